@@ -1,0 +1,44 @@
+"""What memtest hands to an agent, and the one shape in which the rest of memtest sees any agent."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+METHODS: dict[str, tuple[str, ...]] = {
+    "ask": ("case",),
+    "teach": ("precedent",),
+    "withdraw": ("name", "by"),
+    "memories": (),
+    "reset": (),
+    "export_memory": (),
+    "import_memory": ("data",),
+    "upgrade": (),
+    "describe": (),
+    "close": (),
+}
+"""Each method that an agent may have, with its arguments."""
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """A ruling that somebody teaches the agent. A field that was left out is absent from `fields`."""
+
+    name: str
+    by: str
+    fields: dict[str, Any]
+
+
+class Surroundings(Protocol):
+    """The part of a trial's `env` that an adapter itself needs."""
+
+    @property
+    def namespace(self) -> str: ...
+
+    def now(self) -> datetime: ...
+
+
+class Adapter(Protocol):
+    """One trial's agent, in this process or not. Wrappers stack around it."""
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Call one of `METHODS`, or "restart", once. Raises Refused, MissingMethod or CouldNotTest."""

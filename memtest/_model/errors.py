@@ -1,0 +1,67 @@
+"""The three ways in which a run goes wrong, and what an agent may raise or meet."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A mistake in a file that a person wrote. `at` is the text in `source` that the caret points to."""
+
+    cause: str
+    fix: str = ""
+    path: Path | None = None
+    line: int = 0
+    source: str = ""
+    at: str = ""
+
+
+class SpecError(Exception):
+    """The spec or the configuration is wrong (exit 2). Whoever knows the file and line adds them."""
+
+    def __init__(
+        self, cause: str, fix: str = "", *, path: Path | None = None, line: int = 0, source: str = "", at: str = ""
+    ) -> None:
+        super().__init__(f"{cause} {fix}".strip())
+        self.problems: tuple[Problem, ...] = (Problem(cause, fix, path, line, source, at),)
+
+    @classmethod
+    def of(cls, problems: Iterable[Problem]) -> "SpecError":
+        """One error for several problems, of which there must be at least one."""
+        found = tuple(problems)
+        error = cls(found[0].cause, found[0].fix)
+        error.problems = found
+        return error
+
+
+class CheckFailed(AssertionError):
+    """The agent was wrong (exit 1). `details` are further labelled lines, such as ("missing", "row 3")."""
+
+    def __init__(self, expected: str, got: str, details: Sequence[tuple[str, str]] = ()) -> None:
+        super().__init__(f"expected {expected}, got {got}")
+        self.expected, self.got, self.details = expected, got, tuple(details)
+
+
+class CouldNotTest(Exception):
+    """memtest could not see whether the agent is right (exit 3). Raise it from a step of your own to say the same."""
+
+    def __init__(self, reason: str, *, traceback: str = "") -> None:
+        super().__init__(reason)
+        self.traceback = traceback
+
+
+class MissingMethod(CouldNotTest):
+    """The agent does not have the method that a step needs."""
+
+    def __init__(self, method: str) -> None:
+        super().__init__(f"This step needs the agent's {method}() method, and the agent has none.")
+        self.method = method
+
+
+class Refused(Exception):
+    """Raise this from `teach` or `withdraw` to refuse, with the reason."""
+
+
+class Unavailable(ConnectionError):
+    """What the agent gets from a store or an outside system that the scenario has made unavailable."""

@@ -1,0 +1,70 @@
+"""The types of a workflow's fields: finding a field by its name, and taking a value that an agent returned."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+from enum import Enum
+from numbers import Real
+from typing import Literal, TypeAlias
+
+from memtest._model.errors import SpecError
+from memtest._model.values import Money, Value
+from memtest._model.words import fold, listed, spoken, suggestion
+
+Kind: TypeAlias = Literal["text", "money", "number", "date", "yes/no"] | tuple[str, ...]
+"""A field's type. A tuple lists the allowed words."""
+
+Kinds: TypeAlias = Mapping[str, Kind]
+
+
+def field_named(written: str, kinds: Kinds, owner: str) -> str:
+    """The field that a person means. `owner` is what has the fields, such as "the invoice"."""
+    wanted = fold(spoken(written))
+    for name in kinds:
+        if fold(spoken(name)) == wanted:
+            return name
+    fix = suggestion(written, map(spoken, kinds)) or "Declare it in memtest.toml."
+    raise SpecError(f'"{written}" is not a field of {owner}.', fix, at=written)
+
+
+def described(kind: Kind) -> str:
+    """A type in words, to follow "must be"."""
+    if isinstance(kind, tuple):
+        return listed((f'"{word}"' for word in kind), "or")
+    return {"money": "an amount of money", "number": "a number", "date": "a date", "yes/no": "yes or no"}.get(
+        kind, kind
+    )
+
+
+def typed(value: object, kind: Kind) -> Value:
+    """A value from Python or from JSON, as its field's type. Raises ValueError, and never guesses."""
+    if isinstance(value, Enum):
+        value = value.value
+    try:
+        if (taken := _taken(value, kind)) is not None:
+            return taken
+    except (InvalidOperation, KeyError, ValueError):
+        pass
+    raise ValueError(f"must be {described(kind)}, not {repr(value)[:200]}")
+
+
+def _taken(value: object, kind: Kind) -> Value | None:
+    match kind, value:
+        case tuple(words), str(text):
+            return next((word for word in words if fold(word) == fold(text)), None)
+        case ("text", str(taken)) | ("yes/no", bool(taken)):
+            return taken
+        case "money", Money() as money:
+            return money
+        case "money", Mapping() as parts:
+            return Money(parts["amount"], parts["currency"])
+        case "number", Real() | Decimal() | str():
+            number = Decimal(str(value))
+            return number if number.is_finite() else None
+        case "date", datetime():
+            return None
+        case "date", date() as day:
+            return day
+        case "date", str(text):
+            return date.fromisoformat(text)
+    return None

@@ -1,0 +1,62 @@
+"""Comparing, suggesting and printing words the way people expect."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_STRAIGHT = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\u200b": None, "\u00ad": None, "\ufeff": None})
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def fold(text: str) -> str:
+    """The text without its letter case, odd spacing, curly quotes or Unicode form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_STRAIGHT))
+    return " ".join(text.casefold().split())
+
+
+def spoken(field: str) -> str:
+    """A field's name as a sentence has it: `valid_until` is "valid until"."""
+    return field.replace("_", " ")
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    """'a, b and c'."""
+    *most, final = list(words) or ["nothing"]
+    return f"{', '.join(most)} {last} {final}" if most else final
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 precedent', '1,200 precedents'."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known word that this one is most likely a slip for."""
+    by_fold = {fold(option): option for option in known}
+    close = difflib.get_close_matches(fold(word)[:200], by_fold, n=1, cutoff=cutoff)
+    return by_fold[close[0]] if close else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A fix for an unknown word: the nearest known one, or else what there is."""
+    options = list(known)
+    if close := nearest(word, options):
+        return f'Did you mean "{close}"?'
+    if not options:
+        return ""
+    shown = [f'"{option}"' for option in options[:12]] + (["others"] if len(options) > 12 else [])
+    return f"Use {listed(shown, 'or')}."
+
+
+def printable(text: str) -> str:
+    """The text with terminal escapes and other control characters spelt out. Line breaks and tabs stay."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str) -> str:
+    """Printable text that cannot start a line of its own."""
+    return printable(text).replace("\n", "\\n")
