@@ -1,0 +1,37 @@
+"""From the `embedder` key to vectors. A model is loaded only when a text misses the cache."""
+
+from pathlib import Path
+
+from memtest._embedders.cached import CachedEmbedder
+from memtest._embedders.onnx import OnnxModel
+from memtest._embedders.transformer import TransformerModel
+from memtest._model.errors import SpecError
+from memtest._model.memory import Embedder
+from memtest._model.words import nearest
+
+_DEFAULT = "all-MiniLM-L6-v2"
+
+
+def load_embedder(spec: str, folder: Path) -> Embedder:
+    """The embedder that `spec` names. A model's folder is relative to `folder`."""
+    kind, colon, model = (part.strip() for part in spec.partition(":"))
+    if spec == _DEFAULT:
+        return CachedEmbedder(OnnxModel())
+    if kind == "onnx" and model:
+        return CachedEmbedder(OnnxModel(folder / Path(model).expanduser()))
+    if kind == "sentence-transformers" and model:
+        return CachedEmbedder(TransformerModel(model, folder))
+    fix = f'Use "{_DEFAULT}", "onnx:FOLDER" or "sentence-transformers:NAME".'
+    if model and (close := nearest(kind, ["onnx", "sentence-transformers"])):
+        fix = f'Did you mean "{close}:{model}"?'
+    elif nearest(spec, [_DEFAULT], cutoff=0.85):
+        fix = f'Did you mean "{_DEFAULT}"? For another model, write "sentence-transformers:{spec}".'
+    elif "/" in spec and not colon:
+        fix = f'Did you mean "sentence-transformers:{spec}"?'
+    raise SpecError(f'"{spec}" is not an embedder.', fix)
+
+
+def prepare(embedder: Embedder) -> None:
+    """Download the model's files unless they are on disk, so that no agent's time-out pays for that."""
+    if isinstance(embedder, CachedEmbedder):
+        embedder.prepare()
