@@ -13,51 +13,24 @@ import chromadb_rust_bindings as bindings  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._stores.rows import Hits, Row, cosines
+from memtest._stores.chroma_table import INDEX, ChromaTable, Page
 
-_WHERE = ("default_tenant", "default_database")
-INDEX = {
-    # Each write replays the log since the last sync, so with the default of 1,000 a write takes 3 ms and then 30.
-    "sync_threshold": 2,
-    # The graph is never searched, since a filtered search of it can miss the nearest row. Keep it cheap to build.
-    "ef_construction": 2,
-    "max_neighbors": 2,
-    "num_threads": 1,
-}
+_DATABASE = ("default_tenant", "default_database")
 _ROWS_PER_ENGINE = 400
 
 
-class _Engine:
-    """A Chroma that shares nothing with any other in the process, with one collection."""
-
-    def __init__(self) -> None:
-        sqlite = bindings.SqliteDBConfig(
-            url=None, hash_type=bindings.MigrationHash.MD5, migration_mode=bindings.MigrationMode.Apply
-        )
-        self.chroma = bindings.Bindings(
-            allow_reset=False, sqlite_db_config=sqlite, persist_path=None, hnsw_cache_size=65536
-        )
-        made = self.chroma.create_collection("memtest", json.dumps({"hnsw": INDEX}), None, None, False, *_WHERE)
-        self.collection = str(made.id)
-        self.written = 0
-        self.lock = threading.Lock()
-
-
 class EmbeddedChroma:
-    """Namespaces share a collection, because each new one leaks 2.5 MB.
-
-    A delete costs as much as a write, so the rows of ended trials, which nothing can reach, go with their engine.
-    """
+    """Namespaces share a collection, because each new one leaks 2.5 MB."""
 
     def __init__(self) -> None:
         self._engine: _Engine | None = _Engine()
-        self.version = f"chroma {self._engine.chroma.get_version()}"
+        self.version = f"chroma {self._engine.version}"
 
-    def create(self, name: str) -> "_Table":
+    def create(self, name: str) -> ChromaTable:
         engine = self._engine
         if engine is None or engine.written >= _ROWS_PER_ENGINE:
             engine = self._engine = _Engine()
-        return _Table(engine, name.rpartition("-")[2])
+        return ChromaTable(engine, name)
 
     def names(self) -> Sequence[str]:
         return []
@@ -69,38 +42,38 @@ class EmbeddedChroma:
         self._engine = None
 
 
-class _Table:
-    def __init__(self, engine: _Engine, number: str) -> None:
-        self._engine = engine
-        # In every id and label, so that a scoped read needs no second clause over all of the namespace.
-        self._prefix = f"{number}:"
+class _Engine:
+    """A Chroma that shares nothing with any other in the process, with one collection."""
 
-    def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
-        engine = self._engine
-        ids = [self._prefix + row.id for row in rows]
-        metadata = [{"row": row.payload, **{self._prefix + label: True for label in ("", *row.labels)}} for row in rows]
-        with engine.lock:
-            engine.written += len(rows)
-            engine.chroma.add(ids, engine.collection, list(vectors), metadata, None, None, *_WHERE)
+    def __init__(self) -> None:
+        sqlite = bindings.SqliteDBConfig(
+            url=None, hash_type=bindings.MigrationHash.MD5, migration_mode=bindings.MigrationMode.Apply
+        )
+        self._chroma = bindings.Bindings(
+            allow_reset=False, sqlite_db_config=sqlite, persist_path=None, hnsw_cache_size=65536
+        )
+        # As metadata: given a configuration, the engine imports the Python client.
+        self._collection = str(self._chroma.create_collection("memtest", None, None, INDEX, False, *_DATABASE).id)
+        self._lock = threading.Lock()
+        self.version: str = self._chroma.get_version()
+        self.written = 0
 
-    def delete(self, ids: Sequence[str]) -> None:
-        engine = self._engine
-        with engine.lock:
-            engine.chroma.delete(engine.collection, [self._prefix + key for key in ids], None, None, None, *_WHERE)
+    def add(self, ids: list[str], vectors: NDArray[np.float32], metadata: list[dict[str, Any]]) -> None:
+        with self._lock:
+            self.written += len(ids)
+            self._chroma.add(ids, self._collection, list(vectors), metadata, None, None, *_DATABASE)
 
-    def read(self, labels: Sequence[str]) -> Sequence[str]:
-        return [metadata["row"] for metadata in self._get(labels, ["metadatas"]).metadatas]
+    def delete(self, ids: list[str]) -> None:
+        with self._lock:
+            self._chroma.delete(self._collection, ids, None, None, None, *_DATABASE)
 
-    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Hits:
-        found = self._get(labels, ["metadatas", "embeddings"])
-        return Hits([metadata["row"] for metadata in found.metadatas], cosines(found.embeddings or [], vector))
+    def get(
+        self, ids: list[str] | None, where: dict[str, Any] | None, include: list[str], limit: int, offset: int
+    ) -> Page:
+        wanted = json.dumps(where) if where else None
+        with self._lock:
+            found = self._chroma.get(self._collection, ids, wanted, limit, offset, None, include, *_DATABASE)
+        return found.metadatas, found.embeddings
 
-    def drop(self) -> None:
-        del self._engine
-
-    def _get(self, labels: Sequence[str], include: list[str]) -> Any:
-        engine = self._engine
-        clauses = [{self._prefix + label: True} for label in labels or [""]]
-        wanted = json.dumps({"$and": clauses} if len(clauses) > 1 else clauses[0])
-        with engine.lock:
-            return engine.chroma.get(engine.collection, None, wanted, None, 0, None, include, *_WHERE)
+    def release(self, where: dict[str, Any]) -> None:
+        """A delete costs as much as a write, so the rows, which nothing can reach any more, go with their engine."""

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,7 +29,7 @@ class Hits(NamedTuple):
     """The rows that a store found, with the cosine of each."""
 
     payloads: Sequence[str]
-    similarities: ArrayLike
+    similarities: Sequence[float]
 
 
 class Table(Protocol):
@@ -49,6 +49,13 @@ class Table(Protocol):
 
     def drop(self) -> None:
         """Remove the namespace."""
+
+
+@runtime_checkable
+class Picking(Protocol):
+    """A table that finds rows by id faster than by label."""
+
+    def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> Hits: ...
 
 
 def digest(*texts: str) -> str:
