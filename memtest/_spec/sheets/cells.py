@@ -1,0 +1,154 @@
+"""A cell as a value of its field's type."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+from locale import windows_locale
+
+from memtest._model.errors import SpecError
+from memtest._model.fields import Kind, described
+from memtest._model.values import Money, Value, shown
+from memtest._spec.sheets.grid import Broken, Cell, Figure
+from memtest._spec.values import read_value
+from memtest._spec.values.currencies import currency_of, shares_sign
+from memtest._spec.values.dates import read_date
+from memtest._spec.values.locales import marks, own_currency, read_locale
+from memtest._spec.values.money import read_money
+from memtest._spec.values.numbers import may_be_a_slip, read_number, readings
+from memtest._spec.values.refusal import SET_LOCALE, refusal
+
+_EXCEL_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{3,})")
+_SHORTENED = re.compile(r"[1-9][.,][0-9]+E\+[0-9]{2}")
+_FIGURES = re.compile(r"[0-9](?:[0-9.,' ]*[0-9])?")
+_FORMAT_CURRENCY = re.compile(r"\[\$([^\]-]+)(?:-([0-9A-Fa-f]+)\]|-([a-z]{2}-[A-Z]{2})\])?")
+_FORMAT_CODES = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].|General|[0#?.,%@]')
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to read one column. `seen` is the decimal mark that its cells show; `currency` is from its heading."""
+
+    kind: Kind
+    locale: str | None
+    seen: str = ""
+    currency: str = ""
+
+    def value(self, cell: Cell, beside: Cell = "") -> Value:
+        """Raises SpecError. `beside` is the row's cell in a column of currencies."""
+        if isinstance(cell, Broken):
+            raise SpecError(cell.cause, cell.fix)
+        if isinstance(cell, str):
+            return self._typed(cell, beside)
+        if self.kind == "text" or isinstance(self.kind, tuple):
+            return read_value(_as_text(cell), self.kind, self.locale)
+        match self.kind, cell:
+            case ("date", date() as taken) | ("yes/no", bool(taken)):
+                return taken
+            case "number", Figure():
+                return cell.value
+            case "yes/no", Figure() if cell.value in (0, 1):
+                return bool(cell.value)
+            case "money", Figure() if "%" not in cell.format:
+                return self._amount(cell, beside)
+        holds = "a number" if isinstance(cell, Figure) else "a date" if isinstance(cell, date) else "a logical value"
+        fix = "Check the value, and the cell's format in Excel."
+        raise refusal(_as_text(cell), f"is {holds} in Excel, but must be {described(self.kind)}", fix)
+
+    def _typed(self, text: str, beside: Cell) -> Value:
+        if _EXCEL_ERROR.fullmatch(text):
+            raise refusal(
+                text, "is an error that Excel showed in place of a value", "Correct it and save the file again."
+            )
+        if self.kind in ("text", "money") and _SHORTENED.fullmatch(text):
+            raise refusal(
+                text, "is a long number whose last digits Excel dropped", "Retype it in a cell formatted as text."
+            )
+        if self.kind == "money":
+            stated = self._stated(beside)
+            return _agreed(text, _money(text, self.locale, self.seen, stated or self.currency), stated)
+        if self.kind == "number":
+            return read_number(text, self.locale, self.seen)
+        if self.kind == "date":
+            return _date(text, self.locale)
+        return read_value(text, self.kind, self.locale)
+
+    def _amount(self, cell: Figure, beside: Cell) -> Money:
+        stated = self._stated(beside)
+        default = stated or self.currency
+        sign, home = _format_currency(cell.format)
+        if not sign:
+            code = default or own_currency(self.locale)
+        else:
+            code = default if default and shares_sign(sign, default) else currency_of(sign, home or self.locale)
+        if code is None and sign:
+            raise refusal(sign, "in the cell's format does not name one currency", "Use a format with a currency code.")
+        if code is None:
+            fix = f"Format the cell as a currency, add a column headed Currency, or {SET_LOCALE.format('en_GB')}."
+            raise refusal(f"{cell.value:f}", "has no currency", fix)
+        return _agreed(f"{cell.value:f}", Money(cell.value, code), stated)
+
+    def _stated(self, beside: Cell) -> str:
+        code = currency_of(beside, self.locale) if isinstance(beside, str) and beside else None
+        if beside != "" and code is None:
+            text = beside if isinstance(beside, str) else "The value"
+            raise refusal(text, "in this row's currency column does not name one currency", "Use a code, such as GBP.")
+        return code or ""
+
+
+def decimal_mark(cells: Iterable[Cell], kind: Kind, delimiter: str, locale: str | None) -> str:
+    """The decimal mark that a column shows, if it is not the one expected. Its cells like 1,234 are then unsafe."""
+    expected, shown_marks = marks(locale)[0], set()
+    for cell in set(cells) if kind in ("money", "number") else ():
+        found = _FIGURES.search(cell[:100]) if isinstance(cell, str) else None
+        if found and len(meanings := readings(found[0])) == 1:
+            # 3,50 alone proves nothing where commas part the cells, or beside amounts such as 4,000.
+            doubtful = may_be_a_slip(found[0]) and len(found[0].rpartition(",")[2]) > 2
+            shown_marks |= set() if doubtful else {"?" if may_be_a_slip(found[0]) else next(iter(meanings))}
+    if "?" in shown_marks and "." not in shown_marks and delimiter in (";", "\t", "|"):
+        shown_marks.add(",")
+    # Excel parts cells with semicolons where the comma marks decimals.
+    if kind == "number" and delimiter == ";" and locale is None and "." not in shown_marks:
+        shown_marks.add(",")
+    return next(iter(shown_marks - {"?", expected}), "")
+
+
+_money = lru_cache(maxsize=4096)(read_money)
+
+
+@lru_cache(maxsize=4096)
+def _date(text: str, locale: str | None) -> date:
+    if re.fullmatch(r"[3-6][0-9]{4}(?:[.,][0-9]+)?", text):
+        raise refusal(text, "is a number, perhaps Excel's for a date", "Format the column as dates and save it again.")
+    return read_date(text, locale, timed=True)
+
+
+def _agreed(text: str, money: Money, stated: str) -> Money:
+    if stated and money.currency != stated:
+        raise refusal(text, f"is in {money.currency}, but the row's currency is {stated}", "Correct one of the two.")
+    return money
+
+
+def _as_text(cell: bool | date | Figure) -> str:
+    if isinstance(cell, date):
+        return cell.isoformat()
+    if not isinstance(cell, Figure):
+        return shown(cell)
+    if cell.format.endswith("%"):
+        return f"{(cell.value * 100).normalize():f}%"
+    # A code such as 00123 is often a number in the format 00000.
+    return f"{cell.value:f}".zfill(len(cell.format) if set(cell.format) == {"0"} else 0)
+
+
+@lru_cache(maxsize=256)
+def _format_currency(number_format: str) -> tuple[str, str | None]:
+    """The currency sign in an Excel number format, and the locale that the format gives for it."""
+    if found := _FORMAT_CURRENCY.search(number_format):
+        try:
+            return found[1].strip(), read_locale(found[3] or windows_locale[int(found[2] or "0", 16) & 0xFFFF])
+        except (KeyError, SpecError):
+            return found[1].strip(), None
+    # A format may open with conditions, as India's grouping does; any section with text has the sign.
+    sections = (_FORMAT_CODES.sub(lambda code: code[1] or code[2] or "", part) for part in number_format.split(";"))
+    return next(filter(None, (section.strip(" \xa0-+()/") for section in sections)), ""), None

@@ -1,0 +1,87 @@
+"""CSV files, whichever character parts their cells."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from memtest._model.errors import Problem, SpecError
+from memtest._model.limits import DATA_ROWS
+from memtest._spec.sheets.grid import TITLE_ROWS, Grid, Record, too_many_rows
+from memtest._spec.text import tidy
+
+_DELIMITERS = ",;\t|"
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
+# Exports write ="007" to stop Excel from making a number of it.
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
+_PADDED_QUOTE = r'(?:^|(?<={0})) *("(?:[^"]|"")*") +(?={0}|$)'
+_SPLIT_NUMBER = re.compile(r"[0-9],[0-9]{2,3}(?![0-9/-])")
+
+
+def read_delimited(path: Path, text: str, recognised: Callable[[Record], int]) -> Grid:
+    """The file's cells, parted by the character under which a row has the most `recognised` headings."""
+    lines = text.split("\n")
+    declared = _DECLARED.fullmatch(lines[0])
+    body = ["", *lines[1:]] if declared else lines
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        best = (0, 0)
+        with suppress(SpecError):
+            for record in islice(_records(path, body, delimiter), TITLE_ROWS):
+                found = recognised(record)
+                best = max(best, (found, len(record.cells) if found or not best[0] else 0))
+        return best
+
+    delimiter = declared[1] if declared and declared[1] != '"' else max(_DELIMITERS, key=fit)
+    records = list(islice(_records(path, body, delimiter), DATA_ROWS + TITLE_ROWS + 1))
+    if len(records) > DATA_ROWS + TITLE_ROWS:
+        raise too_many_rows(path)
+    return Grid(path, records, delimiter=delimiter, lines=lines)
+
+
+def misaligned(grid: Grid, header: Record, records: Sequence[Record]) -> Iterator[tuple[Record, Problem]]:
+    """The rows whose cells may not stand under their headings."""
+    if not grid.delimiter:
+        return
+    width, named = len(header.cells), header.filled()[-1] + 1
+    even = len({len(record.cells) for record in records}) == 1
+    for record in records:
+        count = len(record.cells)
+        cause = f"Row {record.number} has {count} cells, but the headings have {width}."
+        if count > named:
+            split = grid.delimiter == "," and _SPLIT_NUMBER.search(re.sub('"[^"]*"', "", grid.lines[record.line - 1]))
+            spilt = record.filled()[-1] >= named
+            if (count > width and (spilt or split or not even)) or (spilt and split):
+                cause = f"Row {record.number} has more cells than there are headings."
+                fix = f'Put quotation marks around any cell that holds a {grid.delimiter!r}, as in "₹4,000".'
+                yield record, grid.problem(record, cause, fix)
+        elif count < named and record.line == len(grid.lines):
+            fix = "The file may have been cut short. If the row is whole, add its empty cells."
+            yield record, grid.problem(record, cause, fix)
+
+
+def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[Record]:
+    padded = re.compile(_PADDED_QUOTE.format(re.escape(delimiter)))
+    # The strict reader, which alone notices an unclosed quotation mark, allows no space after a closing one.
+    unpadded = (padded.sub(r"\1", line) + "\n" if '" ' in line else line + "\n" for line in lines)
+    reader = csv.reader(unpadded, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
+    line = 1
+    try:
+        for number, row in enumerate(reader, 1):
+            if any(cells := [_cell(text) for text in row]):
+                yield Record(number, line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = "A quotation mark in this row is not closed, or is followed by more text."
+        fix = 'Put quotation marks around the whole cell, and write one inside it twice, as in "12"" pipe".'
+        if "limit" in str(error):
+            cause = f"A cell in this row is longer than {csv.field_size_limit():,} characters."
+            fix = "Shorten it, or close its quotation mark."
+        raise SpecError(cause, fix, path=path, line=line, source=lines[line - 1][:500]) from None
+
+
+def _cell(text: str) -> str:
+    kept = _KEPT_AS_TEXT.fullmatch(text) if text.startswith("=") else None
+    return tidy(kept[1] if kept else text).strip()

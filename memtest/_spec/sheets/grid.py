@@ -1,0 +1,74 @@
+"""What a CSV file and a worksheet have in common: numbered rows of cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import TypeAlias
+
+from memtest._model.errors import Problem, SpecError
+from memtest._model.limits import DATA_ROWS
+
+TITLE_ROWS = 50
+"""How many filled rows are searched for the headings."""
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A worksheet's number, with the format in which Excel shows it."""
+
+    value: Decimal
+    format: str
+
+
+@dataclass(frozen=True, slots=True)
+class Broken:
+    """A cell that has no usable value. It is a mistake only in a column that is read."""
+
+    cause: str
+    fix: str
+
+
+Cell: TypeAlias = str | bool | date | Figure | Broken
+"""An empty cell is an empty text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A row that is not empty. `number` is the spreadsheet's; `line` differs below a cell of several lines."""
+
+    number: int
+    line: int
+    cells: Sequence[Cell]
+
+    def cell(self, column: int) -> Cell:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def filled(self) -> list[int]:
+        return [column for column, cell in enumerate(self.cells) if cell != ""]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A worksheet, which has a `title`, or a CSV file, which has `lines` and a `delimiter`."""
+
+    path: Path
+    records: Sequence[Record]
+    title: str = ""
+    delimiter: str = ""
+    lines: Sequence[str] = ()
+
+    def problem(self, record: Record, cause: str, fix: str, at: str = "") -> Problem:
+        source = self.lines[record.line - 1] if self.lines else ""
+        return Problem(cause, fix, self.path, record.line, source, at if at in source else "")
+
+
+def letters(column: int) -> str:
+    """A column as Excel names it: 0 is A, and 26 is AA."""
+    return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def too_many_rows(path: Path) -> SpecError:
+    cause = f"The file has more than {DATA_ROWS:,} rows, the most that memtest reads."
+    return SpecError(cause, "Split it into smaller files.", path=path, line=1)

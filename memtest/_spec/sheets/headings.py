@@ -1,0 +1,167 @@
+"""Finding the row of headings, and the column that holds each field."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from memtest._model.errors import Problem, SpecError
+from memtest._model.fields import Kinds
+from memtest._model.words import fold, listed, nearest, spoken
+from memtest._spec.sheets.grid import TITLE_ROWS, Cell, Grid, Record, letters
+from memtest._spec.values.currencies import currency_of
+
+_UNIT = re.compile(r"(.+?)\s*(?:[(\[]\s*(?:in )?([^()\[\]]{1,12}?)\s*[)\]]|[ _](?:in )?([A-Z]{3}|[^\w\s]))")
+_SCALED = re.compile(r"(?<![0-9,])000|\b(?:thousands|millions|lakhs|crores)\b|[£$€₹] ?[km]\b", re.IGNORECASE)
+_CURRENCY_HEADINGS = ("currency", "currencycode", "ccy")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where things are. `currencies` has the column that names the currency of a money field, if one does."""
+
+    header: Record
+    columns: Mapping[str, int]
+    currencies: Mapping[str, int]
+
+    def heading(self, column: int) -> str:
+        return " ".join(str(self.header.cell(column)).split())
+
+    def place(self, record: Record, column: int) -> str:
+        return f'Row {record.number}, column {letters(column)} ("{self.heading(column)}")'
+
+
+@lru_cache(maxsize=4096)
+def key(heading: str) -> str:
+    """A heading without its letter case, spaces and punctuation: "Valid-Until:" is "validuntil"."""
+    return "".join(each for each in fold(heading) if each in "#%" or unicodedata.category(each)[0] in "LMNS")
+
+
+def currency_in(heading: str, locale: str | None) -> tuple[str, str]:
+    """A heading such as "Limit (INR)" without its currency, and that currency's code or else nothing."""
+    found = _UNIT.fullmatch(heading) if len(heading) < 200 else None
+    code = currency_of(found[2] or found[3], locale) if found else None
+    return (found[1], code) if found and code else (heading, "")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The fields to look for. In `mapping`, an empty heading says that no column holds the field."""
+
+    kinds: Kinds
+    mapping: Mapping[str, str]
+    locale: str | None
+
+    def matches(self, record: Record) -> dict[str, list[int]]:
+        """The columns that each field would have, if this row were the headings."""
+        texts = {
+            column: cell for column, cell in enumerate(record.cells) if isinstance(cell, str) and 0 < len(cell) < 500
+        }
+        by_key: dict[str, list[int]] = {}
+        for column, text in texts.items():
+            by_key.setdefault(key(text), []).append(column)
+        taken = {key(heading) for field, heading in self.mapping.items() if field in self.kinds}
+        found = {}
+        for field in self._sought():
+            names = [self.mapping[field]] if field in self.mapping else []
+            names += [] if key(field) in taken else [field]
+            for name in names:
+                columns = by_key.get(key(name), [])
+                if not columns and self.kinds[field] == "money":
+                    near = (column for column, text in texts.items() if key(text).startswith(key(name)))
+                    columns = [c for c in near if key(currency_in(texts[c], self.locale)[0]) == key(name)]
+                if columns:
+                    found[field] = columns
+                    break
+        return found
+
+    def recognised(self, record: Record) -> int:
+        return len(self.matches(record))
+
+    def header(self, grid: Grid) -> Record | None:
+        """The first of the top rows that names the most fields."""
+        top = grid.records[:TITLE_ROWS]
+        best = max(top, key=self.recognised, default=None)
+        if best is None or not self.recognised(best):
+            return None
+        # One word that happens to be a field's name does not make the full rows above it a title.
+        above = (record for record in top if record.number < best.number)
+        if self.recognised(best) == 1 and any(len(record.filled()) >= max(len(best.filled()), 2) for record in above):
+            return None
+        return best
+
+    def layout(self, grid: Grid, header: Record) -> Layout:
+        """Raises SpecError if a column that was meant for a field would go unread, or two claim one field."""
+        matches = self.matches(header)
+        columns = {field: found[0] for field, found in matches.items()}
+        currencies = {
+            field: column
+            for field in columns
+            if self.kinds[field] == "money" and (column := _currency_column(header, field, columns[field])) is not None
+        }
+        layout = Layout(header, columns, currencies)
+        if problems := [*self._unclear(grid, layout, matches), *self._missed(grid, layout)]:
+            raise SpecError.of(problems)
+        return layout
+
+    def no_header(self, grids: Sequence[Grid]) -> Problem:
+        names = listed(f'"{self.mapping.get(field, spoken(field))}"' for field in self._sought())
+        grid = next(grid for grid in grids if grid.records)
+        widest = max(grid.records[:TITLE_ROWS], key=lambda record: len(record.filled()))
+        fix = 'Put a row of headings above the data, or give yours under [columns] in memtest.toml: field = "Heading".'
+        return grid.problem(widest, f"No row has the headings that memtest looks for: {names}.", fix)
+
+    def _sought(self) -> list[str]:
+        return [field for field in self.kinds if self.mapping.get(field, field).strip()]
+
+    def _unclear(self, grid: Grid, layout: Layout, matches: Mapping[str, list[int]]) -> Iterator[Problem]:
+        for field, columns in matches.items():
+            heading = layout.heading(columns[0])
+            if len(columns) > 1:
+                cause = f'Columns {listed(map(letters, columns))} have the same heading, "{heading}".'
+                yield grid.problem(layout.header, cause, "Rename or remove all but the one to be read.", heading)
+            elif self.kinds[field] == "money" and _SCALED.search(heading):
+                cause = f'The heading "{heading}" says that its amounts are not written in full.'
+                yield grid.problem(layout.header, cause, "Give the full amounts, and change the heading.", heading)
+
+    def _missed(self, grid: Grid, layout: Layout) -> Iterator[Problem]:
+        used = {*layout.columns.values(), *layout.currencies.values()}
+        spare = [layout.heading(column) for column in layout.header.filled() if column not in used]
+        for field in self._sought():
+            if field in layout.columns:
+                continue
+            if field in self.mapping:
+                heading, close = self.mapping[field], nearest(self.mapping[field], spare)
+                cause = f'No column is headed "{heading}", which [columns] in memtest.toml gives for {field}.'
+                fix = f'Did you mean "{close}"?' if close else "Add that column, even if empty, or correct [columns]."
+                yield grid.problem(layout.header, cause, fix, close or "")
+            elif close := next((heading for heading in spare if _resembles(heading, field)), None):
+                cause = f'The column "{close}" would not be read, yet it looks like the field "{spoken(field)}".'
+                fix = f'Under [columns] in memtest.toml, write {field} = "{close}" to read it or {field} = "" not to.'
+                yield grid.problem(layout.header, cause, fix, close)
+
+
+def _resembles(heading: str, field: str) -> bool:
+    if field == "name":
+        # "Supplier Name" is the supplier's, and "Same" or "Game" is no slip either.
+        return sorted(key(heading)) in (sorted("name"), sorted("names"))
+    words, own = (re.findall(r"[^\W_]+", fold(text)) for text in (heading, field))
+    stems = {word.removesuffix("s") for word in words}
+    return (
+        nearest(key(heading), [key(field)], 0.78) is not None
+        or sorted(key(heading)) == sorted(key(field))
+        or all(word.removesuffix("s") in stems for word in own)
+        # "Valid to" for "valid until", and "Until".
+        or (len(own) > 1 and 0 < len(words) <= len(own) and (words[0] == own[0] or words == own[1:]))
+    )
+
+
+def _currency_column(header: Record, field: str, own: int) -> int | None:
+    names = [key(f"{text} currency") for text in (field, header.cell(own))] + list(_CURRENCY_HEADINGS)
+    keys = [_cell_key(cell) for cell in header.cells]
+    return next((keys.index(name) for name in names if name in keys and keys.index(name) != own), None)
+
+
+def _cell_key(cell: Cell) -> str:
+    return key(cell) if isinstance(cell, str) else ""

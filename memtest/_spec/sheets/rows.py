@@ -1,0 +1,206 @@
+"""The data rows of a CSV or XLSX file, as typed fields. One bad cell refuses the whole file."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from memtest._model.errors import Problem, SpecError
+from memtest._model.fields import Kinds
+from memtest._model.limits import DATA_BYTES, DATA_ROWS
+from memtest._model.values import Money, Value
+from memtest._model.words import listed
+from memtest._spec.sheets.cells import Column, decimal_mark
+from memtest._spec.sheets.delimited import misaligned, read_delimited
+from memtest._spec.sheets.grid import Grid, Record, too_many_rows
+from memtest._spec.sheets.headings import Layout, Wanted, currency_in
+from memtest._spec.sheets.workbook import SAVE_AS_XLSX, read_workbook
+from memtest._spec.text import decoded, read_bytes
+
+MOST_PROBLEMS = 50
+
+_TOTAL = re.compile(r"(?:grand |sub[- ]?)?totals?(?: \(.*\))?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row's number, as a spreadsheet shows it, and its fields. An empty cell is an absent field."""
+
+    number: int
+    fields: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of a file with where they came from, for a caller that finds further fault with them."""
+
+    grid: Grid
+    layout: Layout
+    rows: list[tuple[Record, dict[str, Value]]]
+    problems: list[Problem]
+
+
+def read_rows(path: Path, kinds: Kinds, columns: Mapping[str, str], locale: str | None) -> list[Row]:
+    """Every data row. `columns` maps fields to the firm's headings. Raises SpecError, naming each bad cell."""
+    table = read_table(path, kinds, columns, locale)
+    refuse(table.problems)
+    return [Row(record.number, fields) for record, fields in table.rows]
+
+
+def read_table(path: Path, kinds: Kinds, columns: Mapping[str, str], locale: str | None) -> Table:
+    """The sound rows, and the problems of the others. Raises SpecError if the file or its headings cannot be read."""
+    wanted = Wanted(kinds, columns, locale)
+    grid, header = _chosen(path, _grids(path, wanted), wanted)
+    layout = wanted.layout(grid, header)
+    records = [each for each in grid.records if each.number > header.number and not _repeats(each, header)]
+    if len(records) > DATA_ROWS:
+        raise too_many_rows(path)
+    table = Table(grid, layout, [], [])
+    shifted = {
+        record.number: problem for record, problem in islice(misaligned(grid, header, records), MOST_PROBLEMS + 1)
+    }
+    table.problems.extend(shifted.values())
+    _Reader(table, wanted, [record for record in records if record.number not in shifted]).read()
+    return table
+
+
+def refuse(problems: Sequence[Problem]) -> None:
+    """Raise the first of these problems, in the file's order, if there are any."""
+    found = sorted(problems, key=lambda problem: problem.line)
+    if len(found) > MOST_PROBLEMS:
+        cause = f"There are more problems from here on; only the first {MOST_PROBLEMS} are shown."
+        following = found[MOST_PROBLEMS]
+        found[MOST_PROBLEMS:] = [Problem(cause, "Mend these and check again.", following.path, following.line)]
+    if found:
+        raise SpecError.of(found)
+
+
+def _grids(path: Path, wanted: Wanted) -> list[Grid]:
+    # By content, not by name: exports are often CSV named .xls, and workbooks get renamed .csv.
+    data = read_bytes(path, DATA_BYTES)
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(path, data)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        cause = "This is an old Excel file (.xls), or a workbook with a password."
+        raise SpecError(cause, SAVE_AS_XLSX, path=path, line=1)
+    return [read_delimited(path, decoded(data, path), wanted.recognised)]
+
+
+def _chosen(path: Path, grids: list[Grid], wanted: Wanted) -> tuple[Grid, Record]:
+    """The one sheet with the data. A cover sheet, or a list that shares one heading with it, is passed over."""
+    if not any(grid.records for grid in grids):
+        raise SpecError("The file is empty.", "Give it a row of headings, with rows below.", path=path, line=1)
+    found = [(grid, header) for grid in grids if (header := wanted.header(grid))]
+    if not found:
+        raise SpecError.of([wanted.no_header(grids)])
+    found = [(grid, header) for grid, header in found if grid.records[-1] is not header] or found[:1]
+    enough = min(2, max(wanted.recognised(header) for _, header in found))
+    found = [(grid, header) for grid, header in found if wanted.recognised(header) >= enough]
+    if len(found) > 1:
+        titles = listed(f'"{grid.title}"' for grid, _ in found)
+        fix = "Put the rows on one sheet, or hide the sheets that are not to be read."
+        raise SpecError(f"The sheets {titles} each have the headings of the data.", fix, path=path, line=1)
+    return found[0]
+
+
+def _repeats(record: Record, header: Record) -> bool:
+    """Whether this is the row of headings again, as at a page break or where files were joined."""
+    columns = header.filled() if str(record.cell(0)).casefold() == str(header.cell(0)).casefold() else ()
+    return bool(columns) and all(str(record.cell(c)).casefold() == str(header.cell(c)).casefold() for c in columns)
+
+
+class _Reader:
+    """Fills a table with the records that are data, and leaves out totals."""
+
+    def __init__(self, table: Table, wanted: Wanted, records: list[Record]) -> None:
+        self.table, self.records, self.layout = table, records, table.layout
+        self.columns = {}
+        for field, column in self.layout.columns.items():
+            kind, locale = wanted.kinds[field], wanted.locale
+            seen = decimal_mark((record.cell(column) for record in records), kind, table.grid.delimiter, locale)
+            currency = currency_in(self.layout.heading(column), locale)[1] if kind == "money" else ""
+            self.columns[field] = Column(kind, locale, seen, currency)
+        self.figures = [field for field, column in self.columns.items() if column.kind in ("money", "number")]
+        self.subtotalled = 0
+
+    def read(self) -> None:
+        table = self.table
+        for record in self.records:
+            fields, problems = self._fields(record)
+            if self._is_total(record, fields):
+                self.subtotalled = len(table.rows)
+                continue
+            problems = list(self._stray(record)) or problems
+            table.problems.extend(problems)
+            if not problems:
+                table.rows.append((record, fields))
+            elif len(table.problems) > MOST_PROBLEMS:
+                return
+
+    def _fields(self, record: Record) -> tuple[dict[str, Value], list[Problem]]:
+        fields, problems = {}, []
+        for field, column in self.layout.columns.items():
+            if (cell := record.cell(column)) == "":
+                continue
+            beside = record.cell(self.layout.currencies[field]) if field in self.layout.currencies else ""
+            try:
+                fields[field] = self.columns[field].value(cell, beside)
+            except SpecError as error:
+                found = error.problems[0]
+                cause = f"{self.layout.place(record, column)}: {found.cause}"
+                problems.append(self.table.grid.problem(record, cause, found.fix, found.at))
+        return fields, problems
+
+    def _labels(self, record: Record) -> list[str]:
+        """The row's word for a total, if it has one, and whatever else it holds in columns of words and dates."""
+        first = record.cell(record.filled()[0])
+        labels = {record.filled()[0]: first} if isinstance(first, str) and _TOTAL.fullmatch(first) else {}
+        others = {column for field, column in self.layout.columns.items() if field not in self.figures}
+        others -= {*labels, *self.layout.currencies.values()}
+        return [*labels.values(), *(str(record.cell(column)) for column in others if record.cell(column) != "")]
+
+    def _says_total(self, record: Record) -> bool:
+        labels = self._labels(record)
+        return len(labels) == 1 and bool(_TOTAL.fullmatch(labels[0]))
+
+    def _is_total(self, record: Record, fields: dict[str, Value]) -> bool:
+        """A firm may be called Total, so the word alone is not enough to leave a row out."""
+        rows, last = self.table.rows, record is self.records[-1]
+        if not self._says_total(record):
+            unlabelled = last and len(rows) > 1 and not self._labels(record)
+            return unlabelled and all(self._labels(other) for other, _ in rows) and self._adds_up(fields)
+        always_filled = (c for c in self.layout.header.filled() if all(other.cell(c) != "" for other, _ in rows))
+        return self._adds_up(fields) or (last and bool(rows) and any(record.cell(c) == "" for c in always_filled))
+
+    def _adds_up(self, fields: dict[str, Value]) -> bool:
+        for field in self.figures:
+            for rows in (self.table.rows[self.subtotalled :], self.table.rows):
+                sizes = [_size(other[field]) for _, other in rows if field in other]
+                if field in fields and sizes and round(sum(sizes), 2) == round(_size(fields[field]), 2):
+                    return True
+        return False
+
+    def _stray(self, record: Record) -> Iterator[Problem]:
+        """A row that may not be data. Neither teaching it nor dropping it would be safe."""
+        grid, row, filled = self.table.grid, f"Row {record.number}", record.filled()
+        headings = self.layout.header.filled()
+        if self._says_total(record) and self.figures:
+            if not self.table.problems:
+                cause = f"{row} looks like a total, but is not the sum of the rows above."
+                yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
+        elif all(record.cell(column) == "" for column in self.layout.columns.values()):
+            yield grid.problem(record, f"{row} has nothing in the columns that are read.", "Fill it in, or delete it.")
+        elif len(filled) == 1 and filled[0] == headings[0] and len(headings) > 1 and self._set_apart(record):
+            cause = f"{row} has only its first cell, so it may be a note or a sub-heading."
+            yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
+
+    def _set_apart(self, record: Record) -> bool:
+        if self.table.grid.delimiter and len(record.cells) == 1:
+            return True
+        rows = self.table.rows
+        return bool(rows) and (record.number > rows[-1][0].number + 1 or len(self.layout.columns) > 2)
+
+
+def _size(value: Value) -> float:
+    return float(value.amount if isinstance(value, Money) else str(value))
