@@ -7,6 +7,7 @@ The client takes a second to import, reads the user's `.env`, and shares one eng
 import json
 import threading
 from collections.abc import Sequence
+from importlib.metadata import version
 from typing import Any
 
 import chromadb_rust_bindings as bindings  # type: ignore[import-untyped]
@@ -24,7 +25,8 @@ class EmbeddedChroma:
 
     def __init__(self) -> None:
         self._engine: _Engine | None = _Engine()
-        self.version = f"chroma {self._engine.version}"
+        # Asked for its version, the engine imports the Python client.
+        self.version = f"chroma {version('chromadb')}"
 
     def create(self, name: str) -> ChromaTable:
         engine = self._engine
@@ -52,10 +54,8 @@ class _Engine:
         self._chroma = bindings.Bindings(
             allow_reset=False, sqlite_db_config=sqlite, persist_path=None, hnsw_cache_size=65536
         )
-        # As metadata: given a configuration, the engine imports the Python client.
         self._collection = str(self._chroma.create_collection("memtest", None, None, INDEX, False, *_DATABASE).id)
         self._lock = threading.Lock()
-        self.version: str = self._chroma.get_version()
         self.written = 0
 
     def add(self, ids: list[str], vectors: NDArray[np.float32], metadata: list[dict[str, Any]]) -> None:
