@@ -16,7 +16,8 @@ from memtest._spec.text import read_text, tidy
 Keys: TypeAlias = tuple[str | int, ...]
 
 _TOKEN = re.compile(
-    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*|[\[\]{}\n]''', re.S
+    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\Z)|"(?:\\.|[^"\\\n])*"|' r"'''.*?(?:'{3,5}|\Z)|'[^'\n]*'|#[^\n]*|[\[\]{}\n]",
+    re.DOTALL,
 )
 _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 _MOST_SYNTAX_ERRORS = 20
@@ -84,7 +85,7 @@ def read_document(path: Path) -> Document:
         # As it stands first, since curly quotes inside a string are valid and straight ones would end it.
         for attempt in (text, tidy(text)):
             try:
-                return Document(path, attempt, _tidied(tomllib.loads(attempt)))
+                return Document(path, attempt, _tidied(tomllib.loads(attempt + "\n")))
             except tomllib.TOMLDecodeError:
                 continue
         raise SpecError.of(_syntax_problems(path, tidy(text)))
@@ -142,7 +143,7 @@ def _syntax_problems(path: Path, text: str) -> Iterator[Problem]:
         at = source[int(position[2]) - 1 :].strip() if position and position[2] and not unclosed else ""
         cause, fix = _syntax("Unclosed" if unclosed else _POSITION.sub("", message), source)
         yield Problem(cause, fix, path, number + 1, source, at)
-        if begun != reported or source.lstrip().startswith("[") or source.count("[") != source.count("]"):
+        if begun != reported or not source or source.lstrip().startswith("[") or source.count("[") != source.count("]"):
             return
         lines[number] = ""
 
@@ -150,9 +151,11 @@ def _syntax_problems(path: Path, text: str) -> Iterator[Problem]:
 def _syntax(message: str, source: str) -> tuple[str, str]:
     key, equals, value = (part.strip() for part in source.partition("#")[0].partition("="))
     if message.startswith(("Cannot overwrite", "Cannot declare", "Duplicate", "Cannot redefine", "Cannot mutate")):
-        return f"{key} is given twice.", "Keep one of the two."
+        return f'"{key}" is given twice.', "Keep one of the two."
     if "\\" in value:
         return "A backslash has a special meaning between double quotes.", "Use / in a path, or single quotes."
+    if message.startswith("Unclosed array") and "[" not in source:
+        return "A comma is missing before this item.", "Put one after each item of a list."
     if message.startswith("Unclosed") or value.count("[") != value.count("]"):
         return "A list or a quotation that starts here is not closed.", "Put a comma between items, and close it."
     if value.count('"') % 2:

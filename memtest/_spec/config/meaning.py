@@ -109,7 +109,8 @@ class _Review:
         scope = _table(self.data, "scope")
         for index, name in self._texts(scope, "same"):
             keys: Keys = ("scope", "same", index)
-            field, other = self._field(keys, name, "fields"), self._field(keys, name, "precedent")
+            field = self._field(keys, name, "fields")
+            other = field and self._field(keys, name, "precedent")
             if field and other:
                 scope["same"][index] = field
                 self._comparable(keys, field, other)

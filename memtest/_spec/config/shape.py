@@ -72,15 +72,18 @@ def _mistake(details: "ErrorDetails", keys: Keys, schema: Schema) -> Mistake:
     kind, given, context = details["type"], details["input"], details.get("ctx", {})
     options = _at(schema, keys)
     about = next((option["description"] for option in options if "description" in option), "").split("\n\n")[0]
+    about = " ".join(about.split())
     if kind == "extra_forbidden":
         return _unknown(keys, schema)
     if kind == "missing":
-        return Mistake(keys, f"{named(keys)} is missing.", f"Add it. {about}".strip())
+        return Mistake(keys, f"{named(keys)} is missing.", f"Add it. Its meaning: {about}" if about else "Add it.")
     if kind in ("value_error", "assertion_error") and not str(context.get("error")).startswith("could not convert"):
         cause, _, fix = str(context.get("error", details["msg"])).rstrip(".").partition(". ")
-        return Mistake(keys, f"{named(keys)} is wrong: {cause}.", f"{fix}." if fix else about or "Correct it.")
+        return Mistake(keys, f"{named(keys)} is wrong: {cause}.", f"{fix}." if fix else _correct(about))
     if kind in ("too_short", "string_too_short") and not given:
-        return Mistake(keys, f"{named(keys)} is empty.", f"Fill it in. {about}".strip())
+        return Mistake(
+            keys, f"{named(keys)} is empty.", f"Fill it in. Its meaning: {about}" if about else "Fill it in."
+        )
     at = given if isinstance(given, str) else ""
     shown = json.dumps(given, ensure_ascii=False, default=str)[:80]
     words = [word for option in options for word in option.get("enum", [option.get("const")]) if isinstance(word, str)]
@@ -91,17 +94,21 @@ def _mistake(details: "ErrorDetails", keys: Keys, schema: Schema) -> Mistake:
     wanted = list(dict.fromkeys(filter(None, map(_expected, options))))
     if wanted and (kind.endswith(("_type", "_parsing", "_from_float")) or kind in ("literal_error", "value_error")):
         subject = f"Each item of {named(keys)}" if isinstance(keys[-1], int) else named(keys)
-        fix = f"Write {keys[-1]} = [{shown}]." if at and wanted == [_TYPES["array"]] else about or "Correct it."
+        fix = f"Write {keys[-1]} = [{shown}]." if at and wanted == [_TYPES["array"]] else _correct(about)
         if at.replace(".", "", 1).isdigit() and "number" in wanted[0]:
-            fix = "Leave the quotation marks out."
-        elif kind == "float_type" and at:
+            wanted, fix = wanted[:1], "Leave the quotation marks out."
+        elif kind in ("float_type", "value_error") and at:
             wanted, fix = ["a number"], _bounds_fix(keys, about)
         return Mistake(keys, f"{subject} must be {listed(wanted, 'or')}, not {shown}.", fix, at)
-    return Mistake(keys, f"{named(keys)} cannot be {shown}: {details['msg'].rstrip('.')}.", about or "Correct it.", at)
+    return Mistake(keys, f"{named(keys)} cannot be {shown}: {details['msg'].rstrip('.')}.", _correct(about), at)
 
 
 def _bounds_fix(keys: Keys, about: str) -> str:
-    return about or ('Write a share such as 0.95 or "95%".' if keys[0] == "gate" else "Correct it.")
+    return 'Write a share such as 0.95 or "95%".' if keys[:1] == ("gate",) else _correct(about)
+
+
+def _correct(about: str) -> str:
+    return f"Correct it. Its meaning: {about}" if about else "Correct it."
 
 
 def _unknown(keys: Keys, schema: Schema) -> Mistake:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from functools import lru_cache
 from locale import windows_locale
 
@@ -20,7 +21,8 @@ from memtest._spec.values.numbers import may_be_a_slip, read_number, readings
 from memtest._spec.values.refusal import SET_LOCALE, refusal
 
 _EXCEL_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{3,})")
-_SHORTENED = re.compile(r"[1-9][.,][0-9]+E\+[0-9]{2}")
+_SHORTENED = re.compile(r"[1-9][.,][0-9]+E\+(?:1[1-9]|[2-9][0-9])")
+_SCIENTIFIC = re.compile(r"[-+]?[0-9](?:\.[0-9]+)?[eE][-+]?[0-9]{1,2}")
 _FIGURES = re.compile(r"[0-9](?:[0-9.,' ]*[0-9])?")
 _FORMAT_CURRENCY = re.compile(r"\[\$([^\]-]+)(?:-([0-9A-Fa-f]+)\]|-([a-z]{2}-[A-Z]{2})\])?")
 _FORMAT_CODES = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].|General|[0#?.,%@]')
@@ -65,6 +67,8 @@ class Column:
             raise refusal(
                 text, "is a long number whose last digits Excel dropped", "Retype it in a cell formatted as text."
             )
+        if self.kind == "money" and _SCIENTIFIC.fullmatch(text):
+            return self._amount(Figure(Decimal(text), ""), beside)
         if self.kind == "money":
             stated = self._stated(beside)
             return _agreed(text, _money(text, self.locale, self.seen, stated or self.currency), stated)
@@ -151,4 +155,4 @@ def _format_currency(number_format: str) -> tuple[str, str | None]:
             return found[1].strip(), None
     # A format may open with conditions, as India's grouping does; any section with text has the sign.
     sections = (_FORMAT_CODES.sub(lambda code: code[1] or code[2] or "", part) for part in number_format.split(";"))
-    return next(filter(None, (section.strip(" \xa0-+()/") for section in sections)), ""), None
+    return next(filter(None, (section.strip(" \xa0-+()/,'") for section in sections)), ""), None

@@ -13,15 +13,20 @@ from memtest._spec.sheets.grid import TITLE_ROWS, Grid, Record, too_many_rows
 from memtest._spec.text import tidy
 
 _DELIMITERS = ",;\t|"
+# A worksheet's columns, and twice its rows: Excel may write every empty one.
+_MOST_COLUMNS, _MOST_LINES = 16_384, 2_097_152
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 # Exports write ="007" to stop Excel from making a number of it.
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 _PADDED_QUOTE = r'(?:^|(?<={0})) *("(?:[^"]|"")*") +(?={0}|$)'
 _SPLIT_NUMBER = re.compile(r"[0-9],[0-9]{2,3}(?![0-9/-])")
+_SPLIT_THOUSANDS = re.compile(r"(?:[$£€₹¥]|Rs\.?|\b[A-Z]{3} ) ?[0-9]{1,3},000(?![0-9])")
 
 
 def read_delimited(path: Path, text: str, recognised: Callable[[Record], int]) -> Grid:
     """The file's cells, parted by the character under which a row has the most `recognised` headings."""
+    if text.count("\n") > _MOST_LINES:
+        raise too_many_rows(path)
     lines = text.split("\n")
     declared = _DECLARED.fullmatch(lines[0])
     body = ["", *lines[1:]] if declared else lines
@@ -48,18 +53,20 @@ def misaligned(grid: Grid, header: Record, records: Sequence[Record]) -> Iterato
     width, named = len(header.cells), header.filled()[-1] + 1
     even = len({len(record.cells) for record in records}) == 1
     for record in records:
-        count = len(record.cells)
-        cause = f"Row {record.number} has {count} cells, but the headings have {width}."
-        if count > named:
-            split = grid.delimiter == "," and _SPLIT_NUMBER.search(re.sub('"[^"]*"', "", grid.lines[record.line - 1]))
-            spilt = record.filled()[-1] >= named
-            if (count > width and (spilt or split or not even)) or (spilt and split):
-                cause = f"Row {record.number} has more cells than there are headings."
-                fix = f'Put quotation marks around any cell that holds a {grid.delimiter!r}, as in "₹4,000".'
-                yield record, grid.problem(record, cause, fix)
+        count, spilt = len(record.cells), record.filled()[-1] >= named
+        unquoted = re.sub('"[^"]*"', "", grid.lines[record.line - 1]) if grid.delimiter == "," else ""
+        split = count > named and _SPLIT_NUMBER.search(unquoted)
+        quote = f'Put quotation marks around any cell that holds a {grid.delimiter!r}, as in "₹4,000".'
+        if (count > width and (spilt or split or not even)) or (spilt and split):
+            cause, fix = "has more cells than there are headings", quote
+        elif ",000" in unquoted and _SPLIT_THOUSANDS.search(unquoted):
+            cause, fix = "has an amount that its comma splits into two cells", quote
         elif count < named and record.line == len(grid.lines):
+            cause = f"has {count} of the {named} cells that the headings call for, and the file ends there"
             fix = "The file may have been cut short. If the row is whole, add its empty cells."
-            yield record, grid.problem(record, cause, fix)
+        else:
+            continue
+        yield record, grid.problem(record, f"Row {record.number} {cause}.", fix)
 
 
 def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[Record]:
@@ -70,7 +77,10 @@ def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[Recor
     line = 1
     try:
         for number, row in enumerate(reader, 1):
-            if any(cells := [_cell(text) for text in row]):
+            if len(row) > _MOST_COLUMNS:
+                cause = f"This row has more than {_MOST_COLUMNS:,} cells, the most that memtest reads."
+                raise SpecError(cause, "Check that each row ends with a line break.", path=path, line=line)
+            if any(row) and any(cells := [_cell(text) for text in row]):
                 yield Record(number, line, cells)
             line = reader.line_num + 1
     except csv.Error as error:

@@ -15,7 +15,7 @@ from memtest._spec.sheets.cells import Column, decimal_mark
 from memtest._spec.sheets.delimited import misaligned, read_delimited
 from memtest._spec.sheets.grid import Grid, Record, too_many_rows
 from memtest._spec.sheets.headings import Layout, Wanted, currency_in
-from memtest._spec.sheets.workbook import SAVE_AS_XLSX, read_workbook
+from memtest._spec.sheets.workbook import SAVE_AS_XLSX, UNSAVED, read_workbook
 from memtest._spec.text import decoded, read_bytes
 
 MOST_PROBLEMS = 50
@@ -167,9 +167,18 @@ class _Reader:
     def _is_total(self, record: Record, fields: dict[str, Value]) -> bool:
         """A firm may be called Total, so the word alone is not enough to leave a row out."""
         rows, last = self.table.rows, record is self.records[-1]
-        if not self._says_total(record):
-            unlabelled = last and len(rows) > 1 and not self._labels(record)
-            return unlabelled and all(self._labels(other) for other, _ in rows) and self._adds_up(fields)
+        labels = self._labels(record)
+        if not labels:
+            unlabelled = last and len(rows) > 1 and all(self._labels(other) for other, _ in rows)
+            return unlabelled and self._adds_up(fields)
+        if len(labels) > 1:
+            return False
+        if not _TOTAL.fullmatch(labels[0]):
+            # Excel's subtotals read "Acme Total".
+            sparse = bool(rows) and "total" in labels[0].casefold().split() and len(self._labels(rows[-1][0])) > 1
+            return sparse and self._adds_up(fields)
+        if self.table.problems or UNSAVED in record.cells:
+            return True  # Either the file is refused anyway, or this is a formula with no result to compare.
         always_filled = (c for c in self.layout.header.filled() if all(other.cell(c) != "" for other, _ in rows))
         return self._adds_up(fields) or (last and bool(rows) and any(record.cell(c) == "" for c in always_filled))
 
@@ -186,9 +195,8 @@ class _Reader:
         grid, row, filled = self.table.grid, f"Row {record.number}", record.filled()
         headings = self.layout.header.filled()
         if self._says_total(record) and self.figures:
-            if not self.table.problems:
-                cause = f"{row} looks like a total, but is not the sum of the rows above."
-                yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
+            cause = f"{row} looks like a total, but is not the sum of the rows above."
+            yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
         elif all(record.cell(column) == "" for column in self.layout.columns.values()):
             yield grid.problem(record, f"{row} has nothing in the columns that are read.", "Fill it in, or delete it.")
         elif len(filled) == 1 and filled[0] == headings[0] and len(headings) > 1 and self._set_apart(record):

@@ -25,7 +25,7 @@ _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"'
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _FILLED_ROW = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
 _ESCAPE = re.compile("_x(000[9AD])_")
-_UNSAVED = Broken(
+UNSAVED = Broken(
     "The cell holds a formula whose result was never saved.", "Open the file in Excel and save it, or type the value."
 )
 
@@ -66,7 +66,7 @@ def _grids(path: Path, data: bytes, archive: zipfile.ZipFile) -> Iterator[Grid]:
             rows: dict[int, list[Cell]] = {}
             for number, row in _rows(path, sheet):
                 cells = [
-                    _UNSAVED if (number, column) in formulas and _lacks_result(cell, uncalculated) else _cell(cell)
+                    UNSAVED if (number, column) in formulas and _lacks_result(cell, uncalculated) else _cell(cell)
                     for column, cell in enumerate(row)
                 ]
                 while cells and cells[-1] == "":

@@ -70,7 +70,7 @@ def _parts(text: str, bare: str, locale: str | None) -> tuple[list[str], list[in
     for number, word in _TOKEN.findall(bare):
         if number:
             numbers.append(number)
-        elif meaning := _words(locale or "en").get(word) or _words("en").get(word) or _other_english(word):
+        elif meaning := _meaning(word, locale):
             named[meaning[0]].append(meaning[1])
         else:
             close = nearest(word, babel_locale("en").months["format"]["wide"].values(), 0.75)
@@ -78,9 +78,14 @@ def _parts(text: str, bare: str, locale: str | None) -> tuple[list[str], list[in
     return numbers, named["month"], named["weekday"]
 
 
+def _meaning(word: str, locale: str | None) -> tuple[str, int] | None:
+    """Specs are in English whatever the locale, so "Mar" is March even where it could be mardi."""
+    return _words("en").get(word) or _words(locale or "en").get(word) or _other_english(word)
+
+
 @cache
 def _words(locale: str) -> dict[str, tuple[str, int]]:
-    """The locale's words in a date. Months come last, so Spanish "mar" is March rather than Tuesday."""
+    """The locale's words in a date. Of two meanings, the month wins."""
     data = babel_locale(locale)
     literals = " ".join(re.findall("'([^']*)'", data.date_formats["long"].pattern))
     words = dict.fromkeys(("the", "of", *re.findall(r"\w+", fold(literals))), ("filler", 0))
