@@ -122,19 +122,24 @@ class _Reader:
             currency = currency_in(self.layout.heading(column), locale)[1] if kind == "money" else ""
             self.columns[field] = Column(kind, locale, seen, currency)
         self.figures = [field for field, column in self.columns.items() if column.kind in ("money", "number")]
-        self.subtotalled = 0
+        self.totals: dict[str, float] = {}
+        self.subtotals: dict[str, float] = {}
+        self.wordy = {column for field, column in self.layout.columns.items() if field not in self.figures}
+        self.wordy -= set(self.layout.currencies.values())
+        self.headings = self.layout.header.filled()
 
     def read(self) -> None:
         table = self.table
         for record in self.records:
             fields, problems = self._fields(record)
             if self._is_total(record, fields):
-                self.subtotalled = len(table.rows)
+                self.subtotals.clear()
                 continue
             problems = list(self._stray(record)) or problems
             table.problems.extend(problems)
             if not problems:
                 table.rows.append((record, fields))
+                self._add(fields)
             elif len(table.problems) > MOST_PROBLEMS:
                 return
 
@@ -154,11 +159,10 @@ class _Reader:
 
     def _labels(self, record: Record) -> list[str]:
         """The row's word for a total, if it has one, and whatever else it holds in columns of words and dates."""
-        first = record.cell(record.filled()[0])
-        labels = {record.filled()[0]: first} if isinstance(first, str) and _TOTAL.fullmatch(first) else {}
-        others = {column for field, column in self.layout.columns.items() if field not in self.figures}
-        others -= {*labels, *self.layout.currencies.values()}
-        return [*labels.values(), *(str(record.cell(column)) for column in others if record.cell(column) != "")]
+        start = record.filled()[0]
+        first = record.cell(start)
+        named = start not in self.wordy and isinstance(first, str) and _TOTAL.fullmatch(first)
+        return [str(cell) for cell in (first if named else "", *map(record.cell, self.wordy)) if cell != ""]
 
     def _says_total(self, record: Record) -> bool:
         labels = self._labels(record)
@@ -179,27 +183,30 @@ class _Reader:
             return sparse and self._adds_up(fields)
         if self.table.problems or UNSAVED in record.cells:
             return True  # Either the file is refused anyway, or this is a formula with no result to compare.
-        always_filled = (c for c in self.layout.header.filled() if all(other.cell(c) != "" for other, _ in rows))
+        always_filled = (c for c in self.headings if all(other.cell(c) != "" for other, _ in rows))
         return self._adds_up(fields) or (last and bool(rows) and any(record.cell(c) == "" for c in always_filled))
 
+    def _add(self, fields: dict[str, Value]) -> None:
+        for field in fields.keys() & self.figures:
+            for sums in (self.totals, self.subtotals):
+                sums[field] = sums.get(field, 0) + _size(fields[field])
+
     def _adds_up(self, fields: dict[str, Value]) -> bool:
-        for field in self.figures:
-            for rows in (self.table.rows[self.subtotalled :], self.table.rows):
-                sizes = [_size(other[field]) for _, other in rows if field in other]
-                if field in fields and sizes and round(sum(sizes), 2) == round(_size(fields[field]), 2):
-                    return True
-        return False
+        return any(
+            abs(sums[field] - _size(fields[field])) < 0.005
+            for sums in (self.totals, self.subtotals)
+            for field in sums.keys() & fields.keys()
+        )
 
     def _stray(self, record: Record) -> Iterator[Problem]:
         """A row that may not be data. Neither teaching it nor dropping it would be safe."""
         grid, row, filled = self.table.grid, f"Row {record.number}", record.filled()
-        headings = self.layout.header.filled()
         if self._says_total(record) and self.figures:
             cause = f"{row} looks like a total, but is not the sum of the rows above."
             yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
         elif all(record.cell(column) == "" for column in self.layout.columns.values()):
             yield grid.problem(record, f"{row} has nothing in the columns that are read.", "Fill it in, or delete it.")
-        elif len(filled) == 1 and filled[0] == headings[0] and len(headings) > 1 and self._set_apart(record):
+        elif len(filled) == 1 and filled[0] == self.headings[0] and len(self.headings) > 1 and self._set_apart(record):
             cause = f"{row} has only its first cell, so it may be a note or a sub-heading."
             yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
 
