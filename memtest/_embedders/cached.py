@@ -63,7 +63,7 @@ class CachedEmbedder:
 
     def _chunk(self, texts: Sequence[str]) -> bytes:
         # Tokenizers refuse half of a surrogate pair.
-        encoded = [text.encode(errors="replace") for text in texts]
+        encoded = [text.encode(errors="ignore") for text in texts]
         keys = [hashlib.sha256(self._prefix + text).digest() for text in encoded]
         found = {key: self._recent[key] for key in keys if key in self._recent}
         if unknown := [key for key in keys if key not in found]:

@@ -1,5 +1,6 @@
 """all-MiniLM-L6-v2 through ONNX Runtime: the vectors of sentence-transformers, without torch."""
 
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -81,7 +82,6 @@ class OnnxModel:
         self.fetch()
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
-        from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -91,13 +91,21 @@ class OnnxModel:
         weights, vocabulary = self._files
         try:
             session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
-            tokenizer = Tokenizer.from_file(str(vocabulary))
+            tokenizer = _tokenizer(vocabulary)
         except Exception as error:
             fix = "Copy it again." if self._copy else f"Delete {hub_folder(_REPOSITORY)} to download it again."
             raise CouldNotTest(f"The embedding model in {vocabulary.parent} is damaged. {fix} ({error})") from error
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(_TOKENS)
         return session, tokenizer, [given.name for given in session.get_inputs()]
+
+
+def _tokenizer(file: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    # Through the file's own settings, because tokenizers 1.0 changed the methods and added a step of compiling.
+    truncation = {"max_length": _TOKENS, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
+    settings = json.loads(file.read_bytes()) | {"padding": None, "truncation": truncation}
+    tokenizer = Tokenizer.from_str(json.dumps(settings))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def _vector(text: str, session: Any, tokenizer: Any, inputs: list[str]) -> NDArray[np.float32]:

@@ -1,19 +1,102 @@
 """From the `memory` key to a connection. A store's SDK is imported here, before any clock is frozen."""
 
+import re
+import sys
+from importlib import import_module
+from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtest._model.errors import SpecError
-from memtest._model.memory import Backend, Embedder
-from memtest._model.words import suggestion
+from memtest._model.extras import missing_extra
+from memtest._model.memory import Embedder
+from memtest._model.words import nearest, suggestion
+from memtest._stores.backend import Connection
+from memtest._stores.guard import Guard, allowed_seconds
+
+if TYPE_CHECKING:
+    from memtest._stores.namespace import Driver
+
+_BUILT_IN = ("chroma", "hindsight", "langgraph", "mem0")
+_EXAMPLES = {"chroma": "chroma+http://127.0.0.1:8000", "hindsight": "hindsight+http://127.0.0.1:8888"}
 
 
-def connect(spec: str, embedder: Embedder, folder: Path) -> Backend:
-    """The store that `spec` names. A module is looked up from `folder`, and then the working directory."""
-    from memtest._stores.backend import TableBackend
-    from memtest._stores.chroma import EmbeddedChroma
-    from memtest._stores.namespace import reporting
+def connect(spec: str, embedder: Embedder, folder: Path) -> Connection:
+    """The store that `spec` names: `NAME`, `NAME+URL`, or `module:name` from `folder` or the working directory."""
+    from memtest._stores.namespace import backend
 
-    if spec != "chroma":
-        raise SpecError(f'"{spec}" is not a store.', suggestion(spec, ["chroma", "own"]))
-    with reporting(spec):
-        return TableBackend(EmbeddedChroma(), embedder)
+    seconds = allowed_seconds()
+    name, _, url = spec.partition("+")
+    if name in _BUILT_IN:
+        # Embedded Chroma has nothing to wait for, and a thread for each call would slow every trial.
+        limit = None if spec == "chroma" else seconds
+        driver = Guard(name, seconds if url else None)(_built_in, name, url, embedder, seconds)
+        return backend(driver, embedder, limit)
+    from memtest._stores.custom import adopt
+
+    offered = {"embedder": embedder, **({"url": url} if url else {})}
+    if re.fullmatch(r"\w[\w.]*:\w[\w.]*", spec) and spec.partition(":")[0] not in _EXAMPLES:
+        return adopt(_looked_up(spec, folder), spec, offered, embedder, seconds)
+    installed = entry_points(group="memtest.stores")
+    if name in installed.names:
+        return adopt(Guard(name, None)(installed[name].load), name, offered, embedder, seconds)
+    raise _unknown(name, [*_BUILT_IN, "own", *sorted(installed.names)])
+
+
+def _built_in(name: str, url: str, embedder: Embedder, seconds: float) -> "Driver":
+    if name == "chroma" and not url:
+        from memtest._stores.chroma import EmbeddedChroma
+
+        return EmbeddedChroma()
+    if name == "chroma":
+        from memtest._stores.chroma_server import ChromaServer
+
+        return ChromaServer(url, seconds)
+    if name == "hindsight":
+        from memtest._stores.hindsight import Hindsight
+
+        if not url:
+            raise SpecError('The store "hindsight" needs its server\'s URL.', f'Write "{_EXAMPLES[name]}".')
+        return Hindsight(url, seconds)
+    if url:
+        raise SpecError(f'The store "{name}" takes no URL.', f'Write just "{name}".')
+    if find_spec(name) is None:
+        raise missing_extra(f'The store "{name}"', name)
+    if name == "mem0":
+        from memtest._stores.mem0 import Mem0
+
+        return Mem0(embedder)
+    from memtest._stores.langgraph import LangGraph
+
+    return LangGraph(embedder)
+
+
+def _looked_up(spec: str, folder: Path) -> object:
+    module, _, name = spec.partition(":")
+    for place in (Path.cwd(), folder):
+        if str(place.resolve()) not in sys.path:
+            sys.path.insert(0, str(place.resolve()))
+    try:
+        found: object = import_module(module)
+    except Exception as error:
+        raise SpecError(
+            f'The store\'s module "{module}" could not be imported: {error}.',
+            f"It is looked for in {folder}, and then in the working directory.",
+        ) from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            known = [each for each in dir(found) if not each.startswith("_")]
+            raise SpecError(f'The module "{module}" has no "{name}".', suggestion(part, known))
+        found = getattr(found, part)
+    return found
+
+
+def _unknown(name: str, known: list[str]) -> SpecError:
+    scheme, colon, _ = name.partition(":")
+    if colon:
+        # The rest is not repeated, in case it holds a password.
+        close = nearest(scheme, _EXAMPLES)
+        forms = [_EXAMPLES[close]] if close else [*_EXAMPLES.values(), "module:name"]
+        return SpecError(f'"{scheme}:..." is not a store.', f"Write it as {' or '.join(forms)}.")
+    return SpecError(f'"{name}" is not a store.', suggestion(name, known))

@@ -1,80 +1,94 @@
-"""The Backend of every built-in store: it names namespaces, and sees that each is removed."""
+"""The Backend of every store: it names namespaces, and sees that each is removed."""
 
-import itertools
+import hashlib
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Protocol
 
 from memtest._model.errors import CouldNotTest
-from memtest._model.memory import Embedder, Memory, Store
-from memtest._stores.namespace import Namespace, reporting
-from memtest._stores.rows import Table
+from memtest._model.memory import Memory, Store
+from memtest._stores.guard import Guard
 
-_MADE_BY_MEMTEST = re.compile(r"memtest-\d{8}-\d{6}-[0-9a-f]{12}-\d+")
+_MADE_BY_MEMTEST = re.compile(r"memtest-\d{8}-\d{6}-[0-9a-f]{12}-[0-9a-f]{12}")
 
 
-class Driver(Protocol):
-    """A connection to one kind of store."""
+class Opened(Store, Protocol):
+    def load(self, memories: Sequence[Memory]) -> None: ...
 
-    @property
-    def version(self) -> str: ...
+    def close(self) -> None:
+        """Remove the namespace. A thread that outlives its trial can use it no more."""
 
-    def create(self, name: str) -> Table:
-        """A new, empty namespace."""
+
+class Host(Protocol):
+    """What a kind of store does besides holding rows."""
 
     def names(self) -> Sequence[str]:
-        """The namespaces in the store, whoever made them."""
+        """The namespaces that outlive a process, whoever made them."""
 
     def remove(self, name: str) -> None:
-        """Remove a namespace, and all that it holds."""
+        """Remove one of those, and all that it holds."""
 
     def close(self) -> None: ...
 
 
-class TableBackend:
-    def __init__(self, driver: Driver, embedder: Embedder) -> None:
-        self._driver, self._embedder = driver, embedder
-        self.version = driver.version
-        # The name is memtest's own, whatever the trial is called: a caller's name could be that of a user's data.
+class Connection:
+    def __init__(self, host: Host, create: Callable[[str], Opened], guard: Guard) -> None:
+        self._host, self._create, self._guard = host, create, guard
+        self.version = guard.store
+        # Names are memtest's own, whatever the trial is called, so none can be that of a user's data.
+        # All have one length, because some stores match by prefix.
         self._run = f"memtest-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(6)}"
-        self._opened = itertools.count(1)
+        self._open: set[str] = set()
+        self._lock = threading.Lock()
 
     @contextmanager
     def open(self, namespace: str) -> Iterator[Store]:
-        with reporting(self.version):
-            table = self._driver.create(f"{self._run}-{next(self._opened)}")
-        store = Namespace(table, self._embedder, self.version)
-        try:
-            yield store
-        except BaseException:
-            # The first failure is the one to report.
-            with suppress(CouldNotTest):
-                store.close()
-            raise
-        store.close()
+        with self._claimed(namespace) as name:
+            store = self._create(name)
+            try:
+                yield store
+            except BaseException:
+                # The first failure is the one to report.
+                with suppress(CouldNotTest):
+                    store.close()
+                raise
+            store.close()
 
     def load(self, store: Store, rows: Sequence[Memory]) -> None:
-        if isinstance(store, Namespace):
-            store.load(rows)
+        if load := getattr(store, "load", None):
+            load(rows)
         else:
             for row in rows:
                 store.retain(row.name, row.text, scope=row.scope, fields=row.fields)
 
     def leftovers(self) -> list[str]:
         """The namespaces of other runs, which either were killed or are still going."""
-        with reporting(self.version):
-            names = self._driver.names()
+        names = self._guard(self._host.names)
         return sorted({name for name in names if _MADE_BY_MEMTEST.fullmatch(name) and not name.startswith(self._run)})
 
     def remove(self, leftover: str) -> None:
         if not _MADE_BY_MEMTEST.fullmatch(leftover):
             raise ValueError(f'memtest did not make "{leftover}", and will not remove it.')
-        with reporting(self.version):
-            self._driver.remove(leftover)
+        self._guard(self._host.remove, leftover)
 
     def close(self) -> None:
-        with reporting(self.version):
-            self._driver.close()
+        """Never raises: by now every verdict is in, and what could not be removed is a leftover."""
+        with suppress(CouldNotTest):
+            self._guard(self._host.close)
+
+    @contextmanager
+    def _claimed(self, namespace: str) -> Iterator[str]:
+        """The same name for the same namespace, unless that is open already."""
+        name = namespace
+        with self._lock:
+            while name is namespace or name in self._open:
+                name = f"{self._run}-{hashlib.blake2b(ascii(name).encode(), digest_size=6).hexdigest()}"
+            self._open.add(name)
+        try:
+            yield name
+        finally:
+            self._open.remove(name)

@@ -4,8 +4,8 @@ This drives Chroma's engine, which the chromadb package ships as `chromadb_rust_
 The client takes a second to import, reads the user's `.env`, and shares one engine among all its EphemeralClients.
 """
 
+import itertools
 import json
-import threading
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
@@ -25,6 +25,7 @@ class EmbeddedChroma:
 
     def __init__(self) -> None:
         self._engine: _Engine | None = _Engine()
+        self._made = itertools.count()
         # Asked for its version, the engine imports the Python client.
         self.version = f"chroma {version('chromadb')}"
 
@@ -32,7 +33,7 @@ class EmbeddedChroma:
         engine = self._engine
         if engine is None or engine.written >= _ROWS_PER_ENGINE:
             engine = self._engine = _Engine()
-        return ChromaTable(engine, name)
+        return ChromaTable(engine, str(next(self._made)))
 
     def names(self) -> Sequence[str]:
         return []
@@ -55,24 +56,20 @@ class _Engine:
             allow_reset=False, sqlite_db_config=sqlite, persist_path=None, hnsw_cache_size=65536
         )
         self._collection = str(self._chroma.create_collection("memtest", None, None, INDEX, False, *_DATABASE).id)
-        self._lock = threading.Lock()
         self.written = 0
 
     def add(self, ids: list[str], vectors: NDArray[np.float32], metadata: list[dict[str, Any]]) -> None:
-        with self._lock:
-            self.written += len(ids)
-            self._chroma.add(ids, self._collection, list(vectors), metadata, None, None, *_DATABASE)
+        self.written += len(ids)
+        self._chroma.add(ids, self._collection, list(vectors), metadata, None, None, *_DATABASE)
 
     def delete(self, ids: list[str]) -> None:
-        with self._lock:
-            self._chroma.delete(self._collection, ids, None, None, None, *_DATABASE)
+        self._chroma.delete(self._collection, ids, None, None, None, *_DATABASE)
 
     def get(
         self, ids: list[str] | None, where: dict[str, Any] | None, include: list[str], limit: int, offset: int
     ) -> Page:
         wanted = json.dumps(where) if where else None
-        with self._lock:
-            found = self._chroma.get(self._collection, ids, wanted, limit, offset, None, include, *_DATABASE)
+        found = self._chroma.get(self._collection, ids, wanted, limit, offset, None, include, *_DATABASE)
         return found.metadatas, found.embeddings
 
     def release(self, where: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._stores.rows import Hits, Row, cosines
+from memtest._stores.rows import Hit, Row, cosines
 
 INDEX = {
     # Each write replays the log since the last sync, so with the default of 1,000 a write takes 3 ms and then 30.
@@ -37,10 +37,12 @@ class Collection(Protocol):
 
 
 class ChromaTable:
-    def __init__(self, collection: Collection, name: str) -> None:
+    batch = 1000
+
+    def __init__(self, collection: Collection, prefix: str) -> None:
         self._collection = collection
         # In every id and label, so that a scoped read needs no second clause over all of the namespace.
-        self._prefix = f"{name.rpartition('-')[2]}:"
+        self._prefix = f"{prefix}:"
 
     def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
         # Labels are values of one key, because each new key joins a schema that every call then parses.
@@ -53,22 +55,21 @@ class ChromaTable:
     def read(self, labels: Sequence[str]) -> Sequence[str]:
         return [each["row"] for page, _ in self._pages(None, self._where(labels), ["metadatas"]) for each in page]
 
-    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Hits:
+    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> list[Hit]:
         return self._scored(None, self._where(labels), vector)
 
-    def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> Hits:
+    def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> list[Hit]:
         return self._scored(self._own(ids), None, vector)
 
     def drop(self) -> None:
         self._collection.release(self._where([]))
 
-    def _scored(self, ids: list[str] | None, where: dict[str, Any] | None, vector: NDArray[np.float32]) -> Hits:
-        payloads: list[str] = []
-        similarities: list[float] = []
-        for metadata, vectors in self._pages(ids, where, ["metadatas", "embeddings"]):
-            payloads += (each["row"] for each in metadata)
-            similarities += cosines(vectors or [], vector).tolist()
-        return Hits(payloads, similarities)
+    def _scored(self, ids: list[str] | None, where: dict[str, Any] | None, vector: NDArray[np.float32]) -> list[Hit]:
+        return [
+            (each["row"], cosine)
+            for metadata, vectors in self._pages(ids, where, ["metadatas", "embeddings"])
+            for each, cosine in zip(metadata, cosines(vectors or [], vector).tolist(), strict=True)
+        ]
 
     def _pages(self, ids: list[str] | None, where: dict[str, Any] | None, include: list[str]) -> Iterator[Page]:
         for offset in itertools.count(0, _PAGE):

@@ -1,10 +1,10 @@
-"""The Store that agents get: one meaning for order, ties and scope, over any kind of table."""
+"""The Store that agents get: one meaning for order, ties, scope and similarity, over any kind of table."""
 
 import builtins
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 from memtest._model.errors import CouldNotTest
 from memtest._model.memory import Embedder, Memory
 from memtest._model.words import counted
+from memtest._stores.backend import Connection, Host
+from memtest._stores.guard import Guard
 from memtest._stores.ledger import Ledger, ranked
 from memtest._stores.rows import (
-    Hits,
+    ENDED,
+    Hit,
     Picking,
     Row,
     Table,
     check_limit,
     digest,
-    id_of,
+    embeddable,
     labels_of,
     packed,
     text_of,
@@ -28,9 +31,28 @@ from memtest._stores.rows import (
 )
 
 _T = TypeVar("_T")
-_BATCH = 1000
 # Above this many rows, a filter costs more than ranking in the ledger and fetching the winners by id.
 _BUSY = 200
+
+
+class Driver(Host, Protocol):
+    """A connection to one kind of store. It and its tables are called by one thread at a time."""
+
+    @property
+    def version(self) -> str: ...
+
+    def create(self, name: str) -> Table:
+        """A new, empty namespace."""
+
+
+def backend(driver: Driver, embedder: Embedder, seconds: float | None) -> Connection:
+    guard, lock = Guard(driver.version, seconds), threading.Lock()
+
+    def create(name: str) -> Namespace:
+        with lock:
+            return Namespace(guard(driver.create, name), embedder, guard, lock)
+
+    return Connection(driver, create, guard)
 
 
 class Namespace:
@@ -40,9 +62,9 @@ class Namespace:
     "could not test".
     """
 
-    def __init__(self, table: Table, embedder: Embedder, store: str) -> None:
-        self._table, self._embedder, self._store = table, embedder, store
-        self._lock = threading.Lock()
+    def __init__(self, table: Table, embedder: Embedder, guard: Guard, lock: threading.Lock) -> None:
+        self._table, self._embedder, self._guard, self._lock = table, embedder, guard, lock
+        self._batch = table.batch
         self._ledger = Ledger()
         self._unusable = ""
 
@@ -54,105 +76,94 @@ class Namespace:
     def load(self, memories: Sequence[Memory]) -> None:
         # A repeated name keeps its first place and its last contents, as if retained one by one.
         last = {row.id: row for row in (packed(each.name, each.text, each.scope, each.fields) for each in memories)}
-        for rows in _batches([*last.values()]):
+        for rows in self._batches([*last.values()]):
             self._write(rows)
 
     def recall(
         self, query: str, *, scope: Mapping[str, str] | None = None, limit: int | None = None
     ) -> builtins.list[Memory]:
-        labels = labels_of(scope)
+        labels, query = labels_of(scope), embeddable(text_of("A query", query))
         check_limit(limit)
-        vector = self._embedder.embed([text_of("A query", query)])[0]
-        with self._using():
+        vector = self._embedder.embed([query])[0]
+        with self._using() as table:
             expected = self._ledger.in_scope(labels)
-            if len(self._ledger) > _BUSY and isinstance(self._table, Picking):
+            if len(self._ledger) > _BUSY and isinstance(table, Picking):
                 expected = self._ledger.closest(expected, vector, limit)
-                payloads, similarities = _picked(self._table, sorted(self._ledger.ids(expected)), vector)
+                ids = self._batches(self._ledger.ids(expected))
+                hits: Sequence[Hit] = [hit for batch in ids for hit in self._guard(table.pick, batch, vector)]
             else:
-                payloads, similarities = self._table.search(query, vector, labels)
-            closest = ranked(self._places(payloads, expected), similarities, limit)
-            return [unpacked(payloads[index], similarity) for index, similarity in closest]
+                hits = self._search(table, query, vector, labels, len(expected))
+            places = self._places([payload for payload, _ in hits], expected)
+            similarities = self._ledger.settled(places, [score for _, score in hits], vector)
+            closest = ranked(places, similarities, limit)
+            return [unpacked(hits[index][0], similarity) for index, similarity in closest]
 
     def forget(self, name: str) -> None:
         key = digest(text_of("A name", name))
-        with self._using():
+        with self._using() as table:
             if key in self._ledger:
-                self._table.delete([key])
+                self._guard(table.delete, [key])
                 self._ledger.strike(key)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
         labels = labels_of(scope)
-        with self._using():
-            payloads = self._table.read(labels)
+        with self._using() as table:
+            payloads = self._guard(table.read, labels)
             places = self._places(payloads, self._ledger.in_scope(labels))
             return [unpacked(payload) for _, payload in sorted(zip(places, payloads, strict=True))]
 
     def reset(self) -> None:
-        with self._using():
-            for keys in _batches(sorted(self._ledger.ids(self._ledger.in_scope([])))):
-                self._table.delete(keys)
+        with self._using() as table:
+            for keys in self._batches(self._ledger.ids(self._ledger.in_scope([]))):
+                self._guard(table.delete, keys)
             self._ledger = Ledger()
 
     def close(self) -> None:
-        """Remove the namespace. A thread that outlives its trial can write to it no more."""
         with self._lock:
-            self._unusable = "This memory belongs to a scenario that has ended. Use the env that the agent was given."
-            self._ledger = Ledger()
-            table = self._table
+            # An agent that keeps its store must not keep the rows alive.
+            table, self._ledger, self._unusable = self._table, Ledger(), ENDED
             del self._table
-            with reporting(self._store):
-                table.drop()
+            self._guard(table.drop)
+
+    def _search(
+        self, table: Table, query: str, vector: NDArray[np.float32], labels: Sequence[str], expected: int
+    ) -> Sequence[Hit]:
+        hits = self._guard(table.search, query, vector, labels)
+        if len(hits) >= expected:
+            return hits
+        found = {payload for payload, _ in hits}
+        return [*hits, *((row, None) for row in self._guard(table.read, labels) if row not in found)]
 
     def _write(self, rows: Sequence[Row]) -> None:
         vectors = self._embedder.embed([row.text for row in rows])
-        with self._using():
+        with self._using() as table:
             # Not an upsert, which in several stores merges the old row into the new.
             if replaced := [row.id for row in rows if row.id in self._ledger]:
-                self._table.delete(replaced)
-            self._table.add(rows, vectors)
+                self._guard(table.delete, replaced)
+            self._guard(table.add, rows, vectors)
             self._ledger.enter(rows, vectors)
 
     def _places(self, payloads: Sequence[str], expected: Collection[int]) -> builtins.list[int]:
-        keys = [id_of(payload) for payload in payloads]
-        wanted = self._ledger.ids(expected)
-        found = len(wanted & set(keys))
-        if not len(keys) == found == len(wanted):
+        places = [self._ledger.place_of(payload) for payload in payloads]
+        found = len(set(places).intersection(expected))
+        if not len(places) == found == len(expected):
             raise CouldNotTest(
-                f"The store {self._store} did not give back what was written to it: "
-                f"{counted(len(wanted) - found, 'row')} missing, and {len(keys) - found:,} too many."
+                f"The store {self._guard.store} did not give back what was written to it: "
+                f"{counted(len(expected) - found, 'row')} missing, and {len(places) - found:,} out of place."
             )
-        return self._ledger.places(keys)
+        return places
+
+    def _batches(self, items: Sequence[_T]) -> Iterator[Sequence[_T]]:
+        return (items[start : start + self._batch] for start in range(0, len(items), self._batch))
 
     @contextmanager
-    def _using(self) -> Iterator[None]:
+    def _using(self) -> Iterator[Table]:
         with self._lock:
             if self._unusable:
                 raise CouldNotTest(self._unusable)
             try:
-                with reporting(self._store):
-                    yield
+                yield self._table
             except CouldNotTest as error:
                 # Nobody knows how much of a failed call took effect.
                 self._unusable = str(error)
                 raise
-
-
-def _batches(items: Sequence[_T]) -> Iterator[Sequence[_T]]:
-    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
-
-
-def _picked(table: Picking, ids: Sequence[str], vector: NDArray[np.float32]) -> Hits:
-    parts = [table.pick(batch, vector) for batch in _batches(ids)]
-    return Hits([row for part in parts for row in part.payloads], [one for part in parts for one in part.similarities])
-
-
-@contextmanager
-def reporting(store: str) -> Iterator[None]:
-    """Whatever goes wrong in the block is the store's fault, and never the agent's."""
-    try:
-        yield
-    except (CouldNotTest, KeyboardInterrupt, SystemExit, GeneratorExit):
-        raise
-    # A panic in Rust code arrives as a BaseException.
-    except BaseException as error:
-        raise CouldNotTest(f"The store {store} failed: {type(error).__name__}: {error}") from error

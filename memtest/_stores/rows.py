@@ -4,13 +4,15 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from memtest._model.codec import decode, encode
 from memtest._model.memory import Memory
+
+ENDED = "This memory belongs to a scenario that has ended. Use the env that the agent was last built with."
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,16 @@ class Row:
     """The whole memory as ASCII JSON."""
 
 
-class Hits(NamedTuple):
-    """The rows that a store found, with the cosine of each."""
-
-    payloads: Sequence[str]
-    similarities: Sequence[float]
+Hit: TypeAlias = tuple[str, float | None]
+"""A payload, with the cosine that the store gave it, if any."""
 
 
 class Table(Protocol):
-    """One namespace of one kind of store. It is called by one thread at a time."""
+    """One namespace of one kind of store."""
+
+    @property
+    def batch(self) -> int:
+        """How many rows one call can take, well within its time-out."""
 
     def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
         """Store rows whose ids are not there."""
@@ -44,8 +47,8 @@ class Table(Protocol):
     def read(self, labels: Sequence[str]) -> Sequence[str]:
         """The payloads of all rows that have every label, in any order."""
 
-    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Hits:
-        """All rows that have every label, in any order."""
+    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Sequence[Hit]:
+        """Rows that have every label, in any order. Those that the store's search leaves out are taken from `read`."""
 
     def drop(self) -> None:
         """Remove the namespace."""
@@ -55,7 +58,7 @@ class Table(Protocol):
 class Picking(Protocol):
     """A table that finds rows by id faster than by label."""
 
-    def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> Hits: ...
+    def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> Sequence[Hit]: ...
 
 
 def digest(*texts: str) -> str:
@@ -93,17 +96,17 @@ def packed(name: str, text: str, scope: Mapping[str, str] | None, fields: Mappin
     if fields is not None and not isinstance(fields, Mapping):
         raise TypeError(f"The fields must be a dict, not {type(fields).__name__}. For a model, use model_dump().")
     parts = [text_of("A name", name), text_of("The text to retain", text), dict(scope or {}), encode(fields or {})]
-    return Row(digest(name), text, labels, f"{digest(name)}{json.dumps(parts, separators=(',', ':'))}")
-
-
-def id_of(payload: str) -> str:
-    """Without parsing, since a recall looks at every row in scope and returns few."""
-    return payload[:24]
+    return Row(digest(name), embeddable(text), labels, json.dumps(parts, separators=(",", ":")))
 
 
 def unpacked(payload: str, similarity: float | None = None) -> Memory:
-    name, text, scope, fields = json.loads(payload[24:])
+    name, text, scope, fields = json.loads(payload)
     return Memory(name, text, scope, decode(fields), similarity)
+
+
+def embeddable(text: str) -> str:
+    """Without what PostgreSQL or UTF-8 would refuse, and a tokenizer drops."""
+    return text.encode(errors="ignore").decode().replace("\0", "")
 
 
 def cosines(vectors: ArrayLike, query: NDArray[np.float32]) -> NDArray[np.float64]:

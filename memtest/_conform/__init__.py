@@ -1,0 +1,46 @@
+"""Testing a store itself, against the ways in which real ones have failed."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from memtest._conform import histories, keeping, scoping, scoring, sharing
+from memtest._conform.bench import Bench, Check
+from memtest._model.errors import CheckFailed, CouldNotTest
+
+_ALL = (*scoping.CHECKS, *keeping.CHECKS, *scoring.CHECKS, *sharing.CHECKS, *histories.CHECKS)
+_KINDS = [check.kind for check in _ALL]
+CHECKS = tuple(sorted(_ALL, key=lambda check: _KINDS.index(check.kind)))
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    failure: CheckFailed | CouldNotTest | None
+
+
+def examine(bench: Bench) -> Iterator[Finding]:
+    """Each check's finding, as it is made."""
+    return (Finding(check, attempt(check, bench)) for check in CHECKS)
+
+
+def attempt(check: Check, bench: Bench) -> CheckFailed | CouldNotTest | None:
+    """A store that raises on a fair call is wrong, unless it has stopped working altogether."""
+    try:
+        check.run(bench)
+    except CheckFailed as failure:
+        return failure
+    except CouldNotTest as error:
+        return CheckFailed("no error", str(error)) if _is_alive(bench) else error
+    return None
+
+
+def _is_alive(bench: Bench) -> bool:
+    try:
+        # A text that no cache holds, since an embedder that cannot run is not the store's fault.
+        bench.embedder.embed([secrets.token_hex(8)])
+        with bench.open() as store:
+            store.reset()
+    except CouldNotTest:
+        return False
+    return True

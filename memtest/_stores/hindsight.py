@@ -1,0 +1,118 @@
+"""A Hindsight server, with a new bank for each trial and a document for each row."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memtest._model.values import Json
+from memtest._stores.rows import Hit, Row
+from memtest._stores.server import Server, ServerError
+
+_BANKS = "/v1/default/banks"
+# Text is kept as it is, with no language model, and found by its vector alone.
+_VERBATIM = {
+    "retain_extraction_mode": "chunks",
+    "retain_chunk_size": 100_000,
+    "enable_observations": False,
+    "enable_text_search": False,
+    "enable_temporal_retrieval": False,
+    "enable_graph_retrieval": False,
+    "enable_reranking": False,
+}
+# Far more than an embedding model reads. The whole text is in the payload.
+_CHARACTERS = 20_000
+_WORD = re.compile(r"[^\W_]")
+
+
+class Hindsight:
+    def __init__(self, url: str, seconds: float) -> None:
+        self._server = Server("Hindsight", url, seconds)
+        self.version = f"hindsight {self._server.call('GET', '/version')['api_version']}"
+
+    def create(self, name: str) -> "_Bank":
+        return _Bank(self._server, f"{_BANKS}/{name}")
+
+    def names(self) -> Sequence[str]:
+        return [bank["bank_id"] for bank in _paged(self._server, _BANKS, "banks", {"q": "memtest-"})]
+
+    def remove(self, name: str) -> None:
+        self._server.call("DELETE", f"{_BANKS}/{name}")
+
+    def close(self) -> None:
+        self._server.close()
+
+
+class _Bank:
+    batch = 50
+
+    def __init__(self, server: Server, path: str) -> None:
+        self._server, self._path = server, path
+        server.call("PUT", path, _VERBATIM)
+
+    def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
+        items = [
+            {
+                "document_id": row.id,
+                "content": row.text[:_CHARACTERS].strip() or ".",
+                "tags": row.labels,
+                "metadata": {"row": row.payload},
+                # A date would be embedded with the text.
+                "timestamp": "unset",
+            }
+            for row in rows
+        ]
+        # A write in the background can land after its bank has been deleted.
+        self._server.call("POST", f"{self._path}/memories", {"items": items, "async": False})
+
+    def delete(self, ids: Sequence[str]) -> None:
+        for key in ids:
+            self._server.call("DELETE", f"{self._path}/documents/{key}")
+
+    def read(self, labels: Sequence[str]) -> Sequence[str]:
+        # Documents, because a text without words becomes no memory unit.
+        documents = _paged(self._server, f"{self._path}/documents", "items", _tagged(labels))
+        return [document["document_metadata"]["row"] for document in documents]
+
+    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Sequence[Hit]:
+        if not _WORD.search(query):
+            return []
+        body = {
+            "query": query,
+            "budget": "high",
+            "max_tokens": 10_000_000,
+            "min_scores": {"semantic": -1},
+            "include": {"entities": None},
+            **_tagged(labels),
+        }
+        try:
+            found = self._server.call("POST", f"{self._path}/memories/recall", body)["results"]
+        except ServerError as error:
+            if error.status == 400 and "too long" in str(error).lower():
+                return []
+            raise
+        # `final` is a rank, and falls with age. A document that was split counts once, by its best part.
+        best: dict[str, float | None] = {}
+        for unit in sorted(found, key=lambda unit: unit["scores"]["semantic"] or -2):
+            best[unit["metadata"]["row"]] = unit["scores"]["semantic"]
+        return [*best.items()]
+
+    def drop(self) -> None:
+        self._server.call("DELETE", self._path)
+
+
+def _tagged(labels: Sequence[str]) -> dict[str, Any]:
+    # "all" would also match what has no tags.
+    return {"tags": list(labels), "tags_match": "all_strict"} if labels else {}
+
+
+def _paged(server: Server, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Json]:
+    offset = 0
+    while True:
+        page = server.call("GET", path, query={**query, "limit": 100, "offset": offset})
+        yield from page[key]
+        offset += len(page[key])
+        if not page[key] or offset >= page["total"]:
+            return
