@@ -15,16 +15,28 @@ class Problem:
     line: int = 0
     source: str = ""
     at: str = ""
+    key: str = ""
+    """The key of memtest.toml that is to blame, for a problem found away from that file."""
 
 
 class SpecError(Exception):
     """The spec or the configuration is wrong (exit 2). Whoever knows the file and line adds them."""
 
     def __init__(
-        self, cause: str, fix: str = "", *, path: Path | None = None, line: int = 0, source: str = "", at: str = ""
+        self,
+        cause: str,
+        fix: str = "",
+        *,
+        path: Path | None = None,
+        line: int = 0,
+        source: str = "",
+        at: str = "",
+        trace: str = "",
     ) -> None:
         super().__init__(f"{cause} {fix}".strip())
         self.problems: tuple[Problem, ...] = (Problem(cause, fix, path, line, source, at),)
+        self.trace = trace
+        """Another program's own account, to be printed as it is."""
 
     @classmethod
     def of(cls, problems: Iterable[Problem]) -> "SpecError":

@@ -120,7 +120,7 @@ class Workflow(Section):
     answer: dict[str, Kind] = Field(default_factory=dict)
     """What the agent answers."""
     columns: dict[str, str] = Field(default_factory=dict)
-    """For CSV and XLSX files: a field (or `name`), and the heading of the firm's column that holds it."""
+    """For CSV and XLSX files: a field (or `name`), and the heading of the firm's column that holds it, or ""."""
     scope: Scope | None = None
     gate: Gate = Gate()
     scorecard: Scorecard = Scorecard()

@@ -1,0 +1,3 @@
+from memtest._cli import main
+
+main()

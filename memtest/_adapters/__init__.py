@@ -1,0 +1,32 @@
+"""Reaching the agent that a workflow names."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from memtest._model.agents import Adapter, Surroundings
+from memtest._model.workflow import Workflow
+
+
+class Connector(Protocol):
+    """The way to one agent, for a whole run."""
+
+    @property
+    def methods(self) -> frozenset[str] | None:
+        """The methods that the agent has, or None if only calling them can tell."""
+
+    def claim_imports(self) -> bool:
+        """Give this workflow's modules their names back, if another's have taken them. True if anything changed."""
+
+    def open(self, env: Surroundings, label: str) -> AbstractContextManager[Adapter]:
+        """The agent of one trial. `label` names the trial, and is the same on every run."""
+
+    def close(self) -> None: ...
+
+
+def connect(workflow: Workflow, places: Sequence[Path] = ()) -> Connector:
+    """Load and check the agent. `places` are folders to look in after the workflow's and the working directory."""
+    from memtest._adapters.python import PythonAgent
+
+    return PythonAgent(workflow, places)

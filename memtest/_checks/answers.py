@@ -1,0 +1,72 @@
+"""Checks on a field of the latest answer."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from memtest._model.claims import Compare, Relation
+from memtest._model.errors import CheckFailed, CouldNotTest
+from memtest._model.events import Asked, Evidence, Trace
+from memtest._model.scene import Check
+from memtest._model.values import Money, Value, same, shown
+from memtest._model.words import fold, listed, spoken
+from memtest._model.workflow import Workflow
+
+Judges = dict[type[Check], Callable[[Any, Trace, Workflow], Evidence]]
+
+
+def latest_answer(trace: Trace) -> Asked:
+    if (asked := trace.latest(Asked)) is None:
+        raise CouldNotTest("The agent has not answered anything yet.")
+    return asked
+
+
+def compare(check: Compare, trace: Trace, workflow: Workflow) -> Evidence:
+    got = latest_answer(trace).answer.get(check.field)
+    if got is None:
+        raise CouldNotTest(f"The agent's answer has no {spoken(check.field)}.")
+    if check.negated and isinstance(got, str) and not fold(got):
+        raise CouldNotTest(f"The agent's {spoken(check.field)} is empty, which would pass any negative check.")
+    if not holds(got, check.relation, check.values):
+        raise CheckFailed(expectation(check.relation, check.values), shown(got) or "(empty)")
+    return "self-reported"
+
+
+def holds(got: Value, relation: Relation, values: Sequence[Value]) -> bool:
+    match relation:
+        case "is" | "is one of":
+            return any(same(got, value) for value in values)
+        case "is not":
+            return not any(same(got, value) for value in values)
+        case "is at least":
+            return _in_order(values[0], got)
+        case "is at most":
+            return _in_order(got, values[0])
+        case "does not mention":
+            return not any(fold(str(value)) in fold(str(got)) for value in values)
+    found = (_stands_in(fold(str(value)), fold(str(got))) for value in values)
+    return all(found) if relation == "mentions" else any(found)
+
+
+def expectation(relation: Relation, values: Sequence[Value]) -> str:
+    if "mention" in relation:
+        texts = listed((f'"{value}"' for value in values), "and" if relation == "mentions" else "or")
+        return f"{'no' if relation == 'does not mention' else 'a'} mention of {texts}"
+    lead = {"is not": "anything but ", "is at least": "at least ", "is at most": "at most "}.get(relation, "")
+    return lead + listed(map(shown, values), "or")
+
+
+def _in_order(low: Any, high: Any) -> bool:
+    if isinstance(low, Money):
+        return bool(low.currency == high.currency and low.amount <= high.amount)
+    return bool(low <= high)
+
+
+def _stands_in(part: str, text: str) -> bool:
+    """Stricter than a search, so that "approved" is not found in "unapproved", nor "10" in "104" or "10,000"."""
+    before = r"(?<!\d)(?<!\d[.,])" if part[0].isdigit() else r"(?<![a-z])" if "a" <= part[0] <= "z" else ""
+    after = r"(?!\d|,\d|\.0*[1-9])" if part[-1].isdigit() else ""
+    return re.search(before + re.escape(part) + after, text) is not None
+
+
+JUDGES: Judges = {Compare: compare}

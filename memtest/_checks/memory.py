@@ -1,0 +1,118 @@
+"""Checks on what is stored."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from memtest._checks.answers import Judges, expectation, holds
+from memtest._model.claims import MemoryMentions, MemoryUnchanged, Remembers, RemembersExactly
+from memtest._model.errors import CheckFailed, CouldNotTest
+from memtest._model.events import Baseline, Evidence, Held, Inspected, Trace
+from memtest._model.values import Fields, Money, plain, same, shown, shown_fields
+from memtest._model.words import counted, fold, listed, spoken
+from memtest._model.workflow import Workflow
+
+
+def remembered(look: Inspected) -> tuple[Sequence[Held], Evidence]:
+    """The agent's own list comes first: only it knows its schema, and which rows are marked as withdrawn."""
+    if look.held is not None:
+        return look.held, "self-reported"
+    return [Held(row.name, {**row.scope, **row.fields}) for row in look.rows or ()], "observed"
+
+
+def mismatches(wanted: Fields, fields: Mapping[str, Any]) -> str:
+    """The fields that are not as wanted, in words."""
+    wrong = [name for name, value in wanted.items() if not same(fields.get(name), value)]
+    return ", ".join(
+        f"{spoken(name)} {shown(fields[name])}" if name in fields else f"no {spoken(name)}" for name in wrong
+    )
+
+
+def remembers(check: Remembers, trace: Trace, workflow: Workflow) -> Evidence:
+    look = _look(trace)
+    held, evidence = remembered(look)
+    copies = [one for one in held if same(one.name, check.name)]
+    if check.negated:
+        if copies:
+            raise CheckFailed(f'no "{check.name}" in memory', "it is still there")
+        return evidence
+    expected = f'"{check.name}"' + (f" with {shown_fields(check.fields)}" if check.fields else " in memory")
+    if not copies:
+        raise CheckFailed(expected, f"it is not among {counted(len(held), 'precedent')}")
+    for copy in copies:
+        unseen = [name for name in check.fields if name not in copy.fields and (look.held is None or name == "by")]
+        if wrong := mismatches({name: check.fields[name] for name in check.fields if name not in unseen}, copy.fields):
+            raise CheckFailed(expected, wrong)
+        if unseen:
+            raise CouldNotTest(
+                f'memtest cannot see the {listed(map(spoken, unseen), "or")} of "{check.name}". '
+                "The agent's memories() method must list it."
+            )
+    return evidence
+
+
+def remembers_exactly(check: RemembersExactly, trace: Trace, workflow: Workflow) -> Evidence:
+    held, evidence = remembered(_look(trace))
+    if len(held) != check.count:
+        names = ", ".join(f'"{one.name}"' for one in held[:8]) + (", ..." if len(held) > 8 else "")
+        raise CheckFailed(counted(check.count, "precedent"), f"{len(held):,}" + (f": {names}" if held else ""))
+    return evidence
+
+
+def unchanged(check: MemoryUnchanged, trace: Trace, workflow: Workflow) -> Evidence:
+    after, baseline = _look(trace), trace.latest(Baseline)
+    if baseline is None or baseline.memory is None:
+        raise CouldNotTest(f"memtest did not see the memory before the step. {baseline.obstacle if baseline else ''}")
+    before, now = _contents(baseline.memory), _contents(after)
+    gone, new = {name for name, _ in before - now}, {name for name, _ in now - before}
+    if gone or new:
+        groups = (("added", new - gone), ("changed", new & gone), ("lost", gone - new))
+        changes = [f'{verb} "{name}"' for verb, names in groups for name in sorted(names)]
+        raise CheckFailed("no change to memory", ", ".join(changes[:8]) + (", ..." if len(changes) > 8 else ""))
+    return "self-reported" if after.rows is None else "observed"
+
+
+def mentions(check: MemoryMentions, trace: Trace, workflow: Workflow) -> Evidence:
+    look = _look(trace)
+    parts = [(row.name, [row.name, row.text, row.scope, row.fields]) for row in look.rows or ()]
+    parts += [(one.name, [one.name, one.fields]) for one in look.held or ()]
+    texts = [(name, " | ".join(_texts(values))) for name, values in parts]
+    if not holds(" | ".join(text for _, text in texts), check.relation, check.texts):
+        where = (name for name, text in texts if any(fold(wanted) in fold(text) for wanted in check.texts))
+        got = f'it is in "{next(where, "")}"' if check.negated else "no such text"
+        raise CheckFailed(f"{expectation(check.relation, check.texts)} in memory", got)
+    return "self-reported" if look.rows is None else "observed"
+
+
+def _look(trace: Trace) -> Inspected:
+    look = trace.latest(Inspected)
+    if look is None or (look.rows is None and look.held is None):
+        raise CouldNotTest("This step needs the agent's memories() method, and the agent has none.")
+    return look
+
+
+def _contents(look: Inspected) -> Counter[tuple[str, str]]:
+    parts = [(row.name, [row.text, row.scope, row.fields]) for row in look.rows or ()]
+    parts += [(one.name, [one.fields]) for one in look.held or ()]
+    return Counter((name, json.dumps(plain(values), sort_keys=True)) for name, values in parts)
+
+
+def _texts(value: object) -> Iterator[str]:
+    """Each value within, in the spellings under which somebody might look for it."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield shown(value)
+        if isinstance(value, Money | date):
+            yield from _texts(plain(value))
+
+
+JUDGES: Judges = {
+    Remembers: remembers,
+    RemembersExactly: remembers_exactly,
+    MemoryUnchanged: unchanged,
+    MemoryMentions: mentions,
+}

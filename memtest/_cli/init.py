@@ -1,0 +1,65 @@
+"""`memtest init`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memtest._model.errors import CouldNotTest, SpecError
+
+_PACKAGE = Path(__file__).parents[1]
+
+_PARTS = (
+    "conftest.py",
+    "agents/__init__.py",
+    "agents/flawed.py",
+    "agents/my_agent.py",
+    "agents/payables.py",
+    "features/payables",
+    "steps/__init__.py",
+    "steps/payables.py",
+    "stores",
+)
+_PYTEST_INI = "[pytest]\n# This file marks the project's root, so that conftest.py is found from any folder.\n"
+
+
+def init(directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
+    """Write the payables project, and a stub for connecting your own agent. No existing file is overwritten."""
+    from memtest._model.words import counted, listed
+
+    files = dict(_template())
+    if not any((directory / name).exists() for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")):
+        files["pytest.ini"] = _PYTEST_INI.encode()
+    blocked = [
+        name
+        for name, content in files.items()
+        if any((directory / folder).is_file() for folder in Path(name).parents)
+        or ((path := directory / name).exists() and not (path.is_file() and path.read_bytes() == content))
+    ]
+    if blocked:
+        raise SpecError(
+            f"{directory} already has a different {listed(blocked[:5])}, which would be lost.",
+            "Name a new folder: memtest init DIR",
+        )
+    try:
+        for name, content in files.items():
+            if not (path := directory / name).exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+    except OSError as error:
+        raise CouldNotTest(f"Could not write {error.filename or directory}: {error.strerror}.") from None
+    print(f"Wrote {counted(len(files), 'file')} to {directory}. From that folder:\n")
+    print("  memtest run                                 the payables scenarios pass")
+    print("  memtest run --agent agents.flawed:Flawed    they catch an agent that over-generalises")
+    print("  memtest steps                               every sentence that you can write\n")
+    print("To connect your own agent, start from agents/my_agent.py.")
+
+
+def _template() -> Iterator[tuple[str, bytes]]:
+    """From the wheel's copy of the worked project or, in a checkout, from the project itself."""
+    root = _PACKAGE / "_template" if (_PACKAGE / "_template" / "features").is_dir() else _PACKAGE.parent
+    for part in _PARTS:
+        for path in sorted((root / part).rglob("*")) if (root / part).is_dir() else [root / part]:
+            if not path.is_dir() and "__pycache__" not in path.parts:
+                yield path.relative_to(root).as_posix(), path.read_bytes()

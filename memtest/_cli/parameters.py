@@ -1,0 +1,34 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memtest._model.errors import SpecError
+
+if TYPE_CHECKING:
+    from memtest._model.workflow import Workflow
+
+_PATH = "A workflow, a folder of them, or one feature file."
+
+OnePath = Annotated[Path, typer.Argument(metavar="PATH", exists=True, help=_PATH)]
+Paths = Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", exists=True, help=_PATH)]
+Agent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Test this agent: module:name, or a URL.")]
+Memory = Annotated[str | None, typer.Option("--memory", metavar="STORE", help='Use this store, or "own".')]
+Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write the report, as one page.")]
+Markdown = Annotated[
+    Path | None, typer.Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")
+]
+
+
+def workflows_at(path: Path) -> "list[Workflow]":
+    """The workflow that a path belongs to, and those below it."""
+    from memtest._spec.config import find_config, load_workflow
+    from memtest._spec.suite import configs_below
+
+    path = path.absolute()
+    configs = dict.fromkeys(filter(None, [find_config(path), *configs_below(path)]))
+    if not configs:
+        raise SpecError(f"There is no memtest.toml in, above or below {path}.", "`memtest init` writes an example.")
+    return [load_workflow(config) for config in configs]

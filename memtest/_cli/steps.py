@@ -1,0 +1,32 @@
+"""`memtest steps`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memtest._cli.parameters import workflows_at
+
+
+def steps(
+    path: Annotated[
+        Path, typer.Argument(metavar="[PATH]", exists=True, help="A workflow, or a folder of them.")
+    ] = Path(),
+) -> None:
+    """Print every sentence that a scenario can use, with examples in the workflow's own words."""
+    from contextlib import suppress
+
+    from memtest._model.errors import SpecError
+    from memtest._model.words import printable
+    from memtest._plugin.driver import read_specs
+    from memtest._spec.guide import guide
+    from memtest._spec.problems import near_path
+
+    workflows = workflows_at(path)
+    own: dict[Path, list[tuple[str | None, str]]] = {}
+    # The phrasebook is wanted most when there is no sound spec yet.
+    with suppress(SpecError):
+        own = read_specs([path])[1].own_sentences
+    for workflow in workflows:
+        sentences = [pair for file, pairs in own.items() if file.is_relative_to(workflow.folder) for pair in pairs]
+        print(printable("\n".join(guide(workflow, near_path(workflow.folder), list(dict.fromkeys(sentences))))))

@@ -1,0 +1,71 @@
+"""The pytest plugin. It is loaded in every project, so it imports the rest only once it meets a workflow."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from memtest._plugin.options import Options, add_options
+
+if TYPE_CHECKING:
+    from memtest._steps.fixture import Trial
+
+_CONFIG_NAME = "memtest.toml"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if Options.of(config) != Options():
+        from memtest._plugin.activation import activate
+
+        activate(config)
+
+
+def _in_workflow(path: Path) -> bool:
+    return any((folder / _CONFIG_NAME).is_file() for folder in path.parents)
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if (".feature" in file_path.name.lower() or file_path.name == _CONFIG_NAME) and _in_workflow(file_path):
+        from memtest._plugin.activation import activate
+
+        return activate(parent.config).collector(file_path, parent)
+    return None
+
+
+# Under xdist the controller collects nothing, and learns of workflows from its workers.
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_node_collection_finished(node: pytest.Item, ids: Sequence[str]) -> None:
+    files = {nodeid.partition("::")[0] for nodeid in ids}
+    if any(file.lower().endswith(".feature") and _in_workflow(node.config.rootpath / file) for file in files):
+        from memtest._plugin.activation import ledger
+
+        ledger(node.config).begin(ids)
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    session.config.pluginmanager.register(_ProblemRelay(session.config), "memtest-problems")
+
+
+class _ProblemRelay:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if hasattr(report, "memtest_problems") and not hasattr(self._config, "workerinput"):
+            from memtest._plugin.activation import ledger
+
+            ledger(self._config).problems.append(str(report.longrepr))
+
+
+@pytest.fixture
+def memtest(request: pytest.FixtureRequest) -> "Trial":
+    """The running trial, for steps of your own."""
+    if (make := getattr(request.node, "memtest_fixture", None)) is None:
+        pytest.fail("The memtest fixture is for steps of a feature file that has a memtest.toml above it.", False)
+    trial: Trial = make()
+    return trial

@@ -1,0 +1,27 @@
+"""Switching the plugin's two halves on: one that collects and runs, and one that keeps the results."""
+
+import pytest
+
+from memtest._plugin.catalogue import Catalogue
+from memtest._plugin.collection import Collection
+from memtest._plugin.ledger import Ledger
+from memtest._plugin.options import Options
+
+_COLLECTION = pytest.StashKey[Collection]()
+_LEDGER = pytest.StashKey[Ledger]()
+
+
+def activate(config: pytest.Config) -> Collection:
+    if _COLLECTION not in config.stash:
+        catalogue = Catalogue(Options.of(config), config.rootpath)
+        collection = config.stash[_COLLECTION] = Collection(config, catalogue)
+        config.pluginmanager.register(collection, "memtest-collection")
+        if not hasattr(config, "workerinput") and collection.audience is None:
+            config.stash[_LEDGER] = Ledger(config, catalogue)
+            config.pluginmanager.register(config.stash[_LEDGER], "memtest-ledger")
+    return config.stash[_COLLECTION]
+
+
+def ledger(config: pytest.Config) -> Ledger:
+    activate(config)
+    return config.stash[_LEDGER]

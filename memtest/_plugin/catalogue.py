@@ -1,0 +1,188 @@
+"""The workflows and scenarios that a run knows of, under the names by which every process knows them."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from memtest._model.errors import Problem, SpecError
+from memtest._model.scenario import Step
+from memtest._model.scene import Action, Check
+from memtest._model.words import fold, one_line, spoken
+from memtest._model.workflow import Workflow
+from memtest._plugin.options import Options
+from memtest._runs.record import ScenarioRecord, StepRecord, TrialRecord
+from memtest._runs.redaction import MASK, Redactor, secrets_in, without_credentials
+from memtest._spec.config import find_config, load_workflow
+from memtest._spec.lint import NoOwnSteps, OwnSteps, Plan, check_file
+from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.suite import is_feature
+
+_NO_SECRETS = Redactor()
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One scenario of a run."""
+
+    plan: Plan
+    phrasebook: Phrasebook
+    folder: str
+    file: str
+    name: str
+    row: str
+    """An outline's values, which go in brackets after the name."""
+    trials: int
+    hidden: bool
+    in_shard: bool
+    redactor: Redactor
+
+    @property
+    def id(self) -> str:
+        return f"{self.file}::{self.item_name()}"
+
+    @property
+    def tags(self) -> Sequence[str]:
+        labels = self.plan.scenario.labels
+        return ("held-out", labels.severity) if self.hidden else labels.tags
+
+    def item_name(self, *parameters: str) -> str:
+        inside = "-".join(filter(None, (self.row, *parameters)))
+        return f"{self.name}[{inside}]" if inside else self.name
+
+    def trial_name(self, number: int) -> str:
+        return self.item_name(f"trial {number}" if self.trials > 1 else "")
+
+    def record(self, trials: Sequence[TrialRecord], selected: bool = True) -> ScenarioRecord:
+        scenario, hide = self.plan.scenario, self.redactor.text
+        steps = [self._step(step, meaning) for step, meaning in zip(scenario.steps, self.plan.meanings, strict=True)]
+        return ScenarioRecord.model_construct(
+            id=self.id,
+            workflow=self.folder,
+            file=self.file,
+            line=0 if self.hidden else scenario.line,
+            feature="" if self.hidden else hide(scenario.feature),
+            title=self.name if self.hidden else hide(scenario.title),
+            tags=list(self.tags),
+            severity=scenario.labels.severity,
+            hidden=self.hidden,
+            selected=selected,
+            planned=self.trials,
+            steps=[] if self.hidden else steps,
+            trials=sorted(trials, key=lambda trial: trial.number),
+        )
+
+    def _step(self, step: Step, meaning: object) -> StepRecord:
+        if self.redactor.fields and not isinstance(meaning, Action | Check):
+            # Nothing says which of its words belong to which field.
+            step = replace(step, text=f"{MASK}, a step of your own", table=None, docstring=None)
+        hide = self.redactor.text
+        table = [list(map(hide, row)) for row in step.table] if step.table else None
+        return StepRecord(
+            keyword=step.keyword, text=hide(step.text), line=step.line, table=table, docstring=step.docstring
+        )
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """One feature file, as read."""
+
+    listings: Sequence[Listing]
+    problems: Sequence[Problem]
+    advice: Sequence[Problem] = ()
+
+
+class Catalogue:
+    def __init__(self, options: Options, root: Path) -> None:
+        self.options, self.root = options, root
+        self.shelves: dict[Path, Shelf] = {}
+        self._phrasebooks: dict[Path, Phrasebook | SpecError] = {}
+
+    @property
+    def flags(self) -> list[str]:
+        """What a rerun needs."""
+        given = (("--agent", self.options.agent), ("--memory", self.options.memory))
+        flags = [word for flag, value in given if value for word in (flag, without_credentials(value))]
+        return flags + ["--reveal"] * self.options.reveal
+
+    def workflows(self) -> list[Workflow]:
+        """Those met so far."""
+        return [found.workflow for found in self._phrasebooks.values() if isinstance(found, Phrasebook)]
+
+    def claims(self, path: Path) -> bool:
+        return find_config(path) is not None
+
+    def relative(self, path: Path) -> str:
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def phrasebook(self, path: Path) -> Phrasebook:
+        """That of the workflow to which a file belongs. Raises SpecError if its memtest.toml is wrong."""
+        config = find_config(path)
+        assert config is not None
+        if config not in self._phrasebooks:
+            try:
+                workflow = load_workflow(config).overridden(self.options.agent, self.options.memory)
+                self._phrasebooks[config] = Phrasebook(workflow)
+            except SpecError as error:
+                self._phrasebooks[config] = error
+        if isinstance(found := self._phrasebooks[config], SpecError):
+            raise found
+        return found
+
+    def shelf(self, path: Path, own: OwnSteps | None = None) -> Shelf:
+        """Without the user's steps, the listings are still right but the problems are not."""
+        if own is not None or path not in self.shelves:
+            try:
+                phrasebook = self.phrasebook(path)
+            except SpecError as error:
+                return Shelf((), error.problems)
+            plans, findings = check_file(path, phrasebook, own or NoOwnSteps())
+            problems = [_discreet(problem, phrasebook.workflow) for problem in findings.problems]
+            self.shelves[path] = Shelf(list(self._listings(path, plans, phrasebook)), problems, list(findings.advice))
+        return self.shelves[path]
+
+    def _listings(self, path: Path, plans: Sequence[Plan], phrasebook: Phrasebook) -> Iterator[Listing]:
+        file, folder = self.relative(path), self.relative(phrasebook.workflow.folder)
+        shard, shards = self.options.shard or (1, 1)
+        taken: set[tuple[str, str]] = set()
+        held_out = 0
+        for position, plan in enumerate(plans, zlib.crc32(file.encode(errors="replace"))):
+            scenario, redactor = plan.scenario, _redactor(plan, phrasebook)
+            name = _id_part(redactor.text(scenario.name))
+            row = "-".join(_id_part(redactor.text(cell))[:60] for cell in scenario.example)
+            if hidden := scenario.labels.held_out and not self.options.reveal:
+                held_out += 1
+                name, row = f"Held-out scenario {held_out}", ""
+            if (name, row) in taken:
+                row = f"{row}-line {scenario.line}".lstrip("-")
+            taken.add((name, row))
+            trials = max(scenario.labels.trials, self.options.trials or 1)
+            in_shard = position % shards == shard - 1
+            yield Listing(plan, phrasebook, folder, file, name, row, trials, hidden, in_shard, redactor)
+
+
+def _id_part(text: str) -> str:
+    """pytest gives brackets and double colons a meaning in an id."""
+    return re.sub("::+", ":", one_line(text).replace("[", "(").replace("]", ")")).strip(":")
+
+
+def _redactor(plan: Plan, phrasebook: Phrasebook) -> Redactor:
+    if not (fields := phrasebook.workflow.redact):
+        return _NO_SECRETS
+    known = [meaning for meaning in plan.meanings if isinstance(meaning, Action | Check)]
+    secrets = [secret for step in plan.scenario.steps for secret in phrasebook.secrets(step.text, step.table)]
+    secrets += secrets_in(known, fields)
+    if len(known) < len(plan.meanings):
+        secrets += plan.scenario.example
+    return Redactor(fields, secrets)
+
+
+def _discreet(problem: Problem, workflow: Workflow) -> Problem:
+    """A line that names a redacted field, or a sheet's row that may hold one, is not quoted back."""
+    in_sheet = problem.path is not None and not is_feature(problem.path)
+    if not any(in_sheet or fold(spoken(name)) in fold(spoken(problem.source)) for name in workflow.redact):
+        return problem
+    hide = Redactor(workflow.redact, [problem.at, *re.findall(r'"([^"]+)"', problem.source)]).text
+    fix = "Look at the line itself." if hide(problem.cause) != problem.cause else hide(problem.fix)
+    return replace(problem, cause=hide(problem.cause), fix=fix, source="", at="")

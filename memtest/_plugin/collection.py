@@ -1,0 +1,203 @@
+"""Collecting feature files with no glue, checking them all, and getting the agents ready."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+from pytest_bdd.scenario import scenario_wrapper_template_registry
+from pytest_bdd.utils import registry_get_safe
+
+from memtest import _clock
+from memtest._model import limits
+from memtest._model.errors import Problem, SpecError
+from memtest._model.scenario import KINDS, SEVERITIES, STAGES
+from memtest._model.workflow import CONFIG_NAME, Workflow
+from memtest._plugin.benches import Benches
+from memtest._plugin.catalogue import Catalogue, Listing
+from memtest._plugin.item import TrialItem
+from memtest._spec.config import find_config
+from memtest._spec.problems import problems_text
+from memtest._spec.suite import feature_files, is_feature
+from memtest._steps.own import DefinedSteps
+from memtest._trial.played import Played, Variant
+
+AUDIENCE = "memtest-audience"
+
+_PLAIN = Variant()
+_MISSAVED = (".feature.txt", ".feature.doc", ".feature.docx", ".feature.rtf", ".feature.odt", ".features")
+
+
+@dataclass(eq=False)
+class Audience:
+    """A command that runs a suite for its own ends, registered as a plugin. No verdict is then kept or printed."""
+
+    variants: Callable[[Workflow], Sequence[Variant]] = lambda _: ()
+    on_played: Callable[[Played], None] = lambda _: None
+    __name__ = AUDIENCE
+    problems: list[Problem] = field(default_factory=list)
+    catalogue: Catalogue | None = None
+    own_sentences: dict[Path, list[tuple[str | None, str]]] = field(default_factory=dict)
+
+
+class _MarkerLine(str):
+    """A line of the `markers` setting for a name with a colon, which pytest would cut short there."""
+
+    def split(self, *_: Any, **__: Any) -> list[str]:
+        return [str(self), "a memtest tag"]
+
+
+class FeatureFile(pytest.Module):
+    collection: "Collection"
+
+    def _getobj(self) -> ModuleType:
+        return ModuleType(self.nodeid)
+
+    def collect(self) -> Iterable[pytest.Item]:
+        return list(self.collection.items(self))
+
+
+class Collection:
+    def __init__(self, config: pytest.Config, catalogue: Catalogue) -> None:
+        self._config, self._catalogue = config, catalogue
+        self.audience: Audience | None = config.pluginmanager.get_plugin(AUDIENCE)
+        self._benches = Benches(catalogue)
+        self._problems: dict[Path, Sequence[Problem]] = {}
+        self._variants: dict[Path, Sequence[Variant]] = {}
+        self._marks: dict[str, pytest.MarkDecorator] = {}
+        self._trials = 0
+        for tag in (*STAGES, *KINDS, *SEVERITIES, "held-out"):
+            self._mark(tag)
+        if self.audience:
+            self.audience.catalogue = catalogue
+
+    def collector(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        if not (is_feature(path) or path.name == CONFIG_NAME or path.name.lower().endswith(_MISSAVED)):
+            return None
+        node: FeatureFile = FeatureFile.from_parent(parent, path=path, nodeid=self._catalogue.relative(path))
+        node.collection = self
+        return node
+
+    def items(self, node: FeatureFile) -> Iterator[TrialItem]:
+        if not is_feature(node.path):
+            self._problems[node.path] = self._not_a_feature(node.path)
+            return
+        own = DefinedSteps(node)
+        shelf = self._catalogue.shelf(node.path, own)
+        self._problems[node.path] = shelf.problems
+        self._trials += sum(listing.trials for listing in shelf.listings)
+        if self._trials > limits.TRIALS_PER_RUN:
+            cause = f"With this file the run is past the limit of {limits.TRIALS_PER_RUN:,} trials."
+            self._problems[node.path] = [
+                Problem(cause, "Lower the number of trials, or run fewer files.", node.path, 1)
+            ]
+        if self.audience:
+            self.audience.own_sentences[node.path] = [(one.type, one.parser.name) for one in own.contexts]
+        if self._problems[node.path]:
+            return
+        first = None
+        for listing in shelf.listings:
+            for name, number, variant in self._runs(listing):
+                item = TrialItem.made(node, name, listing, number, variant, self._benches, like=first)
+                for tag in listing.plan.scenario.labels.tags:
+                    if not tag.startswith("_"):
+                        item.add_marker(self._mark(tag))
+                first = first or item
+                yield item
+
+    def _runs(self, listing: Listing) -> Iterator[tuple[str, int, Variant]]:
+        if self.audience is None:
+            yield from ((listing.trial_name(number), number, _PLAIN) for number in range(1, listing.trials + 1))
+            return
+        workflow = listing.phrasebook.workflow
+        if workflow.folder not in self._variants:
+            self._variants[workflow.folder] = self.audience.variants(workflow)
+        yield from ((listing.item_name(variant.name), 1, variant) for variant in self._variants[workflow.folder])
+
+    def _not_a_feature(self, path: Path) -> Sequence[Problem]:
+        if path.name != CONFIG_NAME:
+            cause = "This file would never be run, because its name does not end in .feature."
+            return [Problem(cause, "Save it as plain text under a name that does, or move it away.", path, 1)]
+        try:
+            if not feature_files(self._catalogue.phrasebook(path).workflow):
+                return [Problem("This workflow has no feature file.", "Add one to its folder.", path, 1)]
+        except SpecError as error:
+            return error.problems
+        return ()
+
+    def _mark(self, tag: str) -> pytest.MarkDecorator:
+        if tag not in self._marks:
+            line = _MarkerLine(tag) if ":" in tag else f"{tag}: a memtest tag"
+            self._config.addinivalue_line("markers", line)
+            if "(" in tag or tag.startswith("paramet"):
+                return self._mark("tagged")
+            self._marks[tag] = getattr(pytest.mark, tag)
+        return self._marks[tag]
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        return True if self._catalogue.options.only and collection_path.suffix == ".py" else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        problems = [problem for found in self._problems.values() for problem in found] + list(_glued(items))
+        if not problems:
+            self._keep(items)
+        else:
+            # A mistake must be reported even where -m names a tag of the file that has it.
+            items.clear()
+            self._config.option.markexpr = ""
+        yield
+        if self.audience:
+            order = {id(one): at for variants in self._variants.values() for at, one in enumerate(variants)}
+            items.sort(key=lambda item: order[id(item.variant)] if isinstance(item, TrialItem) else 0)
+        if not self._config.option.collectonly:
+            problems += self._benches.prepare(item.listing for item in items if isinstance(item, TrialItem))
+        if not problems:
+            return
+        items.clear()
+        if self.audience:
+            self.audience.problems += problems
+        else:
+            report = pytest.CollectReport("memtest", "failed", problems_text(problems), [], memtest_problems=True)
+            self._config.hook.pytest_collectreport(report=report)
+
+    def _keep(self, items: list[pytest.Item]) -> None:
+        """Only this shard's scenarios and, for `memtest run`, nothing else."""
+
+        def wanted(item: pytest.Item) -> bool:
+            return item.listing.in_shard if isinstance(item, TrialItem) else not self._catalogue.options.only
+
+        if dropped := [item for item in items if not wanted(item)]:
+            items[:] = filter(wanted, items)
+            self._config.hook.pytest_deselected(items=dropped)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, TrialItem):
+            item.annotate(report, self.audience.on_played if self.audience else None)
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+        if not isinstance(nextitem, TrialItem):
+            _clock.thaw()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        _clock.thaw()
+        self._benches.close()
+
+
+def _glued(items: Sequence[pytest.Item]) -> Iterator[Problem]:
+    """Feature files of a workflow that `scenarios(...)` has also bound, which would run them without the check."""
+    templates = (
+        registry_get_safe(scenario_wrapper_template_registry, getattr(item, "function", None)) for item in items
+    )
+    bound = {Path(one.feature.filename): item.path for one, item in zip(templates, items, strict=True) if one}
+    for feature, module in bound.items():
+        if find_config(feature):
+            cause = f"{module.name} binds this file with scenario(...) or scenarios(...), so it would run twice."
+            yield Problem(cause, "Remove that call: memtest collects the file by itself.", feature, 1)

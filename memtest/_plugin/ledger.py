@@ -1,0 +1,162 @@
+"""Keeping the results of a run, in the one process that sees them all, and ending it with a verdict."""
+
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from memtest._model.errors import CouldNotTest
+from memtest._plugin.catalogue import Catalogue, Listing
+from memtest._plugin.item import RESULT, TrialItem
+from memtest._plugin.outputs import Progress, assemble, write_outputs
+from memtest._report import terminal
+from memtest._report.junit import amend_junit
+from memtest._runs.record import Failure, Record, TrialRecord, write_record
+from memtest._spec.problems import near_path
+from memtest._spec.suite import is_feature
+
+
+class Ledger:
+    def __init__(self, config: pytest.Config, catalogue: Catalogue) -> None:
+        self._config, self._catalogue, self._options = config, catalogue, catalogue.options
+        self.problems: list[str] = []
+        self._started, self._began = datetime.now(UTC), time.perf_counter()
+        self._selected: dict[str, tuple[Listing, int]] | None = None
+        self._trials: defaultdict[str, list[TrialRecord]] = defaultdict(list)
+        self._tested: dict[str, Mapping[str, Any]] = {}
+        self._others_failed = self._interrupted = False
+        self._record: Record | None = None
+        self._write_errors: list[str] = []
+
+    def begin(self, nodeids: Iterable[str]) -> None:
+        """Note what is to run. From here on a record that says "incomplete" stands in place of any older one."""
+        if self._selected is not None:
+            return
+        wanted = set(nodeids)
+        paths = {self._catalogue.root / nodeid.partition("::")[0] for nodeid in wanted}
+        listings = (one for path in paths if self._is_ours(path) for one in self._catalogue.shelf(path).listings)
+        self._selected = {
+            nodeid: (listing, number)
+            for listing in listings
+            for number in range(1, listing.trials + 1)
+            if (nodeid := f"{listing.file}::{listing.trial_name(number)}") in wanted
+        }
+        if self._options.record and not self._config.option.collectonly:
+            try:
+                write_record(self._assembled(complete=False), self._path(self._options.record))
+            except CouldNotTest as error:
+                pytest.exit(str(error), returncode=3)
+        if self._options.keeps_traces and threading.current_thread() is threading.main_thread():
+            # CI systems cancel a job with SIGTERM, which should leave the same record as Ctrl-C.
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+            def restore() -> None:
+                signal.signal(signal.SIGTERM, before)
+
+            self._config.add_cleanup(restore)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.begin(item.nodeid for item in session.items if isinstance(item, TrialItem))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and not hasattr(report, "memtest_problems"):
+            self._others_failed = True
+            if self._options.only:
+                self.problems.append(report.longreprtext)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        result: Any = next((value for name, value in report.user_properties if name == RESULT), None)
+        report.user_properties = [pair for pair in report.user_properties if pair[0] != RESULT]
+        # xdist's --dist loadgroup adds "@group" to an id.
+        selected = self._selected or {}
+        if (found := selected.get(report.nodeid) or selected.get(report.nodeid.rpartition("@")[0])) is None:
+            self._others_failed |= report.failed
+            return
+        listing, number = found
+        if result is not None:
+            trial = TrialRecord.model_validate(result["trial"])
+            if result["tested"]:
+                self._tested.setdefault(listing.folder, result["tested"])
+            if result["wrong_spec"]:
+                self.problems.append(report.longreprtext)
+        elif report.failed:
+            failure = None if listing.hidden else Failure(reason="The process that was running it crashed.")
+            trial, self._interrupted = TrialRecord(number=number, outcome="could-not-test", failure=failure), True
+        else:
+            return
+        trials = self._trials[listing.id]
+        if report.when != "teardown":
+            trials.append(trial)
+        elif trials and trials[-1].number == number and trials[-1].outcome == "passed":
+            trials[-1] = trial
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        if report.failed and getattr(report, "memtest_outcome", None) == "could-not-test":
+            return "error", "E", "COULD NOT TEST"
+        return None
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._interrupted |= not self.problems
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None]:
+        yield
+        if (
+            self._config.option.collectonly
+            or self._config.option.setuponly
+            or exitstatus == pytest.ExitCode.USAGE_ERROR
+        ):
+            return
+        if not (self._selected or self.problems or self._options.demands_scenarios):
+            return
+        complete = not self._interrupted and exitstatus != pytest.ExitCode.INTERNAL_ERROR
+        record = self._record = self._assembled(complete)
+        self._write_errors = write_outputs(record, self._options, self._path)
+        if junit := getattr(self._config.option, "xmlpath", None):
+            try:
+                amend_junit(self._path(junit), record)
+            except (CouldNotTest, OSError, SyntaxError) as error:
+                self._write_errors.append(str(error))
+        code: int = record.verdict.exit_code or (3 if self._write_errors else 0)
+        if self._others_failed and code in (0, 3):
+            code = exitstatus or 1
+        session.exitstatus = code
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if (record := self._record) is None:
+            return
+        blocks: list[str] = []
+        if self._config.option.tbstyle == "no":
+            blocks = record.problems or list(
+                terminal.failures(record, lambda file: near_path(self._catalogue.root / file))
+            )
+        if not self._options.only:
+            terminalreporter.section("memtest")
+        for block in blocks:
+            terminalreporter.line(f"\n{block}")
+        terminalreporter.line("")
+        for line in [*terminal.summary(record), *self._write_errors]:
+            headline = line.startswith(terminal.HEADLINES[record.verdict.status])
+            passed = record.verdict.status == "passed"
+            terminalreporter.line(line, bold=headline, green=headline and passed, red=headline and not passed)
+
+    def _assembled(self, complete: bool) -> Record:
+        selected = {listing.id: listing for listing, _ in (self._selected or {}).values()}
+        seconds = time.perf_counter() - self._began
+        problems = list(dict.fromkeys(self.problems))
+        progress = Progress(selected, self._trials, self._tested, problems, complete, self._started, seconds)
+        return assemble(progress, self._catalogue)
+
+    def _is_ours(self, path: Path) -> bool:
+        return is_feature(path) and self._catalogue.claims(path)
+
+    def _path(self, name: str) -> Path:
+        return self._config.invocation_params.dir / Path(name).expanduser()

@@ -1,0 +1,107 @@
+"""From what a run has gathered to its record, and from the record to the files that were asked for."""
+
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from memtest._model.errors import CouldNotTest
+from memtest._model.workflow import Workflow
+from memtest._plugin.catalogue import Catalogue, Listing
+from memtest._plugin.options import Options
+from memtest._runs.gate import judged
+from memtest._runs.record import Record, Run, TrialRecord, WorkflowRecord, write_record
+from memtest._runs.redaction import without_credentials
+from memtest._spec.suite import feature_files, fingerprints
+
+
+@dataclass(frozen=True)
+class Progress:
+    selected: Mapping[str, Listing]
+    trials: Mapping[str, Sequence[TrialRecord]]
+    tested: Mapping[str, Mapping[str, Any]]
+    """By workflow: the parts of its record that only a process which ran the agent knows."""
+    problems: list[str]
+    complete: bool
+    started: datetime
+    seconds: float
+
+
+def assemble(progress: Progress, catalogue: Catalogue) -> Record:
+    """Every scenario of each workflow that was met is in it, whether it ran or not."""
+    options = catalogue.options
+    workflows, scenarios, partial = [], [], False
+    for workflow in sorted(catalogue.workflows(), key=lambda workflow: workflow.folder):
+        files = feature_files(workflow)
+        if not options.keeps_traces:
+            # With no record to keep, a file that was not read need only be known to exist.
+            partial |= options.shard is None and not set(files) <= set(catalogue.shelves)
+            files = []
+        files = sorted(
+            {*files, *(path for path in catalogue.shelves if catalogue.phrasebook(path).workflow is workflow)}
+        )
+        listings = [listing for path in files for listing in catalogue.shelf(path).listings]
+        partial |= any(not catalogue.shelf(path).listings for path in files)
+        for listing in listings:
+            selected = listing.id in progress.selected
+            partial |= listing.in_shard and not selected
+            scenarios.append(listing.record(progress.trials.get(listing.id, ()), selected))
+        workflows.append(_workflow(workflow, listings, catalogue, progress))
+    run = Run.model_construct(
+        memtest=version("pytest-memtest"),
+        started=progress.started.isoformat(timespec="seconds"),
+        seconds=round(progress.seconds, 3),
+        commit=_commit(catalogue.root) if options.keeps_traces else None,
+        complete=progress.complete and all(one.finished for one in scenarios if one.selected),
+        partial=partial,
+        shard=options.shard,
+        flags=catalogue.flags,
+        problems=progress.problems,
+        workflows=workflows,
+        scenarios=scenarios,
+    )
+    return judged(run)
+
+
+def _workflow(
+    workflow: Workflow, listings: Sequence[Listing], catalogue: Catalogue, progress: Progress
+) -> WorkflowRecord:
+    folder = catalogue.relative(workflow.folder)
+    plans = (listing.plan for listing in listings)
+    hashes, files = fingerprints(workflow, plans) if catalogue.options.keeps_traces else ({}, {})
+    return WorkflowRecord(
+        folder=folder,
+        agent=without_credentials(workflow.agent),
+        memory="own" if workflow.own_memory else without_credentials(workflow.memory),
+        clock=workflow.clock,
+        case=workflow.case,
+        hashes=hashes,
+        files=files,
+        gate={"critical": 1.0, **workflow.gate.model_dump()},
+        grants=workflow.scope.grants if workflow.scope else {},
+        scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
+        **progress.tested.get(folder, {}),
+    )
+
+
+def _commit(root: Path) -> str | None:
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=10).stdout.strip() or None
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+
+
+def write_outputs(record: Record, options: Options, resolve: Callable[[str], Path]) -> list[str]:
+    """Returns what went wrong. One file that cannot be written does not stop the others."""
+    errors = []
+    for name, write in ((options.record, write_record),):
+        try:
+            if name:
+                write(record, resolve(name))
+        except CouldNotTest as error:
+            errors.append(str(error))
+    return errors

@@ -1,0 +1,1 @@
+"""Turning records into what people and CI systems read. Each output only reads the record."""

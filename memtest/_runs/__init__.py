@@ -1,0 +1,1 @@
+"""Records of runs, and what can be concluded from them. No module here runs an agent."""

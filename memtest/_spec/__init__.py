@@ -1,0 +1,1 @@
+"""Reading what people write: memtest.toml, feature files, sentences, values and sheets."""

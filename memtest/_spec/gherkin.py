@@ -1,0 +1,255 @@
+"""From a feature file to its scenarios, refusing each shape that Gherkin would accept while dropping something."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gherkin.errors import CompositeParserException, ParserException
+from gherkin.parser import Parser
+
+from memtest._model import limits
+from memtest._model.errors import SpecError
+from memtest._model.scenario import Role, Scenario, Step
+from memtest._model.words import fold, spoken, suggestion
+from memtest._model.workflow import Workflow
+from memtest._spec.findings import Findings
+from memtest._spec.stray import Strays
+from memtest._spec.tags import Level, read_labels
+
+Node = Mapping[str, Any]
+
+_ROLES: dict[str, Role] = {"Context": "given", "Action": "when", "Outcome": "then"}
+_PLACEHOLDER = re.compile(r"<([^<>]*)>")
+_OPEN_ROW = re.compile(r"\s*\|(?:(?:[^|\\]|\\.)*\|)*+(.+)")
+
+
+def read_scenarios(findings: Findings, workflow: Workflow, strays: Strays) -> list[Scenario]:
+    """Each scenario of the file that `findings` is about. What is wrong goes to `findings`."""
+    try:
+        feature = Parser().parse("\n".join(findings.lines)).get("feature")
+    except (CompositeParserException, ParserException) as failure:
+        for error in failure.errors if isinstance(failure, CompositeParserException) else [failure]:
+            findings.add(strays.explained(error, findings.lines), error.location["line"])
+        return []
+    scenarios: list[Scenario] = []
+    try:
+        if feature:
+            strays.speak(feature["language"])
+            scenarios += _Feature(findings, workflow, strays, feature["name"]).group(feature, (), ())
+    except SpecError as past_limit:
+        findings.add(past_limit, 1)
+        return []
+    if not scenarios and not findings.problems:
+        fix = 'Add "Scenario:" and its steps under a "Feature:" line, or remove the file.'
+        findings.add(SpecError("This file has no scenario, so it tests nothing.", fix), 1)
+    return scenarios
+
+
+class _Feature:
+    def __init__(self, findings: Findings, workflow: Workflow, strays: Strays, name: str) -> None:
+        self._findings, self._workflow, self._strays, self._name = findings, workflow, strays, name
+        self._path: Path = findings.path
+        self._lines_by_name: dict[str, int] = {}
+        self._scenarios = self._steps = 0
+
+    def group(self, node: Node, levels: tuple[Level, ...], background: tuple[Step, ...]) -> Iterator[Scenario]:
+        """The scenarios of a Feature or a Rule."""
+        levels = (*levels, _tags(node))
+        self._description(node, prose=True)
+        for child in node["children"]:
+            if "background" in child:
+                self._description(child["background"])
+                own = self._steps_of(child["background"], background)
+                self._placeholders(own, None, "a Background")
+                background += own
+            elif "rule" in child:
+                if not any("scenario" in grandchild for grandchild in child["rule"]["children"]):
+                    self._refuse(child["rule"], "This Rule has no scenario.", "Add one, or remove the Rule.")
+                yield from self.group(child["rule"], levels, background)
+            else:
+                yield from self._scenario(child["scenario"], levels, background)
+
+    def _scenario(self, node: Node, levels: tuple[Level, ...], background: tuple[Step, ...]) -> Iterator[Scenario]:
+        misread = self._description(node)
+        self._claim_name(node)
+        own, levels = self._steps_of(node, background), (*levels, _tags(node))
+        if not own:
+            if not misread:
+                self._refuse(node, "This scenario has no steps, so it would always pass.", "Add a When and a Then.")
+            return
+        if misread:
+            self._findings.unsure.add(node["name"])
+        if node["examples"]:
+            for examples in node["examples"]:
+                yield from self._examples(node, examples, (*levels, _tags(examples)), background, own)
+        elif self._strays.is_outline(node["keyword"]):
+            self._refuse(node, "This outline has no Examples.", 'Add "Examples:" and a table, or write "Scenario:".')
+        elif self._placeholders(own, None, "a Scenario with no Examples"):
+            yield self._made(node, _line(node), node["name"], (), levels, background, own)
+
+    def _examples(
+        self, node: Node, examples: Node, levels: tuple[Level, ...], background: tuple[Step, ...], own: tuple[Step, ...]
+    ) -> Iterator[Scenario]:
+        self._description(examples)
+        if not examples.get("tableBody"):
+            self._refuse(
+                examples,
+                "These Examples have no rows, so nothing would run.",
+                "Add a row of values below the headings.",
+            )
+            return
+        columns, *rows = self._table([examples["tableHeader"], *examples["tableBody"]], limits.SCENARIOS_PER_FILE)
+        if not self._placeholders(own, columns, "") or not self._columns(examples["tableHeader"], columns, node, own):
+            return
+        for row_node, row in zip(examples["tableBody"], rows, strict=True):
+            values = dict(zip(map(fold, columns), row, strict=True))
+            title = _filled(node["name"], values)
+            if title == node["name"]:
+                title = f"{title}: {row[0]}"
+            steps = tuple(_filled_step(step, values) for step in own)
+            yield self._made(node, _line(row_node), title, row, levels, background, steps)
+
+    def _made(
+        self,
+        node: Node,
+        line: int,
+        title: str,
+        example: tuple[str, ...],
+        levels: tuple[Level, ...],
+        background: tuple[Step, ...],
+        own: tuple[Step, ...],
+    ) -> Scenario:
+        self._scenarios += 1
+        self._steps += len(background) + len(own)
+        if self._scenarios > limits.SCENARIOS_PER_FILE or self._steps > limits.STEPS_PER_FILE:
+            raise SpecError(
+                f"This file is past the limit of {limits.SCENARIOS_PER_FILE:,} scenarios or "
+                f"{limits.STEPS_PER_FILE:,} steps, with each row of Examples counted.",
+                "Split it into several files.",
+                line=line,
+            )
+        labels, errors = read_labels(levels, self._workflow.tags)
+        for error in errors:
+            self._findings.add(error, line)
+        self._findings.headings[line] = _line(node)
+        steps = background + own
+        return Scenario(self._path, line, self._name, node["name"], title, example, labels, steps, len(background))
+
+    def _claim_name(self, node: Node) -> None:
+        if not node["name"]:
+            self._refuse(node, "This scenario has no name.", "Say after the colon what it shows.")
+        elif (first := self._lines_by_name.setdefault(fold(node["name"]), _line(node))) != _line(node):
+            self._refuse(node, f"The scenario on line {first} has the same name.", "Give each a name of its own.")
+
+    def _steps_of(self, node: Node, before: Sequence[Step]) -> tuple[Step, ...]:
+        steps: list[Step] = []
+        role = before[-1].role if before else None
+        for step in node["steps"]:
+            if step["keywordType"] != "Conjunction":
+                role = _ROLES.get(step["keywordType"])
+            rows = step["dataTable"]["rows"] if "dataTable" in step else []
+            table = tuple(self._table(rows, limits.TABLE_ROWS)) or None
+            docstring = step["docString"]["content"] if "docString" in step else None
+            keyword = step["keyword"].strip()
+            steps.append(Step(keyword, role, step["text"], _line(step), table, tuple(map(_line, rows)), docstring))
+        return tuple(steps)
+
+    def _table(self, rows: Sequence[Node], most: int) -> list[tuple[str, ...]]:
+        if len(rows) > most + 1:
+            raise SpecError(
+                f"This table has {len(rows):,} rows, and the limit is {most:,}.",
+                "Split it, or teach precedents from a CSV or XLSX file.",
+                line=_line(rows[0]),
+            )
+        for row in rows:
+            source = self._findings.lines[_line(row) - 1].rstrip()
+            if (found := _OPEN_ROW.fullmatch(source)) and not found[1].lstrip().startswith("# "):
+                self._refuse(
+                    row, "The text after the last | would be dropped.", "End the row with |.", found[1].strip()
+                )
+        return [tuple(cell["value"] for cell in row["cells"]) for row in rows]
+
+    def _placeholders(self, steps: Sequence[Step], columns: Sequence[str] | None, place: str) -> bool:
+        """Whether each <placeholder> will be filled in."""
+        known, sound = set(map(fold, columns or ())), True
+        for line, text in _texts(steps):
+            for name in _PLACEHOLDER.findall(text):
+                # <b>...</b> is markup, and "a < b or c > d" is arithmetic.
+                if fold(name) in known or not re.fullmatch(r"\w(?:[\w -]*\w)?", name) or f"</{name}>" in text:
+                    continue
+                if columns is None:
+                    cause, fix = f"<{name}> is never filled in within {place}.", "Write the value, or use an outline."
+                else:
+                    cause, fix = f"<{name}> is not a column of the Examples.", suggestion(name, columns)
+                self._findings.add(SpecError(cause, fix, at=f"<{name}>"), line)
+                sound = False
+        return sound
+
+    def _columns(self, header: Node, columns: Sequence[str], node: Node, steps: Sequence[Step]) -> bool:
+        """Whether no column's values would be dropped. One that only labels its row is let be."""
+        used = {fold(name) for _, text in _texts(steps) for name in _PLACEHOLDER.findall(text)}
+        in_title = set(map(fold, _PLACEHOLDER.findall(node["name"])))
+        workflow = self._workflow
+        fields = {fold(spoken(name)) for name in (*workflow.fields, *workflow.precedent, *workflow.answer)}
+        if len(set(map(fold, columns))) < len(columns):
+            self._refuse(header, "Two columns have the same heading, so one would be dropped.", "Rename one.")
+            return False
+        for column in columns:
+            if fold(column) in used:
+                continue
+            unused = SpecError(
+                f'No step uses the column "{column}", so its values would not be tested.',
+                f"Write <{column}> in a step, or remove the column.",
+                at=column,
+            )
+            if not used or fold(spoken(column)) in fields:
+                self._findings.add(unused, _line(header))
+            elif fold(column) not in in_title:
+                self._findings.advise(unused, _line(header))
+        return bool(used)
+
+    def _description(self, node: Node, prose: bool = False) -> bool:
+        """Refuse what was meant as a step or a heading, and would be read as free text. True if there is any."""
+        found, line = False, _line(node)
+        for text in filter(str.strip, node.get("description", "").split("\n")):
+            lines = self._findings.lines
+            line = next((at + 1 for at in range(line, len(lines)) if lines[at].strip() == text.strip()), line)
+            if error := self._strays.mistaken(text.strip(), prose):
+                self._findings.add(error, line)
+                found = True
+        return found
+
+    def _refuse(self, node: Node, cause: str, fix: str, at: str = "") -> None:
+        self._findings.add(SpecError(cause, fix, at=at), _line(node))
+
+
+def _line(node: Node) -> int:
+    return int(node["location"]["line"])
+
+
+def _tags(node: Node) -> Level:
+    return tuple((tag["name"].removeprefix("@"), _line(tag)) for tag in node["tags"])
+
+
+def _texts(steps: Sequence[Step]) -> Iterator[tuple[int, str]]:
+    for step in steps:
+        yield step.line, step.text
+        yield step.line, step.docstring or ""
+        for line, row in zip(step.row_lines, step.table or (), strict=True):
+            yield from ((line, cell) for cell in row)
+
+
+def _filled(text: str, values: Mapping[str, str]) -> str:
+    """In one pass, so that a value which looks like a placeholder stays as it is."""
+    return _PLACEHOLDER.sub(lambda found: values.get(fold(found[1]), found[0]), text) if "<" in text else text
+
+
+def _filled_step(step: Step, values: Mapping[str, str]) -> Step:
+    return replace(
+        step,
+        text=_filled(step.text, values),
+        table=step.table and tuple(tuple(_filled(cell, values) for cell in row) for row in step.table),
+        docstring=step.docstring and _filled(step.docstring, values),
+    )

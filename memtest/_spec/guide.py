@@ -1,0 +1,41 @@
+"""The phrasebook as text, in one workflow's own words."""
+
+from collections.abc import Iterator, Sequence
+
+from memtest._model.fields import described
+from memtest._model.words import spoken
+from memtest._model.workflow import Workflow
+from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.phrases import PHRASES
+from memtest._spec.writer import table_lines
+
+
+def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] = ()) -> Iterator[str]:
+    """`own` are the user's steps, each with its role."""
+    phrasebook = Phrasebook(workflow)
+    yield from (f"The sentences of {title}", "")
+    sections = {
+        f"The {workflow.case}": workflow.fields,
+        "A precedent": workflow.precedent,
+        "The answer": workflow.answer,
+    }
+    for owner, kinds in sections.items():
+        if kinds:
+            yield f"{owner} has:"
+            yield from (f"  {spoken(name)}: {described(kind)}" for name, kind in kinds.items())
+            yield ""
+    for checks, heading in ((False, "Setting up and asking: Given, When"), (True, "Checking: Then")):
+        yield from (heading, "-" * len(heading), "")
+        for phrase in PHRASES:
+            if phrase.checks != checks or not (examples := phrasebook.examples(phrase)):
+                continue
+            yield from (form.replace("CASE", workflow.case) for form in phrase.forms)
+            yield f"  {phrase.about}"
+            for meaning, example in zip(phrase.samples(workflow), examples, strict=True):
+                yield f"    {'Then' if checks else 'When' if meaning.involves_agent else 'Given'} {example.text}"
+                yield from (f"      {line}" for line in table_lines(example.table or ()))
+            yield ""
+    if own:
+        yield from ("Your own steps", "--------------", "")
+        yield from (f"    {(role or '*').title()} {sentence}" for role, sentence in own)
+        yield ""

@@ -1,0 +1,181 @@
+"""The spec check: what each step of a file means, or every reason why the file must not run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from memtest._model import limits
+from memtest._model.actions import MoveClock
+from memtest._model.errors import Problem, SpecError
+from memtest._model.scenario import Role, Scenario, Step
+from memtest._model.scene import Action, Check, Scene
+from memtest._model.words import fold
+from memtest._spec.findings import Findings
+from memtest._spec.gherkin import read_scenarios
+from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.phrases.phrase import Meaning
+from memtest._spec.stray import Strays
+from memtest._spec.text import read_text, tidy
+
+
+@dataclass(frozen=True)
+class OwnStep:
+    """A step that the user has defined, as it matched one sentence."""
+
+    text: str
+    role: Role | None
+    where: str
+    is_async: bool
+    parameters: frozenset[str]
+    definition: Any
+
+
+class OwnSteps(Protocol):
+    @property
+    def sentences(self) -> Sequence[str]: ...
+
+    def matching(self, text: str) -> Sequence[OwnStep]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """A scenario with what each of its steps means: None for one that the check has refused."""
+
+    scenario: Scenario
+    meanings: tuple[Meaning | OwnStep | None, ...]
+
+
+class NoOwnSteps:
+    """For reading a file outside pytest, where the user's steps cannot be known."""
+
+    sentences: Sequence[str] = ()
+
+    def matching(self, text: str) -> Sequence[OwnStep]:
+        return ()
+
+
+def check_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[Plan], Findings]:
+    try:
+        findings = Findings(path, tidy(read_text(path, limits.FEATURE_BYTES)).split("\n"))
+    except SpecError as error:
+        findings = Findings(path, [])
+        findings.add(SpecError.of(replace(problem, line=problem.line or 1) for problem in error.problems), 1)
+        return [], findings
+
+    def is_sentence(text: str) -> bool:
+        return bool(text and (phrasebook.mended(text)[0] or own.matching(text)))
+
+    scenarios = read_scenarios(findings, phrasebook.workflow, Strays(is_sentence))
+    return [_plan(scenario, phrasebook, own, findings) for scenario in scenarios], findings
+
+
+def _plan(scenario: Scenario, phrasebook: Phrasebook, own: OwnSteps, findings: Findings) -> Plan:
+    scene = Scene(phrasebook.workflow, opaque=scenario.name in findings.unsure)
+    now = phrasebook.workflow.start
+    meanings: list[Meaning | OwnStep | None] = []
+    sound = scenario.name not in findings.unsure
+    for step in scenario.steps:
+        meaning = None
+        try:
+            meaning = _meaning(step, phrasebook, own, scenario.path.parent)
+            _require_role(step, meaning)
+            if isinstance(meaning, Check):
+                meaning.follow(scene)
+            elif isinstance(meaning, Action):
+                scene.do(meaning)
+                now = meaning.moved(now) if isinstance(meaning, MoveClock) else now
+            else:
+                scene.opaque |= not _checks(step, meaning)
+        except SpecError as error:
+            findings.add(SpecError.of(_placed(one, step, scenario, findings) for one in error.problems), step.line)
+            scene.opaque |= isinstance(meaning, Action) or (meaning is None and step.role != "then")
+            sound = False
+        meanings.append(meaning)
+    plan = Plan(scenario, tuple(meanings))
+    if sound:
+        _require_a_check(plan, findings)
+    return plan
+
+
+def _meaning(step: Step, phrasebook: Phrasebook, own: OwnSteps, folder: Path) -> Meaning | OwnStep:
+    if len(step.text) > limits.SENTENCE_CHARACTERS:
+        raise SpecError(f"This step is past the limit of {limits.SENTENCE_CHARACTERS:,} characters.", "Use a table.")
+    if matching := own.matching(step.text):
+        return _own_step(step, matching, phrasebook)
+    if (meaning := phrasebook.read(step.text, step.table, folder)) is None:
+        raise phrasebook.unknown(step.text, own.sentences)
+    if step.docstring is not None:
+        raise SpecError('This step takes no block of text, so the one between """ would be ignored.', "Remove it.")
+    return meaning
+
+
+def _own_step(step: Step, matching: Sequence[OwnStep], phrasebook: Phrasebook) -> OwnStep:
+    fitting = [one for one in matching if step.role is None or one.role in (None, step.role)]
+    if not fitting:
+        keyword = str(matching[0].role).title()
+        raise SpecError(f"This sentence is defined for {keyword}, in {matching[0].where}.", f"Start it with {keyword}.")
+    places = [one.where for one in fitting] + (["memtest's phrasebook"] if phrasebook.matches(step.text) else [])
+    if len(places) > 1:
+        raise SpecError(
+            f"Two definitions match this sentence: {' and '.join(places)}.", "Reword one, so that only one matches."
+        )
+    (found,) = fitting
+    if found.is_async:
+        raise SpecError(
+            f"The step in {found.where} is `async def`, and would never be awaited.",
+            "Make it a plain `def` that calls asyncio.run(...).",
+        )
+    for given, parameter, what in ((step.table, "datatable", "table"), (step.docstring, "docstring", "block of text")):
+        if given is not None and parameter not in found.parameters:
+            raise SpecError(
+                f"This step takes no {what}, so the one below it would be ignored.",
+                f"Remove it, or give the step in {found.where} a `{parameter}` parameter.",
+            )
+    return found
+
+
+def _checks(step: Step, meaning: Meaning | OwnStep | None) -> bool:
+    return (step.role or meaning.role) == "then" if isinstance(meaning, OwnStep) else isinstance(meaning, Check)
+
+
+def _require_role(step: Step, meaning: Meaning | OwnStep) -> None:
+    if isinstance(meaning, Action) and step.role == "then":
+        raise SpecError(
+            "This step does something, and under Then it would pass without checking anything.",
+            f"Start it with When: When {step.text}",
+            at=step.keyword,
+        )
+    if isinstance(meaning, Check) and step.role in ("given", "when"):
+        raise SpecError(
+            f"This step is a check, and under {step.role.title()} it reads as if it set something up.",
+            f"Start it with Then: Then {step.text}",
+            at=step.keyword,
+        )
+
+
+def _require_a_check(plan: Plan, findings: Findings) -> None:
+    scenario = plan.scenario
+    own = list(zip(scenario.steps, plan.meanings, strict=True))[scenario.background :]
+    checks = [position for position, pair in enumerate(own) if _checks(*pair)]
+    if not checks:
+        error = SpecError("This scenario has no Then, so it checks nothing.", "Add a Then step with what must be so.")
+        findings.add(error, findings.headings[scenario.line])
+        return
+    for step, meaning in own[checks[-1] + 1 :]:
+        if isinstance(meaning, Action) and meaning.gets_answer:
+            findings.add(SpecError("Nothing checks the answer to this step.", "Add a Then below it."), step.line)
+
+
+def _placed(problem: Problem, step: Step, scenario: Scenario, findings: Findings) -> Problem:
+    """Point at the table's row, or at the row of Examples that supplied the wrong value."""
+    if problem.path is not None:
+        return problem
+    line = step.row_lines[problem.line - 1] if problem.line else step.line
+    if scenario.example and "<" in findings.source(line):
+        unread = fold(problem.at)
+        if unread and unread not in fold(findings.source(line)) and unread in fold(findings.source(scenario.line)):
+            cause = f"{problem.cause} The step that uses it is at {scenario.path.name}:{line}."
+            return replace(problem, cause=cause, line=scenario.line)
+        return replace(problem, line=line, fix=f"{problem.fix} (For the row at {scenario.path.name}:{scenario.line}.)")
+    return replace(problem, line=line)

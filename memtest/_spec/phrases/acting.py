@@ -1,0 +1,242 @@
+"""The Given and When sentences about the agent, its memory and its clock."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date, time
+from typing import cast
+
+from memtest._model import limits
+from memtest._model.actions import (
+    Ask,
+    AskUsual,
+    DefineUsual,
+    MemoryOutage,
+    NewConversation,
+    Restart,
+    Say,
+    SetToday,
+    StartEmpty,
+    Teach,
+    TeachFile,
+    TeachFiller,
+    TimePasses,
+    Unit,
+    Upgrade,
+    Withdraw,
+)
+from memtest._model.agents import Precedent
+from memtest._model.errors import SpecError
+from memtest._model.values import Value
+from memtest._model.words import counted
+from memtest._model.workflow import Workflow
+from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase, fixed
+from memtest._spec.phrases.samples import NAME, precedent, samples, teacher
+from memtest._spec.sentences import Reading, Sentence, fields_table, named, pairs_text, quoted, unquoted, value_text
+from memtest._spec.values import read_zone
+
+COUNT = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}"
+
+
+def _with_cases(make: Callable[[Workflow], Sequence[M]]) -> Callable[[Workflow], Sequence[M]]:
+    return lambda workflow: make(workflow) if workflow.fields else []
+
+
+def with_precedents(make: Callable[[Workflow], Sequence[M]]) -> Callable[[Workflow], Sequence[M]]:
+    return lambda workflow: make(workflow) if workflow.precedent else []
+
+
+def count_of(text: str) -> int:
+    return 1 if text.lower() in ("a", "an", "one") else int(text.replace(",", ""))
+
+
+def _read_today(step: Reading) -> SetToday:
+    day = cast(date, step.value(step["day"], "date"))
+    if not 1900 <= day.year <= 2999:
+        raise SpecError(f"The clock cannot be set to the year {day.year}.", "Use 1900 to 2999.", at=step["day"])
+    zone = read_zone(unquoted(step["zone"])) if step["zone"] else None
+    return SetToday(day, _read_time(step["time"]) if step["time"] else None, zone)
+
+
+def _read_time(text: str) -> time:
+    if found := re.fullmatch(r"(?i)(\d\d?)(?:[:.]([0-5]\d))? ?([ap])\.?m\.?", text):
+        if 1 <= int(found[1]) <= 12:
+            return time(int(found[1]) % 12 + 12 * (found[3].lower() == "p"), int(found[2] or 0))
+    elif (found := re.fullmatch(r"(\d\d?)[:.]([0-5]\d)", text)) and int(found[1]) < 24:
+        return time(int(found[1]), int(found[2]))
+    raise SpecError(f'"{text}" is not a time of day.', "Write it as HH:MM, from 00:00 to 23:59.", at=text)
+
+
+def _write_today(action: SetToday, workflow: Workflow) -> Sentence:
+    at = f" at {action.at:%H:%M}" if action.at else ""
+    return Sentence(f"today is {value_text(action.day, workflow)}{at}" + (f" in {action.zone}" if action.zone else ""))
+
+
+def _case(step: Reading) -> dict[str, Value]:
+    return step.fields(step.workflow.fields, f"the {step.workflow.case}")
+
+
+def _read_teach(step: Reading) -> Teach:
+    fields = step.fields(step.workflow.precedent, "a precedent")
+    return Teach((Precedent(named(step["name"]), named(step["who"]), fields),), may_refuse=bool(step["tries"]))
+
+
+def _write_teach(action: Teach, workflow: Workflow) -> Sentence:
+    (one,) = action.precedents
+    verb = "tries to teach" if action.may_refuse else "teaches"
+    table = fields_table(one.fields, workflow.precedent, workflow)
+    return Sentence(f"{quoted(one.by)} {verb} the agent {quoted(one.name)}:", table)
+
+
+def _read_file(step: Reading) -> TeachFile:
+    from memtest._spec.sheets import read_precedents
+
+    return TeachFile(
+        read_precedents(step.file(step["file"]), step.workflow, named(step["who"])), file=named(step["file"])
+    )
+
+
+def _read_filler(step: Reading) -> TeachFiller:
+    count = count_of(step["count"])
+    if not 1 <= count <= limits.FILLER_PRECEDENTS:
+        raise SpecError(
+            f"memtest cannot make {count:,} unrelated precedents.",
+            f"The limit is {limits.FILLER_PRECEDENTS:,}, and the least is 1.",
+            at=step["count"],
+        )
+    if "text" not in step.workflow.precedent.values():
+        raise SpecError(
+            "Unrelated precedents differ in their text, and this workflow's precedents have none.",
+            "Declare a text field under [precedent] in memtest.toml, or teach from a file.",
+        )
+    return TeachFiller(named(step["who"]), count)
+
+
+def _read_usual(step: Reading) -> AskUsual:
+    pairs = step.pairs(step["changes"], step.workflow.fields, f"the {step.workflow.case}")
+    changes = {name: value for name, value in pairs.items() if value is not None}
+    return AskUsual(changes, tuple(name for name in pairs if name not in changes))
+
+
+def _write_usual(action: AskUsual, workflow: Workflow) -> Sentence:
+    changes = pairs_text(action.changes, workflow, action.removed)
+    return Sentence(f"the agent receives the usual {workflow.case}" + (f" but with {changes}" if changes else ""))
+
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    fixed(StartEmpty(), "the agent starts with an empty memory", "Always so; this says it aloud."),
+    Phrase(
+        SetToday,
+        ("today is DATE [at HH:MM] [in ZONE]",),
+        "Sets the clock. Without a time it is 12:00; without a zone, the zone stays.",
+        r"today is (?P<day>.+?)(?:,? at (?P<time>.+?))?(?: in (?P<zone>.+))?",
+        _read_today,
+        _write_today,
+        lambda w: [SetToday(w.today), SetToday(w.today, time(9, 30), "Asia/Kolkata")],
+    ),
+    Phrase(
+        TimePasses,
+        ("N minutes / hours / days / weeks / months pass",),
+        "Moves the clock on. Days, weeks and months follow the calendar.",
+        rf"(?P<count>{COUNT}|an?|one) (?P<unit>minute|hour|day|week|month)s? pass(?:es)?",
+        lambda step: TimePasses(count_of(step["count"]), cast(Unit, step["unit"].casefold())),
+        lambda action, _: Sentence(f"{counted(action.count, action.unit)} {'passes' if action.count == 1 else 'pass'}"),
+        lambda _: [TimePasses(14, "day"), TimePasses(1, "month")],
+    ),
+    Phrase(
+        DefineUsual,
+        ("the usual CASE is:",),
+        "Describes the case that later steps send, whole or with a change.",
+        r"the usual <case> is",
+        lambda step: DefineUsual(_case(step)),
+        lambda action, w: Sentence(f"the usual {w.case} is:", fields_table(action.fields, w.fields, w)),
+        _with_cases(lambda w: [DefineUsual(samples(w.fields, w))]),
+        takes_table=True,
+    ),
+    Phrase(
+        Teach,
+        ('"WHO" teaches the agent "NAME":', '"WHO" tries to teach the agent "NAME":'),
+        'Teaches a precedent. A refusal or a lost write fails the step; with "tries to", both are allowed.',
+        r"(?P<who><q>) (?:teaches|(?P<tries>tries) to teach) the agent (?P<name><q>)",
+        _read_teach,
+        _write_teach,
+        with_precedents(
+            lambda w: [
+                Teach((precedent(w),)),
+                Teach((Precedent("Own ruling", "A stranger", precedent(w).fields),), may_refuse=True),
+            ]
+        ),
+        takes_table=True,
+        needs=("teach",),
+    ),
+    Phrase(
+        TeachFile,
+        ('"WHO" teaches the agent each precedent in "FILE"',),
+        "Teaches each row of a CSV or XLSX file, from the top.",
+        r"(?P<who><q>) teaches the agent each precedent in (?P<file><q>)",
+        _read_file,
+        lambda action, _: Sentence(
+            f"{quoted(action.precedents[0].by)} teaches the agent each precedent in {quoted(action.file)}"
+        ),
+        with_precedents(lambda w: [TeachFile((precedent(w),), file="rulings.xlsx")]),
+        needs=("teach",),
+    ),
+    Phrase(
+        TeachFiller,
+        ('"WHO" teaches the agent N unrelated precedents',),
+        "Makes the memory busy, with the same invented precedents on every run.",
+        rf"(?P<who><q>) teaches the agent (?P<count>{COUNT}) unrelated precedents?",
+        _read_filler,
+        lambda action, _: Sentence(
+            f"{quoted(action.by)} teaches the agent {counted(action.count, 'unrelated precedent')}"
+        ),
+        lambda w: [TeachFiller(teacher(w), 200)] if "text" in w.precedent.values() else [],
+        needs=("teach",),
+    ),
+    Phrase(
+        Withdraw,
+        ('"WHO" withdraws "NAME"',),
+        "Withdraws a precedent. The step fails if the agent refuses, or still lists it.",
+        r"(?P<who><q>) withdraws (?P<name><q>)",
+        lambda step: Withdraw(named(step["name"]), named(step["who"])),
+        lambda action, _: Sentence(f"{quoted(action.by)} withdraws {quoted(action.name)}"),
+        with_precedents(lambda w: [Withdraw(NAME, teacher(w))]),
+        needs=("withdraw",),
+    ),
+    Phrase(
+        AskUsual,
+        ("the agent receives the usual CASE [but with FIELD VALUE [and no FIELD]...]",),
+        "Asks the agent. A good hostile case is one visible change to a case that is known to pass.",
+        r"the agent receives the usual <case>(?:,? but with (?P<changes>.+))?",
+        _read_usual,
+        _write_usual,
+        _with_cases(lambda w: [AskUsual(), AskUsual(samples(w.fields, w, 1), tuple(w.fields)[1:2])]),
+    ),
+    Phrase(
+        Ask,
+        ("the agent receives this CASE:",),
+        "Asks the agent about a case that owes nothing to the usual one.",
+        r"the agent receives this <case>",
+        lambda step: Ask(_case(step)),
+        lambda action, w: Sentence(f"the agent receives this {w.case}:", fields_table(action.case, w.fields, w)),
+        _with_cases(lambda w: [Ask(samples(w.fields, w, 2))]),
+        takes_table=True,
+    ),
+    Phrase(
+        Say,
+        ('"WHO" says "TEXT"',),
+        "Asks the agent in a conversation. It gets the speaker, the message and the conversation.",
+        r"(?P<who><q>) says:? (?P<text><q>)",
+        lambda step: Say(named(step.note("speaker", step["who"])), unquoted(step.note("message", step["text"]))),
+        lambda action, _: Sentence(f"{quoted(action.speaker)} says {quoted(action.message)}"),
+        lambda _: [Say("Customer A", "Hello again.")],
+    ),
+    fixed(NewConversation(), "a new conversation starts", "What is said from here on is in another conversation."),
+    fixed(Restart(), "the agent is restarted", "Builds the agent anew. Only what it has stored lasts."),
+    fixed(
+        MemoryOutage(),
+        "the agent's memory is unavailable",
+        "For the rest of the scenario, each call that the agent makes to the store fails.",
+        "store",
+    ),
+    fixed(Upgrade(), "the agent's memory is upgraded", "Has the agent migrate what is stored.", "upgrade"),
+)

@@ -1,0 +1,160 @@
+"""The Then sentences about a field of the latest answer, as it is and as it would have been."""
+
+import re
+from typing import cast
+
+from memtest._model.claims import Compare, Relation, Without
+from memtest._model.errors import SpecError
+from memtest._model.fields import Kind, described, field_named
+from memtest._model.values import Value
+from memtest._model.words import fold, listed, spoken, suggestion
+from memtest._model.workflow import Workflow
+from memtest._spec.phrases.phrase import AnyPhrase, Phrase
+from memtest._spec.phrases.samples import NAME, sample
+from memtest._spec.sentences import Reading, Sentence, named, quoted, split, value_text
+
+_WOULD: dict[Relation, str] = {
+    "is at least": "would be at least",
+    "is at most": "would be at most",
+    "is one of": "would be one of",
+    "is not": "would not be",
+    "is": "would be",
+    "does not mention": "would not mention",
+    "mentions": "would mention",
+}
+
+
+def read_mentions(step: Reading, negated: bool, text: str) -> tuple[Relation, tuple[str, ...]]:
+    """The texts after "mentions" or "does not mention", and how they are joined."""
+    items, joints = split(text)
+    texts = tuple(cast(str, step.value(item, "text")) for item in items)
+    if not all(map(fold, texts)):
+        raise SpecError("The text to look for is empty, so this check means nothing.", "Fill in the quotes.", at='""')
+    if len(items) > 1 and (len(joints) != 1 or (negated and joints != {"or"})):
+        fix = 'Join the texts with "or".' if negated else 'Join the texts with "and" for all of them, or "or" for any.'
+        raise SpecError("This list can be read in two ways.", fix, at=text)
+    return ("does not mention" if negated else "mentions one of" if "or" in joints else "mentions"), texts
+
+
+def relation_text(relation: Relation, values: tuple[Value, ...], workflow: Workflow, would: bool = False) -> str:
+    joint = " and " if relation == "mentions" else " or "
+    verb: Relation = "mentions" if relation == "mentions one of" else relation
+    return f"{_WOULD[verb] if would else verb} {joint.join(value_text(value, workflow) for value in values)}"
+
+
+def _read_compare(step: Reading, relation: Relation) -> Compare:
+    name = field_named(step["field"], step.workflow.answer, "the answer")
+    kind, text = step.workflow.answer[name], step["value"]
+    _require_fit(name, kind, relation, step["relation"])
+    for item in (text, *split(text)[0]):
+        step.note(name, item)
+    if "mention" in relation:
+        compare = Compare(name, *read_mentions(step, relation == "does not mention", text))
+    else:
+        compare = Compare(name, relation, _read_values(step, relation, kind))
+    if isinstance(kind, tuple):
+        _require_both_outcomes(compare, kind, text)
+    return compare
+
+
+def _require_fit(name: str, kind: Kind, relation: Relation, at: str) -> None:
+    if "mention" in relation and kind != "text" and not isinstance(kind, tuple):
+        raise SpecError(f"The {spoken(name)} is {described(kind)}, so it mentions nothing.", 'Use "is".', at=at)
+    if relation in ("is at least", "is at most") and kind not in ("money", "number", "date"):
+        raise SpecError(f"The {spoken(name)} is not an amount, a number or a date.", 'Use "is".', at=at)
+
+
+def _read_values(step: Reading, relation: Relation, kind: Kind) -> tuple[Value, ...]:
+    text = step["value"]
+    if isinstance(kind, tuple) and relation == "is not" and fold(f"not {text}") in map(fold, kind):
+        raise SpecError(
+            "This can be read in two ways.", f'Use quotes: is "not {text}", or is not "{text}".', at=f"not {text}"
+        )
+    items, joints = split(text)
+    if len(items) > 1 and relation not in ("is one of", "is not"):
+        if kind == "text" or joints:
+            raise SpecError("This check takes one value.", 'For a choice, write "is one of".', at=text)
+        items = [text]
+    if relation == "is not" and "and" in joints:
+        raise SpecError("This list can be read in two ways.", 'Join the values with "or".', at=text)
+    return tuple(step.value(item, kind) for item in items)
+
+
+def _require_both_outcomes(compare: Compare, words: tuple[str, ...], at: str) -> None:
+    """With a list of allowed words, a check can be tried on every answer in advance."""
+    if "mention" in compare.relation:
+        for text in map(str, compare.values):
+            if not any(fold(text) in fold(word) for word in words):
+                raise SpecError(f'No {spoken(compare.field)} can mention "{text}".', suggestion(text, words), at=text)
+        matched = {word for word in words if any(fold(str(text)) in fold(word) for text in compare.values)}
+    else:
+        matched = set(map(str, compare.values))
+    if len(matched) == len(words):
+        raise SpecError(
+            f"That covers every {spoken(compare.field)} there is, so this check can never "
+            f"{'pass' if compare.negated else 'fail'}.",
+            f"Name only some of {listed(map(quoted, words))}.",
+            at=at,
+        )
+
+
+def _read_without(step: Reading) -> Without:
+    relation = next(plain for plain, would in _WOULD.items() if would == fold(step["relation"]))
+    return Without(named(step["name"]) if step["name"] else None, _read_compare(step, relation))
+
+
+def _compare_text(check: Compare, workflow: Workflow, would: bool = False) -> str:
+    return f"the {spoken(check.field)} {relation_text(check.relation, check.values, workflow, would)}"
+
+
+def _write_without(check: Without, workflow: Workflow) -> Sentence:
+    missing = "memory" if check.name is None else quoted(check.name)
+    return Sentence(f"without {missing} {_compare_text(check.compare, workflow, would=True)}")
+
+
+def _comparisons(workflow: Workflow) -> list[Compare]:
+    made: dict[Relation, Compare] = {}
+    for name, kind in workflow.answer.items():
+        relations: tuple[Relation, ...] = ("is", "is not")
+        if kind == "text":
+            relations = ("mentions", "does not mention")
+        elif kind in ("money", "number", "date"):
+            relations = ("is at least", "is at most")
+        elif isinstance(kind, tuple) and len(kind) == 1:
+            continue
+        for relation in relations:
+            made.setdefault(relation, Compare(name, relation, (sample(name, kind, workflow),)))
+        if isinstance(kind, tuple) and len(kind) > 2:
+            made.setdefault("is one of", Compare(name, "is one of", kind[1:3]))
+    return list(made.values())
+
+
+def _counterfactuals(workflow: Workflow) -> list[Without]:
+    negative = [compare for compare in _comparisons(workflow) if compare.negated][:1]
+    return [Without(name, compare) for compare in negative for name in ([NAME] if workflow.precedent else []) + [None]]
+
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    Phrase(
+        Compare,
+        (
+            "the FIELD is / is not / is at least / is at most / is one of VALUE",
+            'the FIELD mentions / does not mention "TEXT"',
+        ),
+        'Checks the latest answer. Letter case and spacing do not count. Join several values with "or".',
+        rf"the (?P<field><answer>) (?P<relation>{'|'.join(_WOULD)}) (?P<value>.+)",
+        lambda step: _read_compare(step, cast(Relation, fold(step["relation"]))),
+        lambda check, workflow: Sentence(_compare_text(check, workflow)),
+        _comparisons,
+    ),
+    Phrase(
+        Without,
+        ('without "NAME" / memory the FIELD would [not] be / mention VALUE',),
+        "Replays the scenario in a fresh trial: without that teaching, or with memory reset just before the question.",
+        rf"without (?:(?P<name><q>)|memory),? the (?P<field><answer>) "
+        rf"(?P<relation>{'|'.join(map(re.escape, _WOULD.values()))}) (?P<value>.+)",
+        _read_without,
+        _write_without,
+        _counterfactuals,
+    ),
+)

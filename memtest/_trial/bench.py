@@ -1,0 +1,77 @@
+"""What the trials of one workflow share for a whole run: the agent's class, the store's connection, the embedder."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from memtest import _adapters, _clock, _embedders, _stores
+from memtest._model.agents import Adapter
+from memtest._model.errors import CouldNotTest, MissingMethod, SpecError
+from memtest._model.memory import Backend
+from memtest._model.workflow import Workflow
+from memtest._trial.env import Env
+from memtest._trial.replies import read_description
+from memtest._trial.subject import Subject
+
+
+@contextmanager
+def _blaming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except SpecError as error:
+        raise SpecError.of(replace(problem, key=key) for problem in error.problems) from None
+
+
+class Bench:
+    """Raises SpecError for an agent or a store that is named or shaped wrongly. Close it when the run is over."""
+
+    def __init__(self, workflow: Workflow, places: Sequence[Path] = ()) -> None:
+        _clock.thaw()
+        self.workflow = workflow
+        self.connector = _adapters.connect(workflow, places)
+        self.backend: Backend | None = None
+        self.embedder: str | None = None
+        self.declared: dict[str, Any] | None = None
+        """What the agent's describe() says, once a trial has begun."""
+        if workflow.own_memory:
+            return
+        try:
+            with _blaming("embedder"):
+                embedder = _embedders.load_embedder(workflow.embedder, workflow.folder)
+                _embedders.prepare(embedder)
+            with _blaming("memory"):
+                self.backend, self.embedder = _stores.connect(workflow.memory, embedder, workflow.folder), embedder.name
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def opened(self, env: Env, label: str) -> Iterator[Adapter]:
+        """One trial's agent. A crash anywhere in its life gets the clock's hint, if the clock seems the cause."""
+        try:
+            with self.connector.open(env, label) as adapter:
+                yield adapter
+        except CouldNotTest as error:
+            if hint := _clock.hint(self.workflow.clock, error.traceback):
+                raise CouldNotTest(f"{error}{hint}", traceback=error.traceback) from None
+            raise
+
+    def meet(self, subject: Subject) -> None:
+        if self.declared is None:
+            try:
+                self.declared = read_description(subject.call("describe"))
+            except MissingMethod:
+                self.declared = {}
+
+    def tested(self) -> dict[str, Any]:
+        """The parts of a workflow's record that only the bench knows."""
+        store = self.backend.version if self.backend else None
+        return {"store": store, "embedder": self.embedder, "declared": self.declared or {}}
+
+    def close(self) -> None:
+        _clock.thaw()
+        self.connector.close()
+        if self.backend is not None:
+            self.backend.close()

@@ -1,0 +1,40 @@
+"""What the commands that build on a suite ask of a run of it, and what they get back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from memtest._model.events import Trace
+from memtest._model.scenario import Outcome
+from memtest._model.scene import Action
+from memtest._model.workflow import Workflow
+from memtest._spec.lint import Plan
+from memtest._trial.trial import Listener, Wrap
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to run every scenario of a workflow, such as with a fault injected."""
+
+    name: str = ""
+    wrap: Wrap | None = None
+    listener: Listener | None = None
+    wanted: Callable[[Plan], bool] = lambda _: True
+    """Asked just before each scenario runs."""
+
+
+@dataclass(frozen=True)
+class Played:
+    """One finished trial of one scenario. Nothing here is redacted or held out, except `id` and `message`."""
+
+    id: str
+    workflow: Workflow
+    plan: Plan
+    variant: Variant
+    outcome: Outcome
+    message: str
+    """The failure as a run would print it, if there was one."""
+    step: int | None
+    """The position of the step that it got to."""
+    actions: tuple[Action, ...]
+    """All that was done, by the user's own steps too. Each question is an `Ask` with its whole case."""
+    trace: Trace

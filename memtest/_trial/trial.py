@@ -1,0 +1,263 @@
+"""One run of one scenario in a fresh world. `Trial.do(action)` appends events to the trace."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import UTC, timedelta
+from types import TracebackType
+from typing import Self
+
+from memtest import _checks, _clock
+from memtest._model import actions as act
+from memtest._model.agents import Adapter, Precedent
+from memtest._model.claims import Without
+from memtest._model.errors import CheckFailed, CouldNotTest
+from memtest._model.events import (
+    Asked,
+    Baseline,
+    Checked,
+    ClockMoved,
+    Entry,
+    Event,
+    Evidence,
+    Inspected,
+    Loaded,
+    Noted,
+    Replayed,
+    Taught,
+    Trace,
+)
+from memtest._model.scene import Action, Check, Scene
+from memtest._trial.bench import Bench
+from memtest._trial.env import Env
+from memtest._trial.filler import filler
+from memtest._trial.subject import Subject
+from memtest._trial.watched import WatchedStore
+
+Wrap = Callable[[Adapter, Env], Adapter]
+"""Puts something between a trial and its agent, such as an injected fault."""
+
+Listener = Callable[["Trial", Action], None]
+"""Hears of each action just before it is done. A counterfactual's replay is not heard."""
+
+
+@dataclass(frozen=True)
+class _Deferred:
+    check: Without
+    history: tuple[Action, ...]
+    step: int | None
+
+
+class Trial:
+    """Use it as a context manager. Each method raises CheckFailed, CouldNotTest or SpecError as the case may be.
+
+    Without `watch`, the memory is not looked at before each action, and "is unchanged" cannot be tested.
+    """
+
+    def __init__(
+        self,
+        bench: Bench,
+        label: str,
+        *,
+        wrap: Wrap | None = None,
+        watch: bool = True,
+        listener: Listener | None = None,
+    ) -> None:
+        self.bench, self.workflow = bench, bench.workflow
+        self.trace = Trace()
+        self.scene = Scene(self.workflow)
+        self.now = self.workflow.start
+        self.step: int | None = None
+        """The position of the step that is running, for whoever runs steps to set."""
+        self._label, self._wrap, self._watch, self._listener = label, wrap, watch, listener
+        self._stack = ExitStack()
+        self._deferred: list[_Deferred] = []
+        self._fillers = 0
+        self._obstacle: CouldNotTest | None = None
+
+    def __enter__(self) -> Self:
+        bench, namespace = self.bench, f"memtest-{uuid.uuid4().hex}"
+        if bench.connector.claim_imports():
+            _clock.thaw()
+        with ExitStack() as stack:
+            store = stack.enter_context(bench.backend.open(namespace)) if bench.backend else None
+            self._watched = WatchedStore(store)
+            stack.callback(self._watched.close)
+            self._move_clock = stack.enter_context(_clock.frozen(self.workflow.clock, self.now))
+            env = Env(namespace, lambda: self.now, self._watched)
+            adapter = stack.enter_context(bench.opened(env, self._label))
+            adapter = self._wrap(adapter, env) if self._wrap else adapter
+            self._subject = Subject(self.workflow, adapter, self._watched, store, bench.backend)
+            self.add(self._subject.begin())
+            bench.meet(self._subject)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self._stack.__exit__(kind, error, at)
+        if error is None:
+            if self._obstacle is not None:
+                raise self._obstacle
+            for number, deferred in enumerate(self._deferred, 1):
+                self._replay(deferred, number)
+
+    def add(self, event: Event) -> None:
+        self.trace.entries.append(Entry(event, self.now, self.step))
+
+    def do(self, action: Action) -> None:
+        action = self.scene.do(action)
+        try:
+            if self._listener:
+                self._listener(self, action)
+            if self._watch and action.involves_agent:
+                self.add(self._baseline())
+            self._perform(action)
+        except CouldNotTest as obstacle:
+            # A step of the user's might swallow this, and go on to check an older answer.
+            self._obstacle = obstacle
+            raise
+
+    def check(self, check: Check) -> None:
+        """A counterfactual waits for the end: its fresh trial would reset an agent's own memory under this one."""
+        check = check.follow(self.scene)
+        if isinstance(check, Without):
+            self._deferred.append(_Deferred(check, tuple(self.scene.actions), self.step))
+            return
+        if check.reads_memory:
+            self.inspect()
+        self._judge(lambda: _checks.judge(check, self.trace, self.workflow))
+
+    def inspect(self) -> Inspected:
+        self.add(look := self._subject.inspect())
+        return look
+
+    def stored(self) -> act.Stored:
+        """What is physically in the memory now."""
+        return self._subject.stored(self.bench.embedder)
+
+    def _judge(self, judge: Callable[[], Evidence]) -> None:
+        try:
+            self.add(Checked(True, judge()))
+        except CheckFailed:
+            self.add(Checked(False, None))
+            raise
+
+    def _baseline(self) -> Baseline:
+        try:
+            return Baseline(self._subject.inspect())
+        except CouldNotTest as error:
+            # Before an upgrade, today's agent may well be unable to list yesterday's rows.
+            if not self.trace.latest(Loaded):
+                raise
+            return Baseline(None, str(error))
+
+    def _perform(self, action: Action) -> None:
+        match action:
+            case act.Ask(case):
+                self.add(self._subject.ask(case))
+            case act.MoveClock():
+                self.now = action.moved(self.now)
+                self._move_clock(self.now)
+                self.add(ClockMoved(self.now))
+            case act.Teach(precedents, may_refuse):
+                self._teach(precedents, may_refuse)
+            case act.TeachFiller(by, count):
+                nearby = [self.scene.usual or {}, *(taught.precedents[0].fields for taught in self.trace.of(Taught))]
+                numbers = range(self._fillers + 1, self._fillers + count + 1)
+                self._fillers += count
+                self._teach(tuple(filler(by, numbers, self.workflow, self.now.date(), nearby)), may_refuse=False)
+            case act.Withdraw(name, by):
+                self._withdraw(name, by)
+            case act.Restart():
+                self._subject.call("restart")
+                self.add(Noted("The agent was restarted"))
+            case act.Upgrade():
+                self._subject.call("upgrade")
+                self.add(Noted("The memory was upgraded"))
+            case act.StartSaved(stored, names, file):
+                self._subject.load(stored)
+                self.add(Loaded(names, file))
+            case act.WipeMemory():
+                self.add(self._subject.wipe())
+            case act.MemoryOutage():
+                if self.bench.backend is None:
+                    raise CouldNotTest("memtest cannot make an agent's own memory unavailable.")
+                self._watched.unavailable = True
+                self.add(Noted("The memory became unavailable"))
+            case act.NewConversation():
+                self.add(Noted("A new conversation started"))
+            case act.Pause():
+                self._tick(timedelta(seconds=1))
+            case act.StartEmpty() | act.DefineUsual():
+                pass
+            case _:
+                raise NotImplementedError(f"A trial cannot do {action!r}.")
+
+    def _tick(self, span: timedelta) -> None:
+        self.now = (self.now.astimezone(UTC) + span).astimezone(self.now.tzinfo)
+        self._move_clock(self.now)
+
+    def _teach(self, precedents: Sequence[Precedent], may_refuse: bool) -> None:
+        """The step takes one second, which its precedents share so that no two have the same time."""
+        began, share = self.now, timedelta(seconds=1) // len(precedents)
+        taught = self._subject.teach(precedents, lambda: self._tick(share))
+        self.now = began
+        self.add(taught)
+        self._tick(timedelta(seconds=1))
+        if may_refuse:
+            return
+        if taught.refusal is not None:
+            raise CheckFailed(f'"{taught.precedents[0].name}" learnt', f"refused: {taught.refusal}")
+        if taught.lost:
+            note = (
+                [("Note", 'If the agent keeps its own memory, set memory = "own".')] if not self._watched.rows() else []
+            )
+            raise CheckFailed(
+                f'"{taught.lost[0]}" stored',
+                "accepted, but not in memory"
+                + (f" (nor are {len(taught.lost) - 1:,} more)" if taught.lost[1:] else ""),
+                note if self.bench.backend else [],
+            )
+
+    def _withdraw(self, name: str, by: str) -> None:
+        never_held = any(
+            taught.precedents[0].name == name and (taught.refusal is not None or taught.lost)
+            for taught in self.trace.of(Taught)
+        )
+        withdrawn, stands = self._subject.withdraw(name, by)
+        self.add(withdrawn)
+        self._tick(timedelta(seconds=1))
+        if stands and not never_held:
+            got = "it is still in memory" if withdrawn.refusal is None else f"refused: {withdrawn.refusal}"
+            raise CheckFailed(f'"{name}" withdrawn', got)
+
+    def _replay(self, deferred: _Deferred, number: int) -> None:
+        check, self.step = deferred.check, deferred.step
+        missing = "memory" if check.name is None else f'"{check.name}"'
+        with Trial(self.bench, f"{self._label} without {number}", wrap=self._wrap, watch=False) as other:
+            for action in _without(check.name, deferred.history):
+                other.do(action)
+
+        def judge() -> Evidence:
+            if asked := other.trace.latest(Asked):
+                self.add(Replayed(missing, asked))
+            _checks.judge(check.compare, other.trace, self.workflow)
+            return "counterfactual"
+
+        self._judge(judge)
+
+
+def _without(name: str | None, history: Sequence[Action]) -> list[Action]:
+    """The history up to its last question, less one precedent or, with no name, with a reset before that question."""
+    *before, question = history[: max(at for at, action in enumerate(history) if action.gets_answer) + 1]
+    if name is None:
+        return [*before, act.WipeMemory(), question]
+    kept: list[Action] = []
+    for action in before:
+        if isinstance(action, act.Teach):
+            others = tuple(one for one in action.precedents if one.name != name)
+            kept.append(replace(action, precedents=others) if others else act.Pause())
+        else:
+            kept.append(act.Pause() if isinstance(action, act.Withdraw) and action.name == name else action)
+    return [*kept, question]

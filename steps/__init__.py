@@ -1,0 +1,1 @@
+"""Sentences of our own, on top of memtest's phrasebook."""

@@ -1,0 +1,1 @@
+"""How the agents lay out what they remember."""
