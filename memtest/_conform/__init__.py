@@ -1,8 +1,6 @@
 """Testing a store itself, against the ways in which real ones have failed."""
 
 import secrets
-from collections.abc import Iterator
-from dataclasses import dataclass
 
 from memtest._conform import histories, keeping, scoping, scoring, sharing
 from memtest._conform.bench import Bench, Check
@@ -11,17 +9,6 @@ from memtest._model.errors import CheckFailed, CouldNotTest
 _ALL = (*scoping.CHECKS, *keeping.CHECKS, *scoring.CHECKS, *sharing.CHECKS, *histories.CHECKS)
 _KINDS = [check.kind for check in _ALL]
 CHECKS = tuple(sorted(_ALL, key=lambda check: _KINDS.index(check.kind)))
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: Check
-    failure: CheckFailed | CouldNotTest | None
-
-
-def examine(bench: Bench) -> Iterator[Finding]:
-    """Each check's finding, as it is made."""
-    return (Finding(check, attempt(check, bench)) for check in CHECKS)
 
 
 def attempt(check: Check, bench: Bench) -> CheckFailed | CouldNotTest | None:

@@ -54,10 +54,12 @@ class OnnxModel:
         if self._copy is not None or all(file.is_file() for file in self._files):
             return
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         print(f"Downloading the embedding model {_REPOSITORY} (90 MB), once.", file=sys.stderr, flush=True)
         try:
+            # A download would take half a minute of retries to find that there is no network.
+            get_hf_file_metadata(hf_hub_url(_REPOSITORY, _FILES[0], revision=_REVISION), timeout=30)
             self._files = [Path(hf_hub_download(_REPOSITORY, file, revision=_REVISION)) for file in _FILES]
         except Exception as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else "is there a network?"
