@@ -69,7 +69,7 @@ class Collection:
         self._marks: dict[str, pytest.MarkDecorator] = {}
         self._trials = 0
         for tag in (*STAGES, *KINDS, *SEVERITIES, "held-out"):
-            self._mark(tag)
+            config.addinivalue_line("markers", f"{tag}: a memtest tag")
         if self.audience:
             self.audience.catalogue = catalogue
 
