@@ -27,6 +27,10 @@ class Connector(Protocol):
 
 def connect(workflow: Workflow, places: Sequence[Path] = ()) -> Connector:
     """Load and check the agent. `places` are folders to look in after the workflow's and the working directory."""
+    if workflow.agent.startswith(("http://", "https://")):
+        from memtest._adapters.http import HttpAgent
+
+        return HttpAgent(workflow)
     from memtest._adapters.python import PythonAgent
 
     return PythonAgent(workflow, places)
