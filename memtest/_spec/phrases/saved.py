@@ -1,0 +1,21 @@
+"""The sentence that starts a scenario from a saved memory."""
+
+from dataclasses import replace
+
+from memtest._model.actions import StartSaved, Stored
+from memtest._spec.phrases.phrase import AnyPhrase, Phrase
+from memtest._spec.saved import read_memory
+from memtest._spec.sentences import Sentence, named, quoted
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    Phrase(
+        StartSaved,
+        ('the agent starts with the memory saved in "FILE"',),
+        "Loads what an earlier release stored, in that release's schema.",
+        r"the agent starts with the memory saved in (?P<file><q>)",
+        lambda step: replace(read_memory(step.file(step["file"])), file=named(step["file"])),
+        lambda action, _: Sentence(f"the agent starts with the memory saved in {quoted(action.file)}"),
+        lambda _: [StartSaved(Stored(export=[]), file="memory-v1.json")],
+        needs=("store|import_memory",),
+    ),
+)
