@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from memtest._cli.check import check
+from memtest._cli.conform import conform
 from memtest._cli.init import init
 from memtest._cli.run import run
 from memtest._cli.steps import steps
@@ -24,6 +25,7 @@ app.command()(init)
 app.command(context_settings={"ignore_unknown_options": True})(run)
 app.command()(check)
 app.command()(steps)
+app.command()(conform)
 
 
 def _print_version(wanted: bool) -> None:
