@@ -1,8 +1,6 @@
 """From the `memory` key to a connection. A store's SDK is imported here, before any clock is frozen."""
 
 import re
-import sys
-from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from memtest._model.errors import SpecError
 from memtest._model.extras import missing_extra
+from memtest._model.loading import load
 from memtest._model.memory import Embedder
 from memtest._model.words import nearest, suggestion
 from memtest._stores.backend import Connection
@@ -27,7 +26,9 @@ def connect(spec: str, embedder: Embedder, folder: Path) -> Connection:
     from memtest._stores.namespace import backend
 
     seconds = allowed_seconds()
-    name, _, url = spec.partition("+")
+    name, plus, url = spec.partition("+")
+    if plus and not url:
+        raise SpecError(f'"{spec}" has no URL after the plus sign.', "Is a variable empty?")
     if name in _BUILT_IN:
         # Embedded Chroma has nothing to wait for, and a thread for each call would slow every trial.
         limit = None if spec == "chroma" else seconds
@@ -36,7 +37,7 @@ def connect(spec: str, embedder: Embedder, folder: Path) -> Connection:
     from memtest._stores.custom import adopt
 
     offered = {"embedder": embedder, **({"url": url} if url else {})}
-    if re.fullmatch(r"\w[\w.]*:\w[\w.]*", spec) and spec.partition(":")[0] not in _EXAMPLES:
+    if re.fullmatch(r"[\w.]+:(?!\d)[\w.]+", spec):
         return adopt(_looked_up(spec, folder), spec, offered, embedder, seconds)
     installed = entry_points(group="memtest.stores")
     if name in installed.names:
@@ -73,23 +74,12 @@ def _built_in(name: str, url: str, embedder: Embedder, seconds: float) -> "Drive
 
 
 def _looked_up(spec: str, folder: Path) -> object:
-    module, _, name = spec.partition(":")
-    for place in (Path.cwd(), folder):
-        if str(place.resolve()) not in sys.path:
-            sys.path.insert(0, str(place.resolve()))
     try:
-        found: object = import_module(module)
+        return load(spec, folder)
+    except SpecError:
+        raise
     except Exception as error:
-        raise SpecError(
-            f'The store\'s module "{module}" could not be imported: {error}.',
-            f"It is looked for in {folder}, and then in the working directory.",
-        ) from error
-    for part in name.split("."):
-        if not hasattr(found, part):
-            known = [each for each in dir(found) if not each.startswith("_")]
-            raise SpecError(f'The module "{module}" has no "{name}".', suggestion(part, known))
-        found = getattr(found, part)
-    return found
+        raise SpecError(f'The store "{spec}" could not be imported: {type(error).__name__}: {error}') from error
 
 
 def _unknown(name: str, known: list[str]) -> SpecError:

@@ -6,7 +6,9 @@ The client takes a second to import, reads the user's `.env`, and shares one eng
 
 import itertools
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -45,6 +47,18 @@ class EmbeddedChroma:
         self._engine = None
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The engine would start a thread for each core. Calls come one at a time, so those only wake each other."""
+    theirs = "TOKIO_WORKER_THREADS" in os.environ
+    os.environ.setdefault("TOKIO_WORKER_THREADS", "1")
+    try:
+        yield
+    finally:
+        if not theirs:
+            os.environ.pop("TOKIO_WORKER_THREADS", None)
+
+
 class _Engine:
     """A Chroma that shares nothing with any other in the process, with one collection."""
 
@@ -52,9 +66,10 @@ class _Engine:
         sqlite = bindings.SqliteDBConfig(
             url=None, hash_type=bindings.MigrationHash.MD5, migration_mode=bindings.MigrationMode.Apply
         )
-        self._chroma = bindings.Bindings(
-            allow_reset=False, sqlite_db_config=sqlite, persist_path=None, hnsw_cache_size=65536
-        )
+        with _one_thread():
+            self._chroma = bindings.Bindings(
+                allow_reset=False, sqlite_db_config=sqlite, persist_path=None, hnsw_cache_size=65536
+            )
         self._collection = str(self._chroma.create_collection("memtest", None, None, INDEX, False, *_DATABASE).id)
         self.written = 0
 

@@ -127,7 +127,7 @@ class _Guarded:
     def _call(self, method: str, *args: object, **kwargs: object) -> object:
         if self._ended:
             raise CouldNotTest(ENDED)
-        return self._guard(getattr(self._store, method), *args, **kwargs)
+        return self._guard(lambda: getattr(self._store, method)(*args, **kwargs))
 
     def _rows(self, method: str, *args: object, **kwargs: object) -> builtins.list[Memory]:
         rows = self._call(method, *args, **kwargs)

@@ -1,7 +1,6 @@
 """mem0 with `infer=False`, on a Qdrant in memory, with a user for each trial."""
 
 import atexit
-import logging
 import os
 import shutil
 import sys
@@ -126,8 +125,8 @@ def _imported() -> Any:
     if "mem0" not in sys.modules and not os.environ.get("MEM0_DIR"):
         os.environ["MEM0_DIR"] = folder = tempfile.mkdtemp(prefix="memtest-mem0-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    # It warns that spaCy is missing, which only its entity search needs.
-    logging.getLogger("mem0.utils.spacy_models").setLevel(logging.ERROR)
+    # With spaCy installed it would download a model for entity search, and without it warn.
+    vars(import_module("mem0.utils.spacy_models")).update(_load_failed_full=True, _load_failed_lemma=True)
     for module in ("mem0.memory.telemetry", "mem0.memory.main"):
         vars(import_module(module))["MEM0_TELEMETRY"] = False
     return import_module("mem0")

@@ -54,9 +54,8 @@ class Server:
         try:
             reply = self._client.request(method, path, json=body, params=query)
         except httpx.HTTPError as error:
-            raise CouldNotTest(
-                f"{self._name} did not answer ({error or type(error).__name__}). Is it running?"
-            ) from error
+            cause = str(error).rstrip(".") or type(error).__name__
+            raise CouldNotTest(f"{self._name} did not answer ({cause}). Is it running?") from error
         if not reply.is_success:
             said = one_line(reply.text.replace(self._token, "***") if self._token else reply.text)[:300]
             hint = " Set MEMTEST_STORE_TOKEN to its token." if reply.status_code in (401, 403) else ""

@@ -1,0 +1,22 @@
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from memtest._embedders import load_embedder
+from memtest._stores import connect
+
+
+@pytest.fixture(scope="session")
+def minilm(tmp_path_factory):
+    """The real model, with a cache that starts empty."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MEMTEST_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        return load_embedder("all-MiniLM-L6-v2", Path())
+
+
+@pytest.fixture
+def connected(minilm):
+    """Connects to a store, with this folder's modules at hand, until the test ends."""
+    with ExitStack() as stack:
+        yield lambda spec, embedder=minilm: stack.enter_context(closing(connect(spec, embedder, Path(__file__).parent)))
