@@ -44,14 +44,15 @@ def test_a_failure_says_where_what_and_how_to_rerun(project):
         """,
         tags="@critical",
     )
-    message = """
+    bounds = "limit ₹4,000, valid until 30 September 2024"
+    message = f"""
 one.feature:16  One  [critical]
   Then the decision is "flagged"
     expected  flagged
     got       approved
   Date      1 October 2024
   Invoice   vendor Acme, category freight, amount ₹3,500
-  Recalled  "Q3 freight" (observed, similarity 1.00), taught by Finance Lead, limit ₹4,000, valid until 30 September 2024
+  Recalled  "Q3 freight" (observed, similarity 1.00), taught by Finance Lead, {bounds}
 """
     result = project.run().expect(1, message, '  Rerun     memtest run "one.feature::One"')
     assert "Traceback" not in result.out

@@ -8,6 +8,7 @@ import typer
 
 from memtest._cli.check import check
 from memtest._cli.conform import conform
+from memtest._cli.doctor import doctor
 from memtest._cli.init import init
 from memtest._cli.run import run
 from memtest._cli.steps import steps
@@ -25,6 +26,7 @@ app.command()(init)
 app.command(context_settings={"ignore_unknown_options": True})(run)
 app.command()(check)
 app.command()(steps)
+app.command()(doctor)
 app.command()(conform)
 
 

@@ -19,7 +19,7 @@ def check(paths: Paths = None) -> None:
     for problem in (problem for shelf in catalogue.shelves.values() for problem in shelf.advice):
         print(problem_text(problem, "Advice: "), end="\n\n")
     for workflow in catalogue.workflows():
-        if not (own := [listing for listing in listings if listing.phrasebook.workflow is workflow]):
+        if not (own := catalogue.listings(workflow)):
             continue
         plans = [listing.plan for listing in own]
         hide = Redactor(workflow.redact, (secret for listing in own for secret in listing.redactor.secrets)).text

@@ -110,6 +110,10 @@ class Catalogue:
         """Those met so far."""
         return [found.workflow for found in self._phrasebooks.values() if isinstance(found, Phrasebook)]
 
+    def listings(self, workflow: Workflow) -> list[Listing]:
+        """Those of the files read so far."""
+        return [one for shelf in self.shelves.values() for one in shelf.listings if one.phrasebook.workflow is workflow]
+
     def claims(self, path: Path) -> bool:
         return find_config(path) is not None
 

@@ -30,10 +30,11 @@ def set_aside(plans: Iterable[Plan]) -> Iterator[Problem]:
 def is_negative(plan: Plan, workflow: Workflow) -> bool:
     """Whether a scenario shows something that the agent must not do."""
     answers = [meaning for meaning in plan.meanings if isinstance(meaning, Compare)]
-    return "hostile" in plan.scenario.labels.tags or any(_denies(check, workflow) for check in answers)
+    return "hostile" in plan.scenario.labels.tags or any(denies(check, workflow) for check in answers)
 
 
-def _denies(check: Compare, workflow: Workflow) -> bool:
+def denies(check: Compare, workflow: Workflow) -> bool:
+    """Whether a check expects anything but the grant or, with no [scope], is simply negative."""
     if workflow.scope is None:
         return check.negated
     if check.field not in workflow.scope.grants or check.relation not in ("is", "is one of", "is not"):
@@ -96,7 +97,7 @@ def _without_twins(plans: Sequence[Plan], workflow: Workflow) -> Iterator[Proble
         if not isinstance(meaning, Compare | UseCheck):
             continue
         needed = _subjects(meaning) if meaning.negated else []
-        if isinstance(meaning, Compare) and grants and _denies(meaning, workflow):
+        if isinstance(meaning, Compare) and grants and denies(meaning, workflow):
             needed = [(meaning.field, fold(shown(grants[meaning.field])))]
         if lacking := [subject for subject in needed if subject not in shown_possible]:
             shown_possible.update(lacking)

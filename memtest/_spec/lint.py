@@ -1,5 +1,6 @@
 """The spec check: what each step of a file means, or every reason why the file must not run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.phrases.phrase import Meaning
 from memtest._spec.stray import Strays
 from memtest._spec.text import read_text, tidy
+
+_TAB_AFTER_KEYWORD = re.compile(r"(?m)^([ \t]*+\w++)\t")
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,12 @@ class NoOwnSteps:
 
 def check_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[Plan], Findings]:
     try:
-        findings = Findings(path, tidy(read_text(path, limits.FEATURE_BYTES)).split("\n"))
+        text = tidy(read_text(path, limits.FEATURE_BYTES))
     except SpecError as error:
         findings = Findings(path, [])
         findings.add(SpecError.of(replace(problem, line=problem.line or 1) for problem in error.problems), 1)
         return [], findings
+    findings = Findings(path, _TAB_AFTER_KEYWORD.sub(r"\1 ", text).split("\n"))
 
     def is_sentence(text: str) -> bool:
         return bool(text and (phrasebook.mended(text)[0] or own.matching(text)))

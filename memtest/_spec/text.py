@@ -68,7 +68,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
         fix = "Close it in any program that has it open, and check that you may read it."
         raise SpecError(cause, fix, path=path, line=1) from None
     if too_large:
-        cause = f"The file is larger than {max_bytes / 1e6:g} MB, the most that memtest reads."
+        cause = f"The file is larger than {max_bytes / 1e6:g} MB, the limit of what memtest reads."
         raise SpecError(cause, "Split it into smaller files.", path=path, line=1)
     return data
 

@@ -1,0 +1,167 @@
+"""The doctor's four experiments. Each judges by the agent's answers, since its own account may be wrong."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import Literal
+
+from memtest._doctor.lesson import Lesson
+from memtest._model.actions import MoveClock, SetToday, Teach, TimePasses, WipeMemory
+from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod
+from memtest._model.events import Asked
+from memtest._model.scene import Action
+from memtest._model.values import plain, shown
+from memtest._spec.lint import Plan
+from memtest._trial.bench import Bench
+from memtest._trial.trial import Trial
+
+_USE_THE_CLOCK = "Have it take the date from env.now() or, over HTTP, from `now`: no freeze reaches another process."
+_USE_THE_NAMESPACE = "Keep each trial's memory under env.namespace or, over HTTP, `namespace`."
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "wrong", "could not test", "not needed"]
+    text: str
+
+
+class _Wrong(Exception):
+    pass
+
+
+class _NotNeeded(Exception):
+    pass
+
+
+class Examination:
+    """`plans` are all of the workflow's scenarios."""
+
+    def __init__(self, bench: Bench, lesson: Lesson, plans: Sequence[Plan]) -> None:
+        self._bench, self._lesson, self._plans = bench, lesson, plans
+        self.taught_answer: Asked | None = None
+
+    def teaching(self) -> Finding:
+        return _finding("Teaching", self._teaching)
+
+    def rest(self) -> list[Finding]:
+        """These mean something only once teaching is shown to work."""
+        experiments = {"Reset": self._reset, "Isolation": self._isolation, "Clock": self._clock}
+        return [_finding(subject, experiment) for subject, experiment in experiments.items()]
+
+    def _trial(self, label: str) -> Trial:
+        return Trial(self._bench, f"doctor {label}", watch=False)
+
+    def _is_warm(self, trial: Trial, actions: Iterable[Action] = ()) -> bool:
+        for action in (*actions, self._lesson.question):
+            trial.do(action)
+        asked = trial.trace.latest(Asked)
+        assert asked is not None
+        return self._lesson.shows_in(asked.answer)
+
+    def _is_warm_after(self, label: str, actions: Iterable[Action]) -> bool:
+        with self._trial(label) as trial:
+            return self._is_warm(trial, actions)
+
+    def _teaching(self) -> str:
+        if self._is_warm_after("untaught", self._lesson.staging):
+            raise _Wrong(
+                "The agent gives the taught answer before it is taught. Either it does not use its memory, or "
+                "reset() has left an earlier run's precedents behind."
+            )
+        with self._trial("taught") as trial:
+            warm = self._is_warm(trial, self._lesson.history)
+        self.taught_answer = trial.trace.latest(Asked)
+        if not warm:
+            raise _Wrong(
+                "Teaching did not bring the answer that the scenario expects. See that teach() writes where ask() "
+                f"reads, and that the agent is on the scenario's clock. {_USE_THE_CLOCK}"
+            )
+        return "It changes the answer."
+
+    def _reset(self) -> str:
+        if self._is_warm_after("next", self._lesson.staging):
+            raise _Wrong(
+                "A new trial still gives the answer that the one before was taught. reset() must clear it all."
+            )
+        if self._is_warm_after("reset", (*self._lesson.history, WipeMemory())):
+            raise _Wrong("The taught answer is still given after a reset. reset() must clear it all, caches too.")
+        return "It changes the answer back."
+
+    def _isolation(self) -> str:
+        with self._trial("one") as one, self._trial("other") as other:
+            for action in self._lesson.staging:
+                other.do(action)
+            self._is_warm(one, self._lesson.history)
+            if self._is_warm(other):
+                raise _Wrong(f"What one trial was taught changed the answer in another. {_USE_THE_NAMESPACE}")
+            other.do(WipeMemory())
+            if not self._is_warm(one):
+                raise _Wrong(f"Resetting one trial wiped another's memory. {_USE_THE_NAMESPACE}")
+        return "Two trials at once do not see each other."
+
+    def _clock(self) -> str:
+        workflow, history = self._bench.workflow, self._lesson.history
+        today = workflow.start
+        for action in history:
+            today = action.moved(today) if isinstance(action, MoveClock) else today
+        if workflow.scope and (until := workflow.scope.until):
+            ending = [_with(action, until, today.date()) for action in history]
+            if not self._is_warm_after("last day", ending):
+                raise _Wrong(f"A precedent that ends on {shown(today)} was not honoured on that day. {_USE_THE_CLOCK}")
+            if self._is_warm_after("day after", (*ending, TimePasses(1, "day"))):
+                raise _Wrong(f"A precedent was honoured the day after its last. Is its date ignored? {_USE_THE_CLOCK}")
+            return "A precedent holds on its last day, and not on the day after."
+        for years in (50, -50):
+            if not self._is_warm_after(f"{years} years", (*history, SetToday(date(today.year + years, 1, 1)))):
+                return f"The answer changes when the clock is moved by {years} years."
+        if self._stamps_the_date():
+            return "What the agent stores carries the scenario's date."
+        if "date" not in workflow.precedent.values() and not any(map(_moves_time, self._plans)):
+            raise _NotNeeded("No precedent has a date, and time passes in no scenario.")
+        raise CouldNotTest(
+            "Neither the agent's answer nor its memory changes with the date. Name the precedent's last day as "
+            "`until` under [scope], or give a warm scenario a precedent that ends."
+        )
+
+    def _stamps_the_date(self) -> bool:
+        day = date(2003, 2, 17)
+        with self._trial("stamp") as trial:
+            for action in (SetToday(day), *(one for one in self._lesson.history if not isinstance(one, MoveClock))):
+                trial.do(action)
+            look = trial.inspect()
+            seen: list[object] = [one.fields for view in (look.rows, look.held) for one in view or ()]
+            if look.rows is None:
+                with suppress(MissingMethod):
+                    seen.append(trial.stored().export)
+        text = json.dumps(plain(seen))
+        return day.isoformat() in text or str(int((trial.now - timedelta(seconds=1)).timestamp()))[:8] in text
+
+
+def _finding(subject: str, experiment: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, "ok", experiment())
+    except _Wrong as wrong:
+        return Finding(subject, "wrong", str(wrong))
+    except CheckFailed as failed:
+        return Finding(subject, "wrong", f"Expected {failed.expected}, got {failed.got}.")
+    except _NotNeeded as reason:
+        return Finding(subject, "not needed", str(reason))
+    except CouldNotTest as obstacle:
+        return Finding(subject, "could not test", f"{obstacle}\n{obstacle.traceback}".strip())
+
+
+def _with(action: Action, field: str, day: date) -> Action:
+    if not isinstance(action, Teach):
+        return action
+    return replace(
+        action, precedents=tuple(replace(one, fields={**one.fields, field: day}) for one in action.precedents)
+    )
+
+
+def _moves_time(plan: Plan) -> bool:
+    actions = [meaning for meaning in plan.meanings if isinstance(meaning, Action)]
+    begun = next((at for at, action in enumerate(actions) if action.involves_agent), len(actions))
+    return any(isinstance(action, MoveClock) for action in actions[begun:])
