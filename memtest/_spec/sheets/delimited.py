@@ -78,7 +78,7 @@ def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[Recor
     try:
         for number, row in enumerate(reader, 1):
             if len(row) > _MOST_COLUMNS:
-                cause = f"This row has more than {_MOST_COLUMNS:,} cells, the most that memtest reads."
+                cause = f"This row has more than {_MOST_COLUMNS:,} cells, the limit of what memtest reads."
                 raise SpecError(cause, "Check that each row ends with a line break.", path=path, line=line)
             if any(row) and any(cells := [_cell(text) for text in row]):
                 yield Record(number, line, cells)

@@ -70,5 +70,5 @@ def letters(column: int) -> str:
 
 
 def too_many_rows(path: Path) -> SpecError:
-    cause = f"The file has more than {DATA_ROWS:,} rows, the most that memtest reads."
+    cause = f"The file has more than {DATA_ROWS:,} rows, the limit of what memtest reads."
     return SpecError(cause, "Split it into smaller files.", path=path, line=1)

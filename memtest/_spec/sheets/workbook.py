@@ -36,7 +36,7 @@ def read_workbook(path: Path, data: bytes) -> list[Grid]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             if sum(part.file_size for part in archive.infolist()) > XLSX_UNPACKED_BYTES:
                 cause = (
-                    f"The workbook unpacks to more than {XLSX_UNPACKED_BYTES / 1e6:g} MB, the most that memtest reads."
+                    f"The workbook unpacks to more than {XLSX_UNPACKED_BYTES / 1e6:g} MB, the limit of what memtest reads."
                 )
                 raise SpecError(cause, "Copy the rows that you need into a new file.", path=path, line=1)
             # openpyxl warns of styles and extensions that it drops, none of which is a value.
@@ -85,7 +85,7 @@ def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
     for number, row in enumerate(sheet.iter_rows(), 1):
         cells += len(row) or 1
         if cells > _MOST_CELLS:
-            cause = f'The sheet "{sheet.title}" spans more than {_MOST_CELLS:,} cells, the most that memtest reads.'
+            cause = f'The sheet "{sheet.title}" spans more than {_MOST_CELLS:,} cells, the limit of what memtest reads.'
             raise SpecError(cause, "Copy the rows that you need into a new file.", path=path, line=1)
         if row:
             yield number, row
