@@ -40,7 +40,7 @@ class PythonAgent:
         return enter_folder(self._workflow.folder)
 
     @contextmanager
-    def open(self, env: Surroundings, label: str) -> Iterator[Adapter]:
+    def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
         running = _Running(lambda: self._built(env), self._worker, self._workflow.timeout, self._is_async)
         try:
             running.call("restart")

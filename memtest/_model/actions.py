@@ -41,6 +41,8 @@ class Stored:
     rows: tuple[Memory, ...] | None = None
     export: Json = None
     embedder: str | None = None
+    origins: dict[str, str] = field(default_factory=dict)
+    """For each row that has an id of the agent's own, the precedent whose teaching wrote it."""
 
 
 @dataclass(frozen=True)

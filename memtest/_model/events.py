@@ -107,7 +107,8 @@ class Taught(Event):
     def data(self) -> dict[str, Json]:
         # Files and filler can run to many thousands, and the spec says how to get them again.
         sample = [{"name": one.name, "by": one.by, "fields": plain(one.fields)} for one in self.precedents[:5]]
-        return {"count": len(self.precedents), "precedents": sample, "refusal": self.refusal, "verified": self.verified}
+        outcome = {"refusal": self.refusal, "verified": self.verified, "lost": len(self.lost)}
+        return {"count": len(self.precedents), "precedents": sample, **outcome}
 
 
 @dataclass(frozen=True)
@@ -234,9 +235,11 @@ class Checked(Event):
     kind: ClassVar[str] = "checked"
     passed: bool
     evidence: Evidence | None
+    about: str | None = None
+    """The field of the latest answer that was checked, if it was one."""
 
     def told(self) -> str:
         return ("Passed" if self.passed else "Failed") + (f" ({self.evidence})" if self.evidence else "")
 
     def data(self) -> dict[str, Json]:
-        return {"passed": self.passed, "evidence": self.evidence}
+        return {"passed": self.passed, "evidence": self.evidence, "about": self.about}

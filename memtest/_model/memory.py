@@ -21,6 +21,8 @@ class Memory:
     fields: Mapping[str, Any] = field(default_factory=dict)
     similarity: float | None = field(default=None, compare=False)
     """Cosine with the query, where higher is closer. Only `recall` sets it, and only on a store that can."""
+    stale: bool = field(default=False, compare=False)
+    """It was saved under another embedder, and cannot be recalled until it is retained again."""
 
 
 class Store(Protocol):

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from memtest._model.fields import Kind
+from memtest._model.recordings import Recordings
 from memtest._model.section import Section
 from memtest._model.values import Fields, Money, Value
 
@@ -121,6 +122,9 @@ class Workflow(Section):
     """What the agent answers."""
     columns: dict[str, str] = Field(default_factory=dict)
     """For CSV and XLSX files: a field (or `name`), and the heading of the firm's column that holds it, or ""."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    """For an HTTP agent: a header, and its value from the environment, as in `Authorization = "Bearer ${TOKEN}"`."""
+    recordings: Recordings | None = None
     scope: Scope | None = None
     gate: Gate = Gate()
     scorecard: Scorecard = Scorecard()

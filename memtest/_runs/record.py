@@ -4,12 +4,13 @@ import json
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from memtest._model.atomic import replacing
-from memtest._model.errors import SpecError
 from memtest._model.scenario import Outcome, Severity
+from memtest._runs.documents import read_document
+from memtest._runs.sign_off import SignOff
 
 FORMAT: Literal["memtest-record"] = "memtest-record"
 VERSION: Literal[1] = 1
@@ -122,6 +123,8 @@ class WorkflowRecord(Part):
     """The pass rate that each severity needs."""
     grants: dict[str, str | bool] = Field(default_factory=dict)
     scorecard: dict[str, Any] = Field(default_factory=dict)
+    sign_off: SignOff | None = None
+    """The workflow's sign-off file as it was during the run, fresh or not."""
 
 
 class Verdict(Part):
@@ -148,6 +151,8 @@ class Run(Part):
     partial: bool
     """True if only some of the scenarios were selected, other than by `--shard`."""
     shard: tuple[int, int] | None = None
+    release: bool = False
+    """True if `--release` demanded a complete run and a fresh sign-off."""
     flags: list[str] = Field(default_factory=list)
     """The `--agent` and `--memory` that a rerun needs."""
     problems: list[str] = Field(default_factory=list)
@@ -175,27 +180,7 @@ def write_record(record: Record, path: Path) -> None:
 
 
 def read_record(path: Path) -> Record:
-    again = "Make one with `memtest run --record FILE`."
-    try:
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise SpecError(f"This record cannot be read: {error.strerror}.", again, path=path) from None
-    except (ValueError, RecursionError):
-        raise SpecError("This is not a record, or it is damaged: it is not whole JSON.", again, path=path) from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise SpecError("This is not a memtest record.", again, path=path)
-    if isinstance(version := document.get("version"), int) and version > VERSION:
-        raise SpecError(
-            f"This record is in format {version}, from a newer memtest. This one reads up to format {VERSION}.",
-            "Upgrade memtest to open it.",
-            path=path,
-        )
-    try:
-        return Record.model_validate(document)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise SpecError(f"This record is damaged at {place}: {first['msg']}.", again, path=path) from None
+    return read_document(path, Record, "record", "Make one with `memtest run --record FILE`.")
 
 
 def record_schema() -> dict[str, Any]:

@@ -7,6 +7,7 @@ from memtest._model.words import spoken
 from memtest._model.workflow import Workflow
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.phrases import PHRASES
+from memtest._spec.phrases.phrase import AnyPhrase
 from memtest._spec.writer import table_lines
 
 
@@ -27,15 +28,19 @@ def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] 
     for checks, heading in ((False, "Setting up and asking: Given, When"), (True, "Checking: Then")):
         yield from (heading, "-" * len(heading), "")
         for phrase in PHRASES:
-            if phrase.checks != checks or not (examples := phrasebook.examples(phrase)):
+            if phrase.checks != checks or not (examples := list(example_lines(phrase, phrasebook))):
                 continue
             yield from (form.replace("CASE", workflow.case) for form in phrase.forms)
             yield f"  {phrase.about}"
-            for meaning, example in zip(phrase.samples(workflow), examples, strict=True):
-                yield f"    {'Then' if checks else 'When' if meaning.involves_agent else 'Given'} {example.text}"
-                yield from (f"      {line}" for line in table_lines(example.table or ()))
+            yield from (f"    {line}" for line in examples)
             yield ""
     if own:
         yield from ("Your own steps", "--------------", "")
         yield from (f"    {(role or '*').title()} {sentence}" for role, sentence in own)
         yield ""
+
+
+def example_lines(phrase: AnyPhrase, phrasebook: Phrasebook) -> Iterator[str]:
+    for meaning, example in zip(phrase.samples(phrasebook.workflow), phrasebook.examples(phrase), strict=True):
+        yield f"{'Then' if phrase.checks else 'When' if meaning.gets_answer else 'Given'} {example.text}"
+        yield from (f"  {line}" for line in table_lines(example.table or ()))

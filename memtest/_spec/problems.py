@@ -27,7 +27,7 @@ def near_path(path: Path) -> str:
 def at_key(problem: Problem, config: Path, key: str) -> Problem:
     """The problem, placed at a top-level key of memtest.toml."""
     lines = read_text(config, limits.CONFIG_BYTES).split("\n")
-    line = next((number for number, text in enumerate(lines, 1) if re.match(rf"\s*{key}\s*=", text)), 0)
+    line = next((number for number, text in enumerate(lines, 1) if re.match(rf"[\s[]*{key}\s*[]=]", text)), 0)
     return replace(problem, path=config, line=line or 1, source=lines[line - 1] if line else "")
 
 

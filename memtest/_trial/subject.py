@@ -98,9 +98,11 @@ class Subject:
     def stored(self, embedder: str | None) -> Stored:
         if self._store is None:
             return Stored(export=self.call("export_memory"))
-        return Stored(rows=tuple(self._store.list()), embedder=embedder)
+        rows = tuple(self._store.list())
+        origins = {row.name: name for row in rows if (name := self._watched.precedent_of(row.name)) != row.name}
+        return Stored(rows=rows, embedder=embedder, origins=origins)
 
-    def load(self, stored: Stored) -> None:
+    def load(self, stored: Stored, embedder: str | None) -> None:
         """Put a saved memory in place, and build the agent anew on top of it."""
         if (stored.rows is None) != (self._store is None):
             origin = "an agent's own memory" if stored.rows is None else "memtest's store"
@@ -109,7 +111,7 @@ class Subject:
             self.call("import_memory", stored.export)
             return
         self._backend.load(self._store, stored.rows)
-        self._watched.adopt(stored.rows)
+        self._watched.adopt(stored.rows, stored.origins, None if stored.embedder == embedder else stored.embedder)
         if (found := len(self._store.list())) != len(stored.rows):
             raise CouldNotTest(f"The store holds {found:,} of the {counted(len(stored.rows), 'row')} that were loaded.")
         self.call("restart")

@@ -11,7 +11,7 @@ from typing import Self
 from memtest import _checks, _clock
 from memtest._model import actions as act
 from memtest._model.agents import Adapter, Precedent
-from memtest._model.claims import Without
+from memtest._model.claims import Compare, Without
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import (
     Asked,
@@ -29,6 +29,7 @@ from memtest._model.events import (
     Trace,
 )
 from memtest._model.scene import Action, Check, Scene
+from memtest._model.snapshot import NAMESPACE, relocated
 from memtest._trial.bench import Bench
 from memtest._trial.env import Env
 from memtest._trial.filler import filler
@@ -82,7 +83,7 @@ class Trial:
             _clock.thaw()
         with ExitStack() as stack:
             store = stack.enter_context(bench.backend.open(namespace)) if bench.backend else None
-            self._watched = WatchedStore(store)
+            self._watched, self._namespace = WatchedStore(store), namespace
             stack.callback(self._watched.close)
             self._move_clock = stack.enter_context(_clock.frozen(self.workflow.clock, self.now))
             env = Env(namespace, lambda: self.now, self._watched)
@@ -126,7 +127,8 @@ class Trial:
             return
         if check.reads_memory:
             self.inspect()
-        self._judge(lambda: _checks.judge(check, self.trace, self.workflow))
+        about = check.field if isinstance(check, Compare) else None
+        self._judge(lambda: _checks.judge(check, self.trace, self.workflow), about)
 
     def inspect(self) -> Inspected:
         self.add(look := self._subject.inspect())
@@ -134,13 +136,18 @@ class Trial:
 
     def stored(self) -> act.Stored:
         """What is physically in the memory now."""
-        return self._subject.stored(self.bench.embedder)
+        return relocated(self._subject.stored(self.bench.embedder), self._namespace, NAMESPACE)
 
-    def _judge(self, judge: Callable[[], Evidence]) -> None:
+    @property
+    def stale(self) -> frozenset[str]:
+        """The rows of a saved memory that still have another embedder's vectors."""
+        return frozenset(self._watched.stale)
+
+    def _judge(self, judge: Callable[[], Evidence], about: str | None = None) -> None:
         try:
-            self.add(Checked(True, judge()))
+            self.add(Checked(True, judge(), about))
         except CheckFailed:
-            self.add(Checked(False, None))
+            self.add(Checked(False, None, about))
             raise
 
     def _baseline(self) -> Baseline:
@@ -176,7 +183,7 @@ class Trial:
                 self._subject.call("upgrade")
                 self.add(Noted("The memory was upgraded"))
             case act.StartSaved(stored, names, file):
-                self._subject.load(stored)
+                self._subject.load(relocated(stored, NAMESPACE, self._namespace), self.bench.embedder)
                 self.add(Loaded(names, file))
             case act.WipeMemory():
                 self.add(self._subject.wipe())

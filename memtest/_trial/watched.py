@@ -21,6 +21,9 @@ class WatchedStore:
         self._origins: dict[str, str] = {}
         self._reads: builtins.list[Memory] | None = None
         self._writes: builtins.list[str] = []
+        self._saved_by: str | None = None
+        self.stale: set[str] = set()
+        """The rows whose vectors another embedder made."""
         self.unavailable = False
         self.failure: CouldNotTest | None = None
         """The store's own failure, kept because an agent that swallows it would seem to answer with care."""
@@ -30,20 +33,26 @@ class WatchedStore:
     ) -> None:
         self._use(lambda store: store.retain(name, text, scope=scope, fields=fields))
         self._writes.append(name)
+        self.stale.discard(name)
 
     def recall(
         self, query: str, *, scope: Mapping[str, str] | None = None, limit: int | None = None
     ) -> builtins.list[Memory]:
+        if self.stale:
+            self._use(lambda store: self._refuse_stale(store.list(scope=scope)))
         return self._read(lambda store: store.recall(query, scope=scope, limit=limit))
 
     def forget(self, name: str) -> None:
         self._use(lambda store: store.forget(name))
+        self.stale.discard(name)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
-        return self._read(lambda store: store.list(scope=scope))
+        rows = self._read(lambda store: store.list(scope=scope))
+        return [replace(row, stale=True) if row.name in self.stale else row for row in rows]
 
     def reset(self) -> None:
         self._use(lambda store: store.reset())
+        self.stale.clear()
 
     def precedent_of(self, row: str) -> str:
         return self._origins.get(row, row)
@@ -54,8 +63,10 @@ class WatchedStore:
             return None
         return tuple(replace(row, name=self.precedent_of(row.name)) for row in self._store.list())
 
-    def adopt(self, rows: Sequence[Memory]) -> None:
-        self._origins.update({row.name: row.name for row in rows})
+    def adopt(self, rows: Sequence[Memory], origins: Mapping[str, str], other_embedder: str | None) -> None:
+        self._origins.update({row.name: origins.get(row.name, row.name) for row in rows})
+        if other_embedder:
+            self._saved_by, self.stale = other_embedder, {row.name for row in rows}
 
     def recalls_during(self, call: Callable[[], T]) -> tuple[T, tuple[Recalled, ...] | None]:
         """The call's result, and what the store handed back meanwhile. A listing counts: it hands back everything."""
@@ -94,6 +105,13 @@ class WatchedStore:
     def close(self) -> None:
         """Cut off whatever the agent has left running."""
         self._store = None
+
+    def _refuse_stale(self, rows: Sequence[Memory]) -> None:
+        if any(row.name in self.stale for row in rows):
+            raise CouldNotTest(
+                f"This memory holds vectors of another embedder, {self._saved_by}, which cannot be compared with "
+                "today's. The agent's upgrade() must retain each stale row again, so that it is re-embedded."
+            )
 
     def _read(self, read: Callable[[Store], builtins.list[Memory]]) -> builtins.list[Memory]:
         reads = self._reads = [] if self._reads is None else self._reads

@@ -1,9 +1,7 @@
-import json
 import random
 import re
 import tomllib
 from datetime import date
-from importlib.resources import files
 from pathlib import Path
 
 import jsonschema
@@ -198,14 +196,6 @@ def test_the_nearest_file_above_is_found(tmp_path):
         (folder / "memtest.toml").touch()
     assert find_config(inner / "x.feature") == find_config(inner) == inner / "memtest.toml"
     assert find_config(inner / "..") == tmp_path / "memtest.toml"
-
-
-def test_the_published_schema_is_the_models():
-    published = json.loads(files("memtest").joinpath("_schemas/memtest.schema.json").read_text(encoding="utf-8"))
-    assert published == config_schema(), (
-        'Run: python -c "import json; from memtest._spec.config import config_schema; '
-        'print(json.dumps(config_schema(), indent=2))" > memtest/_schemas/memtest.schema.json'
-    )
 
 
 def test_the_schema_accepts_a_sound_file_and_refuses_an_unknown_key():

@@ -1,5 +1,5 @@
 """The one table of phrases, which serves the steps, the spec check, `memtest steps`, the docs and the writer."""
 
-from memtest._spec.phrases import acting, answers, recollection
+from memtest._spec.phrases import acting, answers, recollection, saved
 
-PHRASES = (*acting.PHRASES, *answers.PHRASES, *recollection.PHRASES)
+PHRASES = (*acting.PHRASES, *saved.PHRASES, *answers.PHRASES, *recollection.PHRASES)
