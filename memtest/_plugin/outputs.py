@@ -2,19 +2,22 @@
 
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from memtest._model.errors import CouldNotTest
+from memtest._model.errors import SpecError
 from memtest._model.workflow import Workflow
 from memtest._plugin.catalogue import Catalogue, Listing
 from memtest._plugin.options import Options
+from memtest._report.files import write_files
 from memtest._runs.gate import judged
-from memtest._runs.record import Record, Run, TrialRecord, WorkflowRecord, write_record
+from memtest._runs.record import Record, Run, TrialRecord, WorkflowRecord
 from memtest._runs.redaction import without_credentials
+from memtest._runs.release import with_release_objections
+from memtest._runs.sign_off import SIGN_OFF_NAME, read_sign_off
 from memtest._spec.suite import feature_files, fingerprints
 
 
@@ -33,7 +36,7 @@ class Progress:
 def assemble(progress: Progress, catalogue: Catalogue) -> Record:
     """Every scenario of each workflow that was met is in it, whether it ran or not."""
     options = catalogue.options
-    workflows, scenarios, partial = [], [], False
+    workflows, scenarios, objections, partial = [], [], [], False
     for workflow in sorted(catalogue.workflows(), key=lambda workflow: workflow.folder):
         files = feature_files(workflow)
         if not options.keeps_traces:
@@ -49,7 +52,14 @@ def assemble(progress: Progress, catalogue: Catalogue) -> Record:
             selected = listing.id in progress.selected
             partial |= listing.in_shard and not selected
             scenarios.append(listing.record(progress.trials.get(listing.id, ()), selected))
-        workflows.append(_workflow(workflow, listings, catalogue, progress))
+        tested = workflow_record(workflow, listings, catalogue, progress.tested, hashed=options.keeps_traces)
+        try:
+            sign_off = read_sign_off(workflow.folder) if options.keeps_traces else None
+        except SpecError as error:
+            sign_off = None
+            if options.release:
+                objections.append(f"{catalogue.relative(workflow.folder / SIGN_OFF_NAME)}: {error}")
+        workflows.append(tested.model_copy(update={"sign_off": sign_off}))
     run = Run.model_construct(
         memtest=version("pytest-memtest"),
         started=progress.started.isoformat(timespec="seconds"),
@@ -58,20 +68,26 @@ def assemble(progress: Progress, catalogue: Catalogue) -> Record:
         complete=progress.complete and all(one.finished for one in scenarios if one.selected),
         partial=partial,
         shard=options.shard,
+        release=options.release,
         flags=catalogue.flags,
         problems=progress.problems,
+        objections=objections,
         workflows=workflows,
         scenarios=scenarios,
     )
-    return judged(run)
+    return judged(with_release_objections(run))
 
 
-def _workflow(
-    workflow: Workflow, listings: Sequence[Listing], catalogue: Catalogue, progress: Progress
+def workflow_record(
+    workflow: Workflow,
+    listings: Sequence[Listing],
+    catalogue: Catalogue,
+    tested: Mapping[str, Mapping[str, Any]],
+    hashed: bool = True,
 ) -> WorkflowRecord:
     folder = catalogue.relative(workflow.folder)
     plans = (listing.plan for listing in listings)
-    hashes, files = fingerprints(workflow, plans) if catalogue.options.keeps_traces else ({}, {})
+    hashes, files = fingerprints(workflow, plans) if hashed else ({}, {})
     return WorkflowRecord(
         folder=folder,
         agent=without_credentials(workflow.agent),
@@ -83,7 +99,7 @@ def _workflow(
         gate={"critical": 1.0, **workflow.gate.model_dump()},
         grants=workflow.scope.grants if workflow.scope else {},
         scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
-        **progress.tested.get(folder, {}),
+        **tested.get(folder, {}),
     )
 
 
@@ -96,12 +112,14 @@ def _commit(root: Path) -> str | None:
 
 
 def write_outputs(record: Record, options: Options, resolve: Callable[[str], Path]) -> list[str]:
-    """Returns what went wrong. One file that cannot be written does not stop the others."""
-    errors = []
-    for name, write in ((options.record, write_record),):
-        try:
-            if name:
-                write(record, resolve(name))
-        except CouldNotTest as error:
-            errors.append(str(error))
-    return errors
+    """Returns what went wrong."""
+    as_json, html, markdown = (
+        resolve(name) if name else None for name in (options.record, options.html, options.markdown)
+    )
+    return write_files(record, as_json, html, markdown)
+
+
+def write_placeholders(record: Record, options: Options, resolve: Callable[[str], Path]) -> list[str]:
+    """For the start of a run, so that one which is killed leaves no older run's green page behind."""
+    errors = write_outputs(record, replace(options, html=None, markdown=None), resolve)
+    return errors + write_outputs(record.model_copy(update={"scenarios": []}), replace(options, record=None), resolve)

@@ -1,0 +1,22 @@
+"""`memtest compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def compare(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The record to compare against.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The record of the run with the change.")],
+) -> None:
+    """Show what changed between two records. Exits 1 on a regression, and 3 if one could have been missed."""
+    from memtest._report.changes import comparison_text
+    from memtest._runs.comparison import compared
+    from memtest._runs.gate import judged
+    from memtest._runs.record import read_record
+
+    before, after = judged(read_record(old)), judged(read_record(new))
+    comparison = compared(before, after)
+    print(comparison_text(comparison, before, after))
+    raise typer.Exit(comparison.exit_code)

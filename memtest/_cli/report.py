@@ -1,0 +1,36 @@
+"""`memtest report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memtest._cli.parameters import Html, Markdown
+
+
+def report(
+    records: Annotated[list[Path], typer.Argument(metavar="RECORD...", help="One record, or that of each shard.")],
+    html: Html = None,
+    markdown: Markdown = None,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the merged record, as JSON.")] = None,
+) -> None:
+    """Render one record, or merge the records of shards. Exits with the verdict, which it works out afresh."""
+    from memtest._model.errors import SpecError
+    from memtest._model.words import one_line, printable
+    from memtest._report import terminal
+    from memtest._report.files import write_files
+    from memtest._runs.record import read_record
+    from memtest._runs.shards import merged
+
+    taken = {path.resolve() for path in records}
+    for path in filter(None, (record, html, markdown)):
+        if path.resolve() in taken:
+            raise SpecError("This file is named twice, and would be overwritten.", "Write to another file.", path=path)
+        taken.add(path.resolve())
+    whole = merged([(path.as_posix(), read_record(path)) for path in records])
+    errors = write_files(whole, record, html, markdown)
+    if not (html or markdown):
+        for block in whole.problems or terminal.failures(whole):
+            print(printable(block), end="\n\n")
+    print("\n".join(map(one_line, [*terminal.summary(whole), *errors])))
+    raise typer.Exit(whole.verdict.exit_code or (3 if errors else 0))

@@ -1,0 +1,26 @@
+"""Writing the files that were asked for."""
+
+from pathlib import Path
+
+from memtest._model.errors import CouldNotTest
+from memtest._report.markdown import write_markdown
+from memtest._runs.record import Record, write_record
+
+
+def _write_html(record: Record, path: Path) -> None:
+    # Jinja2 is imported only by a run that wants a page.
+    from memtest._report.html import write_html
+
+    write_html(record, path)
+
+
+def write_files(record: Record, as_json: Path | None, html: Path | None, markdown: Path | None) -> list[str]:
+    """Returns what went wrong. One file that cannot be written does not stop the others."""
+    errors = []
+    for path, write in ((as_json, write_record), (html, _write_html), (markdown, write_markdown)):
+        try:
+            if path:
+                write(record, path)
+        except CouldNotTest as error:
+            errors.append(str(error))
+    return errors
