@@ -57,15 +57,15 @@ class DiskCache:
             self._attempt(insert)
 
     def _attempt(self, work: Callable[[sqlite3.Connection], _T]) -> _T | None:
-        for last in (False, True):
+        for last in (False, False, False, True):
             try:
                 return work(self._database or self._connect())
             except (OSError, sqlite3.Error) as error:
                 code = getattr(error, "sqlite_errorcode", 0)
                 if code & 0xFF in _BUSY:
                     break
-                # Another worker may have found the damage first, and replaced the file.
-                moved = code == sqlite3.SQLITE_READONLY_DBMOVED
+                # Another worker may have found damage first, and replaced the file or its journal.
+                moved = code == sqlite3.SQLITE_READONLY_DBMOVED or code & 0xFF == sqlite3.SQLITE_IOERR
                 if last or not (moved or code & 0xFF in _DAMAGED):
                     self._give_up(error)
                     break
