@@ -1,11 +1,12 @@
 """Reaching the agent that a workflow names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
 from memtest._model.agents import Adapter, Surroundings
+from memtest._model.values import Json
 from memtest._model.workflow import Workflow
 
 
@@ -19,8 +20,13 @@ class Connector(Protocol):
     def claim_imports(self) -> bool:
         """Give this workflow's modules their names back, if another's have taken them. True if anything changed."""
 
-    def open(self, env: Surroundings, label: str) -> AbstractContextManager[Adapter]:
-        """The agent of one trial. `label` names the trial, and is the same on every run."""
+    def open(
+        self, env: Surroundings, label: str, also: Callable[[], Mapping[str, Json]] = dict
+    ) -> AbstractContextManager[Adapter]:
+        """The agent of one trial. `label` names the trial, and is the same on every run.
+
+        `also` gives further keys for the body of each request. It is called only for an agent that is a service.
+        """
 
     def close(self) -> None: ...
 
@@ -31,6 +37,11 @@ def connect(workflow: Workflow, places: Sequence[Path] = ()) -> Connector:
         from memtest._adapters.http import HttpAgent
 
         return HttpAgent(workflow)
+    if workflow.recordings is not None:
+        from memtest._adapters.replay import TapedAgent, chosen_mode
+
+        if (mode := chosen_mode()) != "live":
+            return TapedAgent(workflow, places, workflow.recordings, mode == "record")
     from memtest._adapters.python import PythonAgent
 
     return PythonAgent(workflow, places)

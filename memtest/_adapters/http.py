@@ -29,7 +29,7 @@ class HttpAgent:
 
     def __init__(self, workflow: Workflow) -> None:
         self._workflow = workflow
-        self._service = Service(workflow.agent, *filled({}), workflow.timeout)
+        self._service = Service(workflow.agent, *filled(workflow.headers), workflow.timeout)
 
     def claim_imports(self) -> bool:
         return False

@@ -126,7 +126,7 @@ def _client(url: httpx.URL, timeout: float) -> httpx.Client:
         return httpx.Client(
             verify=verify,
             # With a transport of its own, the client takes no proxy from the environment.
-            transport=httpx.HTTPTransport(verify=verify) if _is_loopback(url.host) else None,
+            transport=httpx.HTTPTransport(verify=verify) if is_loopback(url.host) else None,
             # Only to end a thread that was given up on.
             timeout=timeout + 1,
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
@@ -138,7 +138,7 @@ def _client(url: httpx.URL, timeout: float) -> httpx.Client:
         ) from None
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

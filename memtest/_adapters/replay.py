@@ -1,0 +1,98 @@
+"""A Python agent whose calls to a model are recorded, or answered from a recording."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from memtest._adapters.python import PythonAgent
+from memtest._adapters.recording import path_of, read_calls, write_calls
+from memtest._adapters.tape import Tape
+from memtest._model.agents import Adapter, Surroundings
+from memtest._model.errors import MissingMethod, Problem, SpecError
+from memtest._model.extras import missing_extra
+from memtest._model.recordings import Recordings
+from memtest._model.words import suggestion
+from memtest._model.workflow import Workflow
+
+_MODES = ("replay", "record", "live")
+
+
+def chosen_mode() -> str:
+    mode = os.environ.get("MEMTEST_CALLS", "").strip().lower() or "replay"
+    if mode not in _MODES:
+        raise SpecError.of([Problem(f'MEMTEST_CALLS is "{mode}".', suggestion(mode, _MODES), key="recordings")])
+    return mode
+
+
+class TapedAgent(PythonAgent):
+    def __init__(self, workflow: Workflow, places: Sequence[Path], settings: Recordings, recording: bool) -> None:
+        try:
+            # Now, since vcrpy imports each HTTP library that it finds, and the calendar is not yet frozen.
+            from memtest._adapters.interception import intercepted
+        except ModuleNotFoundError:
+            (problem,) = missing_extra("[recordings]", "recordings").problems
+            raise SpecError.of([Problem(problem.cause, problem.fix, key="recordings")]) from None
+        super().__init__(workflow, places)
+        self._intercepted, self._settings, self._recording = intercepted, settings, recording
+
+    @contextmanager
+    def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
+        path = path_of(self._workflow.folder / self._settings.folder, label)
+        tape = Tape(path, () if self._recording else read_calls(path), env.namespace, self._workflow.redact)
+        whole = False
+        try:
+            with (
+                self._intercepted(tape, self._recording, self._settings.live),
+                _miss_first(tape),
+                super().open(env, label) as adapter,
+            ):
+                yield _Taped(adapter, tape, self._recording)
+            whole = True
+        except AssertionError:
+            whole = True
+            raise
+        finally:
+            # A trial that broke off leaves the older recording as it is.
+            if self._recording and whole and tape.calls:
+                write_calls(path, label, tape.calls)
+
+
+@contextmanager
+def _miss_first(tape: Tape) -> Iterator[None]:
+    """Whatever the agent made of a call that had no recording, a crash or a fallback, the miss is what to report."""
+    try:
+        yield
+    except Exception:
+        if tape.miss is None:
+            raise
+    if tape.miss is not None:
+        raise tape.miss from None
+
+
+class _Taped:
+    def __init__(self, adapter: Adapter, tape: Tape, recording: bool) -> None:
+        self._adapter, self._tape, self._recording = adapter, tape, recording
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        self._tape.hear(arguments)
+        with _miss_first(self._tape):
+            if method == "describe" and not self._recording:
+                return self._described()
+            return self._adapter.call(method, *arguments)
+
+    def _described(self) -> Any:
+        """So that no record of a replay passes for a test of today's model."""
+        try:
+            description = self._adapter.call("describe")
+        except MissingMethod:
+            description = {}
+        if isinstance(description, BaseModel):
+            description = dict(description)
+        elif is_dataclass(description) and not isinstance(description, type):
+            description = asdict(description)
+        return {**description, "calls": "replayed"} if isinstance(description, Mapping) else description
