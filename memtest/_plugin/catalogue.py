@@ -187,6 +187,8 @@ def _discreet(problem: Problem, workflow: Workflow) -> Problem:
     in_sheet = problem.path is not None and not is_feature(problem.path)
     if not any(in_sheet or fold(spoken(name)) in fold(spoken(problem.source)) for name in workflow.redact):
         return problem
-    hide = Redactor(workflow.redact, [problem.at, *re.findall(r'"([^"]+)"', problem.source)]).text
+    quoted = re.findall(r'"([^"]+)"', problem.source)
+    numbers = re.findall(r"(?<!row )(?<![:\d])\d+", problem.cause)
+    hide = Redactor(workflow.redact, [problem.at, *quoted, *numbers]).text
     fix = "Look at the line itself." if hide(problem.cause) != problem.cause else hide(problem.fix)
     return replace(problem, cause=hide(problem.cause), fix=fix, source="", at="")

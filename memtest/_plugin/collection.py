@@ -20,7 +20,7 @@ from memtest._plugin.catalogue import Catalogue, Listing
 from memtest._plugin.item import TrialItem
 from memtest._spec.config import find_config
 from memtest._spec.problems import problems_text
-from memtest._spec.suite import feature_files, is_feature
+from memtest._spec.suite import configs_below, feature_files, is_feature
 from memtest._steps.own import DefinedSteps
 from memtest._trial.played import Played, Variant
 
@@ -137,7 +137,12 @@ class Collection:
         return self._marks[tag]
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        return True if self._catalogue.options.only and collection_path.suffix == ".py" else None
+        """`memtest run` imports no test module, and no conftest.py of a folder that has no workflow."""
+        if not self._catalogue.options.only:
+            return None
+        if collection_path.is_dir():
+            return None if find_config(collection_path) or any(configs_below(collection_path)) else True
+        return True if collection_path.suffix == ".py" else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:

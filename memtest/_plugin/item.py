@@ -15,6 +15,7 @@ from memtest._model.claims import MemoryUnchanged
 from memtest._model.errors import CheckFailed, CouldNotTest, SpecError
 from memtest._model.events import Reset, Trace
 from memtest._model.scenario import Outcome
+from memtest._model.words import printable
 from memtest._plugin.benches import Benches
 from memtest._plugin.catalogue import Listing
 from memtest._report.junit import KEY
@@ -109,7 +110,9 @@ class TrialItem(pytest.Function):
     def annotate(self, report: pytest.TestReport, on_played: Callable[[Played], None] | None) -> None:
         """Put the trial's record on the report of the phase that settled it, and let go of the trial."""
         redactor = self._redactor()
-        report.sections = [] if self.listing.hidden else [(name, redactor.text(text)) for name, text in report.sections]
+        report.sections = (
+            [] if self.listing.hidden else [(name, printable(redactor.text(text))) for name, text in report.sections]
+        )
         if report.failed and self._result is None:
             text = "" if self.listing.hidden else redactor.text(report.longreprtext)
             reason = f"A fixture of this scenario failed in its {report.when}."

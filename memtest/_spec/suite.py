@@ -25,8 +25,8 @@ def _folders(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
             yield Path(folder), children, sorted(files)
 
 
-def configs_below(top: Path) -> list[Path]:
-    return [folder / CONFIG_NAME for folder, _, files in _folders(top) if CONFIG_NAME in files]
+def configs_below(top: Path) -> Iterator[Path]:
+    return (folder / CONFIG_NAME for folder, _, files in _folders(top) if CONFIG_NAME in files)
 
 
 def feature_files(workflow: Workflow) -> list[Path]:

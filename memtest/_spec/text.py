@@ -26,7 +26,8 @@ _DOCUMENTS = {
     b"{\\rtf": "a Rich Text file",
     b"\x1f\x8b": "a compressed file",
 }
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+# Not bell, backspace and escape: a hostile case may hold a terminal's sequences on purpose.
+_CONTROL = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 # Windows-1252 makes a valid UTF-8 sequence by chance (ß“), but not one of these.
 _SURELY_UTF8 = re.compile(
     rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\xbf]{2}|\xf0[\x80-\xbf]{3}"

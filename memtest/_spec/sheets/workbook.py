@@ -35,7 +35,7 @@ def read_workbook(path: Path, data: bytes) -> list[Grid]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             if sum(part.file_size for part in archive.infolist()) > XLSX_UNPACKED_BYTES:
-                cause = f"The workbook unpacks to more than {XLSX_UNPACKED_BYTES / 1e6:g} MB, the limit of what memtest reads."
+                cause = f"The workbook unpacks to more than the limit of {XLSX_UNPACKED_BYTES / 1e6:g} MB."
                 raise SpecError(cause, "Copy the rows that you need into a new file.", path=path, line=1)
             # openpyxl warns of styles and extensions that it drops, none of which is a value.
             warnings.simplefilter("ignore")
