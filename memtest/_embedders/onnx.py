@@ -50,8 +50,12 @@ class OnnxModel:
     def revision(self) -> str:
         return "onnx"
 
+    @property
+    def on_disk(self) -> bool:
+        return all(file.is_file() for file in self._files)
+
     def fetch(self) -> None:
-        if self._copy is not None or all(file.is_file() for file in self._files):
+        if self._copy is not None or self.on_disk:
             return
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url

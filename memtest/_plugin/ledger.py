@@ -14,10 +14,10 @@ import pytest
 from memtest._model.errors import CouldNotTest
 from memtest._plugin.catalogue import Catalogue, Listing
 from memtest._plugin.item import RESULT, TrialItem
-from memtest._plugin.outputs import Progress, assemble, write_outputs
+from memtest._plugin.outputs import Progress, assemble, write_outputs, write_placeholders
 from memtest._report import terminal
 from memtest._report.junit import amend_junit
-from memtest._runs.record import Failure, Record, TrialRecord, write_record
+from memtest._runs.record import Failure, Record, TrialRecord
 from memtest._spec.problems import near_path
 from memtest._spec.suite import is_feature
 
@@ -47,11 +47,10 @@ class Ledger:
             for number in range(1, listing.trials + 1)
             if (nodeid := f"{listing.file}::{listing.trial_name(number)}") in wanted
         }
-        if self._options.record and not self._config.option.collectonly:
-            try:
-                write_record(self._assembled(complete=False), self._path(self._options.record))
-            except CouldNotTest as error:
-                pytest.exit(str(error), returncode=3)
+        if self._options.keeps_traces and not self._config.option.collectonly:
+            errors = write_placeholders(self._assembled(complete=False), self._options, self._path)
+            if errors:
+                pytest.exit("\n".join(errors), returncode=3)
         if self._options.keeps_traces and threading.current_thread() is threading.main_thread():
             # CI systems cancel a job with SIGTERM, which should leave the same record as Ctrl-C.
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)
