@@ -6,6 +6,7 @@ from typing import Any
 
 import memtest
 from stores.payables import Ruling, scope_of
+from stores.payables_migration import migrate
 
 TEACHERS = ("Finance Lead", "Controller")
 LEAST_SIMILARITY = 0.6
@@ -66,3 +67,16 @@ class Payables:
 
     def memories(self) -> list[Mapping[str, Any]]:
         return [Ruling.of(memory).as_taught() for memory in self.env.memory.list()]
+
+    def upgrade(self) -> None:
+        migrate(self.env.memory)
+
+    def describe(self) -> Mapping[str, Any]:
+        """What a record says was tested. A change to any of it shows in `memtest compare`."""
+        return {
+            "model": "none: fixed rules",
+            "prompt": "none: it follows POLICY.md",
+            "tools": [],
+            "permissions": {"may teach": list(TEACHERS), "may pay": False},
+            "schema": "payables precedent, version 2",
+        }

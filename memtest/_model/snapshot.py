@@ -65,8 +65,6 @@ class Snapshot:
     folder: str
     """From the path that was given to `memtest snapshot`."""
     embedder: str | None
-    fields: tuple[str, ...]
-    """What [precedent] declared."""
     states: tuple[State, ...]
     restarts: bool = True
     """False if the old release's memory did not itself outlast a restart."""

@@ -84,7 +84,6 @@ def _snapshot_data(snapshot: Snapshot) -> Json:
     return {
         "folder": snapshot.folder,
         "embedder": snapshot.embedder,
-        "fields": _Line.of(snapshot.fields),
         "restarts": snapshot.restarts,
         "notes": list(snapshot.notes),
         "rows": [*map(_Line, rows.lines)],
@@ -98,7 +97,7 @@ def _snapshot(data: Json) -> Snapshot:
     rows = data["rows"] if embedder is None else [row_from(row) for row in data["rows"]]
     precedents = [Kept(one["name"], decode(one["fields"]), decode(one.get("taught", {}))) for one in data["precedents"]]
     states = tuple(_state(state, embedder, rows, precedents) for state in data["memories"])
-    return Snapshot(data["folder"], embedder, tuple(data["fields"]), states, data["restarts"], tuple(data["notes"]))
+    return Snapshot(data["folder"], embedder, states, data["restarts"], tuple(data["notes"]))
 
 
 def _state_data(state: State, rows: Pool, precedents: Pool) -> Json:

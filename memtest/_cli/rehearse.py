@@ -1,0 +1,62 @@
+"""`memtest rehearse`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memtest._cli.parameters import Agent, Html, Memory, OnePath, workflows_at
+from memtest._cli.snapshot import refuse_overwriting
+
+
+def rehearse(
+    path: OnePath,
+    source: Annotated[Path, typer.Option("--from", metavar="FILE", help="A snapshot of the old release.")],
+    agent: Agent = None,
+    memory: Memory = None,
+    accept: Annotated[Path | None, typer.Option(metavar="FILE", help="A file of changes that are intended.")] = None,
+    drift: Annotated[
+        float, typer.Option(metavar="N", min=0, max=2, help="Warn of a similarity that moves by more than this.")
+    ] = 0.05,
+    html: Html = None,
+    junitxml: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the findings as JUnit XML.")] = None,
+) -> None:
+    """On the new release: load a snapshot's memories, upgrade them, ask again and compare.
+
+    Exits 0 if nothing changed, 1 if something did, 2 if a file is wrong, and 3 if memtest could not test.
+    """
+    from functools import partial
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    from memtest._rehearse import rehearsal
+    from memtest._rehearse.accepted import accepting, read_accepted
+    from memtest._rehearse.workflows import bench_for, paired
+    from memtest._report.rehearsal import rehearsal_text, write_rehearsal_junit, write_rehearsal_page
+    from memtest._spec.problems import near_path
+    from memtest._spec.saved import read_snapshots
+
+    refuse_overwriting([html, junitxml], [source, accept])
+    workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
+    changes = read_accepted(accept) if accept else ()
+    pairs = paired(workflows, read_snapshots(source), path, source)
+    results, console = [], Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        for workflow, snapshot in pairs:
+            name = near_path(workflow.folder)
+            task = progress.add_task(escape(name), total=sum(len(state.questions) for state in snapshot.states))
+            with bench_for(workflow) as bench:
+                results.append(rehearsal.rehearse(bench, snapshot, name, drift, partial(progress.advance, task)))
+    results = accepting(results, changes)
+    print("\n\n".join(map(rehearsal_text, results)))
+    for workflow in workflows:
+        if all(workflow is not other for other, _ in pairs):
+            print(f"Note: the snapshot has nothing of {near_path(workflow.folder)}, so that was not rehearsed.")
+    if html:
+        write_rehearsal_page(html, results)
+    if junitxml:
+        write_rehearsal_junit(junitxml, results)
+    codes = {result.exit_code for result in results}
+    raise typer.Exit(1 if 1 in codes else max(codes))

@@ -1,0 +1,129 @@
+"""`memtest snapshot`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at
+from memtest._model.errors import CouldNotTest, SpecError
+
+if TYPE_CHECKING:
+    from memtest._model.snapshot import Snapshot
+    from memtest._model.workflow import Workflow
+    from memtest._rehearse.capture import Collection
+    from memtest._trial.bench import Bench
+
+
+def snapshot(
+    path: OnePath,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="Write the snapshot here.")],
+    agent: Agent = None,
+    memory: Memory = None,
+    keywords: Annotated[str | None, typer.Option("-k", metavar="NAMES", help="Only scenarios so named.")] = None,
+    marks: Annotated[str | None, typer.Option("-m", metavar="TAGS", help="Only scenarios so tagged.")] = None,
+    invent: Annotated[
+        int, typer.Option(metavar="N", min=0, max=100_000, help="Add a memory of this many invented precedents.")
+    ] = 1_100,
+    export: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Use this exported memory, not the scenarios.")
+    ] = None,
+    cases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --from: a CSV or XLSX of past cases.")
+    ] = None,
+    unredacted: Annotated[bool, typer.Option("--unredacted", help="Allow redacted fields in the file.")] = False,
+) -> None:
+    """On the old release: save the stored memory behind each question, with the answer, for `memtest rehearse`."""
+    from memtest._model.words import counted, one_line
+    from memtest._spec.saved import write_snapshots
+
+    refuse_overwriting([output], [export, cases])
+    workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
+    if export or cases:
+        if not (export and cases) or len(workflows) > 1 or keywords or marks:
+            raise SpecError("--from and --cases go together, with one workflow and without -k or -m.")
+        snapshots = [_of_production(path, workflows[0], export, cases, unredacted)]
+    else:
+        selection = [part for flag, value in (("-k", keywords), ("-m", marks)) if value for part in (flag, value)]
+        snapshots = _of_scenarios(path, agent, memory, selection, invent, unredacted)
+    write_snapshots(output, snapshots)
+    for note in (note for one in snapshots for note in one.notes):
+        print(one_line(f"Note: {note}"))
+    states = [state for one in snapshots for state in one.states]
+    questions = counted(sum(len(state.questions) for state in states), "question")
+    largest = counted(max(state.size for state in states), "precedent")
+    print(one_line(f"Saved {questions} to {output}, with the memory behind each. The largest holds {largest}."))
+
+
+def refuse_overwriting(outputs: list[Path | None], sources: list[Path | None]) -> None:
+    for output in filter(None, outputs):
+        if output.exists() and any(source and source.exists() and output.samefile(source) for source in sources):
+            raise SpecError(f"{output} is to be read, and would be overwritten.", "Write to another file.")
+
+
+def _of_scenarios(
+    path: Path, agent: str | None, memory: str | None, selection: list[str], count: int, unredacted: bool
+) -> "list[Snapshot]":
+    from memtest._plugin.driver import play
+    from memtest._rehearse.capture import Recorder
+    from memtest._rehearse.invention import invent
+    from memtest._rehearse.workflows import bench_for
+
+    recorder = Recorder()
+    play([path], recorder.played, agent=agent, memory=memory, variants=recorder.variants, arguments=selection)
+    if recorder.obstacle:
+        raise recorder.obstacle
+    if not (collections := [one for one in recorder.collections.values() if one.states()]):
+        raise SpecError(
+            f"No scenario in {path} put a question to the agent, so there is nothing to save.",
+            "Select some that do. Held-out scenarios are never saved.",
+        )
+    for collection in collections:
+        collection.notes += [*recorder.notes(collection), *_consent(collection.workflow, unredacted)]
+    snapshots = []
+    for collection in collections:
+        with bench_for(collection.workflow) as bench:
+            if count:
+                invent(bench, collection, count)
+            else:
+                collection.notes.append("Nothing was invented, so a fault shows only if the scenarios' data meets it.")
+            snapshots.append(_finished(bench, collection, path))
+    return snapshots
+
+
+def _of_production(path: Path, workflow: "Workflow", export: Path, cases: Path, unredacted: bool) -> "Snapshot":
+    from memtest._rehearse.production import ask_past_cases, read_production
+    from memtest._rehearse.workflows import bench_for
+
+    notes = _consent(workflow, unredacted)
+    saved, rows = read_production(export, cases, workflow)
+    with bench_for(workflow) as bench:
+        try:
+            collection = ask_past_cases(bench, saved, rows, cases.name)
+        except CouldNotTest as error:
+            if not workflow.redact:
+                raise
+            raise CouldNotTest("The old release failed on that data. Without `redact`, memtest shows how.") from error
+        collection.notes += notes
+        return _finished(bench, collection, path)
+
+
+def _consent(workflow: "Workflow", unredacted: bool) -> list[str]:
+    from memtest._model.words import listed
+
+    if workflow.redact and not unredacted:
+        raise SpecError(
+            f"A snapshot must hold real values, and memtest.toml redacts {listed(workflow.redact)}.",
+            "Add --unredacted to write them all the same, and keep the file as private as the memory itself.",
+        )
+    return [f"The snapshot holds the real values of {listed(workflow.redact)}."] if workflow.redact else []
+
+
+def _finished(bench: "Bench", collection: "Collection", path: Path) -> "Snapshot":
+    from memtest._model.snapshot import Snapshot
+    from memtest._rehearse.audit import audited
+    from memtest._rehearse.workflows import folder_name
+
+    notes = (*collection.notes, *collection.blind_spots())
+    name = folder_name(bench.workflow, path)
+    return audited(bench, Snapshot(name, bench.embedder, tuple(collection.states()), notes=notes))

@@ -1,0 +1,93 @@
+"""Replaying a new snapshot on the release that made it. What that release cannot repeat would only be a false alarm."""
+
+from dataclasses import replace
+
+from memtest._model.errors import CouldNotTest, MissingMethod
+from memtest._model.snapshot import Lesson, Question, Snapshot, State
+from memtest._model.words import counted
+from memtest._rehearse import lessons
+from memtest._rehearse.answers import agrees
+from memtest._rehearse.precedents import Comparer
+from memtest._rehearse.rehearsal import LARGE, comparer_for
+from memtest._rehearse.sitting import Sitting, seated
+from memtest._trial.bench import Bench
+
+
+def audited(bench: Bench, snapshot: Snapshot) -> Snapshot:
+    audit = _Audit(bench, comparer_for(bench, snapshot))
+    try:
+        states = tuple(state for state in map(audit.repeatable, snapshot.states) if state.questions)
+    except MissingMethod as error:
+        if error.method != "import_memory":
+            raise
+        note = "The old release has no import_memory(), so nothing shows that it would repeat its own answers."
+        return replace(snapshot, notes=(*snapshot.notes, note))
+    if not states:
+        raise CouldNotTest("The old release repeated none of its answers from its saved memory. Nothing was written.")
+    notes = list(snapshot.notes)
+    if audit.unrepeated:
+        notes.append(
+            f"Left out: {counted(len(audit.unrepeated), 'question')} that the old release answers otherwise from its "
+            f"saved memory alone, such as {audit.unrepeated[0].source}. Chance, a conversation or an outside system "
+            "may play a part, or the export may lack something."
+        )
+    if not audit.restarts:
+        notes.append("The old release's memory did not outlast a restart, so no restart is rehearsed.")
+    return replace(snapshot, states=states, restarts=audit.restarts, notes=tuple(notes))
+
+
+class _Audit:
+    def __init__(self, bench: Bench, comparer: Comparer) -> None:
+        self._bench, self._comparer = bench, comparer
+        self.unrepeated: list[Question] = []
+        self.restarts = True
+
+    def repeatable(self, state: State) -> State:
+        with seated(self._bench, state, set()) as sitting:
+            if change := self._change(sitting, state):
+                raise CouldNotTest(
+                    f"The old release does not get its own memory back from import_memory(export_memory()): {change}. "
+                    "The export must hold all that is stored."
+                )
+        doubtful = self._doubtful(state)
+        # Asking may change the memory, or crash the trial, so each doubt is settled on a memory of its own.
+        if state.size <= LARGE:
+            doubtful = [one for one in doubtful if self._doubtful(replace(state, questions=(one,)))]
+        self.unrepeated += doubtful
+        left_out = set(map(id, doubtful))
+        questions = tuple(one for one in state.questions if id(one) not in left_out)
+        taught = [one for one in state.lessons if id(one.question) not in left_out]
+        return replace(state, questions=questions, lessons=self._teachable(state, taught))
+
+    def _change(self, sitting: Sitting, state: State) -> str | None:
+        changes = self._comparer.differences(state.held or (), sitting.held() or (), state.withdrawn)
+        return next((one.cause.name for one in changes), None)
+
+    def _doubtful(self, state: State) -> list[Question]:
+        doubtful, asked = [], 0
+        try:
+            with seated(self._bench, state, set()) as sitting:
+                for question in state.questions:
+                    if not agrees(question, sitting.ask(question.case, question.at), sitting.workflow):
+                        doubtful.append(question)
+                    asked += 1
+        except CouldNotTest:
+            doubtful += state.questions[asked:]
+        return doubtful
+
+    def _teachable(self, state: State, taught: list[Lesson]) -> tuple[Lesson, ...]:
+        """Those that work on this memory and on an empty one, where the old release obeys its [scope]."""
+        taught = [one for one in taught if self._learns(None, [one])]
+        return tuple(taught) if taught and self._learns(state, taught) else ()
+
+    def _learns(self, state: State | None, taught: list[Lesson]) -> bool:
+        try:
+            with seated(self._bench, state, set()) as sitting:
+                if list(lessons.teach_again(sitting, taught, self._comparer)):
+                    return False
+                if state is not None:
+                    return not list(lessons.withdraw_old(sitting, taught[0], 1))
+                self.restarts &= not list(lessons.outlast_restart(sitting, self._comparer))
+        except CouldNotTest:
+            return False
+        return True

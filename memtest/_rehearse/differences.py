@@ -1,0 +1,86 @@
+"""Single differences between two releases, and their grouping by cause."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from memtest._model.rehearsal import Finding, Harm
+from memtest._model.snapshot import Snapshot
+from memtest._model.values import shown, shown_fields
+from memtest._model.words import counted
+from memtest._model.workflow import Workflow
+from memtest._runs.redaction import MASK, Redactor, secrets_in
+
+Lines = Sequence[tuple[str, object]]
+"""An example's labelled lines. A mapping stands for fields, which are masked by name when they are shown."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    harm: Harm
+    name: str
+    counting: str
+    """What follows the name in a headline, with {} for the count, as in " from {}"."""
+    noun: str = "precedent"
+    acceptable: bool = True
+    """False where the rehearsal stopped at it, so that accepting it would hide what comes after."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    cause: Cause
+    subject: Hashable
+    """The precedent or the question. One that is in many memories counts once."""
+    example: Lines
+
+    def after_restart(self) -> "Difference":
+        return replace(self, cause=replace(self.cause, name=f"after a restart, {self.cause.name}"))
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._causes: dict[Cause, tuple[Lines, set[Hashable]]] = {}
+
+    def add(self, differences: Iterable[Difference]) -> None:
+        for one in differences:
+            self._causes.setdefault(one.cause, (one.example, set()))[1].add(one.subject)
+
+    def findings(self, veil: "Veil") -> list[Finding]:
+        found = [
+            Finding(
+                cause.harm,
+                cause.name,
+                cause.name + cause.counting.format(counted(len(subjects), cause.noun)),
+                len(subjects),
+                veil.lines(example),
+                cause.acceptable,
+            )
+            for cause, (example, subjects) in self._causes.items()
+        ]
+        return sorted(found, key=lambda finding: (finding.harm, -finding.count, finding.name))
+
+
+class Veil:
+    """Hides the values of redacted fields: those of the snapshot, and those that an upgrade has made of them."""
+
+    def __init__(self, workflow: Workflow, snapshot: Snapshot) -> None:
+        self._fields = workflow.redact
+        parts = [(state.held, state.questions, state.lessons) for state in snapshot.states]
+        self._secrets = set(secrets_in(parts, self._fields)) if self._fields else set()
+
+    def text(self, text: str, beside: object = None) -> str:
+        # A pattern for each of many thousand precedents would be slow, and few of them are in any one text.
+        letters = _letters(text)
+        present = [secret for secret in self._secrets if not secret.isascii() or _letters(secret) in letters]
+        return Redactor(self._fields, present).also(beside).text(text)
+
+    def lines(self, example: Lines) -> tuple[tuple[str, str], ...]:
+        return tuple((label, self.text(self._shown(value), example)) for label, value in example)
+
+    def _shown(self, value: object) -> str:
+        if isinstance(value, Mapping):
+            return shown_fields({name: MASK if name in self._fields else item for name, item in value.items()})
+        return shown(value)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.casefold().replace("\\n", "").replace("\\t", "")))

@@ -1,0 +1,175 @@
+"""Teaching and withdrawing after an upgrade, and seeing that both still take effect."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+
+from memtest._model.actions import Restart, Teach, Withdraw
+from memtest._model.agents import Precedent
+from memtest._model.errors import CheckFailed
+from memtest._model.events import Asked, Taught, Withdrawn
+from memtest._model.rehearsal import Harm
+from memtest._model.snapshot import Kept, Lesson, Question, ReturnTo, Snapshot, State
+from memtest._model.values import Fields, Money, Value, same
+from memtest._model.words import fold
+from memtest._model.workflow import Workflow
+from memtest._rehearse.answers import granted
+from memtest._rehearse.differences import Cause, Difference
+from memtest._rehearse.precedents import Comparer, kept
+from memtest._rehearse.sitting import Sitting
+
+_MOST = 2
+_LATER = timedelta(minutes=1)
+
+_UNRECALLED = Cause(Harm.WRITES, "a precedent taught after the upgrade cannot be recalled", " in {}", "trial")
+_OUTRANKED = Cause(Harm.WRITES, "a precedent taught after the upgrade loses to an older one", " in {}", "trial")
+_DAMAGED = Cause(Harm.WRITES, "teaching after the upgrade damages other precedents", ": {}")
+_STANDS = Cause(Harm.WRITES, "a precedent cannot be withdrawn after the upgrade", ": {}")
+
+
+def chosen(workflow: Workflow, precedents: Sequence[Precedent], questions: Sequence[Question]) -> tuple[Lesson, ...]:
+    """From a memory's precedents, oldest first. Those with most rivals are the likeliest to show a fault."""
+    scope, by_name = workflow.scope, {one.name: one for one in precedents}
+    newest = {scope.key(one.fields): one for one in precedents} if scope else {}
+    rivals = Counter(scope.key(one.fields) for one in precedents) if scope else Counter()
+    found: dict[str, Lesson] = {}
+    for question in questions:
+        if scope and granted(question.answer, workflow):
+            basis = by_name.get(next(iter(question.relied_on or ()), ""), newest.get(scope.key(question.case)))
+        else:
+            names = [*(question.relied_on or ()), *(name for name, _ in question.recalled or ())]
+            basis = by_name.get(names[0]) if names and not scope else None
+        if basis is not None:
+            found.setdefault(basis.name, Lesson(basis, question))
+    ranked = sorted(found.values(), key=lambda one: -rivals[scope.key(one.precedent.fields)] if scope else 0)
+    return tuple(ranked if len(ranked) <= _MOST else [ranked[0], ranked[-1]])
+
+
+def for_state(state: State, snapshot: Snapshot, workflow: Workflow) -> list[Lesson]:
+    """Its own, which replace a migrated precedent, and one from another memory, which is new to this one."""
+    scope = workflow.scope
+    taken = {scope.key(one.fields) for one in state.held or ()} if scope else set()
+    if state.held is None or None in taken or (state.held and not scope):
+        return list(state.lessons)
+    others = (lesson for other in snapshot.states for lesson in other.lessons)
+    new = next((one for one in others if not scope or scope.key(one.precedent.fields) not in taken), None)
+    return [*state.lessons, *([new] if new else [])]
+
+
+def teach_again(sitting: Sitting, lessons: Sequence[Lesson], comparer: Comparer) -> Iterator[Difference]:
+    workflow, before = sitting.workflow, sitting.held()
+    for number, lesson in enumerate(lessons, 1):
+        yield from _taught(sitting, lesson, _name(number))
+    if before is None or (after := sitting.held()) is None:
+        return
+    # An agent may drop a precedent that a newer one has replaced.
+    scope = workflow.scope
+    replaced = {scope.key(lesson.precedent.fields) for lesson in lessons} if scope else set()
+    names = {_name(number) for number in range(1, len(lessons) + 1)}
+    was, now = (
+        [one for one in listing if one.name not in names and not (scope and scope.key(one.fields) in replaced)]
+        for listing in (before, after)
+    )
+    for one in comparer.differences(kept(was, workflow, {}), now):
+        yield Difference(_DAMAGED, one.subject, [("Change", one.cause.name), *one.example])
+
+
+def outlast_restart(sitting: Sitting, comparer: Comparer) -> Iterator[Difference]:
+    before = kept(sitting.held() or (), sitting.workflow, {})
+    sitting.trial.do(Restart())
+    for one in comparer.differences(before, sitting.held() or ()):
+        yield Difference(_UNRECALLED, object(), [("Change", one.cause.name), *one.example])
+        return
+
+
+def withdraw_old(sitting: Sitting, lesson: Lesson, number: int) -> Iterator[Difference]:
+    """Withdraw the lesson's new precedent, and then the migrated one that it replaced."""
+    trial, old = sitting.trial, lesson.precedent
+    if not any(same(one.name, old.name) for one in sitting.held() or ()):
+        return
+    stands = []
+    for name in (_name(number), old.name):
+        try:
+            trial.do(Withdraw(name, old.by))
+        except CheckFailed:
+            stands.append(name)
+        withdrawn = trial.trace.latest(Withdrawn)
+        if "withdraw" in sitting.missing or (withdrawn and withdrawn.refusal is not None):
+            return
+    asked = sitting.ask(lesson.question.case, trial.now)
+    for name in (_name(number), old.name):
+        if name in stands or name in (asked.relied_on or ()):
+            got = "it is still listed" if name in stands else "the agent still relies on it"
+            yield Difference(_STANDS, name, [("Withdrawn", f'"{name}"'), ("Got", got)])
+
+
+def _name(number: int) -> str:
+    return f"Taught after the upgrade {number}"
+
+
+def _taught(sitting: Sitting, lesson: Lesson, name: str) -> Iterator[Difference]:
+    """Its limits are lower than the saved case, so that the answers tell it from the precedent that it replaces."""
+    trial, workflow, question = sitting.trial, sitting.workflow, lesson.question
+    limits = workflow.scope.at_most if workflow.scope else {}
+    lower = {field: half for field in limits if (half := _half(question.case.get(field))) is not None}
+    new = replace(
+        lesson.precedent, name=name, fields=lesson.precedent.fields | {limits[key]: lower[key] for key in lower}
+    )
+    trial.do(ReturnTo(question.at + _LATER))
+    trial.do(Teach((new,), may_refuse=True))
+    taught = trial.trace.latest(Taught)
+    if "teach" in sitting.missing or taught is None:
+        return
+    example: list[tuple[str, object]] = [("Taught", f'"{name}"'), ("", new.fields), ("Date", trial.now.date())]
+    if taught.refusal is not None or taught.lost:
+        got = "it is not in memory" if taught.refusal is None else f"refused: {taught.refusal}"
+        yield Difference(_UNRECALLED, object(), [*example, ("Got", got)])
+        return
+
+    def fault(cause: Cause, asked: Asked) -> Difference:
+        lines = [(workflow.case.capitalize(), asked.case), ("Got", asked.answer)]
+        return Difference(cause, object(), [*example, *lines])
+
+    asked = sitting.ask({**question.case, **lower}, trial.now)
+    if _unseen(name, lesson, asked) or (workflow.scope and not granted(asked.answer, workflow)):
+        yield fault(_UNRECALLED, asked)
+        return
+    if lower:
+        asked = sitting.ask(question.case, trial.now)
+    if granted(asked.answer, workflow) if lower else _outranked(name, lesson, asked, workflow):
+        yield fault(_OUTRANKED, asked)
+
+
+def _unseen(name: str, lesson: Lesson, asked: Asked) -> bool:
+    """Judged by the kind of evidence that showed the old precedent."""
+    if asked.recalled is not None and lesson.precedent.name in dict(lesson.question.recalled or ()):
+        return fold(name) not in {fold(one.name) for one in asked.recalled}
+    return asked.relied_on == () and bool(lesson.question.relied_on)
+
+
+def _outranked(name: str, lesson: Lesson, asked: Asked, workflow: Workflow) -> bool:
+    return bool(workflow.scope and lesson.question.relied_on and asked.relied_on and name not in asked.relied_on)
+
+
+def _half(value: Value | None) -> Value | None:
+    if isinstance(value, Money) and value.amount >= 2:
+        return Money(value.amount // 2, value.currency)
+    return value // 2 if isinstance(value, Decimal) and value >= 2 else None
+
+
+def as_precedents(held: Sequence[Kept], taught: Mapping[str, Precedent], workflow: Workflow) -> list[Precedent]:
+    """What is held, as it could be taught again: as it was taught, or else as it is listed."""
+    if taught:
+        names = {one.name for one in held}
+        return [one for name, one in taught.items() if name in names]
+    scope, precedents = workflow.scope, []
+    for one in held:
+        fields: Fields = {key: value for key, value in one.fields.items() if key != "by"}
+        with suppress(StopIteration):
+            by = one.fields.get("by") or next(iter(scope.taught_by if scope else ()))
+            if not (scope and scope.lacking(fields)):
+                precedents.append(Precedent(one.name, by, dict(fields)))
+    return precedents

@@ -1,0 +1,154 @@
+"""Comparing two listings of a memory, in whatever order they come."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from memtest._model.agents import Precedent
+from memtest._model.events import Held
+from memtest._model.fields import typed
+from memtest._model.rehearsal import Harm
+from memtest._model.snapshot import Kept
+from memtest._model.values import Money, same, shown
+from memtest._model.words import fold, spoken
+from memtest._model.workflow import Workflow
+from memtest._rehearse.differences import Cause, Difference
+
+LOST = Cause(Harm.PRECEDENTS, "precedents are lost", ": {}")
+DOUBLED = Cause(Harm.PRECEDENTS, "precedents are doubled", ": {}")
+REVIVED = Cause(Harm.PRECEDENTS, "withdrawn precedents are revived", ": {}")
+_RENAMED = Cause(Harm.PRECEDENTS, "precedents are lost, and are back under other names", ": {}")
+_ADDED = Cause(Harm.PRECEDENTS, "precedents that were not in force are revived or added", ": {}")
+
+
+def kept(held: Sequence[Held], workflow: Workflow, taught: Mapping[str, Precedent]) -> tuple[Kept, ...]:
+    """A listing without the agent's own bookkeeping, such as ids and schema numbers, which an upgrade may change."""
+    kinds = workflow.precedent
+
+    def one(entry: Held) -> Kept:
+        fields = {key: value for key, value in entry.fields.items() if not kinds or key in kinds or key == "by"}
+        meant = taught[entry.name].fields if entry.name in taught else {}
+        untyped = [key for key in meant if key in fields and key in kinds and not _is_typed(fields[key], workflow, key)]
+        return Kept(entry.name, fields, {key: meant[key] for key in untyped})
+
+    return tuple(map(one, held))
+
+
+def _is_typed(value: object, workflow: Workflow, key: str) -> bool:
+    try:
+        typed(value, workflow.precedent[key])
+    except ValueError:
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class Comparer:
+    workflow: Workflow
+    listed: Collection[str]
+    """The fields that the old release listed for some precedent. Only of those does an absence mean anything."""
+
+    def differences(
+        self, before: Sequence[Kept], after: Sequence[Held], withdrawn: Collection[str] = ()
+    ) -> Iterator[Difference]:
+        unmatched: defaultdict[str, list[Held]] = defaultdict(list)
+        for entry in after:
+            unmatched[fold(entry.name)].append(entry)
+        # Exact matches first, so that of two precedents with one name each finds its own.
+        changed = [old for old in before if not self._take_equal(old, unmatched[fold(old.name)])]
+        lost = []
+        for old in changed:
+            if others := unmatched[fold(old.name)]:
+                yield from self._changes(old, others.pop(0))
+            else:
+                lost.append(old)
+        extras = [entry for entries in unmatched.values() for entry in entries]
+        yield from self._membership(before, lost, extras, {fold(name) for name in withdrawn})
+
+    def _take_equal(self, old: Kept, candidates: list[Held]) -> bool:
+        for place, new in enumerate(candidates):
+            if old.fields == new.fields or not any(self._changes(old, new)):
+                del candidates[place]
+                return True
+        return False
+
+    def _membership(
+        self, before: Sequence[Kept], lost: list[Kept], extras: list[Held], withdrawn: set[str]
+    ) -> Iterator[Difference]:
+        names = {fold(old.name) for old in before} if extras else set()
+        contents = {self._content(old.fields): old for old in before} if extras else {}
+        missing = {id(old): old for old in lost}
+        for new in extras:
+            example = [("Precedent", f'"{new.name}"'), ("Now", new.fields)]
+            twin = contents.get(self._content(new.fields))
+            if fold(new.name) in names:
+                yield Difference(DOUBLED, new.name, example)
+            elif fold(new.name) in withdrawn:
+                yield Difference(REVIVED, new.name, example)
+            elif twin is None:
+                yield Difference(_ADDED, new.name, example)
+            else:
+                cause = _RENAMED if missing.pop(id(twin), None) else DOUBLED
+                yield Difference(cause, twin.name, [*example, ("Copy of", f'"{twin.name}"')])
+        left = f"{len(before) - len(lost):,} of {len(before):,} are left"
+        for old in missing.values():
+            yield Difference(LOST, old.name, [("Precedent", f'"{old.name}"'), ("Was", old.fields), ("Memory", left)])
+
+    def _content(self, fields: Mapping[str, Any]) -> tuple[str, ...]:
+        return tuple(fold(shown(fields.get(name))) for name in self.listed)
+
+    def _changes(self, old: Kept, new: Held) -> Iterator[Difference]:
+        for name in self.listed:
+            was, now = (None if value == "" else value for value in (old.fields.get(name), new.fields.get(name)))
+            if same(was, now) or (name in old.taught and same(old.taught[name], now)):
+                continue
+            example: list[tuple[str, object]] = [("Precedent", f'"{old.name}"')]
+            example += [
+                (label, f"no {spoken(name)}" if value is None else {name: value})
+                for label, value in (("Was", was), ("Now", now))
+            ]
+            if now is None:
+                cause = Cause(Harm.PRECEDENTS, f"{spoken(name)} is gone", " from {}")
+                moved = [key for key, value in new.fields.items() if key not in old.fields and _alike(was, value)]
+                example += [("Renamed?", f"its value is now listed as {key}") for key in moved[:1]]
+            elif was is None:
+                harm = Harm.WARNING if self._is_remark(name) else Harm.PRECEDENTS
+                cause = Cause(harm, f"{spoken(name)} is filled in", " for {} that had none")
+            else:
+                cause = Cause(
+                    Harm.PRECEDENTS, f"{spoken(name)} changed{_how(old.taught.get(name, was), now)}", " in {}"
+                )
+            yield Difference(cause, old.name, example)
+
+    def _is_remark(self, name: str) -> bool:
+        """Free text that no case is matched on."""
+        return self.workflow.precedent.get(name) == "text" and (name not in self.workflow.fields or name == "note")
+
+
+def _alike(was: object, now: object) -> bool:
+    if isinstance(was, Money) and isinstance(now, dict):
+        return now.get("amount") is not None and str(now["amount"]).startswith(f"{was.amount:.0f}"[:-1])
+    return same(was.isoformat() if isinstance(was, date) else was, now)
+
+
+def _how(was: object, now: object) -> str:
+    """The likely slip, in words that are the same for every precedent that it has touched."""
+    if isinstance(was, Money) and isinstance(now, Money):
+        return " (another currency)" if was.currency != now.currency else _how(was.amount, now.amount)
+    if isinstance(was, Decimal) and isinstance(now, Decimal):
+        for factor in (10, 100, 1000):
+            if was and abs(now - was * factor) <= abs(was * factor) / 100_000:
+                return f" (units: {factor:,} times as large)"
+            if was and abs(now * factor - was) <= abs(was) / 100_000:
+                return f" (units: {factor:,} times as small)"
+        return " (rounded)" if abs(now - was) <= 1 else ""
+    if isinstance(was, date) and isinstance(now, date):
+        if (was.year, was.month, was.day) == (now.year, now.day, now.month):
+            return " (day and month swapped)"
+        return " (one day off)" if abs((now - was).days) == 1 else ""
+    if isinstance(was, str) and isinstance(now, str):
+        return " (cut short)" if was.startswith(now.rstrip(".… ")) else ""
+    return "" if type(was) is type(now) else " (another type)"

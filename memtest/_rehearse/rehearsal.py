@@ -1,0 +1,225 @@
+"""Loading each saved memory into today's agent, upgrading it, and looking for whatever has changed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from memtest._model.actions import Restart, Teach, Upgrade
+from memtest._model.errors import CouldNotTest
+from memtest._model.events import Asked, Held
+from memtest._model.rehearsal import Harm, Obstacle, Rehearsal
+from memtest._model.snapshot import Question, ReturnTo, Snapshot, State
+from memtest._model.words import counted
+from memtest._rehearse import lessons
+from memtest._rehearse.answers import Marker, agrees, as_question, described
+from memtest._rehearse.differences import Cause, Difference, Tally, Veil
+from memtest._rehearse.precedents import Comparer, kept
+from memtest._rehearse.sitting import Sitting, seated
+from memtest._runs.redaction import without_credentials
+from memtest._trial.bench import Bench
+
+LARGE = 5_000
+"""A memory with more precedents is loaded only once, and asked only after a restart."""
+_MOST_SILENCES = 3
+
+_AGAIN = Cause(Harm.SECOND_UPGRADE, "a second upgrade changes the memory", " in {}", "trial")
+_STALE = Cause(Harm.PRECEDENTS, "vectors are not re-embedded", " in {}", "row", acceptable=False)
+_CRASHES = {
+    "read": (Harm.PRECEDENTS, "precedents are stranded: the agent crashes on what the upgrade left"),
+    "upgrade again": (Harm.SECOND_UPGRADE, "a second upgrade crashes"),
+    "write": (Harm.WRITES, "a precedent taught after the upgrade cannot be recalled: the agent crashes"),
+}
+_NEEDED = {
+    "upgrade": "The agent has no upgrade() method. If no stored row needs to change, give it one that does nothing.",
+    "memories": "The agent has no memories() method, so lost and changed precedents cannot be seen.",
+    "export_memory": "The agent has no export_memory() method, so what a second upgrade stores cannot be seen.",
+    "teach": "The agent has no teach() method, so nothing could be taught after the upgrade.",
+}
+
+Advance = Callable[[int], None]
+"""Hears that so many more of the snapshot's questions are done."""
+
+
+def rehearse(bench: Bench, snapshot: Snapshot, name: str, drift: float, advance: Advance) -> Rehearsal:
+    run = _Run(bench, snapshot, drift, advance)
+    for state in snapshot.states:
+        run.rehearse(state)
+        # Each may be a time-out, and the rest would wait as long.
+        if sum(not obstacle.traceback for obstacle in run.obstacles) >= _MOST_SILENCES:
+            break
+    reasons = [reason for method, reason in _NEEDED.items() if method in run.missing]
+    if any(state.held is None for state in snapshot.states):
+        reasons.append("The old release had no memories() method, so lost and changed precedents cannot be seen.")
+    veil = Veil(bench.workflow, snapshot)
+    distinct = {obstacle.reason: obstacle for obstacle in run.obstacles}.values()
+    obstacles = [Obstacle(veil.text(one.reason), veil.text(one.traceback)) for one in distinct]
+    notes = [*snapshot.notes, *_limits(snapshot, run.missing)]
+    findings = tuple(run.tally.findings(veil))
+    return Rehearsal(name, _facts(bench, snapshot), findings, (*obstacles, *map(Obstacle, reasons)), tuple(notes))
+
+
+def comparer_for(bench: Bench, snapshot: Snapshot) -> Comparer:
+    names = {name for state in snapshot.states for one in state.held or () for name in one.fields}
+    return Comparer(bench.workflow, sorted(names))
+
+
+def _facts(bench: Bench, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
+    questions = counted(sum(len(state.questions) for state in snapshot.states), "question")
+    memories = "1 memory" if len(snapshot.states) == 1 else f"{len(snapshot.states):,} memories"
+    facts = [("Agent", without_credentials(bench.workflow.agent)), ("Snapshot", f"{questions} of {memories}")]
+    if bench.embedder:
+        changed = "" if snapshot.embedder in (None, bench.embedder) else f", and was {snapshot.embedder}"
+        facts.append(("Embedder", bench.embedder + changed))
+    return tuple(facts)
+
+
+def _limits(snapshot: Snapshot, missing: set[str]) -> Iterator[str]:
+    largest = counted(max(state.size for state in snapshot.states), "precedent")
+    yield f"The largest memory holds {largest}. A fault that takes more cannot show."
+    if not any(state.lessons for state in snapshot.states):
+        yield "No precedent was seen to settle a question, so nothing was taught after the upgrade."
+    if "restart" in missing:
+        yield "The agent cannot be restarted, so an upgrade that does not last cannot show."
+    if snapshot.embedder is None:
+        yield "memtest cannot see an agent's own vectors. A change of embedder shows only in answers and recall."
+
+
+class _Run:
+    def __init__(self, bench: Bench, snapshot: Snapshot, drift: float, advance: Advance) -> None:
+        self._bench, self._snapshot, self._drift, self._advance = bench, snapshot, drift, advance
+        self._workflow, self._comparer = bench.workflow, comparer_for(bench, snapshot)
+        self.tally = Tally()
+        self.obstacles: list[Obstacle] = []
+        self.missing: set[str] = set()
+        self._stage = ""
+        self._asking: Question | None = None
+        self._owed = 0
+
+    def rehearse(self, state: State) -> None:
+        """Once as the upgrade leaves it, and once more after a restart, where only what is new is reported."""
+        passes = [False, True] if self._snapshot.restarts else [False]
+        seen: set[tuple[str, object]] = set()
+        self._owed = len(state.questions)
+        for turn, restart in enumerate(passes[-1:] if state.size > LARGE else passes):
+            obstacles = len(self.obstacles)
+            for one in self._guarded(state, restart):
+                key = (one.cause.name, None if one.cause.noun == "trial" else one.subject)
+                if not turn:
+                    seen.add(key)
+                    self.tally.add([one])
+                elif key not in seen:
+                    self.tally.add([one.after_restart()])
+            if len(self.obstacles) > obstacles:
+                break
+        self._advance(self._owed)
+
+    def _guarded(self, state: State, restart: bool) -> Iterator[Difference]:
+        try:
+            yield from self._differences(state, restart)
+        except CouldNotTest as error:
+            if error.traceback and self._stage in _CRASHES and self._sound_when_taught(state):
+                harm, name = _CRASHES[self._stage]
+                example = [("Memory", f"that of {state.questions[0].source}"), ("Crash", str(error))]
+                cause = Cause(harm, name, " in {}", "trial", acceptable=False)
+                yield Difference(cause, id(state), [*example, ("", _last_frame(error.traceback))])
+            else:
+                self.obstacles.append(Obstacle(str(error), error.traceback))
+
+    def _sound_when_taught(self, state: State) -> bool:
+        """A crash is the upgrade's doing only if the agent can do the same with precedents that it is taught anew."""
+        taught = lessons.for_state(state, self._snapshot, self._workflow)
+        questions = [*(one.question for one in taught), *filter(None, [self._asking])]
+        try:
+            with seated(self._bench, None, self.missing) as sitting:
+                for lesson in taught:
+                    sitting.trial.do(ReturnTo(lesson.question.at))
+                    sitting.trial.do(Teach((lesson.precedent,), may_refuse=True))
+                for question in questions:
+                    sitting.ask(question.case, question.at)
+        except CouldNotTest:
+            return False
+        return bool(taught)
+
+    def _differences(self, state: State, restart: bool) -> Iterator[Difference]:
+        marker, harmed = Marker(self._workflow, state, self._drift), set[str]()
+        self._stage, self._asking = "load", None
+        with seated(self._bench, state, self.missing) as sitting:
+            self._upgrade(sitting, restart)
+            if stale := sitting.trial.stale:
+                example = [("Made by", state.stored.embedder), ("To do", "upgrade() must retain each stale row again")]
+                yield from (Difference(_STALE, name, [("Row", f'"{name}"'), *example]) for name in sorted(stale))
+                return
+            if (held := sitting.held()) is not None and state.held is not None:
+                for one in self._comparer.differences(state.held, held, state.withdrawn):
+                    harmed.update([str(one.subject)] if one.cause.harm is not Harm.WARNING else [])
+                    yield one
+            untouched = sitting.fingerprint()
+            answers = [self._ask(sitting, question) for question in state.questions]
+            stored = sitting.fingerprint()
+            apart = stored != untouched and len(answers) > 1 and state.size <= LARGE
+            for question, asked in zip(state.questions, answers, strict=True) if not apart else ():
+                yield from marker.differences(question, asked, harmed)
+            self._stage, self._asking = "upgrade again", None
+            if stored != untouched:
+                held, answers = sitting.held(), []
+            again = self._again(sitting, held, stored) or self._asked_again(sitting, state, [] if restart else answers)
+            del held
+            yield from [again] if again else self._writes(sitting, state, restart, bool(harmed))
+            self._stage = "close"
+        # Asking changes this agent's memory, so each question needs the memory as it was saved.
+        for question in state.questions if apart else ():
+            with seated(self._bench, replace(state, questions=(question,)), self.missing) as sitting:
+                self._upgrade(sitting, restart)
+                yield from marker.differences(question, self._ask(sitting, question), harmed)
+
+    def _upgrade(self, sitting: Sitting, restart: bool) -> None:
+        self._stage = "upgrade"
+        sitting.trial.do(Upgrade())
+        self._stage = "read"
+        if restart:
+            sitting.trial.do(Restart())
+
+    def _ask(self, sitting: Sitting, question: Question) -> Asked:
+        self._asking = question
+        asked = sitting.ask(question.case, question.at)
+        if self._owed:
+            self._owed -= 1
+            self._advance(1)
+        return asked
+
+    def _again(self, sitting: Sitting, held: Sequence[Held] | None, stored: bytes) -> Difference | None:
+        sitting.trial.do(Upgrade())
+        if held is not None:
+            for one in self._comparer.differences(kept(held, self._workflow, {}), sitting.held() or ()):
+                return Difference(_AGAIN, object(), [("Change", one.cause.name), *one.example])
+        # An export that differs each time it is taken, in its order or by a stamp, shows nothing.
+        if stored != (now := sitting.fingerprint()) and all(now == sitting.fingerprint() for _ in range(3)):
+            return Difference(_AGAIN, object(), [("Change", "what is stored differs, though memories() is the same")])
+        return None
+
+    def _asked_again(self, sitting: Sitting, state: State, answers: Sequence[Asked]) -> Difference | None:
+        """For what neither the export nor the listing shows, such as an index."""
+        for question, first in zip(state.questions, answers, strict=False):
+            was = as_question(question.source, question.at, first)
+            if not agrees(was, asked := self._ask(sitting, question), self._workflow):
+                return Difference(_AGAIN, object(), described(was, asked, self._workflow))
+        return None
+
+    def _writes(self, sitting: Sitting, state: State, restart: bool, harmed: bool) -> Iterator[Difference]:
+        self._stage, self._asking = "write", None
+        if not (taught := lessons.for_state(state, self._snapshot, self._workflow)):
+            return
+        yield from lessons.teach_again(sitting, taught, self._comparer)
+        # Now it holds rows of both releases, as it will when a deployment is repeated.
+        self._stage = "upgrade again"
+        if state.size <= LARGE and (again := self._again(sitting, sitting.held(), sitting.fingerprint())):
+            yield replace(again, example=[("When", "after a new precedent was taught"), *again.example])
+            return
+        self._stage = "write"
+        if restart and state.size <= LARGE:
+            yield from lessons.outlast_restart(sitting, self._comparer)
+        if state.lessons and not harmed:
+            yield from lessons.withdraw_old(sitting, state.lessons[0], 1)
+
+
+def _last_frame(traceback: str) -> str:
+    return next((line.strip() for line in reversed(traceback.splitlines()) if line.startswith('  File "')), "")

@@ -1,0 +1,57 @@
+"""Which workflow a snapshot belongs to, and its agent outside pytest."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
+
+from memtest._model.errors import SpecError
+from memtest._model.snapshot import Snapshot
+from memtest._model.words import listed
+from memtest._model.workflow import Workflow
+from memtest._trial.bench import Bench
+
+_ROOT_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+
+
+def bench_for(workflow: Workflow) -> AbstractContextManager[Bench]:
+    """The agent is also looked for in the project's root, as it is under pytest."""
+    roots = [one for one in workflow.folder.parents if any((one / name).is_file() for name in _ROOT_FILES)]
+    return closing(Bench(workflow, roots[:1]))
+
+
+def folder_name(workflow: Workflow, path: Path) -> str:
+    folder, path = workflow.folder.resolve(), path.resolve()
+    return folder.relative_to(path).as_posix() if folder.is_relative_to(path) else "."
+
+
+def paired(
+    workflows: Sequence[Workflow], snapshots: Sequence[Snapshot], path: Path, file: Path
+) -> list[tuple[Workflow, Snapshot]]:
+    """Each saved workflow must still be there, or its memories would pass unseen."""
+    by_name = {folder_name(workflow, path): workflow for workflow in workflows}
+    if len(workflows) == len(snapshots) == 1:
+        pairs = [(workflows[0], snapshots[0])]
+    elif all(snapshot.folder in by_name for snapshot in snapshots):
+        pairs = [(by_name[snapshot.folder], snapshot) for snapshot in snapshots]
+    else:
+        saved, found = (listed(f'"{name}"' for name in names) for names in ([s.folder for s in snapshots], by_name))
+        fix = "Give the same PATH that `memtest snapshot` was given."
+        raise SpecError(f"The snapshot is of the workflow folders {saved}, and {path} has {found}.", fix, path=file)
+    for workflow, snapshot in pairs:
+        _require_fit(workflow, snapshot, file)
+    return pairs
+
+
+def _require_fit(workflow: Workflow, snapshot: Snapshot, file: Path) -> None:
+    if workflow.own_memory != (snapshot.embedder is None):
+        saved, fix = (
+            ("memtest's store", "Name a store") if workflow.own_memory else ("an agent's own memory", "Say own")
+        )
+        raise SpecError(f"The snapshot is of {saved}.", f"{fix} with --memory.", path=file)
+    sent = {name for state in snapshot.states for question in state.questions for name in question.case}
+    if unknown := sorted(sent - {*workflow.fields, "speaker", "message", "conversation"}):
+        raise SpecError(
+            f"The snapshot's cases have {listed(unknown)}, which [fields] in memtest.toml does not declare.",
+            "Name the workflow that the snapshot was made from, and keep its old fields declared.",
+            path=file,
+        )
