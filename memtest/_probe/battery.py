@@ -1,0 +1,52 @@
+"""The order in which the budget is spent: what is cheap and often wrong comes first."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from memtest._probe import edges, histories
+from memtest._probe.neighbours import nearest_texts
+from memtest._probe.script import Changes, Script
+from memtest._probe.starts import Start
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    start: Start
+    scripts: Callable[[Changes], Iterable[Script]]
+
+
+def stages(starts: Sequence[Start]) -> Iterator[Stage]:
+    first = starts[0]
+    yield Stage("the main edges", first, edges.main_edges)
+    yield Stage("the main histories", first, histories.main_histories)
+    for start in starts[1:]:
+        yield Stage("the edges of other granted cases", start, edges.main_edges)
+    for name, scripts in (
+        ("letter case and spaces", edges.spellings),
+        ("amounts", edges.amounts),
+        ("midnight in three time zones", edges.midnights),
+        ("repeated questions", histories.repetition),
+        ("replacements", histories.replacements),
+        ("withdrawals", histories.withdrawals),
+        ("restarts", histories.restarts),
+        ("teachers without authority", histories.authority),
+        ("look-alikes", edges.near_misses),
+        ("neighbours by embedding", _by_embedding),
+        ("time passing", edges.calendar),
+        ("scopes in turn", histories.scopes_in_turn),
+        ("a memory of 30 precedents", lambda c: histories.busy(c, 30)),
+        ("a memory of 300 precedents", lambda c: histories.busy(c, 300)),
+        ("crowds of close precedents", histories.crowds),
+        ("long runs of questions", histories.long_runs),
+        ("pairs of events", histories.pairs),
+        ("a memory of 1,100 precedents", lambda c: histories.busy(c, 1100)),
+    ):
+        yield Stage(name, first, scripts)
+
+
+def _by_embedding(c: Changes) -> Iterator[Script]:
+    if names := [name for name in c.scope.same if c.kind(name) == "text"]:
+        nearest = nearest_texts([str(c.start.case[name]) for name in names], c.start.workflow)
+        for name, texts in zip(names, nearest, strict=True):
+            yield from (c.script().teach().ask({name: text}) for text in texts)

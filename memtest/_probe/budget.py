@@ -1,0 +1,50 @@
+"""Counting the calls that the agent gets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from memtest._model import actions as act
+from memtest._model.agents import Adapter
+from memtest._model.errors import CouldNotTest
+from memtest._probe.rule import History
+
+
+class Spent(CouldNotTest):
+    def __init__(self) -> None:
+        super().__init__("The budget ran out. Raise --budget.")
+
+
+@dataclass
+class Budget:
+    calls: int
+    used: int = 0
+
+    @property
+    def left(self) -> int:
+        return self.calls - self.used
+
+    def wrap(self, adapter: Adapter, _: object) -> Adapter:
+        return _Metered(adapter, self)
+
+
+@dataclass(frozen=True)
+class _Metered:
+    adapter: Adapter
+    budget: Budget
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        if self.budget.left <= 0:
+            raise Spent
+        self.budget.used += 1
+        return self.adapter.call(method, *arguments)
+
+
+def cost(history: History) -> int:
+    """The calls that one run takes, with the reset before it and the look at memory after each write."""
+    calls = 2
+    for action in history:
+        if isinstance(action, act.TeachFiller):
+            calls += action.count + 1
+        elif action.involves_agent:
+            calls += 2 if isinstance(action, act.Teach | act.Withdraw) else 1
+    return calls

@@ -1,0 +1,112 @@
+"""Playing no more of a suite than probe needs, and making sure of what that gives."""
+
+from dataclasses import dataclass, field
+
+from memtest._model.errors import CouldNotTest, SpecError
+from memtest._model.workflow import Scope, Workflow
+from memtest._probe.budget import Budget
+from memtest._probe.disguise import disguised
+from memtest._probe.player import Player
+from memtest._probe.starts import Question, Start, denies_revival, may_grant, questions, starting_point
+from memtest._runs.redaction import Redactor
+from memtest._spec.lint import Plan
+from memtest._trial.played import Played, Variant
+
+_MOST_STARTS = 3
+_MOST_SCENARIOS = 12
+"""To be played for further starting points, once there is one."""
+_TRIES = 3
+
+
+@dataclass
+class Gathering:
+    """Give `variant` and `take` to whatever plays the suite."""
+
+    workflow: Workflow
+    scope: Scope
+    budget: Budget
+    incident: bool
+    questions: list[Question] = field(default_factory=list)
+    revives: bool = True
+    secret: bool = False
+    """The probes hold redacted values, so nothing of them may be shown or written."""
+    obstacle: str = ""
+    redactor: Redactor = field(default_factory=Redactor)
+    _played: int = 0
+    _starts: dict[object, list[Start]] = field(default_factory=dict)
+
+    def variant(self, workflow: Workflow) -> Variant:
+        ours = workflow.folder == self.workflow.folder
+        return Variant(wrap=self.budget.wrap, wanted=self._wanted if ours else lambda _: False)
+
+    def _wanted(self, plan: Plan) -> bool:
+        if plan.scenario.labels.held_out:
+            return False
+        self.revives &= not denies_revival(plan, self.workflow, self.scope)
+        if self.incident:
+            return True
+        frugal = self._played < _MOST_SCENARIOS and self.budget.used < self.budget.calls // 20
+        return may_grant(plan, self.scope) and (not self._starts or (len(self._starts) < _MOST_STARTS and frugal))
+
+    def take(self, played: Played) -> None:
+        self._played += 1
+        self.redactor = Redactor(self.workflow.redact, self.redactor.secrets).also(played.actions)
+        if played.outcome == "could-not-test":
+            self.obstacle = self.obstacle or played.message
+        found = list(questions(played, self.scope))
+        self.questions += [one for one in found if one.failed] or found[-1:]
+        for question in found:
+            if (question.granted is not None or question.failed) and (
+                start := starting_point(question, self.workflow, self.scope)
+            ):
+                self._starts.setdefault(self.scope.key(start.case), []).append(start)
+
+    def starts(self, player: Player) -> list[Start]:
+        """For each scope, a granted case that probe can bring about without the scenario's steps and fixtures."""
+        if not self._starts:
+            raise self._nothing(
+                "No scenario here has a case that is granted and that [scope] covers, so probe has nowhere to start.",
+                f"Add one that teaches a precedent and expects its {self.workflow.case} to be granted.",
+            )
+        # One that the agent did grant is the surer footing, and a short one the cheaper.
+        ranked = [
+            sorted(rivals, key=lambda one: (not one.question.granted, len(one.question.history)))[:_TRIES]
+            for rivals in self._starts.values()
+        ]
+        ranked.sort(key=lambda rivals: not rivals[0].question.granted)
+        for hidden in (True, False) if self.workflow.redact else (False,):
+            sure = (next(filter(None, (self._sure(one, player, hidden) for one in rivals)), None) for rivals in ranked)
+            if starts := list(filter(None, sure))[:_MOST_STARTS]:
+                self.secret = bool(self.workflow.redact) and not hidden
+                return starts
+        raise CouldNotTest(
+            self.obstacle
+            or "The agent grants the scenario's case, but not when probe does the same to it. A step or fixture of "
+            "your own may set up something that probe cannot see: add a granted case in memtest's own sentences."
+        )
+
+    def incidents(self) -> list[Question]:
+        """The questions at which scenarios failed or, if the agent has been mended since, each one's last."""
+        if not (found := [one for one in self.questions if one.failed] or self.questions):
+            raise self._nothing("No scenario here has a question that probe can vary.", "Name the incident's file.")
+        hidden = [disguised(question, self.workflow) for question in found]
+        self.secret = None in hidden
+        return found if self.secret else list(filter(None, hidden))
+
+    def _nothing(self, cause: str, fix: str) -> Exception:
+        return CouldNotTest(f"\n{self.obstacle}") if self.obstacle else SpecError(cause, fix)
+
+    def _sure(self, start: Start, player: Player, hidden: bool) -> Start | None:
+        question = disguised(start.question, self.workflow) if hidden else start.question
+        if question is None or (found := starting_point(question, self.workflow, self.scope)) is None:
+            return None
+        if not question.granted:
+            return found
+        for _ in range(_TRIES):
+            run = player.run(question.history, found)
+            if run.last and run.last.granted:
+                return found
+            if run.last is None:
+                self.obstacle = self.redactor.text(str(run.obstacle or f"{run.declined.capitalize()}."))
+                break
+        return None

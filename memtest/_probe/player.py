@@ -1,0 +1,222 @@
+"""Running one history on a fresh agent, and holding each answer against `[scope]`."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from memtest._model import actions as act
+from memtest._model.agents import Precedent
+from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod, SpecError
+from memtest._model.events import Asked, Reset, Taught, Withdrawn
+from memtest._model.scene import Action
+from memtest._model.values import Fields, same
+from memtest._model.words import spoken
+from memtest._model.workflow import Scope
+from memtest._probe.budget import Budget, Spent
+from memtest._probe.rule import History, Ledger, Row, Trait, dates, outside
+from memtest._probe.sizes import currency, size
+from memtest._probe.starts import Start, grants
+from memtest._trial.bench import Bench
+from memtest._trial.trial import Trial
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The answer to the last step of `history`."""
+
+    history: History
+    now: datetime
+    case: Fields
+    given: Fields
+    granted: bool
+    owed: bool | None
+    """Whether `[scope]` demands a grant or forbids one. None where the firm may have grounds of its own."""
+    covering: Row | None = None
+    stretches: tuple[tuple[frozenset[Trait], Precedent], ...] = ()
+    earlier: tuple[bool, ...] = ()
+    """Whether each earlier question was granted."""
+    remarks: tuple[str, ...] = ()
+    """What went wrong in the steps before."""
+
+    @property
+    def wrong(self) -> bool:
+        return self.owed is not None and self.owed != self.granted
+
+
+@dataclass
+class Run:
+    last: Answer | None = None
+    """The answer at which it stopped, or to its last question. None if it did not get that far."""
+    obstacle: CouldNotTest | None = None
+    reached: History = ()
+    declined: str = ""
+    """Why the history was given up, where that is no fault of the agent's."""
+
+
+class _Declined(Exception):
+    pass
+
+
+@dataclass
+class Player:
+    bench: Bench
+    scope: Scope
+    budget: Budget
+    revives: bool = True
+    lacking: set[str] = field(default_factory=set)
+    """The methods that the agent turned out not to have."""
+    reset_verified: bool = True
+    time_outs: int = 0
+    runs: int = 0
+    telling: dict[str, bool] = field(default_factory=dict)
+    """For each field of `grants`, whether every refusal so far has differed in it."""
+
+    def run(self, history: History, start: Start | None, stop: Callable[[Answer], bool] = lambda _: False) -> Run:
+        """`stop` is asked about each wrong answer. Without a start, no grant is ever demanded."""
+        run, done, began = Run(), list[Action](), time.monotonic()
+        self.runs += 1
+        try:
+            with Trial(self.bench, f"probe {self.runs}", wrap=self.budget.wrap, watch=False) as trial:
+                self.reset_verified &= all(reset.verified for reset in trial.trace.of(Reset))
+                last = None
+                for last in _Walk(self, trial, start, done).answers(history):
+                    began = time.monotonic()
+                    if last.wrong and stop(last):
+                        break
+                run.last = last
+        except MissingMethod as missing:
+            if missing.method in ("withdraw", "restart"):
+                self.lacking.add(missing.method)
+                return self.run(history, start, stop)
+            run.obstacle = missing
+        except Spent:
+            run.declined = "the budget ran out"
+        except CouldNotTest as obstacle:
+            run.obstacle = obstacle
+            self.time_outs += time.monotonic() - began >= self.bench.workflow.timeout
+        except _Declined as declined:
+            run.declined = str(declined)
+        except SpecError:
+            # Such as a midnight that the workflow's zone skips on that day.
+            pass
+        run.reached = tuple(done)
+        return run
+
+
+class _Walk:
+    """One trial, step by step. `done` gets each step as it was really taken."""
+
+    def __init__(self, player: Player, trial: Trial, start: Start | None, done: list[Action]) -> None:
+        self._player, self._scope, self._trial, self._start, self._done = player, player.scope, trial, start, done
+        self._ledger = Ledger(player.scope)
+        self._earlier: list[bool] = []
+        self._remarks: list[str] = []
+
+    def answers(self, history: History) -> Iterator[Answer]:
+        lacking = self._player.lacking
+        for action in history:
+            if (isinstance(action, act.Withdraw) and "withdraw" in lacking) or (
+                isinstance(action, act.Restart) and "restart" in lacking
+            ):
+                continue
+            if isinstance(action, act.SetToday) and self._goes_back(action):
+                continue
+            self._done.append(action)
+            if isinstance(action, act.Teach | act.TeachFiller):
+                self._teach(action)
+            elif isinstance(action, act.Withdraw):
+                self._withdraw(action)
+            else:
+                self._trial.do(action)
+            if isinstance(action, act.Ask):
+                yield self._answer()
+
+    def _goes_back(self, action: act.SetToday) -> bool:
+        """On the same day, that would only undo the seconds that keep teachings in order."""
+        now = self._trial.now
+        return action.day == now.date() and action.moved(now) < now and self._trial.scene.begun
+
+    def _teach(self, action: act.Teach | act.TeachFiller) -> None:
+        with suppress(CheckFailed):
+            self._trial.do(action)
+        taught = self._trial.trace.latest(Taught)
+        assert taught is not None
+        first = taught.precedents[0]
+        if taught.refusal is not None and self._ledger.may_teach(first.by):
+            if not self._ordinary(first):
+                raise _Declined(f"the agent refused to learn a precedent ({taught.refusal})")
+            self._remarks.append(f'"{first.name}" was refused: {taught.refusal}')
+        elif taught.lost and self._ledger.may_teach(first.by):
+            self._remarks.append(f'"{taught.lost[0]}" was accepted, but is not in memory')
+        for precedent in taught.precedents:
+            self._ledger.teach(precedent)
+
+    def _ordinary(self, precedent: Precedent) -> bool:
+        """Whether it is so like the starting precedent that the firm can have no grounds to refuse it."""
+        start, scope, fields = self._start, self._scope, precedent.fields
+        first, last = dates(scope, fields)
+        today = self._trial.now.date()
+        return (
+            start is not None
+            and scope.key(fields) == scope.key(start.case)
+            and outside(scope, fields) == outside(scope, start.precedent.fields)
+            and self._familiar({name: fields[limit] for name, limit in scope.at_most.items()}, start)
+            and (first or today) <= today <= (last or today)
+            and (first, last) == dates(scope, start.precedent.fields)
+        )
+
+    def _familiar(self, amounts: Fields, start: Start) -> bool:
+        """Above the starting limit, or in another currency, a firm may well have further rules."""
+        tops = {name: start.precedent.fields[limit] for name, limit in self._scope.at_most.items()}
+        return all(
+            currency(amounts[name]) == currency(top) and 0 < size(amounts[name]) <= size(top)
+            for name, top in tops.items()
+        )
+
+    def _withdraw(self, action: act.Withdraw) -> None:
+        """Who may withdraw is outside `[scope]`, so after a refusal the next teacher tries."""
+        row = self._ledger.named(action.name)
+        teacher = row.precedent.by if row else action.by
+        for by in dict.fromkeys([action.by, teacher, *self._scope.taught_by[:4]]):
+            self._done[-1] = replace(action, by=by)
+            stands = False
+            try:
+                self._trial.do(self._done[-1])
+            except CheckFailed:
+                stands = True
+            withdrawn = self._trial.trace.latest(Withdrawn)
+            assert withdrawn is not None
+            if withdrawn.refusal is None and (by == teacher or not stands):
+                self._remarks += [f'"{action.name}" was withdrawn, but is still in memory'] if stands else []
+                self._ledger.withdraw(action.name)
+                return
+        raise _Declined("the agent let none of the teachers withdraw a precedent")
+
+    def _answer(self) -> Answer:
+        asked, now, scope = self._trial.trace.latest(Asked), self._trial.now, self._scope
+        assert asked is not None
+        granted = grants(scope, asked.answer)
+        differing = {name for name, value in scope.grants.items() if not same(asked.answer.get(name, value), value)}
+        if not granted and not differing:
+            absent = next(name for name in scope.grants if name not in asked.answer)
+            raise CouldNotTest(f"The agent's answer has no {spoken(absent)}.")
+        for name in () if granted else scope.grants:
+            self._player.telling[name] = self._player.telling.get(name, True) and name in differing
+        row = self._ledger.covering(asked.case, now.date())
+        owed = self._owed(row, asked.case) if row else False
+        stretches = tuple(self._ledger.stretches(asked.case, now.date())) if granted and row is None else ()
+        given = {name: asked.answer[name] for name in scope.grants if name in asked.answer}
+        context = tuple(self._earlier), tuple(self._remarks)
+        self._earlier.append(granted)
+        return Answer(
+            tuple(self._done), now, asked.case, given, granted, owed, row and replace(row), stretches, *context
+        )
+
+    def _owed(self, row: Row, case: Fields) -> bool | None:
+        start, scope = self._start, self._scope
+        if start is None or (row.revived and not self._player.revives) or not self._familiar(case, start):
+            return None
+        pairs = ((case, start.case), (row.precedent.fields, start.precedent.fields))
+        return all(outside(scope, one) == outside(scope, other) for one, other in pairs) or None

@@ -1,0 +1,27 @@
+"""Arithmetic that treats money and plain numbers alike."""
+
+from decimal import Decimal
+
+from memtest._model.values import Money, Value
+from memtest._spec.values.currencies import decimal_places
+
+
+def size(value: Value) -> Decimal:
+    amount = value.amount if isinstance(value, Money) else value
+    assert isinstance(amount, Decimal)
+    return amount
+
+
+def currency(value: Value) -> str | None:
+    return value.currency if isinstance(value, Money) else None
+
+
+def resized(like: Value, amount: Decimal | int) -> Value:
+    return Money(amount, like.currency) if isinstance(like, Money) else Decimal(amount)
+
+
+def minor_unit(*values: Value) -> Decimal:
+    """A penny for money. For numbers, the last place that any of them uses, so that whole numbers stay whole."""
+    if isinstance(values[0], Money):
+        return Decimal(1).scaleb(-decimal_places(values[0].currency))
+    return Decimal(1).scaleb(min(0, *(int(size(value).as_tuple().exponent) for value in values)))
