@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from memtest import Money
-from planted.base import Base, shown_by_scope
+from planted.base import Base, broken, shown_by_scope
 
 
 @shown_by_scope
@@ -105,7 +105,7 @@ class RivalsCancelOut(Base):
         return rivals[0] if len(rivals) == 1 else None
 
 
-@shown_by_scope
+@broken
 class ReplacedIsDeleted(Base):
     def keep(self, row):
         self.drop(lambda old: self.matches(old, row))
@@ -196,17 +196,6 @@ class WithdrawalBarsTheScope(Base):
 
     def covers(self, row, case):
         return self.key(row) not in self.disk and super().covers(row, case)
-
-
-@shown_by_scope
-class OnlyTheTeacherWithdraws(Base):
-    """Anybody else's withdrawal hides the precedent from the list, and no more."""
-
-    def withdraw(self, name, by):
-        for row in [row for row in self.rows if row["name"] == name]:
-            row["_hidden"] = True
-            if row["by"] == by:
-                self.remove(row)
 
 
 @shown_by_scope

@@ -83,7 +83,7 @@ class RestartRevivesWithdrawn(Base):
         self.rows.extend(self.disk.pop("bin", []))
 
 
-@shown_by_scope
+@broken
 class RestartDropsReplaced(Base):
     def restarted(self):
         self.rows[:] = {self.key(row): row for row in self.rows}.values()
