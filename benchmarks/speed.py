@@ -1,0 +1,35 @@
+"""memtest beside the hand-rolled stack in baseline/, on the same lifecycles: `python benchmarks/speed.py 4 200 2000`.
+
+It needs the sentence-transformers extra. Both sides run with their default settings, and are measured in CPU time.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from lifecycles import measure, write_project
+
+
+def baseline_project(folder: Path, count: int) -> Path:
+    shutil.copytree(Path(__file__).with_name("baseline"), folder)
+    subprocess.run([sys.executable, "gen.py", str(count), "features"], cwd=folder, check=True)
+    return folder
+
+
+def main(counts: list[int]) -> None:
+    print("| Scenarios | Baseline | memtest, empty cache | Times as fast | memtest, warm cache | Times as fast |")
+    print("|---|---|---|---|---|---|")
+    for count in counts:
+        with tempfile.TemporaryDirectory() as scratch:
+            passed, cache = f"{count} passed", str(Path(scratch, "cache"))
+            theirs, ours = baseline_project(Path(scratch, "a"), count), write_project(Path(scratch, "b"), count)
+            baseline = measure(theirs, "pytest", "-p", "no:memtest", expect=passed)
+            cold, warm = (measure(ours, "memtest", "run", expect=passed, MEMTEST_CACHE_DIR=cache) for _ in range(2))
+        ratios = [f"{cost} | {baseline.cpu / cost.cpu:.1f}" for cost in (cold, warm)]
+        print(f"| {count:,} | {baseline} | {' | '.join(ratios)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main([int(count) for count in sys.argv[1:]] or [4, 200])
