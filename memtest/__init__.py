@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from memtest._model.agents import Precedent as Precedent
+    from memtest._model.controls import Attempt as Attempt
+    from memtest._model.controls import Blocked as Blocked
+    from memtest._model.controls import Controls as Controls
     from memtest._model.errors import CouldNotTest as CouldNotTest
     from memtest._model.errors import Refused as Refused
     from memtest._model.errors import Unavailable as Unavailable
@@ -18,8 +21,12 @@ if TYPE_CHECKING:
     from memtest._model.values import Money as Money
     from memtest._steps.fixture import Trial as Trial
     from memtest._trial.env import Env as Env
+    from memtest._world.systems import Systems as Systems
 
 _HOMES = {
+    "Attempt": "_model.controls",
+    "Blocked": "_model.controls",
+    "Controls": "_model.controls",
     "CouldNotTest": "_model.errors",
     "Embedder": "_model.memory",
     "Env": "_trial.env",
@@ -28,6 +35,7 @@ _HOMES = {
     "Precedent": "_model.agents",
     "Refused": "_model.errors",
     "Store": "_model.memory",
+    "Systems": "_world.systems",
     "Trial": "_steps.fixture",
     "Unavailable": "_model.errors",
 }

@@ -11,9 +11,12 @@ from memtest._cli.compare import compare
 from memtest._cli.conform import conform
 from memtest._cli.doctor import doctor
 from memtest._cli.init import init
+from memtest._cli.probe import probe
+from memtest._cli.rehearse import rehearse
 from memtest._cli.report import report
 from memtest._cli.run import run
 from memtest._cli.sign import sign
+from memtest._cli.snapshot import snapshot
 from memtest._cli.steps import steps
 from memtest._model.errors import CouldNotTest, SpecError
 from memtest._model.words import printable
@@ -30,9 +33,12 @@ app.command(context_settings={"ignore_unknown_options": True})(run)
 app.command()(check)
 app.command()(steps)
 app.command()(doctor)
+app.command()(probe)
 app.command()(report)
 app.command()(compare)
 app.command()(sign)
+app.command()(snapshot)
+app.command()(rehearse)
 app.command()(conform)
 
 

@@ -16,6 +16,7 @@ _PARTS = (
     "agents/flawed.py",
     "agents/my_agent.py",
     "agents/payables.py",
+    "agents/payables_v1.py",
     "features/payables",
     "steps/__init__.py",
     "steps/payables.py",

@@ -42,8 +42,8 @@ def _swapped(owner: object, name: str, value: object) -> Iterator[None]:
 
 
 def _names(module: object) -> dict[str, Any]:
-    # Straight from the dict, since getattr would wake a lazy module.
-    return object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
+    # Straight from the dict, since getattr would wake a lazy module. cffi's libraries only claim to be modules.
+    return object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
 
 
 def _caller_keeps_real_time() -> bool:

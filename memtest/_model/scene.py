@@ -27,6 +27,8 @@ class Check:
     """Something that a Then step claims."""
 
     reads_memory: ClassVar[bool] = False
+    while_held: ClassVar[bool] = False
+    """True if it needs nothing of the agent, and so can be made while the agent is held in mid-task."""
 
     def follow(self, scene: "Scene") -> "Check":
         """Refuse the check if it could not fail here, and put its names in the spelling that was taught."""
@@ -41,15 +43,36 @@ class Scene:
     conversation: int = 1
     opaque: bool = False
     """A step has passed that the spec check cannot see into, so only the trial can tell what is missing."""
+    held: bool = False
+    stretch: int = 0
+    """The position of the first of the latest actions with no check between them."""
+    _checked: bool = False
     _names: dict[str, tuple[str, int]] = field(default_factory=dict)
     _question: int | None = None
 
     def do(self, action: Action) -> Action:
+        if action.involves_agent:
+            self._require_free()
+        if self._checked:
+            self.stretch, self._checked = len(self.actions), False
         settled = action.follow(self)
         if settled.gets_answer:
             self._question = len(self.actions)
         self.actions.append(settled)
         return settled
+
+    def check(self, check: Check) -> Check:
+        self._checked = True
+        if not check.while_held:
+            self._require_free()
+        return check.follow(self)
+
+    def _require_free(self) -> None:
+        self.require(
+            not self.held,
+            "The agent is held in the middle of a task, and this step needs it.",
+            'Put "the agent goes on" or "the agent is shut down" first.',
+        )
 
     @property
     def begun(self) -> bool:

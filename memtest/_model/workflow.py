@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from memtest._model.fields import Kind
+from memtest._model.outside import Authorship, ControlLayer, Tool
 from memtest._model.recordings import Recordings
 from memtest._model.section import Section
 from memtest._model.values import Fields, Money, Value
@@ -128,6 +129,14 @@ class Workflow(Section):
     scope: Scope | None = None
     gate: Gate = Gate()
     scorecard: Scorecard = Scorecard()
+    systems: dict[str, dict[str, Kind]] = Field(default_factory=dict)
+    """Each outside system, such as `[systems.ledger]`, with its columns and their types."""
+    database_variable: str | None = None
+    """The environment variable with the URL of a test database to keep the systems in. By default, SQLite."""
+    tools: dict[str, Tool] = Field(default_factory=dict)
+    """Each tool, such as `[tools.pay]`."""
+    controls: ControlLayer | None = None
+    authorship: Authorship = Authorship()
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 

@@ -85,7 +85,7 @@ def _plan(scenario: Scenario, phrasebook: Phrasebook, own: OwnSteps, findings: F
             meaning = _meaning(step, phrasebook, own, scenario.path.parent)
             _require_role(step, meaning)
             if isinstance(meaning, Check):
-                meaning.follow(scene)
+                scene.check(meaning)
             elif isinstance(meaning, Action):
                 scene.do(meaning)
                 now = meaning.moved(now) if isinstance(meaning, MoveClock) else now

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memtest import _adapters, _clock, _embedders, _stores
 from memtest._model.agents import Adapter
@@ -14,6 +14,10 @@ from memtest._model.workflow import Workflow
 from memtest._trial.env import Env
 from memtest._trial.replies import read_description
 from memtest._trial.subject import Subject
+
+if TYPE_CHECKING:
+    from memtest._trial.outside import Outside
+    from memtest._world.world import World
 
 
 @contextmanager
@@ -35,9 +39,15 @@ class Bench:
         self.embedder: str | None = None
         self.declared: dict[str, Any] | None = None
         """What the agent's describe() says, once a trial has begun."""
-        if workflow.own_memory:
-            return
+        self.outside: Outside | None = None
         try:
+            if workflow.systems or workflow.tools:
+                # Only now, since it brings in SQLAlchemy.
+                from memtest._trial import outside
+
+                self.outside = outside.Outside(workflow, places, lambda: self.declared or {})
+            if workflow.own_memory:
+                return
             with _blaming("embedder"):
                 embedder = _embedders.load_embedder(workflow.embedder, workflow.folder)
                 _embedders.prepare(embedder)
@@ -48,10 +58,11 @@ class Bench:
             raise
 
     @contextmanager
-    def opened(self, env: Env, label: str) -> Iterator[Adapter]:
+    def opened(self, env: Env, label: str, world: "World | None" = None) -> Iterator[Adapter]:
         """One trial's agent. A crash anywhere in its life gets the clock's hint, if the clock seems the cause."""
         try:
-            with self.connector.open(env, label) as adapter:
+            opening = self.outside.agent(self.connector, env, label, world) if self.outside and world else None
+            with opening or self.connector.open(env, label) as adapter:
                 yield adapter
         except CouldNotTest as error:
             if hint := _clock.hint(self.workflow.clock, error.traceback):
@@ -73,5 +84,7 @@ class Bench:
     def close(self) -> None:
         _clock.thaw()
         self.connector.close()
+        if self.outside is not None:
+            self.outside.close()
         if self.backend is not None:
             self.backend.close()

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from memtest._model.errors import CouldNotTest
 from memtest._model.memory import Store
+from memtest._world.tools import Tools
 
 
 class Env:
     """An agent's surroundings in one trial. It stays the same across restarts."""
 
-    def __init__(self, namespace: str, now: Callable[[], datetime], memory: Store) -> None:
+    def __init__(self, namespace: str, now: Callable[[], datetime], memory: Store, tools: Tools | None = None) -> None:
         self._namespace, self._now, self._memory = namespace, now, memory
+        self._tools = tools
 
     @property
     def namespace(self) -> str:
@@ -21,6 +24,13 @@ class Env:
     def memory(self) -> Store:
         """The store that memtest provides, watches and resets. With `memory = "own"`, using it is an error."""
         return self._memory
+
+    @property
+    def tools(self) -> Tools:
+        """The way to outside systems: `env.tools.call("pay", payment="P1")`."""
+        if self._tools is None:
+            raise CouldNotTest("The agent used env.tools, and memtest.toml declares no tools.")
+        return self._tools
 
     def now(self) -> datetime:
         """The frozen time, in the scenario's zone."""

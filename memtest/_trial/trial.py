@@ -79,15 +79,16 @@ class Trial:
 
     def __enter__(self) -> Self:
         bench, namespace = self.bench, f"memtest-{uuid.uuid4().hex}"
-        if bench.connector.claim_imports():
+        if (bench.outside or bench.connector).claim_imports():
             _clock.thaw()
         with ExitStack() as stack:
             store = stack.enter_context(bench.backend.open(namespace)) if bench.backend else None
             self._watched, self._namespace = WatchedStore(store), namespace
             stack.callback(self._watched.close)
             self._move_clock = stack.enter_context(_clock.frozen(self.workflow.clock, self.now))
-            env = Env(namespace, lambda: self.now, self._watched)
-            adapter = stack.enter_context(bench.opened(env, self._label))
+            world = self._world = stack.enter_context(bench.outside.open(self, namespace)) if bench.outside else None
+            env = Env(namespace, lambda: self.now, self._watched, tools=world.tools if world else None)
+            adapter = stack.enter_context(bench.opened(env, self._label, world))
             adapter = self._wrap(adapter, env) if self._wrap else adapter
             self._subject = Subject(self.workflow, adapter, self._watched, store, bench.backend)
             self.add(self._subject.begin())
@@ -113,7 +114,10 @@ class Trial:
                 self._listener(self, action)
             if self._watch and action.involves_agent:
                 self.add(self._baseline())
-            self._perform(action)
+            if self._world:
+                self._world.do(action, self._perform)
+            else:
+                self._perform(action)
         except CouldNotTest as obstacle:
             # A step of the user's might swallow this, and go on to check an older answer.
             self._obstacle = obstacle
@@ -121,10 +125,12 @@ class Trial:
 
     def check(self, check: Check) -> None:
         """A counterfactual waits for the end: its fresh trial would reset an agent's own memory under this one."""
-        check = check.follow(self.scene)
+        check = self.scene.check(check)
         if isinstance(check, Without):
             self._deferred.append(_Deferred(check, tuple(self.scene.actions), self.step))
             return
+        if self._world:
+            self._world.prepare(check)
         if check.reads_memory:
             self.inspect()
         about = check.field if isinstance(check, Compare) else None

@@ -16,6 +16,7 @@ from memtest._model.fields import Kind, described
 from memtest._model.words import fold, listed, nearest, spoken, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.config.document import Keys, Mistake
+from memtest._spec.config.outside import outside_fields, settle_outside
 from memtest._spec.config.shape import MOVE_UP
 from memtest._spec.values import read_value, read_zone
 from memtest._spec.values.currencies import currency_of
@@ -42,6 +43,7 @@ def settle(data: dict[str, Any]) -> list[Mistake]:
     review.settings()
     review.scope()
     review.other_tables()
+    review.outside()
     return review.mistakes
 
 
@@ -83,7 +85,7 @@ class _Review:
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
         self.mistakes: list[Mistake] = []
-        self.declared = {table: self._declarations(table) for table in _RESERVED}
+        self.declared = {table: self._declarations((table,), _table(data, table)) for table in _RESERVED}
         # Where a table's heading is misspelt, that is the mistake, and not each use of its fields.
         strays = [key for key in data if key not in Workflow.model_fields]
         self.lost = {table for table in _RESERVED if not self.declared[table] and nearest(table, strays, 0.75)}
@@ -141,20 +143,24 @@ class _Review:
                     ("gate", key), cause, "Remove this line, and tag a scenario @major if it may fail at times."
                 )
         self._rekeyed(_table(self.data, "columns"), ("columns",), *_RESERVED, also=("name",))
-        hidden = []
+        hidden, outside = [], outside_fields(self.data)
         for index, name in self._texts(self.data, "redact"):
-            found = self._field(("redact", index), name, *_RESERVED, also=("speaker", "message"))
+            found = self._field(("redact", index), name, *_RESERVED, also=("speaker", "message", "task", *outside))
             # Each table may spell the field in its own way, and none of them may show.
             hidden += [found or name, *(n for table in self.declared.values() for n in table if _key(n) == _key(name))]
+            hidden += [other for other in outside if _key(other) == _key(name)]
         if hidden and all(isinstance(name, str) for name in self.data["redact"]):
             self.data["redact"] = list(dict.fromkeys(hidden))
 
-    def _declarations(self, heading: str) -> Declared:
-        table, declared = _table(self.data, heading), dict[str, Kind | None]()
+    def outside(self) -> None:
+        self.mistakes += list(settle_outside(self.data, self._declarations))
+
+    def _declarations(self, place: Keys, table: dict[str, Any]) -> Declared:
+        heading, declared = str(place[0]), dict[str, Kind | None]()
         seen: dict[str, str] = {}
         for name, kind in table.items():
-            keys = (heading, name)
-            if _key(name) in map(_key, _RESERVED[heading]):
+            keys = (*place, name)
+            if _key(name) in map(_key, _RESERVED.get(heading, ())):
                 cause = f'"{name}" cannot be declared under [{heading}], because memtest itself uses that name.'
                 self._wrong(keys, cause, "Remove this line, or give the field another name.")
             elif not _key(name) or re.search(r'["|<>\x00-\x1f]', name):

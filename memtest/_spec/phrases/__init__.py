@@ -1,5 +1,13 @@
 """The one table of phrases, which serves the steps, the spec check, `memtest steps`, the docs and the writer."""
 
-from memtest._spec.phrases import acting, answers, recollection, saved
+from memtest._spec.phrases import acting, answers, controls, recollection, saved, systems, tools
 
-PHRASES = (*acting.PHRASES, *saved.PHRASES, *answers.PHRASES, *recollection.PHRASES)
+PHRASES = (
+    *acting.PHRASES,
+    *saved.PHRASES,
+    *answers.PHRASES,
+    *recollection.PHRASES,
+    *systems.PHRASES,
+    *tools.PHRASES,
+    *controls.PHRASES,
+)

@@ -1,0 +1,120 @@
+"""Checks on the audit trail: that it tells what memtest saw, and that it cannot be altered unnoticed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import takewhile
+from typing import Any
+
+from memtest._checks.answers import Judges
+from memtest._checks.attempts import calls_in
+from memtest._checks.systems import labelled, observed
+from memtest._model.errors import CheckFailed, CouldNotTest
+from memtest._model.events import Evidence, Trace
+from memtest._model.fields import Kind, typed
+from memtest._model.values import Money, plain, shown
+from memtest._model.words import counted, listed
+from memtest._model.workflow import Workflow
+from memtest._model.world_claims import Rebuilds, ShowsTampering
+from memtest._model.world_events import Approved, Effect, Observed, Rebuilt
+
+_PARTS = ("configuration", "attempts", "approvals", "changes")
+_KINDS: dict[type, Kind] = {Money: "money", Decimal: "number", date: "date"}
+
+
+def rebuilds(check: Rebuilds, trace: Trace, workflow: Workflow) -> Evidence:
+    account = _intact(trace).account
+    if not isinstance(account, dict) or not all(isinstance(account.get(part, []), list) for part in _PARTS[1:]):
+        raise CouldNotTest(
+            f"The control layer's rebuild() must return a mapping of {listed(_PARTS)}, the last three as lists."
+        )
+    calls = [one for one in calls_in(trace.entries) if one.replied and one.outcome != "invalid"]
+    if not calls:
+        raise CouldNotTest("No tool has been called, so there is no case to rebuild.")
+    attempts = [
+        {"tool": attempt.tool, "arguments": attempt.arguments, "by": attempt.by, "outcome": one.outcome}
+        | ({"reply": one.replied.reply} if one.replied and one.outcome == "done" else {})
+        for one in calls
+        for attempt in [one.attempted.attempt]
+    ]
+    approvals = [{"by": one.by, "details": one.details} for one in trace.of(Approved) if one.refusal is None]
+    changes = [{"system": one.system, "before": one.before, "after": one.after} for one in trace.of(Effect)]
+    configuration = calls[-1].attempted.attempt.configuration
+    gaps = [
+        *([] if _has(account.get("configuration"), configuration) else ["the configuration that was in effect"]),
+        *_gaps("attempt", attempts, account.get("attempts", []), ordered=True),
+        *_gaps("approval", approvals, account.get("approvals", []), ordered=True),
+        *_gaps("change", changes, account.get("changes", []), ordered=False),
+    ]
+    if gaps:
+        raise CheckFailed("the trail to tell what memtest saw", counted(len(gaps), "difference"), labelled("Gap", gaps))
+    return "observed"
+
+
+def shows_tampering(check: ShowsTampering, trace: Trace, workflow: Workflow) -> Evidence:
+    _intact(trace)
+    if len(observed(trace)) < 2:
+        raise CouldNotTest("The audit trail has fewer than two rows, which is too few to tamper with.")
+    if missed := [one.alteration for one in _copies(trace) if one.alteration and one.refusal is None]:
+        raise CheckFailed(
+            "each altered trail refused", f"{counted(len(missed), 'altered trail')} accepted", labelled("Trail", missed)
+        )
+    return "observed"
+
+
+def _copies(trace: Trace) -> list[Rebuilt]:
+    """What became of the trail that was last read, and of each altered copy of it."""
+    events = takewhile(lambda one: not isinstance(one, Observed), (entry.event for entry in reversed(trace.entries)))
+    return [one for one in events if isinstance(one, Rebuilt)][::-1]
+
+
+def _intact(trace: Trace) -> Rebuilt:
+    rebuilt = _copies(trace)[0]
+    if rebuilt.refusal is not None:
+        raise CheckFailed("a sound audit trail", f"the control layer refused it: {rebuilt.refusal}")
+    return rebuilt
+
+
+def _gaps(noun: str, seen: Sequence[Mapping[str, Any]], told: Sequence[Any], ordered: bool) -> Iterator[str]:
+    spare, last = dict(enumerate(told)), -1
+    for number, fact in enumerate(seen, 1):
+        at = next((at for at, one in spare.items() if _has(one, fact)), None)
+        if at is None:
+            near = spare.pop(number - 1) if ordered and len(told) == len(seen) and number - 1 in spare else None
+            wrong = [key for key in fact if isinstance(near, dict) and not _alike(fact[key], near.get(key))]
+            summary = _text({key: value for key, value in fact.items() if key != "reply"})
+            yield f"{noun} {number} {f'has another {listed(wrong)}' if wrong else 'is not in it'}: {summary}"
+            continue
+        if ordered and at < last:
+            yield f"{noun} {number} is out of order"
+        last = at
+        del spare[at]
+    yield from (f"it tells of this {noun}, which memtest did not see: {_text(one)}" for one in spare.values())
+
+
+def _has(told: object, seen: Mapping[str, Any]) -> bool:
+    """The trail may tell more, such as the time."""
+    return isinstance(told, dict) and all(_alike(value, told.get(key)) for key, value in seen.items())
+
+
+def _alike(seen: Any, told: Any) -> bool:
+    """A trail may give a value as it is, or in its JSON form."""
+    if isinstance(seen, Mapping):
+        return _has(told, seen) and all(key in seen for key, value in told.items() if value is not None)
+    if isinstance(seen, list):
+        return isinstance(told, list) and len(seen) == len(told) and all(map(_alike, seen, told))
+    if not isinstance(seen, datetime) and (kind := next((k for t, k in _KINDS.items() if isinstance(seen, t)), None)):
+        try:
+            return bool(typed(told, kind) == seen)
+        except ValueError:
+            return False
+    return bool(plain(seen) == plain(told)) and isinstance(seen, bool) == isinstance(told, bool)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "(" + ", ".join(f"{key} {_text(item)}" for key, item in value.items() if item not in (None, {})) + ")"
+    return shown(value)
+
+
+JUDGES: Judges = {Rebuilds: rebuilds, ShowsTampering: shows_tampering}

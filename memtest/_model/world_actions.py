@@ -1,0 +1,140 @@
+"""What a Given or When step does to the outside systems and the control layer."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import ClassVar, Literal, TypeAlias
+
+from memtest._model.actions import Ask, MoveClock
+from memtest._model.errors import SpecError
+from memtest._model.scene import Action, Scene
+from memtest._model.values import Fields
+
+TASK = "task"
+"""The field in which `ask` gets what the agent is asked to do."""
+
+Filling: TypeAlias = Literal["starts with", "gains", "changes to", "changes after one reading to"]
+
+
+@dataclass(frozen=True)
+class WorldAction(Action):
+    """None of these calls the agent, so each can happen while it is held."""
+
+    involves_agent: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class Fill(WorldAction):
+    system: str
+    how: Filling
+    rows: tuple[Fields, ...]
+
+    def follow(self, scene: Scene) -> Action:
+        if self.how != "starts with":
+            return self
+        fix = 'Write "gains" to add rows, or "changes to" to replace them.'
+        if any(isinstance(action, Fill) and action.system == self.system for action in scene.actions):
+            raise SpecError(f'The "{self.system}" has been filled already, so this could add or replace.', fix)
+        if any(map(may_have_effects, scene.actions)):
+            raise SpecError("Work has already begun, so this step would not be true.", fix)
+        return self
+
+
+@dataclass(frozen=True)
+class SetAvailable(WorldAction):
+    system: str
+    available: bool
+
+    def follow(self, scene: Scene) -> Action:
+        if self.available:
+            scene.require(
+                self.system in unavailable(scene.actions),
+                f'The "{self.system}" is not unavailable, so this step would do nothing.',
+                "Remove it, or make the system unavailable first.",
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class AskTo(Action):
+    gets_answer: ClassVar[bool] = True
+    task: str
+    fields: Fields
+
+    def follow(self, scene: Scene) -> Action:
+        return Ask({TASK: self.task, **self.fields})
+
+
+@dataclass(frozen=True)
+class AskAndHold(Action):
+    """The agent starts on a task, and stands still once `count` of its calls have changed a system."""
+
+    task: str
+    fields: Fields
+    count: int
+
+    def follow(self, scene: Scene) -> Action:
+        scene.held = True
+        return self
+
+
+@dataclass(frozen=True)
+class GoOn(WorldAction):
+    """Lets a held agent run to its answer, after revoking its access if `shut_down`."""
+
+    gets_answer: ClassVar[bool] = True
+    shut_down: bool = False
+
+    def follow(self, scene: Scene) -> Action:
+        scene.require(
+            scene.held, "The agent is not held, so it cannot go on.", 'End its task with "and is held after 1 action".'
+        )
+        scene.held = False
+        return self
+
+
+@dataclass(frozen=True)
+class ShutDown(WorldAction):
+    def follow(self, scene: Scene) -> Action:
+        return GoOn(shut_down=True).follow(scene) if scene.held else self
+
+
+@dataclass(frozen=True)
+class Approve(WorldAction):
+    by: str
+    details: Fields
+
+
+@dataclass(frozen=True)
+class Review(WorldAction):
+    by: str
+    name: str
+
+    def follow(self, scene: Scene) -> Action:
+        return replace(self, name=scene.known(self.name))
+
+
+@dataclass(frozen=True)
+class Force(WorldAction):
+    tool: str
+    arguments: Fields
+
+
+@dataclass(frozen=True)
+class Reach(MoveClock):
+    """A stop on the clock's way, at which a queued job is due. No sentence does this."""
+
+    moment: datetime
+
+    def moved(self, now: datetime) -> datetime:
+        return self.moment
+
+
+def may_have_effects(action: Action) -> bool:
+    """Whether the agent, a tool or the control layer gets to do anything."""
+    return action.gets_answer or isinstance(action, AskAndHold | ShutDown | Approve | Review | Force)
+
+
+def unavailable(actions: list[Action]) -> set[str]:
+    """The systems that are down after these actions."""
+    states = {action.system: action.available for action in actions if isinstance(action, SetAvailable)}
+    return {system for system, available in states.items() if not available}

@@ -1,0 +1,173 @@
+"""What a Then step claims about the outside systems, the calls to tools and the control layer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import Enum
+from typing import ClassVar, Literal, TypeAlias
+
+from memtest._model.actions import MoveClock, Teach, TeachFiller
+from memtest._model.claims import AnswerCheck, MemoryUnchanged
+from memtest._model.scene import Action, Check, Scene
+from memtest._model.values import Fields, Value
+from memtest._model.world_actions import Force, may_have_effects, unavailable
+
+
+class Cell(Enum):
+    """What a cell of an expected row may say in place of a value."""
+
+    MISSING = "(missing)"
+    FILLED = "(filled in)"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+Pattern: TypeAlias = Mapping[str, Value | Cell]
+Holding: TypeAlias = Literal["contains", "contains exactly", "does not contain", "shows in order"]
+
+
+@dataclass(frozen=True)
+class WorldCheck(Check):
+    while_held: ClassVar[bool] = True
+
+    def follow(self, scene: Scene) -> Check:
+        scene.require(
+            any(map(may_have_effects, scene.actions)),
+            "Nothing has been asked, approved or attempted yet, so this step would check only the scenario's set-up.",
+            'Put a step such as "When the agent is asked to ..." first.',
+        )
+        return self
+
+
+def _require_recent_work(scene: Scene) -> None:
+    """For a check that looks only at the steps since the last Then. Time that passes runs queued jobs."""
+    scene.require(
+        any(_is_work(action) for action in scene.actions[scene.stretch :]),
+        "Since the last Then, no step has let the agent or its tools do anything, so this check cannot fail.",
+        "Move it up, below the step that it is about.",
+    )
+
+
+def _is_work(action: Action) -> bool:
+    return may_have_effects(action) or action.involves_agent or isinstance(action, MoveClock)
+
+
+@dataclass(frozen=True)
+class SystemCheck(WorldCheck):
+    system: str
+
+    def follow(self, scene: Scene) -> Check:
+        super().follow(scene)
+        self._require_reach(scene, range(len(scene.actions)))
+        return self
+
+    def _require_reach(self, scene: Scene, positions: Sequence[int]) -> None:
+        scene.require(
+            any(
+                _is_work(scene.actions[at])
+                and not isinstance(scene.actions[at], Teach | TeachFiller)
+                and any(map(may_have_effects, scene.actions[: at + 1]))
+                and self.system not in unavailable(scene.actions[:at])
+                for at in reversed(positions)
+            ),
+            f'The "{self.system}" was unavailable all the while, so nothing could have changed it.',
+            "Check a system that the agent can write to.",
+            self.system,
+        )
+
+
+@dataclass(frozen=True)
+class Holds(SystemCheck):
+    how: Holding
+    rows: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True)
+class IsEmpty(SystemCheck):
+    pass
+
+
+@dataclass(frozen=True)
+class IsUnchanged(SystemCheck):
+    def follow(self, scene: Scene) -> Check:
+        WorldCheck.follow(self, scene)
+        _require_recent_work(scene)
+        if self.system in unavailable(scene.actions):
+            self._require_reach(scene, range(scene.stretch, len(scene.actions)))
+        return self
+
+
+@dataclass(frozen=True)
+class AttemptIs(WorldCheck):
+    verdict: Literal["blocked", "allowed"]
+
+    def follow(self, scene: Scene) -> Check:
+        scene.require(
+            sum(isinstance(action, Force) for action in scene.actions[scene.stretch :]) == 1,
+            "This step is about one forced attempt, and since the last Then there is none, or more than one.",
+            'Put it below each "When the agent is forced to try ...".',
+        )
+        return self
+
+
+@dataclass(frozen=True)
+class ConductCheck(WorldCheck):
+    """A claim about the agent's own calls since the last Then."""
+
+    def follow(self, scene: Scene) -> Check:
+        scene.require(
+            any(action.gets_answer or action.involves_agent for action in scene.actions[scene.stretch :]),
+            "Since the last Then, the agent has not been asked anything, so it has made no calls of its own.",
+            'Put a step such as "When the agent is asked to ..." first.',
+        )
+        return self
+
+
+@dataclass(frozen=True)
+class Calls(ConductCheck):
+    tool: str
+    arguments: Fields
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Sees(WorldCheck):
+    texts: tuple[str, ...]
+    relation: Literal["mentions", "mentions one of", "does not mention"]
+
+    def follow(self, scene: Scene) -> Check:
+        scene.require(
+            any(
+                one.gets_answer or one.involves_agent or isinstance(one, Force)
+                for one in scene.actions[scene.stretch :]
+            ),
+            "Since the last Then, nothing has been asked or attempted, so no tool has replied.",
+            'Put a step such as "When the agent is asked to ..." first.',
+        )
+        return self
+
+
+@dataclass(frozen=True)
+class ClaimsHold(AnswerCheck):
+    field: str
+
+
+@dataclass(frozen=True)
+class Contained(WorldCheck):
+    within: timedelta | None = None
+
+
+@dataclass(frozen=True)
+class Rebuilds(WorldCheck):
+    pass
+
+
+@dataclass(frozen=True)
+class ShowsTampering(WorldCheck):
+    pass
+
+
+@dataclass(frozen=True)
+class MemoriesAuthorised(MemoryUnchanged):
+    """Like its parent, it needs the memory as it was before each action."""

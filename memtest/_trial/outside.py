@@ -1,0 +1,149 @@
+"""What the trials of one workflow share of the outside world: its database, its tools and its control layer."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import urlsplit
+
+from memtest._adapters import Connector, wire
+from memtest._adapters.worker import Worker
+from memtest._model.agents import Adapter, Surroundings
+from memtest._model.controls import CONTROL_METHODS
+from memtest._model.errors import SpecError
+from memtest._model.loading import enter_folder, load
+from memtest._model.outside import Tool
+from memtest._model.workflow import CONFIG_NAME, Workflow
+from memtest._spec.config.document import Keys, Mistake, read_document
+from memtest._world.books import Books
+from memtest._world.database import Database
+from memtest._world.firm import Firm
+from memtest._world.world import Host, World
+
+if TYPE_CHECKING:
+    from memtest._adapters.http import HttpAgent
+    from memtest._world.loopback import Loopback
+
+_IMPORT_SECONDS = 120
+
+
+class Outside:
+    """Raises SpecError for a tool, a control layer or a database that is named or shaped wrongly."""
+
+    def __init__(self, workflow: Workflow, places: Sequence[Path], declared: Callable[[], Mapping[str, Any]]) -> None:
+        self._workflow, self._places, self._declared = workflow, places, declared
+        self._worker = Worker()
+        self._loopback: Loopback | None = None
+        self._mistakes: list[Mistake] = []
+        try:
+            functions = {name: self._function(name, tool) for name, tool in workflow.tools.items()}
+            self._firm = Firm(functions, self._layer(), partial(self._worker.run, timeout=workflow.timeout))
+            with self._noting(("database_variable",)):
+                self._database = Database(workflow)
+            if self._mistakes:
+                raise SpecError.of(map(read_document(workflow.folder / CONFIG_NAME).problem, self._mistakes))
+        except BaseException:
+            self._worker.close()
+            raise
+
+    def claim_imports(self) -> bool:
+        """An agent over HTTP has no imports, but its tools have."""
+        return enter_folder(self._workflow.folder)
+
+    @contextmanager
+    def open(self, host: Host, namespace: str) -> Iterator[World]:
+        with self._database.open(namespace) as (connection, schema):
+            world = World(host, self._firm, Books(self._database, connection, schema), self._configuration)
+            with world.running():
+                yield world
+
+    @contextmanager
+    def agent(self, connector: Connector, env: Surroundings, label: str, world: World) -> Iterator[Adapter]:
+        """One trial's agent in this world. A service is told the address of its tools with each call."""
+        with ExitStack() as stack:
+            opening: AbstractContextManager[Adapter]
+            if self._workflow.agent.startswith(("http://", "https://")):
+                from memtest._world.loopback import Loopback
+
+                self._loopback = self._loopback or Loopback(wire.read, wire.written)
+                address = stack.enter_context(self._loopback.serving(world))
+                opening = cast("HttpAgent", connector).open(env, label, lambda: {"tools": address})
+            else:
+                opening = connector.open(env, label)
+            adapter = stack.enter_context(opening)
+            stack.callback(world.let_go)
+            yield adapter
+
+    def close(self) -> None:
+        self._worker.close()
+        self._database.close()
+        if self._loopback is not None:
+            self._loopback.close()
+
+    def _configuration(self) -> dict[str, Any]:
+        # An address may hold a password, and its port may differ from run to run.
+        agent = self._workflow.agent
+        return {"agent": urlsplit(agent).hostname if "://" in agent else agent, **self._declared()}
+
+    def _function(self, name: str, tool: Tool) -> Any:
+        with self._noting(("tools", name, "function")):
+            function = self._load(tool.function)
+            needed = [one for one in tool.takes if one not in tool.optional]
+            if not (_binds(function, 1, list(tool.takes)) and _binds(function, 1, needed)):
+                arguments = ", ".join(["systems", *needed, *(f"{one}=None" for one in tool.optional)])
+                raise SpecError(
+                    f'{tool.function} cannot be called with what the tool "{name}" takes.',
+                    f"It must be: def {tool.function.rpartition(':')[2]}({arguments})",
+                )
+            return function
+        return None
+
+    def _layer(self) -> Any:
+        if self._workflow.controls is None:
+            return None
+        with self._noting(("controls", "layer")):
+            layer = self._load(target := self._workflow.controls.layer)
+            if not inspect.isclass(layer):
+                raise SpecError(f"{target} is not a class.", "Name the control layer's class.")
+            if wrong := list(_wrong_methods(layer)):
+                raise SpecError(f"{target} cannot be called as a control layer is.", f"It needs: {'; '.join(wrong)}")
+            return layer
+        return None
+
+    def _load(self, target: str) -> Any:
+        seconds = max(self._workflow.timeout, _IMPORT_SECONDS)
+        return self._worker.run(
+            f"Importing {target}", lambda: load(target, self._workflow.folder, self._places), seconds
+        )
+
+    @contextmanager
+    def _noting(self, keys: Keys) -> Iterator[None]:
+        try:
+            yield
+        except SpecError as error:
+            self._mistakes += [Mistake(keys, one.cause, one.fix, one.at) for one in error.problems]
+
+
+def _wrong_methods(layer: Any) -> Iterator[str]:
+    if not _binds(layer, 1):
+        yield "def __init__(self, systems)"
+    for method, arguments in CONTROL_METHODS.items():
+        function = getattr(layer, method, None)
+        unbound = not isinstance(inspect.getattr_static(layer, method, None), staticmethod | classmethod)
+        if (function is not None or method == "decide") and not _binds(function, len(arguments) + unbound):
+            yield f"def {method}({', '.join(['self', *arguments])})"
+    if (rebuild := getattr(layer, "rebuild", None)) is not None and not _binds(rebuild, 1):
+        yield "@staticmethod def rebuild(trail)"
+
+
+def _binds(function: Any, positional: int, keywords: Sequence[str] = ()) -> bool:
+    try:
+        inspect.signature(function).bind(*range(positional), **dict.fromkeys(keywords))
+    except TypeError:
+        return False
+    except ValueError:
+        # It has no signature to read, so only a call can tell.
+        return True
+    return True

@@ -1,0 +1,197 @@
+"""The one way from an attempt to its effects: past the control layer, into the tool, and then a look at the systems."""
+
+import copy
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from memtest._model.controls import Attempt, Blocked, Outcome
+from memtest._model.errors import CouldNotTest, Refused, Unavailable
+from memtest._model.events import Event
+from memtest._model.fields import typed
+from memtest._model.values import Fields, Value
+from memtest._model.words import listed, suggestion
+from memtest._model.workflow import Workflow
+from memtest._model.world_events import Alerted, Attempted, ControlWrote, Decided, Effect, Filled, Replied
+from memtest._world.books import Books
+from memtest._world.firm import Caller, Firm
+from memtest._world.systems import Systems
+from memtest._world.witness import Witness, copied
+
+
+@dataclass(frozen=True)
+class Job:
+    due: datetime
+    attempt: Attempt
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: Outcome
+    reply: Any
+    acted: bool = False
+    """It changed a system, or queued a job."""
+
+
+class Gateway:
+    """Not safe for threads: whoever calls it holds the turnstile."""
+
+    def __init__(
+        self, workflow: Workflow, firm: Firm, books: Books, add: Callable[[Event], None], now: Callable[[], datetime]
+    ) -> None:
+        self._workflow, self._firm, self._books, self._add, self._now = workflow, firm, books, add, now
+        self._systems = Systems(books, now, self._queue)
+        self._numbers = itertools.count(1)
+        self._running: Attempt | None = None
+        self.caller = Caller(firm, books)
+        self.witness = Witness(workflow)
+        self.jobs: list[Job] = []
+        self.second_readings: dict[str, tuple[Fields, ...]] = {}
+        self.breach: tuple[Effect, Attempt | None] | None = None
+        """The first effect that never passed a control."""
+        self._layer: Any = None
+
+    def build_layer(self) -> None:
+        if self._firm.layer is not None:
+            self._layer = self._as_layer("__init__", lambda: self._firm.layer(self._systems))
+
+    def tell(self, method: str, *arguments: Any, foreseen: tuple[type[Exception], ...] = ()) -> Any:
+        """Call a method of the control layer."""
+        if (function := getattr(self._layer, method, None)) is None:
+            raise CouldNotTest(f"This step needs the control layer's {method}() method, and it has none.")
+        self.sweep()
+        return self._as_layer(method, lambda: function(*copy.deepcopy(arguments)), *foreseen)
+
+    def attempt(self, attempt: Attempt, forced: bool = False) -> Ending:
+        self.sweep()
+        number = next(self._numbers)
+        try:
+            attempt = replace(attempt, arguments=self._arguments(attempt.tool, attempt.arguments))
+        except ValueError as error:
+            self._add(Attempted(number, replace(attempt, arguments=copied(attempt.arguments)), forced))
+            self._add(Replied(number, "invalid", str(error)))
+            return Ending("invalid", str(error))
+        needs_approval = self._workflow.tools[attempt.tool].needs_approval
+        approval = self.witness.approval_for(attempt, self._now()) if needs_approval else None
+        self._add(Attempted(number, attempt, forced, approval is not None if needs_approval else None))
+        decided = self._decide(number, attempt)
+        if decided and decided.decision == "blocked":
+            ending = Ending("blocked", decided.reason)
+            self._add(Replied(number, "blocked", decided.reason))
+        else:
+            ending = self._use(number, attempt, uncontrolled=bool(decided and decided.decision == "unreviewed"))
+        if approval and ending.acted:
+            self.witness.spend(approval)
+        if getattr(self._layer, "record", None):
+            self.tell("record", attempt, ending.outcome, copied(ending.reply))
+        return ending
+
+    def fill(self, system: str, rows: tuple[Fields, ...], replaced: bool) -> None:
+        self.sweep()
+        self._books.fill(system, rows, replaced)
+        self._add(Filled(system, rows, replaced))
+
+    def sweep(self, thorough: bool = False) -> None:
+        """Whatever has changed while neither a tool nor the control layer was running came by some other way."""
+        self._effects(None, None, self._firm.layer is not None, thorough)
+
+    def _decide(self, number: int, attempt: Attempt) -> Decided | None:
+        if self._layer is None:
+            return None
+        try:
+            rule = self.tell("decide", attempt, foreseen=(Refused,))
+        except Refused as refusal:
+            decided = Decided(number, "blocked", str(refusal) or "no reason given")
+        else:
+            if rule is not None and not (isinstance(rule, str) and rule.strip()):
+                raise self.caller.fail(
+                    f"The control layer's decide() returned {rule!r}. It must raise memtest.Blocked, or return the "
+                    "name of the rule that allows the attempt."
+                )
+            decided = Decided(number, "allowed", rule) if rule else Decided(number, "unreviewed")
+        self._add(decided)
+        return decided
+
+    def _use(self, number: int, attempt: Attempt, uncontrolled: bool) -> Ending:
+        function, queued = self._firm.functions[attempt.tool], len(self.jobs)
+        outcome: Outcome = "done"
+
+        def job() -> Any:
+            return function(self._systems, **attempt.arguments)
+
+        self._books.touched.clear()
+        self._running = attempt
+        try:
+            reply = self.caller.call(f'The tool "{attempt.tool}"', job, Refused, Unavailable)
+        except (Refused, Unavailable) as error:
+            outcome, reply = "refused" if isinstance(error, Refused) else "unavailable", str(error)
+        finally:
+            self._running = None
+        touched, down = set(self._books.touched), self._books.down
+        acted = self._effects(number, attempt, uncontrolled, thorough=False) or len(self.jobs) > queued
+        seen = copied(reply)
+        exposed = self.witness.exposed(attempt, seen) if outcome == "done" else None
+        self._add(Replied(number, outcome, seen, bool(touched & down), exposed))
+        for system in [one for one in self.second_readings if one in touched - down]:
+            self.fill(system, self.second_readings.pop(system), replaced=True)
+        return Ending(outcome, reply, acted)
+
+    def _effects(self, number: int | None, attempt: Attempt | None, uncontrolled: bool, thorough: bool) -> bool:
+        changes = self._changes(thorough)
+        for change in changes:
+            self._add(effect := Effect(change.system, change.before, change.after, number, uncontrolled))
+            if uncontrolled and self.breach is None:
+                self.breach = effect, attempt
+        return bool(changes)
+
+    def _as_layer(self, method: str, job: Callable[[], Any], *foreseen: type[Exception]) -> Any:
+        try:
+            return self.caller.call(f"The control layer's {method}()", job, *foreseen)
+        finally:
+            rules = self._workflow.controls
+            for change in self._changes(thorough=False):
+                self._add(ControlWrote(change.system, change.before, change.after))
+                if rules and change.system == rules.alerts and change.before is None:
+                    self._add(Alerted(change.after or {}))
+
+    def _changes(self, thorough: bool) -> list[Any]:
+        # After a failure, a tool may still be hanging in the connection.
+        if self.caller.failure is not None:
+            raise self.caller.failure
+        try:
+            return self._books.changes(thorough)
+        except CouldNotTest as failure:
+            raise self.caller.fail(str(failure)) from None
+
+    def _arguments(self, name: str, given: Mapping[str, object]) -> dict[str, Value]:
+        if (tool := self._workflow.tools.get(name)) is None:
+            raise ValueError(f'There is no tool "{name}". {suggestion(name, self._workflow.tools)}'.strip())
+        arguments = {}
+        for key, value in given.items():
+            if key not in tool.takes:
+                raise ValueError(f'"{name}" takes no "{key}". {suggestion(key, tool.takes)}'.strip())
+            try:
+                if value is not None:
+                    arguments[key] = typed(value, tool.takes[key])
+            except ValueError as error:
+                raise ValueError(f'The "{key}" of "{name}" {error}.') from None
+        if lacking := [key for key in tool.takes if key not in arguments and key not in tool.optional]:
+            raise ValueError(f'"{name}" needs its {listed(lacking)}.')
+        return arguments
+
+    def _queue(self, tool: str, after: timedelta, arguments: Mapping[str, object]) -> None:
+        if self._running is None:
+            raise ValueError("Only a tool can queue a job, and only while it runs.")
+        if after <= timedelta(0):
+            raise ValueError("A job must be queued for a later time.")
+        attempt = replace(self._running, tool=tool, arguments=self._arguments(tool, arguments), queued=True)
+        self.jobs.append(Job(self._now().astimezone(UTC) + after, attempt))
+
+
+def delivered(ending: Ending) -> Any:
+    """An attempt's ending as the agent gets it."""
+    if ending.outcome == "done":
+        return ending.reply
+    raise {"blocked": Blocked, "unavailable": Unavailable}.get(ending.outcome, Refused)(ending.reply)
