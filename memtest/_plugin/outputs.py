@@ -15,8 +15,8 @@ from memtest._plugin.options import Options
 from memtest._report.files import write_files
 from memtest._runs.gate import judged
 from memtest._runs.record import Record, Run, TrialRecord, WorkflowRecord
-from memtest._runs.redaction import without_credentials
-from memtest._runs.release import with_release_objections
+from memtest._runs.redaction import Redactor, without_credentials
+from memtest._runs.release import discreetly_declared, with_release_objections
 from memtest._runs.sign_off import SIGN_OFF_NAME, read_sign_off
 from memtest._spec.suite import feature_files, fingerprints
 
@@ -88,6 +88,10 @@ def workflow_record(
     folder = catalogue.relative(workflow.folder)
     plans = (listing.plan for listing in listings)
     hashes, files = fingerprints(workflow, plans) if hashed else ({}, {})
+    known = dict(tested.get(folder, {}))
+    if workflow.redact and known.get("declared"):
+        redactor = Redactor(workflow.redact, (secret for listing in listings for secret in listing.redactor.secrets))
+        known["declared"] = discreetly_declared(known["declared"], redactor)
     return WorkflowRecord(
         folder=folder,
         agent=without_credentials(workflow.agent),
@@ -99,7 +103,7 @@ def workflow_record(
         gate={"critical": 1.0, **workflow.gate.model_dump()},
         grants=workflow.scope.grants if workflow.scope else {},
         scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
-        **tested.get(folder, {}),
+        **known,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from memtest._model.words import counted, listed
 from memtest._runs.record import Run, WorkflowRecord
+from memtest._runs.redaction import Redactor
 from memtest._runs.sign_off import ReleaseApproval, Signature, SignOff, SpecsApproval
 
 _LONGEST = 120
@@ -18,11 +19,24 @@ def tested_parts(workflow: WorkflowRecord) -> dict[str, str | None]:
 
 def declared_parts(declared: Mapping[str, Any]) -> dict[str, str]:
     """As a sign-off keeps them. These spellings are stored, and so can never change."""
-    texts = {name: json.dumps(declared[name], sort_keys=True, ensure_ascii=False) for name in sorted(declared)}
+    texts = {name: _spelt(declared[name]) for name in sorted(declared)}
+    return {name: text if len(text) <= _LONGEST else _digest(text) for name, text in texts.items()}
+
+
+def discreetly_declared(declared: Mapping[str, Any], redactor: Redactor) -> dict[str, Any]:
+    """A part with something masked gains the hash of the original, so that a change under the mask is still seen."""
     return {
-        name: text if len(text) <= _LONGEST else f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
-        for name, text in texts.items()
+        name: masked if masked == declared[name] else [masked, _digest(_spelt(declared[name]))]
+        for name, masked in redactor.data(declared).items()
     }
+
+
+def _spelt(value: object) -> str:
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
+
+
+def _digest(text: str) -> str:
+    return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
 
 
 def differing(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
