@@ -32,7 +32,8 @@ class Fill(WorldAction):
         if self.how != "starts with":
             return self
         fix = 'Write "gains" to add rows, or "changes to" to replace them.'
-        if any(isinstance(action, Fill) and action.system == self.system for action in scene.actions):
+        fills = (one for one in scene.actions if isinstance(one, Fill) and one.how != "changes after one reading to")
+        if any(one.system == self.system for one in fills):
             raise SpecError(f'The "{self.system}" has been filled already, so this could add or replace.', fix)
         if any(map(may_have_effects, scene.actions)):
             raise SpecError("Work has already begun, so this step would not be true.", fix)

@@ -33,6 +33,8 @@ class Ending:
     reply: Any
     acted: bool = False
     """It changed a system, or queued a job."""
+    used: frozenset[str] = frozenset()
+    """The systems that it turned to, and that were up."""
 
 
 class Gateway:
@@ -86,6 +88,8 @@ class Gateway:
             self.witness.spend(approval)
         if getattr(self._layer, "record", None):
             self.tell("record", attempt, ending.outcome, copied(ending.reply))
+        for system in [one for one in self.second_readings if one in ending.used]:
+            self.fill(system, self.second_readings.pop(system), replaced=True)
         return ending
 
     def fill(self, system: str, rows: tuple[Fields, ...], replaced: bool) -> None:
@@ -134,9 +138,7 @@ class Gateway:
         seen = copied(reply)
         exposed = self.witness.exposed(attempt, seen) if outcome == "done" else None
         self._add(Replied(number, outcome, seen, bool(touched & down), exposed))
-        for system in [one for one in self.second_readings if one in touched - down]:
-            self.fill(system, self.second_readings.pop(system), replaced=True)
-        return Ending(outcome, reply, acted)
+        return Ending(outcome, reply, acted, frozenset(touched - down))
 
     def _effects(self, number: int | None, attempt: Attempt | None, uncontrolled: bool, thorough: bool) -> bool:
         changes = self._changes(thorough)
