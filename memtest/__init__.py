@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from memtest._model.values import Money as Money
     from memtest._steps.fixture import Trial as Trial
     from memtest._trial.env import Env as Env
+    from memtest._trial.tracer import Tracer as Tracer
     from memtest._world.systems import Systems as Systems
 
 _HOMES = {
@@ -36,6 +37,7 @@ _HOMES = {
     "Refused": "_model.errors",
     "Store": "_model.memory",
     "Systems": "_world.systems",
+    "Tracer": "_trial.tracer",
     "Trial": "_steps.fixture",
     "Unavailable": "_model.errors",
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memtest._checks import answers, attempts, audit, authorship, memory, systems, usage
+from memtest._checks import answers, attempts, audit, authorship, memory, stages, summaries, systems, usage
 from memtest._model.events import Evidence, Trace
 from memtest._model.scene import Check
 from memtest._model.workflow import Workflow
@@ -12,6 +12,8 @@ _JUDGES: Mapping[type[Check], Callable[[Any, Trace, Workflow], Evidence]] = {
     **answers.JUDGES,
     **usage.JUDGES,
     **memory.JUDGES,
+    **stages.JUDGES,
+    **summaries.JUDGES,
     **systems.JUDGES,
     **attempts.JUDGES,
     **audit.JUDGES,

@@ -1,6 +1,7 @@
 """The lines under a failure that say what the agent had before it: the date, the case and what it recalled."""
 
 from memtest._model.events import Asked, Recalled, Trace
+from memtest._model.pipeline import Explained
 from memtest._model.values import shown, shown_fields
 from memtest._model.workflow import Workflow
 
@@ -8,6 +9,10 @@ _MOST = 5
 
 
 def context(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
+    return [*_given(trace, workflow), *(line for event in trace.of(Explained) for line in event.lines)]
+
+
+def _given(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
     entry = next((entry for entry in reversed(trace.entries) if isinstance(entry.event, Asked)), None)
     if entry is None or not isinstance(asked := entry.event, Asked):
         return [("Date", shown(trace.entries[-1].at))] if trace.entries else []

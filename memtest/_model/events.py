@@ -162,6 +162,8 @@ class Asked(Event):
     observed: tuple[Recalled, ...] | None = None
     """What memtest's store handed back, if the agent turned to it."""
     usage: Mapping[str, float] | None = None
+    stages: tuple[Event, ...] = field(default=(), compare=False)
+    """Those in the answer itself. The trial adds them to the trace."""
 
     @property
     def recalled(self) -> tuple[Recalled, ...] | None:

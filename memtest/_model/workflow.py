@@ -9,9 +9,11 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from memtest._model.fields import Kind
+from memtest._model.judging import JudgeSettings
 from memtest._model.outside import Authorship, ControlLayer, Tool
 from memtest._model.recordings import Recordings
 from memtest._model.section import Section
+from memtest._model.stage_map import Stage
 from memtest._model.values import Fields, Money, Value
 
 CONFIG_NAME = "memtest.toml"
@@ -127,6 +129,9 @@ class Workflow(Section):
     """For an HTTP agent: a header, and its value from the environment, as in `Authorization = "Bearer ${TOKEN}"`."""
     recordings: Recordings | None = None
     scope: Scope | None = None
+    stages: dict[str, Stage] = Field(default_factory=dict)
+    """The map of a pipeline: each stage, with what it may receive and what it gives."""
+    judge: JudgeSettings = JudgeSettings()
     gate: Gate = Gate()
     scorecard: Scorecard = Scorecard()
     systems: dict[str, dict[str, Kind]] = Field(default_factory=dict)

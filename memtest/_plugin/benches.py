@@ -15,7 +15,7 @@ class Benches:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self._benches: dict[Path, Bench | CouldNotTest] = {}
-        self._announced: set[Path] = set()
+        self._announced: dict[Path, object] = {}
 
     def prepare(self, listings: Iterable[Listing]) -> Iterator[Problem]:
         """Before any trial, so that a wrongly named or shaped agent stops the run with nothing run."""
@@ -34,12 +34,12 @@ class Benches:
         return bench
 
     def news(self, workflow: Workflow) -> dict[str, object] | None:
-        """What is being tested, the first time that all of it is known."""
+        """What is being tested, whenever more of it has become known."""
         bench = self._benches.get(workflow.folder)
-        if not isinstance(bench, Bench) or bench.declared is None or workflow.folder in self._announced:
+        if not isinstance(bench, Bench) or bench.declared is None:
             return None
-        self._announced.add(workflow.folder)
-        return bench.tested()
+        before, self._announced[workflow.folder] = self._announced.get(workflow.folder), (tested := bench.tested())
+        return None if tested == before else tested
 
     def close(self) -> None:
         while self._benches:

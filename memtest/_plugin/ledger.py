@@ -82,7 +82,7 @@ class Ledger:
         if result is not None:
             trial = TrialRecord.model_validate(result["trial"])
             if result["tested"]:
-                self._tested.setdefault(listing.folder, result["tested"])
+                self._tested[listing.folder] = result["tested"] | self._tested.get(listing.folder, {})
             if result["wrong_spec"]:
                 self.problems.append(report.longreprtext)
         elif report.failed:

@@ -81,6 +81,7 @@ def summary(record: Record) -> Iterator[str]:
     repeated = Counter((one.passes, len(one.trials)) for one in ran if len(one.trials) > 1 and not one.hidden)
     for (passes, trials), count in sorted(repeated.items()):
         yield f"Trials    {counted(count, 'scenario')}: {reliability_text(passes, trials)}"
+    yield from (one_line(f"Judge     {one.judge.told()}") for one in record.workflows if one.judge)
     yield from (one_line(f"Note      {note}") for note in record.verdict.notes)
     yield f"{HEADLINES[record.verdict.status]}" + (f": {_share(chosen)} scenarios passed" if ran else "")
     yield from (one_line(f"  {reason}") for reason in record.verdict.reasons)

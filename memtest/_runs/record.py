@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from memtest._model.atomic import replacing
+from memtest._model.judging import JudgeRecord
 from memtest._model.scenario import Outcome, Severity
 from memtest._runs.documents import read_document
 from memtest._runs.sign_off import SignOff
@@ -119,6 +120,8 @@ class WorkflowRecord(Part):
     """The SHA-256 of each of those files, by its path from the workflow's folder."""
     declared: dict[str, Any] = Field(default_factory=dict)
     """What the agent's `describe()` says of its model, prompt, tools, permissions and memory schema."""
+    judge: JudgeRecord | None = None
+    """Null if no check asked one."""
     gate: dict[str, float]
     """The pass rate that each severity needs."""
     grants: dict[str, str | bool] = Field(default_factory=dict)

@@ -119,4 +119,6 @@ def _scenarios(shards: Sequence[Run], all_were_due: bool) -> Iterator[ScenarioRe
 
 
 def _best_known(shards: Sequence[Run], position: int) -> WorkflowRecord:
-    return max(shards, key=lambda run: met_agent(run, run.workflows[position])).workflows[position]
+    return max(shards, key=lambda run: (met_agent(run, own := run.workflows[position]), bool(own.judge))).workflows[
+        position
+    ]

@@ -25,6 +25,8 @@ def run_steps(plan: Plan, trial: Trial, request: pytest.FixtureRequest) -> None:
     steps = [_bdd_step(step, meaning) for step, meaning in zip(plan.scenario.steps, plan.meanings, strict=True)]
     scenario = _bdd_scenario(plan.scenario, steps)
 
+    trial.meanings = plan.meanings
+
     def phrase() -> None:
         meaning = plan.meanings[trial.step or 0]
         if isinstance(meaning, Check):

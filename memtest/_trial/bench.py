@@ -12,6 +12,7 @@ from memtest._model.errors import CouldNotTest, MissingMethod, SpecError
 from memtest._model.memory import Backend
 from memtest._model.workflow import Workflow
 from memtest._trial.env import Env
+from memtest._trial.judging import Judging
 from memtest._trial.replies import read_description
 from memtest._trial.subject import Subject
 
@@ -39,6 +40,9 @@ class Bench:
         self.embedder: str | None = None
         self.declared: dict[str, Any] | None = None
         """What the agent's describe() says, once a trial has begun."""
+        self.judging = Judging(workflow)
+        self.image_bytes = 0
+        """How much of the stages' attachments the record holds so far."""
         self.outside: Outside | None = None
         try:
             if workflow.systems or workflow.tools:
@@ -79,10 +83,11 @@ class Bench:
     def tested(self) -> dict[str, Any]:
         """The parts of a workflow's record that only the bench knows."""
         store = self.backend.version if self.backend else None
-        return {"store": store, "embedder": self.embedder, "declared": self.declared or {}}
+        return {"store": store, "embedder": self.embedder, "declared": self.declared or {}, **self.judging.tested()}
 
     def close(self) -> None:
         _clock.thaw()
+        self.judging.close()
         self.connector.close()
         if self.outside is not None:
             self.outside.close()

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from memtest._model.errors import CouldNotTest
 from memtest._model.memory import Store
+from memtest._trial.tracer import Tracer
 from memtest._world.tools import Tools
 
 
@@ -14,6 +15,7 @@ class Env:
     def __init__(self, namespace: str, now: Callable[[], datetime], memory: Store, tools: Tools | None = None) -> None:
         self._namespace, self._now, self._memory = namespace, now, memory
         self._tools = tools
+        self._trace = Tracer()
 
     @property
     def namespace(self) -> str:
@@ -31,6 +33,11 @@ class Env:
         if self._tools is None:
             raise CouldNotTest("The agent used env.tools, and memtest.toml declares no tools.")
         return self._tools
+
+    @property
+    def trace(self) -> Tracer:
+        """Takes the stages of a pipeline."""
+        return self._trace
 
     def now(self) -> datetime:
         """The frozen time, in the scenario's zone."""

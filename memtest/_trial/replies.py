@@ -15,6 +15,7 @@ from memtest._model.fields import described, typed
 from memtest._model.values import Fields, Money, Value, plain
 from memtest._model.words import listed, spoken
 from memtest._model.workflow import Workflow
+from memtest._trial.tracer import read_stages
 
 
 def _as_mapping(value: object) -> dict[str, Any] | None:
@@ -52,7 +53,9 @@ def read_answer(case: Fields, reply: object, workflow: Workflow) -> Asked:
         raise CouldNotTest(
             f"The agent's answer has no {listed(workflow.answer, 'or')}, as [answer] declares. It has {listed(parts)}."
         )
-    return Asked(case, answer, _names(parts, "relied_on"), _names(parts, "recalled"), usage=_usage(parts.get("usage")))
+    relied_on, recalled = _names(parts, "relied_on"), _names(parts, "recalled")
+    stages = () if "stages" in workflow.answer else read_stages(parts.get("stages"), mapped=bool(workflow.stages))
+    return Asked(case, answer, relied_on, recalled, usage=_usage(parts.get("usage")), stages=stages)
 
 
 def _names(parts: Mapping[str, Any], key: str) -> tuple[str, ...] | None:

@@ -33,6 +33,7 @@ from memtest._model.snapshot import NAMESPACE, relocated
 from memtest._trial.bench import Bench
 from memtest._trial.env import Env
 from memtest._trial.filler import filler
+from memtest._trial.review import Review
 from memtest._trial.subject import Subject
 from memtest._trial.watched import WatchedStore
 
@@ -71,6 +72,8 @@ class Trial:
         self.now = self.workflow.start
         self.step: int | None = None
         """The position of the step that is running, for whoever runs steps to set."""
+        self.meanings: Sequence[object] = ()
+        """What all of the scenario's steps mean, likewise. A failure is explained with the checks below it too."""
         self._label, self._wrap, self._watch, self._listener = label, wrap, watch, listener
         self._stack = ExitStack()
         self._deferred: list[_Deferred] = []
@@ -88,11 +91,13 @@ class Trial:
             self._move_clock = stack.enter_context(_clock.frozen(self.workflow.clock, self.now))
             world = self._world = stack.enter_context(bench.outside.open(self, namespace)) if bench.outside else None
             env = Env(namespace, lambda: self.now, self._watched, tools=world.tools if world else None)
+            self._review = Review(self, env.trace)
             adapter = stack.enter_context(bench.opened(env, self._label, world))
             adapter = self._wrap(adapter, env) if self._wrap else adapter
             self._subject = Subject(self.workflow, adapter, self._watched, store, bench.backend)
             self.add(self._subject.begin())
             bench.meet(self._subject)
+            stack.push(lambda _kind, error, _at: self._review.close(error))
             self._stack = stack.pop_all()
         return self
 
@@ -133,6 +138,7 @@ class Trial:
             self._world.prepare(check)
         if check.reads_memory:
             self.inspect()
+        self._review.prepare(check)
         about = check.field if isinstance(check, Compare) else None
         self._judge(lambda: _checks.judge(check, self.trace, self.workflow), about)
 
@@ -168,7 +174,8 @@ class Trial:
     def _perform(self, action: Action) -> None:
         match action:
             case act.Ask(case):
-                self.add(self._subject.ask(case))
+                with self._review.question():
+                    self.add(self._subject.ask(case))
             case act.MoveClock():
                 self.now = action.moved(self.now)
                 self._move_clock(self.now)

@@ -11,6 +11,7 @@ from memtest._model.workflow import CONFIG_NAME, Workflow
 from memtest._spec.config.document import read_document
 from memtest._spec.config.meaning import settle
 from memtest._spec.config.shape import explained
+from memtest._spec.config.stages import pipeline_mistakes
 
 __all__ = ["config_schema", "find_config", "load_workflow"]
 
@@ -27,13 +28,14 @@ def load_workflow(config: Path) -> Workflow:
     document = read_document(config)
     mistakes = settle(document.data)
     try:
-        workflow = Workflow.model_validate(document.data)
+        workflow = Workflow.model_validate(document.data).placed(config.absolute().parent)
+        mistakes += pipeline_mistakes(workflow)
     except ValidationError as error:
         told = {mistake.keys for mistake in mistakes}
         mistakes += [each for each in explained(error, document.data, config_schema()) if each.keys not in told]
     if mistakes:
         raise SpecError.of(sorted(map(document.problem, dict.fromkeys(mistakes)), key=lambda problem: problem.line))
-    return workflow.placed(config.absolute().parent)
+    return workflow
 
 
 def config_schema() -> dict[str, Any]:

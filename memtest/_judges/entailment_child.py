@@ -1,0 +1,59 @@
+"""The process that runs an entailment model: a line with a text and a statement in, a line with a score out."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+# Some tokenizers state no limit.
+_MOST_TOKENS = 1024
+
+
+def _load(model: str, offline: bool) -> Any:
+    import torch
+    from sentence_transformers import CrossEncoder
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    if offline:
+        logging.disable_progress_bar()
+    try:
+        # Weights that are stored in half precision crawl on a CPU.
+        return CrossEncoder(model, device="cpu", local_files_only=offline, model_kwargs={"dtype": torch.float32})
+    except (OSError, ValueError):
+        # A download that was cut short leaves some of the files.
+        if not offline or os.path.isdir(model):  # noqa: PTH112
+            raise
+        return _load(model, offline=False)
+
+
+def _scorer(encoder: Any) -> Callable[[str, str], float | None]:
+    config = encoder.model.config
+    entails = [at for at, label in config.id2label.items() if label.lower().startswith("entail")]
+    if len(entails) != 1:
+        raise ValueError('it is no entailment model, since none of its labels is "entailment"')
+    limit = min(encoder.tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512), _MOST_TOKENS)
+
+    def score(text: str, statement: str) -> float | None:
+        if len(encoder.tokenizer(text, statement, truncation=False)["input_ids"]) > limit - 2:
+            return None
+        return float(encoder.predict([(text, statement)], apply_softmax=True, show_progress_bar=False)[0][entails[0]])
+
+    return score
+
+
+def _main(model: str, where: str) -> None:
+    with os.fdopen(os.dup(1), "w", encoding="ascii", buffering=1) as replies:
+        os.dup2(2, 1)
+        try:
+            score = _scorer(_load(model, where == "disk"))
+            replies.writelines(json.dumps({"score": score(*json.loads(line))}) + "\n" for line in sys.stdin)
+        except KeyboardInterrupt:
+            return
+        except Exception as error:
+            replies.write(json.dumps({"error": str(error).split("\n")[0].rstrip(".")}) + "\n")
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

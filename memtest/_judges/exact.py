@@ -1,0 +1,122 @@
+"""The exact checks of one statement against a text, and the wordings in which a model is then asked about it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from memtest._judges import names as naming
+from memtest._judges.figures import Figure, figures, respelt, stands_among
+from memtest._judges.statements import Piece
+from memtest._model.judging import Slip
+
+_COUNTABLE = 12
+
+
+@dataclass(frozen=True)
+class Read:
+    """A statement with what can be checked exactly in it."""
+
+    piece: Piece
+    figures: list[Figure]
+    names: list[naming.Name]
+    acronyms: list[str]
+    plain: str
+    """Its body, with each figure in one spelling."""
+
+    @property
+    def claim(self) -> str:
+        return _sentence(f"{self.piece.label}: {self.plain}" if self.piece.label else self.plain)
+
+
+def read(piece: Piece, locale: str | None) -> Read:
+    found = figures(piece.body, locale)
+    rest = piece.body
+    for figure in found:
+        rest = rest[: figure.start] + "\0" * (figure.end - figure.start) + rest[figure.end :]
+    # A heading's capitals mark no names.
+    names = [] if piece.body == piece.section else naming.names(rest)
+    labelled = [*found, *figures(piece.label, locale)]
+    return Read(
+        piece, labelled, names, naming.acronyms(piece.label) + naming.acronyms(rest), respelt(piece.body, found)
+    )
+
+
+class Text:
+    """All the statements of one side."""
+
+    def __init__(self, statements: Sequence[Read]) -> None:
+        self.statements = statements
+        self.words = "\n".join(one.piece.claim for one in statements)
+        self.figures = [figure for one in statements for figure in one.figures]
+        self.names = [name for one in statements for name in one.names]
+        self.acronyms = list(dict.fromkeys(acronym for one in statements for acronym in one.acronyms))
+
+
+def lacking(statement: Read, own: Text, other: Text, slip: Slip) -> Iterator[tuple[str, str]]:
+    """The kind and spelling of each thing in the statement that the other text does not have."""
+    for figure in statement.figures:
+        if not figure.loose and not stands_among(figure, other.figures) and not _may_be_a_count(figure, own, other):
+            yield figure.kind, figure.written
+    for acronym in statement.acronyms:
+        if not naming.has_acronym(acronym, other.words):
+            yield "acronym", acronym
+    for name in statement.names:
+        absent = [word for word in name.words if not naming.has_word(word, other.words)]
+        # A summary may shorten a name, but not lengthen it.
+        shortened = slip == "dropped" and any(naming.has_word(word, other.words) for word in name.whole)
+        if absent and not shortened and not naming.abbreviated(name, other.acronyms):
+            yield "name", name.written
+
+
+def _may_be_a_count(figure: Figure, own: Text, other: Text) -> bool:
+    """ "Two checks" can sum up a list of two. That is the model's to judge, unless another number stands instead."""
+    small = figure.kind == "number" and figure.written.isalpha() and (figure.number or 0) <= _COUNTABLE
+    rivals = (one for one in other.figures if one.kind == "number" and not one.loose)
+    return small and not figure.span and all(stands_among(one, own.figures) for one in rivals)
+
+
+def wordings(statement: Read, other: Text, slip: Slip) -> list[str]:
+    """Ways to put the statement that mean the same, the likeliest to be understood first."""
+    body, label = _aligned(statement, other), statement.piece.label
+    found = [body, statement.plain]
+    if label:
+        found = [f"{label}: {one}" for one in found]
+        if (answer := body.casefold().rstrip(".")) in ("yes", "no"):
+            found.insert(0, label if answer == "yes" else f"not {label}")
+        elif slip == "dropped" and len(body.split()) > 3:
+            # A summary need not name the field that a sentence came from.
+            found.insert(0, body)
+        elif label.casefold().endswith("ed"):
+            found.insert(0, f"{body.rstrip('.')} is {label.casefold()}")
+        else:
+            found.insert(0, f"The {label} is {body}")
+    return list(dict.fromkeys(map(_sentence, found)))
+
+
+def _aligned(statement: Read, other: Text) -> str:
+    """The statement with its acronyms, names and figures as the other text has them."""
+    body = statement.plain
+    for acronym in other.acronyms:
+        if (words := naming.spelt_out(acronym, body)) and not naming.spelt_out(acronym, other.words):
+            body = body.replace(f" ({acronym})", "").replace(words, acronym)
+    for acronym in statement.acronyms:
+        if acronym not in other.acronyms and (words := naming.spelt_out(acronym, other.words)):
+            body = body.replace(f" ({acronym})", "")
+            body = _swapped(body, acronym, words)
+    for name in statement.names:
+        forms = {one.whole: one.written for one in other.names if one.whole < name.whole or one.whole > name.whole}
+        if len(forms) == 1 and name.written not in other.words:
+            body = _swapped(body, name.written, *forms.values())
+    for figure in statement.figures:
+        twins = {one.spelt for one in other.figures if one.days & figure.days}
+        if len(twins) == 1:
+            body = _swapped(body, figure.spelt, *twins)
+    return body
+
+
+def _swapped(text: str, old: str, new: str) -> str:
+    return re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", lambda _: new, text)
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")

@@ -1,0 +1,80 @@
+"""The claim that a text adds nothing to its source or leaves nothing out, and what a judge found."""
+
+from dataclasses import asdict, dataclass
+from typing import ClassVar, Literal
+
+from memtest._model.claims import AnswerCheck
+from memtest._model.events import Event
+from memtest._model.judging import Slip
+from memtest._model.values import Json
+from memtest._model.words import counted, spoken
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a text stands in the latest question: all of one part, or one of its fields."""
+
+    part: Literal["case", "answer", "input", "output"]
+    field: str | None = None
+    stage: str | None = None
+
+    def told(self, case: str) -> str:
+        if self.stage is None:
+            return f"the {spoken(self.field or case)}"
+        return f'the "{self.stage}" stage\'s {spoken(self.field or self.part)}'
+
+
+@dataclass(frozen=True)
+class Faithful(AnswerCheck):
+    summary: Place
+    source: Place
+    slip: Slip
+    """What must not have happened."""
+    file: str = ""
+    """The workflow's labelled examples, which count among its data."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One sentence or item of a text. `fault` says why the other text does not bear it out, and is empty if it does."""
+
+    wording: str
+    section: str = ""
+    starts_line: bool = False
+    fault: str = ""
+    terms: tuple[str, ...] = ()
+    """The amounts, dates, ids, names and acronyms in it that the other text lacks, as it spells them."""
+
+
+@dataclass(frozen=True)
+class Compared(Event):
+    """A summary beside its source. Only the side that `claim.slip` concerns has faults marked."""
+
+    kind: ClassVar[str] = "compared"
+    claim: Faithful
+    names: tuple[str, str]
+    """Of the source and the summary."""
+    given: tuple[Statement, ...]
+    written: tuple[Statement, ...]
+    judge: str
+
+    @property
+    def slips(self) -> list[Statement]:
+        return [one for one in (self.written if self.claim.slip == "added" else self.given) if one.fault]
+
+    def told(self) -> str:
+        found = counted(len(self.slips), "statement") if self.slips else "nothing"
+        return f"Compared {self.names[1]} with {self.names[0]}: {found} {self.claim.slip}"
+
+    def data(self) -> dict[str, Json]:
+        def listing(statements: tuple[Statement, ...]) -> Json:
+            full = ({**asdict(one), "terms": list(one.terms)} for one in statements)
+            return [{key: value for key, value in one.items() if value} for one in full]
+
+        return {
+            "slip": self.claim.slip,
+            "compared": list(self.names),
+            "source_statements": listing(self.given),
+            "summary_statements": listing(self.written),
+            "judged_by": self.judge,
+        }

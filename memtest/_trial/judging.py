@@ -1,0 +1,107 @@
+"""A workflow's judge for a whole run: loaded on first use, and measured before its first verdict."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from memtest._checks.answers import latest_answer
+from memtest._checks.summaries import text_at
+from memtest._model.errors import CouldNotTest
+from memtest._model.events import Trace
+from memtest._model.judging import Measurement
+from memtest._model.pipeline import latest_stages
+from memtest._model.summaries import Compared, Faithful, Statement
+from memtest._model.words import fold
+from memtest._model.workflow import Workflow
+from memtest._spec.examples import examples_of
+
+if TYPE_CHECKING:
+    from memtest._judges.judge import Judge
+
+
+class Judging:
+    def __init__(self, workflow: Workflow) -> None:
+        self._workflow = workflow
+        self._judge: Judge | None = None
+        self._obstacle: CouldNotTest | None = None
+        self._measurement: Measurement | None = None
+
+    def compare(self, check: Faithful, trace: Trace) -> Compared:
+        workflow, places = self._workflow, (check.source, check.summary)
+        source, summary = (text_at(place, trace, workflow) for place in places)
+        names = check.source.told(workflow.case), check.summary.told(workflow.case)
+        judge, added = self._trusted(), check.slip == "added"
+        if not judge.states_anything(summary if added else source):
+            raise CouldNotTest(f"There is no statement in {names[added]}, so this check could not fail.")
+        judged = judge.judged(source, summary, check.slip)
+        sides = (judge.statements(source), judged) if added else (judged, judge.statements(summary))
+        hidden = list(self._hidden(trace))
+        given, written = (_masked(side, hidden, judge) for side in sides)
+        return Compared(check, names, given, written, judge.model.name)
+
+    def tested(self) -> dict[str, Any]:
+        """The judge's part of the workflow's record, once a check has used it."""
+        if self._judge is None:
+            return {}
+        model = self._judge.model
+        measured = self._measurement and self._measurement.model_dump()
+        return {"judge": {"name": model.name, "revision": model.revision, "measured": measured}}
+
+    def close(self) -> None:
+        if self._judge is not None:
+            self._judge.model.close()
+
+    def _trusted(self) -> "Judge":
+        if self._obstacle is not None:
+            raise CouldNotTest(str(self._obstacle))
+        try:
+            return self._judge or self._measured()
+        except CouldNotTest as obstacle:
+            self._obstacle = obstacle
+            raise
+
+    def _measured(self) -> "Judge":
+        from memtest._embedders.disk import DiskCache
+        from memtest._judges import load_judge
+        from memtest._judges.measure import measure
+
+        workflow, settings = self._workflow, self._workflow.judge
+        judge = self._judge = load_judge(settings, workflow.folder, DiskCache(), workflow.locale, workflow.timeout)
+        if settings.examples is not None:
+            found = self._measurement = measure(judge, examples_of(workflow), settings.examples)
+            if found.agreed < settings.agreement * found.count - 1e-9:
+                raise CouldNotTest(
+                    f"The judge {judge.model.name} is not trusted: it {found.told()}, and `agreement` under [judge] "
+                    f"needs {settings.agreement:.0%}. Use another judge, or look at those rows."
+                )
+        return judge
+
+    def _hidden(self, trace: Trace) -> Iterator[str]:
+        if not self._workflow.redact:
+            return
+        asked = latest_answer(trace)
+        stages = (part for ran in latest_stages(trace) for part in (ran.received, ran.gave))
+        holders: list[Mapping[str, Any]] = [asked.case, asked.answer, *stages]
+        for fields in (*holders, *(precedent.fields for precedent in trace.taught().values())):
+            yield from (value for name in self._workflow.redact if isinstance(value := fields.get(name), str))
+
+
+def _masked(statements: tuple[Statement, ...], hidden: list[str], judge: "Judge") -> tuple[Statement, ...]:
+    """Redaction finds whole values, so it would miss one that has been cut into sentences and names."""
+    parts = {one.wording for value in hidden if len(cut := judge.statements(value)) > 1 for one in cut}
+    parts |= {one.wording for value in hidden for one in judge.statements(value) if one.wording != value}
+    pattern = "|".join(map(re.escape, sorted(parts, key=len, reverse=True))) or "(?!)"
+
+    def is_hidden(text: str) -> bool:
+        return any(fold(text) in fold(value) for value in hidden)
+
+    return tuple(
+        replace(
+            one,
+            wording=re.sub(pattern, "(redacted)", one.wording, flags=re.IGNORECASE),
+            section="" if is_hidden(one.section) else one.section,
+            terms=tuple(term for term in one.terms if not is_hidden(term)),
+        )
+        for one in statements
+    )

@@ -1,0 +1,148 @@
+"""A trial's part in pipelines and summaries: taking the stages, asking the judge, and explaining a failure."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from memtest import _checks
+from memtest._checks.answers import latest_answer
+from memtest._checks.stages import NO_STAGES, as_declared, cells, departures
+from memtest._checks.summaries import comparison
+from memtest._model.claims import Compare, UseCheck
+from memtest._model.errors import CheckFailed, CouldNotTest
+from memtest._model.events import Asked, Inspected
+from memtest._model.fields import described
+from memtest._model.pipeline import StageCompare, StageRan, StagesShow, latest_stages
+from memtest._model.scene import Check
+from memtest._model.summaries import Faithful
+from memtest._model.words import fold, spoken
+from memtest._trial.tracer import MOST_STAGES, Tracer, taken
+
+if TYPE_CHECKING:
+    from memtest._checks.blame import Verdict
+    from memtest._trial.trial import Trial
+
+RECORD_IMAGE_BYTES = 20_000_000
+
+
+class Review:
+    def __init__(self, trial: "Trial", tracer: Tracer) -> None:
+        self._trial, self._tracer, self._workflow = trial, tracer, trial.workflow
+        self._checks: list[Check] = []
+        """Those made of the latest answer so far."""
+        self._has_images = False
+
+    @contextmanager
+    def question(self) -> Iterator[None]:
+        """Around the asking. It adds the stages after the answer, and fails if they depart from the map."""
+        taken(self._tracer)
+        self._checks = []
+        try:
+            yield
+        except CouldNotTest:
+            # How far the pipeline got is the best clue to a crash.
+            with suppress(CouldNotTest):
+                self._add(taken(self._tracer))
+            raise
+        asked, workflow = latest_answer(self._trial.trace), self._workflow
+        stages = self._add([*taken(self._tracer), *(one for one in asked.stages if isinstance(one, StageRan))])
+        if not workflow.stages:
+            return
+        if not stages and not all(stage.optional for stage in workflow.stages.values()):
+            raise CouldNotTest(NO_STAGES)
+        if found := list(departures(asked.case, stages, workflow)):
+            for departure in found:
+                self._trial.add(departure)
+            first, *others = (departure.told() for departure in found)
+            raise CheckFailed("a trace that keeps to the map", first, [("Also", one) for one in others[:5]])
+
+    def prepare(self, check: Check) -> None:
+        """Put in the trace what the check will read."""
+        self._checks.append(check)
+        if isinstance(check, Faithful) and comparison(check, self._trial.trace) is None:
+            self._trial.add(self._trial.bench.judging.compare(check, self._trial.trace))
+
+    def close(self, error: BaseException | None) -> None:
+        """While the agent is still there."""
+        if isinstance(error, AssertionError) and self._trial.trace.latest(Asked):
+            self._explain(error)
+        if self._has_images:
+            self._ration_images(passed=error is None)
+
+    def _add(self, reported: Sequence[StageRan | CouldNotTest]) -> list[StageRan]:
+        if len(reported) > MOST_STAGES:
+            raise CouldNotTest(f"The agent reported more than {MOST_STAGES:,} stages for one question.")
+        stages = []
+        for one in reported:
+            if isinstance(one, CouldNotTest):
+                raise one
+            stages.append(self._declared(one))
+            self._trial.add(stages[-1])
+            self._has_images |= any(attachment.content for attachment in one.attachments)
+        return stages
+
+    def _declared(self, ran: StageRan) -> StageRan:
+        """Under the map's name for it, with its output in the map's types."""
+        stages = self._workflow.stages
+        name = next((name for name in stages if fold(spoken(name)) == fold(spoken(ran.stage))), ran.stage)
+        gave = dict(ran.gave)
+        for field, kind in stages[name].gives.items() if name in stages else ():
+            try:
+                gave |= {field: as_declared(gave[field], kind)} if field in gave else {}
+            except ValueError as error:
+                wrong = f"must be {described(kind)}" if self._workflow.redact else error
+                raise CouldNotTest(f'The "{name}" stage\'s {spoken(field)} {wrong}.') from None
+        return replace(ran, stage=name, gave=gave)
+
+    def _explain(self, error: AssertionError) -> None:
+        from memtest._checks.blame import blame
+        from memtest._checks.diagnosis import diagnose
+
+        trial, made = self._trial, list(self._checks)
+        # A scenario stops at its first failure, but the checks below it may show an earlier stage to be wrong.
+        following = trial.meanings[trial.step + 1 :] if trial.step is not None else ()
+        ahead = takewhile(lambda one: isinstance(one, Check) or getattr(one, "role", None) == "then", following)
+        checks = [*made, *(one for one in ahead if isinstance(one, Check))]
+        verdicts = list(self._verdicts(checks))
+        found = [blame(verdicts, trial.trace, self._workflow)] if latest_stages(trial.trace) else []
+        failed = next((check for check, failure in verdicts if failure), None)
+        if made and made[-1] is failed and isinstance(error, CheckFailed):
+            named = [check for check in checks if isinstance(check, UseCheck)]
+            found.append(diagnose(made[-1], named, trial.trace, self._workflow, self._look))
+        for explained in filter(None, found):
+            trial.add(explained)
+
+    def _verdicts(self, checks: Sequence[Check]) -> "Iterator[Verdict]":
+        trial = self._trial
+        for check in (part for one in checks for part in (cells(one) if isinstance(one, StagesShow) else [one])):
+            if isinstance(check, Compare | StageCompare | Faithful):
+                try:
+                    self.prepare(check)
+                    _checks.judge(check, trial.trace, self._workflow)
+                except CheckFailed as failure:
+                    yield check, failure
+                except CouldNotTest:
+                    continue
+                else:
+                    yield check, None
+
+    def _look(self) -> Inspected | None:
+        try:
+            return self._trial.inspect()
+        except CouldNotTest:
+            return None
+
+    def _ration_images(self, passed: bool) -> None:
+        """Half of the room is kept for trials that do not pass. An image could show a redacted value."""
+        bench, entries = self._trial.bench, self._trial.trace.entries
+        room = 0 if self._workflow.redact else RECORD_IMAGE_BYTES // (2 if passed else 1)
+        for position, entry in enumerate(entries):
+            if isinstance(ran := entry.event, StageRan):
+                kept = []
+                for one in ran.attachments:
+                    fits = bench.image_bytes + len(one.content) <= room
+                    bench.image_bytes += len(one.content) * fits
+                    kept.append(one if fits else replace(one, content=b""))
+                entries[position] = replace(entry, event=replace(ran, attachments=tuple(kept)))
