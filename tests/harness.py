@@ -42,6 +42,8 @@ When the agent receives the usual invoice
 Then the decision is "approved"
 """
 
+# Plugins that come with the development packages, and would only slow each start.
+_QUICK = "-p no:randomly -p no:langsmith_plugin -p no:anyio"
 _NESTED = ["-p", "no:cacheprovider", "-p", "no:randomly", "--capture=sys"]
 
 
@@ -128,7 +130,7 @@ class Project:
         return subprocess.Popen(
             [sys.executable, "-m", module, *map(str, arguments)],
             cwd=self.folder,
-            env={**os.environ, "PYTHONPATH": path, "PYTHONUTF8": "1", "PYTEST_ADDOPTS": "-p no:randomly"},
+            env={**os.environ, "PYTHONPATH": path, "PYTHONUTF8": "1", "PYTEST_ADDOPTS": _QUICK},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",

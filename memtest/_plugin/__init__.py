@@ -1,6 +1,8 @@
 """The pytest plugin. It is loaded in every project, so it imports the rest only once it meets a workflow."""
 
+import sys
 from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +16,19 @@ if TYPE_CHECKING:
 _CONFIG_NAME = "memtest.toml"
 
 
+class _PlainImports:
+    """pytest rewrites the asserts of every module in a plugin's package, which for this one doubles the start-up."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("memtest.") else None
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)
+    if _PlainImports in sys.meta_path:
+        sys.meta_path.remove(_PlainImports)
+    sys.meta_path.insert(0, _PlainImports)
 
 
 def pytest_configure(config: pytest.Config) -> None:
