@@ -37,6 +37,16 @@ class Listing:
     hidden: bool
     in_shard: bool
     redactor: Redactor
+    alias: str
+    """What a held-out scenario is called, even with --reveal. Empty for any other."""
+
+    digest: int
+    """Of its feature file and its workflow, to tell a worker that has another copy of them."""
+
+    @property
+    def label(self) -> str:
+        """Names the scenario within its workflow, alike on every run."""
+        return (f"{self.file}::{self.alias}" if self.alias else self.id).removeprefix(f"{self.folder}/")
 
     @property
     def id(self) -> str:
@@ -143,10 +153,13 @@ class Catalogue:
                 return Shelf((), error.problems)
             plans, findings = check_file(path, phrasebook, own or NoOwnSteps())
             problems = [_discreet(problem, phrasebook.workflow) for problem in findings.problems]
-            self.shelves[path] = Shelf(list(self._listings(path, plans, phrasebook)), problems, list(findings.advice))
+            digest = zlib.crc32(ascii([findings.lines, phrasebook.workflow.model_dump()]).encode())
+            self.shelves[path] = Shelf(
+                list(self._listings(path, plans, phrasebook, digest)), problems, list(findings.advice)
+            )
         return self.shelves[path]
 
-    def _listings(self, path: Path, plans: Sequence[Plan], phrasebook: Phrasebook) -> Iterator[Listing]:
+    def _listings(self, path: Path, plans: Sequence[Plan], phrasebook: Phrasebook, digest: int) -> Iterator[Listing]:
         file, folder = self.relative(path), self.relative(phrasebook.workflow.folder)
         shard, shards = self.options.shard or (1, 1)
         taken: set[tuple[str, str]] = set()
@@ -155,15 +168,16 @@ class Catalogue:
             scenario, redactor = plan.scenario, _redactor(plan, phrasebook)
             name = _id_part(redactor.text(scenario.name))
             row = "-".join(_id_part(redactor.text(cell))[:60] for cell in scenario.example)
-            if hidden := scenario.labels.held_out and not self.options.reveal:
-                held_out += 1
-                name, row = f"Held-out scenario {held_out}", ""
+            held_out += scenario.labels.held_out
+            alias = f"Held-out scenario {held_out}" if scenario.labels.held_out else ""
+            if hidden := bool(alias) and not self.options.reveal:
+                name, row = alias, ""
             if (name, row) in taken:
                 row = f"{row}-line {scenario.line}".lstrip("-")
             taken.add((name, row))
             trials = max(scenario.labels.trials, self.options.trials or 1)
             in_shard = position % shards == shard - 1
-            yield Listing(plan, phrasebook, folder, file, name, row, trials, hidden, in_shard, redactor)
+            yield Listing(plan, phrasebook, folder, file, name, row, trials, hidden, in_shard, redactor, alias, digest)
 
 
 def _id_part(text: str) -> str:

@@ -114,7 +114,8 @@ class Collection:
         workflow = listing.phrasebook.workflow
         if workflow.folder not in self._variants:
             self._variants[workflow.folder] = self.audience.variants(workflow)
-        yield from ((listing.item_name(variant.name), 1, variant) for variant in self._variants[workflow.folder])
+        suited = (variant for variant in self._variants[workflow.folder] if variant.suits(listing.plan))
+        yield from ((listing.item_name(variant.name), 1, variant) for variant in suited)
 
     def _not_a_feature(self, path: Path) -> Sequence[Problem]:
         if path.name != CONFIG_NAME:

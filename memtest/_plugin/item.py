@@ -89,7 +89,7 @@ class TrialItem(pytest.Function):
         try:
             self._trial = Trial(
                 self._benches.of(self.listing.phrasebook.workflow),
-                f"{self.listing.id.removeprefix(self.listing.folder + '/')} trial {self.number}",
+                f"{self.listing.label} trial {self.number}",
                 wrap=variant.wrap,
                 watch=any(isinstance(meaning, MemoryUnchanged | OwnStep) for meaning in plan.meanings),
                 listener=variant.listener,
@@ -127,7 +127,7 @@ class TrialItem(pytest.Function):
             if on_played is None:
                 news = self._benches.news(self.listing.phrasebook.workflow)
                 result = {"trial": self._result.model_dump(), "tested": news, "wrong_spec": self._wrong_spec}
-                report.user_properties.append((RESULT, result))
+                report.user_properties.append((RESULT, result | {"digest": self.listing.digest}))
             elif self.variant.wanted(self.listing.plan):
                 on_played(self._played(self._result))
         # pytest-bdd keeps every step for its own reports, which know nothing of redaction.

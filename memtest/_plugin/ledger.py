@@ -79,15 +79,16 @@ class Ledger:
             self._others_failed |= report.failed
             return
         listing, number = found
-        if result is not None:
+        if result is not None and result["digest"] != listing.digest:
+            trial = self._lost(listing, number, "The worker that ran it has other specs, or another memtest.toml.")
+        elif result is not None:
             trial = TrialRecord.model_validate(result["trial"])
             if result["tested"]:
                 self._tested[listing.folder] = result["tested"] | self._tested.get(listing.folder, {})
             if result["wrong_spec"]:
                 self.problems.append(report.longreprtext)
         elif report.failed:
-            failure = None if listing.hidden else Failure(reason="The process that was running it crashed.")
-            trial, self._interrupted = TrialRecord(number=number, outcome="could-not-test", failure=failure), True
+            trial = self._lost(listing, number, "The process that was running it crashed.")
         else:
             return
         trials = self._trials[listing.id]
@@ -146,6 +147,12 @@ class Ledger:
             headline = line.startswith(terminal.HEADLINES[record.verdict.status])
             passed = record.verdict.status == "passed"
             terminalreporter.line(line, bold=headline, green=headline and passed, red=headline and not passed)
+
+    def _lost(self, listing: Listing, number: int, reason: str) -> TrialRecord:
+        """The run itself is at fault, which no pass rate excuses."""
+        self._interrupted = True
+        failure = None if listing.hidden else Failure(reason=reason)
+        return TrialRecord(number=number, outcome="could-not-test", failure=failure)
 
     def _assembled(self, complete: bool) -> Record:
         selected = {listing.id: listing for listing, _ in (self._selected or {}).values()}

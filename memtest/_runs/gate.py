@@ -35,7 +35,8 @@ def _verdict(run: Run) -> Verdict:
         found += [(code, f"{text}{place}.") for code, text in _findings(own, workflow)]
     unfinished = sum(not scenario.finished for scenario in chosen)
     if unfinished or not run.complete:
-        found.append((3, f"The run is incomplete: {counted(unfinished, 'scenario')} did not finish."))
+        cause = f": {counted(unfinished, 'scenario')} did not finish" if unfinished else ""
+        found.append((3, f"The run is incomplete{cause}."))
     elif chosen and all(scenario.standing in _SET_ASIDE for scenario in chosen):
         found.append((3, "Every scenario was skipped or marked xfail, so nothing was tested."))
     reasons = [text for wanted in (1, 3) for code, text in found if code == wanted]

@@ -20,6 +20,8 @@ class Variant:
     listener: Listener | None = None
     wanted: Callable[[Plan], bool] = lambda _: True
     """Asked just before each scenario runs."""
+    suits: Callable[[Plan], bool] = lambda _: True
+    """Asked once, when the scenarios are collected. One that is ruled out here costs nothing."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class WatchedStore:
         self.stale: set[str] = set()
         """The rows whose vectors another embedder made."""
         self.unavailable = False
+        self.veiled = False
+        """An injected fault speaks for the memory, and a look at the rows would give it away."""
         self.failure: CouldNotTest | None = None
         """The store's own failure, kept because an agent that swallows it would seem to answer with care."""
 
@@ -59,7 +61,7 @@ class WatchedStore:
 
     def rows(self) -> tuple[Memory, ...] | None:
         """What is stored, as memtest sees it: during an outage too, and under the precedents' names."""
-        if self._store is None:
+        if self._store is None or self.veiled:
             return None
         return tuple(replace(row, name=self.precedent_of(row.name)) for row in self._store.list())
 
