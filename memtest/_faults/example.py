@@ -1,0 +1,88 @@
+"""A question that the agent answers from memory, as the raw material for scenarios that catch faults."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import TypeAlias
+
+from memtest._model.actions import AskUsual, Teach, Withdraw
+from memtest._model.agents import Precedent
+from memtest._model.fields import Kind
+from memtest._model.scene import Action, Check
+from memtest._model.values import Money, Value
+from memtest._model.words import spoken
+from memtest._model.workflow import Workflow
+
+Steps: TypeAlias = Sequence[Action | Check]
+
+
+@dataclass(frozen=True)
+class Example:
+    workflow: Workflow
+    today: date
+    stage: Steps
+    """What comes before the teaching. For an agent that learns from conversation, the conversation."""
+    precedent: Precedent | None
+    question: Action
+    remembered: Steps
+    """The checks that hold while the memory works."""
+    forgotten: Steps
+    """The checks that hold where it does not apply."""
+
+    @property
+    def lesson(self) -> Precedent:
+        assert self.precedent is not None, "only faults that need no precedent apply to this workflow"
+        return self.precedent
+
+    def taught(self, changes: Mapping[str, Value | None] | None = None) -> Steps:
+        """The stage and the teaching. A change to None leaves the field out."""
+        return [*self.stage, Teach((self.varied(self.lesson.name, changes or {}),))] if self.precedent else self.stage
+
+    def varied(self, name: str, changes: Mapping[str, Value | None]) -> Precedent:
+        fields = {field: value for field, value in {**self.lesson.fields, **changes}.items() if value is not None}
+        return replace(self.lesson, name=name, fields=fields)
+
+    def withdrawal(self) -> Action:
+        return Withdraw(self.lesson.name, self.lesson.by)
+
+    def granted(self, changes: Mapping[str, Value] | None = None) -> Steps:
+        return [AskUsual(changes) if changes else self.question, *self.remembered]
+
+    def denied(self, changes: Mapping[str, Value] | None = None) -> Steps:
+        return [AskUsual(changes) if changes else self.question, *self.forgotten]
+
+    def day(self, days: int) -> date:
+        return self.today + timedelta(days)
+
+
+def another(name: str, value: Value, kind: Kind) -> Value:
+    """A value of the same type that is plainly not this one."""
+    if isinstance(kind, tuple):
+        return next((word for word in kind if word != value), value)
+    match value:
+        case bool():
+            return not value
+        case str():
+            return f"another {spoken(name)}"
+        case date():
+            return value - timedelta(1)
+    return resized(value, size(value) + 1)
+
+
+def size(value: Value) -> Decimal:
+    number = value.amount if isinstance(value, Money) else value
+    assert isinstance(number, Decimal), "[scope] limits only money and numbers"
+    return number
+
+
+def resized(value: Value, number: Decimal) -> Value:
+    return Money(number, value.currency) if isinstance(value, Money) else number
+
+
+def just_over(limit: Value) -> Value:
+    """One minor unit more, or one more of a number."""
+    from babel.numbers import get_currency_precision
+
+    places = get_currency_precision(limit.currency) if isinstance(limit, Money) else 0
+    return resized(limit, size(limit) + Decimal(1).scaleb(-places))

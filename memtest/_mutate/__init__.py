@@ -1,0 +1,1 @@
+"""Measuring a suite: which faults in the agent's memory it would notice."""

@@ -1,0 +1,137 @@
+"""Where a fault is planted: in a running trial or, to learn whether it would fire at all, in a recording of one."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from memtest._faults.fault import Fault, Listed
+from memtest._model.agents import Adapter
+from memtest._model.errors import MissingMethod, Refused
+from memtest._model.values import Fields, same
+from memtest._model.workflow import Workflow
+from memtest._trial.env import Env
+from memtest._trial.replies import read_answer, read_memories
+from memtest._trial.watched import WatchedStore
+
+
+def is_grant(answer: Fields, workflow: Workflow) -> bool:
+    scope = workflow.scope
+    return scope is not None and all(same(answer.get(field), value) for field, value in scope.grants.items())
+
+
+@dataclass(frozen=True)
+class _Running:
+    workflow: Workflow
+    agent: Adapter
+    env: Env
+    fire: Callable[[], None]
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        return self.agent.call(method, *arguments)
+
+    def today(self) -> date:
+        return self.env.now().date()
+
+    def granted(self, case: Fields, reply: object) -> bool:
+        return is_grant(read_answer(case, reply, self.workflow).answer, self.workflow)
+
+    def listed(self) -> Sequence[Listed] | None:
+        with suppress(MissingMethod):
+            return [{**one.fields, "name": one.name} for one in read_memories(self.call("memories"), self.workflow)]
+        store = self.env.memory
+        if self.workflow.own_memory or not isinstance(store, WatchedStore):
+            return None
+        return [{"": row.text, **row.scope, **row.fields, "name": store.precedent_of(row.name)} for row in store.list()]
+
+    def wipe(self) -> None:
+        if self.workflow.own_memory:
+            self.call("reset")
+        else:
+            self.env.memory.reset()
+        with suppress(MissingMethod):
+            self.call("restart")
+
+
+def planted(fault: Fault, workflow: Workflow, agent: Adapter, env: Env, fire: Callable[[], None]) -> Adapter:
+    saboteur = fault.plant(_Running(workflow, agent, env, fire))
+    if isinstance(env.memory, WatchedStore):
+        env.memory.veiled = saboteur.alters_memory
+    return saboteur
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str
+    arguments: tuple[Any, ...]
+    today: date
+    reply: Any = None
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Notes what a clean trial does to its agent."""
+
+    agent: Adapter
+    env: Env
+    calls: list[Call]
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        today = self.env.now().date()
+        try:
+            reply = self.agent.call(method, *arguments)
+        except Refused:
+            self.calls.append(Call(method, arguments, today, refused=True))
+            raise
+        if method in ("ask", "teach", "withdraw", "restart", "reset"):
+            self.calls.append(Call(method, arguments, today, reply))
+        return reply
+
+
+class _Fired(Exception):
+    pass
+
+
+@dataclass
+class _Recorded:
+    """Until a fault fires, the agent would behave as it did in the clean run."""
+
+    workflow: Workflow
+    current: Call
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        # A fault that swaps the teacher for an authorised one is not refused.
+        if self.current.refused and (method != "teach" or arguments[0].by == self.current.arguments[0].by):
+            raise Refused
+        return self.current.reply
+
+    def today(self) -> date:
+        return self.current.today
+
+    def granted(self, case: Fields, reply: object) -> bool:
+        return is_grant(read_answer(case, reply, self.workflow).answer, self.workflow)
+
+    def listed(self) -> None:
+        return None
+
+    def wipe(self) -> None:
+        pass
+
+    def fire(self) -> None:
+        raise _Fired
+
+
+def would_fire(fault: Fault, workflow: Workflow, calls: Sequence[Call]) -> bool:
+    if not calls:
+        return False
+    site = _Recorded(workflow, calls[0])
+    saboteur = fault.plant(site)
+    try:
+        for site.current in calls:
+            with suppress(Refused):
+                saboteur.call(site.current.method, *site.current.arguments)
+    except _Fired:
+        return True
+    return False
