@@ -14,10 +14,11 @@ pytestmark = pytest.mark.slow
 
 SERVER = """
 from execnet.gateway_base import get_execmodel
-from execnet.script.socketserver import bind_and_listen, startserver
-listener = bind_and_listen("127.0.0.1:0", get_execmodel("thread"))
+from execnet.script import socketserver
+socketserver.execmodel = get_execmodel("thread")
+listener = socketserver.bind_and_listen("127.0.0.1:0", socketserver.execmodel)
 print(listener.getsockname()[1], flush=True)
-startserver(listener, loop=False)
+socketserver.startserver(listener)
 """
 
 
