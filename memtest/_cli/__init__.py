@@ -11,6 +11,7 @@ from memtest._cli.compare import compare
 from memtest._cli.conform import conform
 from memtest._cli.doctor import doctor
 from memtest._cli.init import init
+from memtest._cli.mutate import mutate
 from memtest._cli.probe import probe
 from memtest._cli.rehearse import rehearse
 from memtest._cli.report import report
@@ -39,6 +40,7 @@ app.command()(compare)
 app.command()(sign)
 app.command()(snapshot)
 app.command()(rehearse)
+app.command()(mutate)
 app.command()(conform)
 
 
