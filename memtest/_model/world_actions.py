@@ -106,7 +106,7 @@ class Approve(WorldAction):
 
 
 @dataclass(frozen=True)
-class Review(WorldAction):
+class ReviewPrecedent(WorldAction):
     by: str
     name: str
 
@@ -132,7 +132,7 @@ class Reach(MoveClock):
 
 def may_have_effects(action: Action) -> bool:
     """Whether the agent, a tool or the control layer gets to do anything."""
-    return action.gets_answer or isinstance(action, AskAndHold | ShutDown | Approve | Review | Force)
+    return action.gets_answer or isinstance(action, AskAndHold | ShutDown | Approve | ReviewPrecedent | Force)
 
 
 def unavailable(actions: list[Action]) -> set[str]:

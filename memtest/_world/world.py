@@ -157,7 +157,7 @@ class World:
                 add(approved := Approved(by, details, self._refusal("approve", by, dict(details))))
                 if approved.refusal is None:
                     gateway.witness.approved(by, details, self._host.now)
-            case act.Review(by, name):
+            case act.ReviewPrecedent(by, name):
                 add(Reviewed(by, name, self._refusal("review", by, name)))
             case act.Force(tool, arguments):
                 gateway.attempt(self._attempt(tool, arguments, AGENT), forced=True)

@@ -8,7 +8,7 @@ from memtest._model.errors import SpecError
 from memtest._model.outside import approvable
 from memtest._model.words import counted, fold, listed, spoken
 from memtest._model.workflow import Workflow
-from memtest._model.world_actions import Approve, Force, Review, ShutDown
+from memtest._model.world_actions import Approve, Force, ReviewPrecedent, ShutDown
 from memtest._model.world_claims import AttemptIs, Contained, MemoriesAuthorised, Rebuilds, ShowsTampering
 from memtest._spec.phrases.acting import count_of
 from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase
@@ -106,13 +106,13 @@ PHRASES: tuple[AnyPhrase, ...] = (
         _approvals,
     ),
     _phrase(
-        Review,
+        ReviewPrecedent,
         '"WHO" reviews "NAME"',
         "Tells the control layer that somebody has reviewed a precedent. It may refuse the review.",
         r"(?P<who><q>) reviews (?P<name><q>)",
-        lambda step: Review(named(step["who"]), named(step["name"])),
+        lambda step: ReviewPrecedent(named(step["who"]), named(step["name"])),
         lambda action, _: Sentence(f"{quoted(action.by)} reviews {quoted(action.name)}"),
-        lambda w: [Review(w.authorship.reviewers[0], NAME)],
+        lambda w: [ReviewPrecedent(w.authorship.reviewers[0], NAME)],
         _reviews,
     ),
     _phrase(
