@@ -27,7 +27,7 @@ def report(
         if path.resolve() in taken:
             raise SpecError("This file is named twice, and would be overwritten.", "Write to another file.", path=path)
         taken.add(path.resolve())
-    whole = merged([(path.as_posix(), read_record(path)) for path in records])
+    whole = merged((path.as_posix(), read_record(path)) for path in records)
     errors = write_files(whole, record, html, markdown)
     if not (html or markdown):
         for block in whole.problems or terminal.failures(whole):

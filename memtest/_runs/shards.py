@@ -1,7 +1,7 @@
 """One verdict from the records of `--shard I/N`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from memtest._model.words import listed
 from memtest._runs.gate import judged
@@ -19,8 +19,9 @@ Named = tuple[str, Run]
 """A record, and the name of its file."""
 
 
-def merged(records: Sequence[Named]) -> Record:
+def merged(given: Iterable[Named]) -> Record:
     """The verdict is worked out afresh. A record that does not fit the rest is left out, and closes the gate."""
+    records = list(_compacted(given))
     if len(records) == 1 and records[0][1].shard is None:
         return judged(with_release_objections(records[0][1]))
     # A record that hides its held-out scenarios goes before one that reveals them.
@@ -58,6 +59,16 @@ def merged(records: Sequence[Named]) -> Record:
         }
     )
     return judged(with_release_objections(whole))
+
+
+def _compacted(records: Iterable[Named]) -> Iterator[Named]:
+    """Each shard lists the others' scenarios too. Holding those once keeps memory flat in the number of shards."""
+    idle: dict[str, ScenarioRecord] = {}
+    for name, run in records:
+        run.scenarios[:] = (
+            seen if not one.selected and (seen := idle.setdefault(one.id, one)) == one else one for one in run.scenarios
+        )
+        yield name, run
 
 
 def _fitting(records: Sequence[Named]) -> tuple[list[Named], list[str]]:
