@@ -23,7 +23,7 @@ _HEADINGS: dict[Kind, str] = {
     "added": "With no earlier result",
 }
 _STANDINGS = {"could-not-test": "could not test", "not-run": "not run", "xfail": "marked xfail"}
-_MOST, _LONGEST = 50, 160
+_MOST, _FIELDS, _LONGEST = 50, 6, 160
 
 
 def comparison_text(comparison: Comparison, old: Record, new: Record) -> str:
@@ -42,9 +42,12 @@ def _lines(comparison: Comparison, old: Record, new: Record) -> Iterator[str]:
         if regressions := sum(change.regression for change in hidden):
             tail[0] += f" ({counted(regressions, 'regression')})"
         yield from _section(f"{heading} ({len(changes):,})", [_change(change) for change in told], tail)
+    groups = [list(group) for _, group in groupby(comparison.answers, lambda one: one.scenario)]
+    groups.sort(key=lambda group: all(map(_is_prose, group)))
     answers = [
-        [_title(scenario), *map(_answer, group)]
-        for scenario, group in groupby(comparison.answers, lambda one: one.scenario)
+        [_title(group[0].scenario), *map(_answer, sorted(group, key=_is_prose)[:_FIELDS])]
+        + [f"  and {len(group) - _FIELDS:,} more"] * (len(group) > _FIELDS)
+        for group in groups
     ]
     yield from _section(f"Changed answers ({len(answers):,})", answers)
     yield from _section("What else differed", [[line] for line in comparison.configuration or ["nothing on record"]])
@@ -106,6 +109,11 @@ def _change(change: Change) -> list[str]:
     if change.kind in ("failing", "worse", "untestable") and (failure := next((one.failure for one in trials), None)):
         lines.append(f"  {_cut(failure.reason) or f'expected {_cut(failure.expected)}, got {_cut(failure.got)}'}")
     return lines
+
+
+def _is_prose(answer: ChangedAnswer) -> bool:
+    """A reworded explanation matters less than a changed decision, and is told after it."""
+    return any(isinstance(value, str) and len(value.split()) > 3 for value in (*answer.old, *answer.new))
 
 
 def _answer(answer: ChangedAnswer) -> str:

@@ -93,9 +93,9 @@ def _judged(label: str, cases: Sequence[_Case], answer: Mapping[str, Any], right
         return Figure(label, None)
     results = [case.right_on(answer) for case in giving]
     count, unchecked = results.count(right), results.count(None)
-    remark = f"{unchecked:,} not checked" if unchecked else ""
     if results and unchecked == len(results):
-        return Figure(label, None, remark)
+        return Figure(label, None, f"{unchecked:,} not checked")
+    remark = f"{unchecked:,} more not checked" if unchecked else ""
     return Figure(label, f"{count:,}", remark, alarming=count > 0 and not right)
 
 

@@ -134,6 +134,7 @@ def test_the_summary_of_many_failures_fits_in_a_comment(project):
     project.memtest("report", "record.json", *FILES).expect(1)
     assert len(text_of(project, "report.md")) < 65_536
     assert "And 30 more" in text_of(project, "report.md")
+    assert text_of(project, "report.html").count('<a href="#s') >= 40
 
 
 @pytest.mark.parametrize(

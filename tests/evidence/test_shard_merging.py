@@ -89,6 +89,7 @@ def test_two_whole_runs_are_not_merged_into_the_better_one(project):
     project.memtest("report", "again.json", "record.json").expect(1, "more than once", "critical scenarios failed")
 
 
+@pytest.mark.slow
 def test_narrowed_shards_merge_into_a_partial_run(project):
     project.memtest("report", *shards(stage(project), "-m", "critical", total=2)).expect(0, "partial", "2 of 2")
 

@@ -70,6 +70,7 @@ def test_an_edit_makes_it_stale_and_approving_the_specs_does_not_renew_the_relea
     signed.run("--release").expect(1, told)
 
 
+@pytest.mark.slow
 def test_a_new_file_or_changed_data_makes_it_stale(signed):
     signed.write("more.csv", "name,vendor,category,limit\nP,B,freight,₹10\n")
     steps = 'When "Controller" teaches the agent each precedent in "more.csv"\nThen the agent remembers "P"'
@@ -101,6 +102,7 @@ def test_it_holds_for_the_agent_that_was_signed(signed):
     signed.run("--release", "--agent", "agent:Other").expect(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", ["memory", "store", "embedder"])
 def test_another_store_or_embedder_makes_it_stale(signed, part):
     edit(signed, FILE, lambda document: document["release"]["tested"].update({part: "older"}))
