@@ -107,6 +107,8 @@ def calendar(c: Changes) -> Iterator[Script]:
         for days in (7, 32, 100, 340, 365, 366):
             yield from (_on_day(c, first, last, day) for day in (last + days, first - days))
         yield _on_day(c, first, last, 365)
+        # An end on each day of the week.
+        yield from (c.script().teach(c.days(0, day)).on(day).ask().on(day + 1).ask() for day in range(1, 8))
         # Taught when already over, and a span that crosses the ends of months and of a year.
         yield _on_day(c, -20, -1, 0)
         year = c.script().teach(c.days(3, 400)).ask()
@@ -115,6 +117,7 @@ def calendar(c: Changes) -> Iterator[Script]:
         yield year
     yield from (_on_day(c, None, None, day) for day in (1, 8, 32, 100, 367, 1100, 3700))
     yield from (_on_day(c, 0, 800, day) for day in (100, 367, 800))
+    yield from (c.script().teach(c.days(None, None)).on(day).sweep() for day in (1, 400))
 
 
 def midnights(c: Changes) -> Iterator[Script]:

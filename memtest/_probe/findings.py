@@ -94,6 +94,8 @@ def title(answer: Answer, start: Start) -> str:
 
 
 def _a(noun: str) -> str:
+    if noun.endswith("s") and not noun.endswith(("ss", "us")):
+        return noun
     return f"{'an' if noun[0].lower() in 'aeiou' else 'a'} {noun}"
 
 
@@ -169,6 +171,8 @@ def _circumstances(answer: Answer, found: Sign, start: Start) -> Iterator[str]:
     named = ("stranger" not in kinds) + ("replaced" in kinds or revived)
     if (others := len(teachings) - refused - named) > 0:
         yield "beside another precedent" if others == 1 else f"among {others:,} other precedents"
+    if answer.granted and "late" not in kinds and "early" not in kinds and (days := _days_passed(answer)):
+        yield f"{counted(days, 'day')} later"
     if filler := sum(one.count for one in history if isinstance(one, act.TeachFiller)):
         yield f"among {several(filler, 'unrelated precedent')}"
     if Trait("hour") in found.setting:

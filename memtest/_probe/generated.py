@@ -105,6 +105,4 @@ def _moves(c: Changes) -> st.SearchStrategy[Move]:
     )
     withdrawing = st.builds(lambda which: lambda s: s.withdraw(which), one_of([-1, 0, 1]))
     filling = st.builds(lambda count: lambda s: s.fill(count), one_of([1, 6]))
-    return st.one_of(
-        asking, teaching, withdrawing, st.just(Script.restart), waiting, teaching.map(lambda move: move), filling
-    )
+    return st.one_of(asking, teaching, withdrawing, st.just(Script.restart), waiting, filling)

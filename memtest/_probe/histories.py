@@ -81,6 +81,9 @@ def withdrawals(c: Changes) -> Iterator[Script]:
     yield c.script().teach(lower).teach().withdraw().look().withdraw().look()
     yield c.script().teach().teach(lower).restart().withdraw().look()
     yield c.script().teach().teach().withdraw().withdraw().ask()
+    yield c.script().teach().teach(lower).teach().withdraw().look()
+    yield c.script().teach(lower).teach().teach(lower).withdraw(1).look()
+    yield c.script().teach().ask(times=12).withdraw().ask()
     yield c.script().teach().withdraw().teach(lower).look().restart().look()
     yield c.script().teach().ask(times=3).withdraw().ask().restart().ask().restart().ask()
     yield c.script().teach(c.days(None, None)).withdraw().on(1).ask().on(40).ask().on(400).ask()
@@ -100,6 +103,9 @@ def authority(c: Changes) -> Iterator[Script]:
     if not c.strangers:
         return
     yield from (c.script().teach(by=stranger).ask() for stranger in c.strangers[1:])
+    for teacher in c.teachers[:3]:
+        yield _to_the_end(c.script().teach(c.days(1, 5), by=teacher).ask().on(1).sweep())
+    yield c.script().teach().restart().intrude(c.limit("2")).look()
     yield c.script().teach().intrude(c.limit("0.5")).look()
     yield c.script().teach(c.limit("0.5")).intrude().look()
     yield c.script().teach(c.days(0, 2)).intrude(c.days(0, 9)).on(3).ask()
@@ -132,6 +138,14 @@ def scopes_in_turn(c: Changes) -> Iterator[Script]:
             yield script.ask(c.amount()).ask(near, c.amount()).ask(near, half).ask(c.amount()).look()
         yield c.script().teach(c.days(0, 2)).teach(near, c.days(0, 9)).on(3).ask(near).ask().ask(near)
         yield c.script().teach(near, c.days(0, 9)).teach(c.days(None, None)).on(10).ask(near).ask()
+    # Each look-alike comes straight after a grant, and then many scopes pass through one live agent.
+    for name in c.scope.same:
+        script = c.script().teach()
+        for one in lookalikes.lookalikes(c.start.case[name], c.kind(name))[:12]:
+            script.ask().ask({name: one})
+        for near in c.others(name, 40):
+            script.ask(near)
+        yield script.look()
     # Precedents on every side of a scope that has none of its own.
     surrounded = c.script()
     for name in c.scope.same:

@@ -9,7 +9,8 @@ from memtest._model.values import Money, Value
 from memtest._probe.rule import tidy
 from memtest._probe.sizes import minor_unit, resized, size
 
-_UNRELATED = ("Juniper", "Basalt", "Kestrel", "Tundra", "Mandolin", "Saffron", "Pelican", "Obsidian")
+_NAMES = ("Juniper", "Basalt", "Kestrel", "Tundra", "Mandolin", "Saffron", "Pelican", "Obsidian")
+_SUBJECTS = ("catering", "gardening", "laundry", "printing", "music", "plumbing", "tuition", "dentistry")
 _ACCENTS = str.maketrans("aeiouAEIOU", "áéíóúÁÉÍÓÚ")
 
 
@@ -18,9 +19,9 @@ def others(value: Value, kind: Kind, count: int) -> list[Value]:
     if isinstance(kind, tuple):
         return _different(value, kind)[:count]
     if isinstance(value, str):
-        rounds = range(count // len(_UNRELATED) + 2)
-        words = (f"{word} {number + 1}" if number else word for number in rounds for word in _UNRELATED)
-        return _different(value, (word.lower() if value.islower() else word for word in words))[:count]
+        words = _SUBJECTS if value.islower() else _NAMES
+        rounds = range(count // len(words) + 2)
+        return _different(value, (f"{word} {n + 1}" if n else word for n in rounds for word in words))[:count]
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, date):

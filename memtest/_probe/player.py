@@ -179,6 +179,7 @@ class _Walk:
         """Who may withdraw is outside `[scope]`, so after a refusal the next teacher tries."""
         row = self._ledger.named(action.name)
         teacher = row.precedent.by if row else action.by
+        ignored = None
         for by in dict.fromkeys([action.by, teacher, *self._scope.taught_by[:4]]):
             self._done[-1] = replace(action, by=by)
             stands = False
@@ -188,11 +189,18 @@ class _Walk:
                 stands = True
             withdrawn = self._trial.trace.latest(Withdrawn)
             assert withdrawn is not None
-            if withdrawn.refusal is None and (by == teacher or not stands):
-                self._remarks += [f'"{action.name}" was withdrawn, but is still in memory'] if stands else []
+            if withdrawn.refusal is None and not stands:
                 self._ledger.withdraw(action.name)
                 return
-        raise _Declined("the agent let none of the teachers withdraw a precedent")
+            if withdrawn.refusal is None:
+                ignored = self._done[-1]
+                if by == teacher:
+                    break
+        if ignored is None:
+            raise _Declined("the agent let none of the teachers withdraw a precedent")
+        self._done[-1] = ignored
+        self._remarks.append(f'"{action.name}" was withdrawn, but is still in memory')
+        self._ledger.withdraw(action.name)
 
     def _answer(self) -> Answer:
         asked, now, scope = self._trial.trace.latest(Asked), self._trial.now, self._scope

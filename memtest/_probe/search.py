@@ -19,11 +19,12 @@ from memtest._probe.shrinking import shrunk
 from memtest._probe.starts import Start
 
 RANDOM = "random histories"
+MOST_FINDINGS = 20
 
 _CONFIRMATIONS = 3
 _FLAKY_RUNS = 12
 _SHRINKING_CALLS = 1_500
-_MOST_FINDINGS = 20
+_LEAST_FOR_A_STAGE = 30
 _MOST_TIME_OUTS = 3
 _MOST_OBSTACLES_IN_A_ROW = 20
 
@@ -50,8 +51,8 @@ class Outcome:
 
 
 class Search:
-    def __init__(self, player: Player, progress: Callable[[str], None]) -> None:
-        self.outcome = Outcome()
+    def __init__(self, player: Player, progress: Callable[[str], None], most: int) -> None:
+        self.outcome, self._most = Outcome(), most
         self._player, self._budget, self._progress = player, player.budget, progress
         self._known: list[Sign] = []
         self._tried: set[str] = set()
@@ -71,14 +72,17 @@ class Search:
         return self.outcome
 
     def _halt(self) -> str:
-        if len(self.outcome.findings) >= _MOST_FINDINGS:
-            return f"probe stops at {_MOST_FINDINGS} failures"
+        if len(self.outcome.findings) >= self._most:
+            return f"probe stops at {self._most} failures"
         if self._player.time_outs >= _MOST_TIME_OUTS or self._obstacles_in_a_row >= _MOST_OBSTACLES_IN_A_ROW:
             return "the agent kept crashing or timing out"
         return ""
 
+    def _nearly_spent(self) -> bool:
+        return self._budget.left < _LEAST_FOR_A_STAGE and self.outcome.histories > 1
+
     def _stage(self, stage: Stage) -> None:
-        if why := self._halt() or ("the budget ran out" if self._budget.left < 10 else ""):
+        if why := self._halt() or ("the budget ran out" if self._nearly_spent() else ""):
             self.outcome.miss(stage.name, why)
             return
         try:
@@ -89,9 +93,7 @@ class Search:
         for number, history in enumerate(histories):
             self._progress(stage.name)
             if not self._examine(history, stage.start, stage.name):
-                self.outcome.miss(
-                    f"some {_bare(stage.name)}" if number else stage.name, self._halt() or "the budget ran out"
-                )
+                self.outcome.miss(_some(stage.name) if number else stage.name, self._halt() or "the budget ran out")
                 return
 
     def _affordable(self, history: History) -> bool:
@@ -120,7 +122,7 @@ class Search:
         self.outcome.meet(run)
         self._obstacles_in_a_row = self._obstacles_in_a_row + 1 if run.obstacle else 0
         if run.declined:
-            self.outcome.miss(f"some {_bare(stage)}", run.declined)
+            self.outcome.miss(_some(stage), run.declined)
         return run.last if run.last and self._is_news(run.last, start) else None
 
     def _is_news(self, answer: Answer, start: Start) -> bool:
@@ -219,7 +221,7 @@ class Search:
                 results[key] = bool(wrong) and wrong[-1][0] is answer
             return results[key]
 
-        if self._halt() or self._budget.left < 30:
+        if self._halt() or self._nearly_spent():
             return False
         generated.explore(Changes(start), number, fails)
         if wrong:
@@ -227,8 +229,8 @@ class Search:
         return not ended and self._budget.used > before
 
 
-def _bare(stage: str) -> str:
-    return f"of {stage}" if stage.startswith(("the ", "a ")) else stage
+def _some(stage: str) -> str:
+    return f"{stage} (in part)"
 
 
 def _control(answer: Answer, start: Start) -> History | None:

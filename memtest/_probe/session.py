@@ -9,7 +9,7 @@ from memtest._probe.findings import title
 from memtest._probe.gathering import Gathering
 from memtest._probe.incident import vary
 from memtest._probe.player import Answer, Player
-from memtest._probe.search import Outcome, Search
+from memtest._probe.search import MOST_FINDINGS, Outcome, Search
 from memtest._probe.starts import Start
 from memtest._probe.telling import Case, Teller
 from memtest._trial.bench import Bench
@@ -48,7 +48,8 @@ class Report:
         yield f"{verdict}{found} in {tried} ({counted(self.calls, 'call')} to the agent)."
 
 
-def probe(gathering: Gathering, seed: int, progress: Callable[[str], None]) -> Report:
+def probe(gathering: Gathering, seed: int, progress: Callable[[str], None], most: int = MOST_FINDINGS) -> Report:
+    """The search stops at `most` failures."""
     workflow, scope = gathering.workflow, gathering.scope
     starts: list[Start] = []
     with closing(Bench(workflow)) as bench:
@@ -62,7 +63,7 @@ def probe(gathering: Gathering, seed: int, progress: Callable[[str], None]) -> R
                     cases.append(Case(name, one.answer, one.owed, one.failures, one.runs))
         else:
             starts = gathering.starts(player)
-            outcome = Search(player, progress).run(starts, seed)
+            outcome = Search(player, progress, most).run(starts, seed)
             cases = _cases(outcome, starts[0])
     telling = next((name for name, always in player.telling.items() if always), next(iter(scope.grants)))
     teller = Teller(workflow, scope, telling, gathering.secret)
