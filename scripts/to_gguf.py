@@ -1,4 +1,4 @@
-"""Convert a SmolLM2 model to llama.cpp's format, without torch: python scripts/to_gguf.py MODEL FILE"""
+"""Convert a SmolLM2 model to llama.cpp's format at 8 bits, without torch: python scripts/to_gguf.py MODEL FILE"""
 
 import json
 import sys
@@ -19,7 +19,7 @@ def describe(writer: gguf.GGUFWriter, config: dict) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
 
@@ -48,8 +48,9 @@ def add_weights(writer: gguf.GGUFWriter, config: dict, stored: bytes) -> None:
         if heads := rotated.get(name.split(".")[-2]):
             # Hugging Face keeps a head's rotary pairs half a head apart, and llama.cpp side by side.
             weights = weights.reshape(heads, 2, -1, tensor["shape"][1]).swapaxes(1, 2)
-        weights = weights.reshape(tensor["shape"]).astype(np.float16 if len(tensor["shape"]) > 1 else np.float32)
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), weights)
+        kind = gguf.GGMLQuantizationType.Q8_0 if len(tensor["shape"]) > 1 else gguf.GGMLQuantizationType.F32
+        packed = gguf.quantize(weights.reshape(tensor["shape"]), kind)
+        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), packed, raw_dtype=kind)
 
 
 def convert(model: str, target: Path) -> None:

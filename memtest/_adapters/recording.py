@@ -3,14 +3,15 @@
 A request is kept only as digests, so neither a key nor a prompt is ever written.
 """
 
+import base64
 import hashlib
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from memtest._model import limits
 from memtest._model.atomic import replacing
@@ -31,6 +32,12 @@ class Call(BaseModel):
     headers: dict[str, str]
     body: str
     encoding: Literal["text", "base64"] = "text"
+
+    @model_validator(mode="after")
+    def _decodable(self) -> Self:
+        if self.encoding == "base64":
+            base64.b64decode(self.body, validate=True)
+        return self
 
 
 class _Recording(BaseModel):
@@ -68,7 +75,7 @@ def read_calls(path: Path) -> Sequence[Call]:
         return ()
     except OSError as error:
         raise CouldNotTest(f"Could not read the recording {path}: {error.strerror}.") from None
-    except (ValidationError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         raise CouldNotTest(f"The recording {path} is damaged, or is not one of memtest's. {RECORD_AGAIN}") from None
 
 

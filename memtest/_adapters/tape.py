@@ -26,6 +26,7 @@ _KEY_IN_HEADER = re.compile(r"auth|key|token|secret|cookie", re.IGNORECASE)
 _SHORTEST_KEY = 8
 """Anything shorter is a stand-in such as "none", which may well be a word of the reply."""
 
+_WAYS_ON = "Record it with MEMTEST_CALLS=record, or let it through with MEMTEST_CALLS=live."
 _KEPT_HEADERS = ("content-type", "content-encoding", "location")
 _PASSING_TROUBLE = (401, 403, 408, 429)
 
@@ -144,7 +145,7 @@ class Tape:
             changed = sorted(key for key in {*digests, *nearest} if digests.get(key) != nearest.get(key))
             parts = listed({"?": "its query", "": "its body"}.get(key, f'"{key}"') for key in changed)
             why = f"it differs in {parts} from the one in {self._path}"
-        return f"The agent's call {line} was not sent, because {why}. {RECORD_AGAIN}"
+        return f"The agent's call {line} was not sent, because {why}. {_WAYS_ON}"
 
 
 def _json_object(body: bytes) -> dict[str, object]:
