@@ -1,5 +1,7 @@
 """`memtest snapshot`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,7 +84,7 @@ def _of_scenarios(
         collection.notes += [*recorder.notes(collection), *_consent(collection.workflow, unredacted)]
     snapshots = []
     for collection in collections:
-        with bench_for(collection.workflow) as bench:
+        with bench_for(collection.workflow) as bench, _discreet(collection.workflow):
             if count:
                 invent(bench, collection, count)
             else:
@@ -97,15 +99,23 @@ def _of_production(path: Path, workflow: "Workflow", export: Path, cases: Path, 
 
     notes = _consent(workflow, unredacted)
     saved, rows = read_production(export, cases, workflow)
-    with bench_for(workflow) as bench:
-        try:
-            collection = ask_past_cases(bench, saved, rows, cases.name)
-        except CouldNotTest as error:
-            if not workflow.redact:
-                raise
-            raise CouldNotTest("The old release failed on that data. Without `redact`, memtest shows how.") from error
+    with bench_for(workflow) as bench, _discreet(workflow):
+        collection = ask_past_cases(bench, saved, rows, cases.name)
         collection.notes += notes
         return _finished(bench, collection, path)
+
+
+@contextmanager
+def _discreet(workflow: "Workflow") -> Iterator[None]:
+    """A crash may quote a stored row, in a schema where nothing says which part is redacted."""
+    try:
+        yield
+    except CouldNotTest as error:
+        if not (workflow.redact and error.traceback):
+            raise
+        raise CouldNotTest(
+            f"{str(error).partition(': ')[0]}. The details are kept back, because of `redact`."
+        ) from None
 
 
 def _consent(workflow: "Workflow", unredacted: bool) -> list[str]:

@@ -73,12 +73,12 @@ class Marker:
             cause = Cause(harm, self._change(name, question.answer, asked.answer), " for {}", "question")
             yield Difference(cause, subject, example)
         if not agrees(question, asked, workflow):
-            if self._older_wins(question, asked, harmed, opened):
+            if stranded := sorted(_forgotten(question, asked) - harmed):
+                yield from (Difference(_STRANDED, one, [("Precedent", f'"{one}"'), *example]) for one in stranded)
+            elif self._older_wins(question, asked, harmed, opened):
                 yield Difference(_ORDER, subject, example)
             elif not names:
                 yield Difference(_BASIS, subject, example)
-            for name in _forgotten(question, asked) - harmed:
-                yield Difference(_STRANDED, name, [("Precedent", f'"{name}"'), *example])
         elif not harmed:
             yield from self._recall(question, as_question(question.source, question.at, asked), example[:3])
 
@@ -140,8 +140,12 @@ def _other_basis(question: Question, asked: Asked) -> bool:
 def _forgotten(question: Question, asked: Asked) -> set[str]:
     if question.recalled is None or asked.recalled is None:
         return set()
+    recalled = {one.name for one in asked.recalled}
+    # One that has only been pushed out by another is not stranded.
+    if not recalled <= {name for name, _ in question.recalled}:
+        return set()
     needed = question.relied_on or [name for name, _ in question.recalled[:1]]
-    return {name for name, _ in question.recalled if name in needed} - {one.name for one in asked.recalled}
+    return {name for name, _ in question.recalled if name in needed} - recalled
 
 
 def _apart(was: object, now: object, drift: float) -> bool:

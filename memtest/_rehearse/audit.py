@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from memtest._model.actions import Restart
 from memtest._model.errors import CouldNotTest, MissingMethod
 from memtest._model.snapshot import Lesson, Question, Snapshot, State
 from memtest._model.words import counted
@@ -49,6 +50,8 @@ class _Audit:
                     f"The old release does not get its own memory back from import_memory(export_memory()): {change}. "
                     "The export must hold all that is stored."
                 )
+            sitting.trial.do(Restart())
+            self.restarts &= not self._change(sitting, state)
         doubtful = self._doubtful(state)
         # Asking may change the memory, or crash the trial, so each doubt is settled on a memory of its own.
         if state.size <= LARGE:
@@ -83,11 +86,7 @@ class _Audit:
     def _learns(self, state: State | None, taught: list[Lesson]) -> bool:
         try:
             with seated(self._bench, state, set()) as sitting:
-                if list(lessons.teach_again(sitting, taught, self._comparer)):
-                    return False
-                if state is not None:
-                    return not list(lessons.withdraw_old(sitting, taught[0], 1))
-                self.restarts &= not list(lessons.outlast_restart(sitting, self._comparer))
+                faults = list(lessons.teach_again(sitting, taught, self._comparer, self.restarts))
+                return not (faults or (state and list(lessons.withdraw_old(sitting, taught[0]))))
         except CouldNotTest:
             return False
-        return True

@@ -1,5 +1,6 @@
 """Single differences between two releases, and their grouping by cause."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -69,8 +70,8 @@ class Veil:
 
     def text(self, text: str, beside: object = None) -> str:
         # A pattern for each of many thousand precedents would be slow, and few of them are in any one text.
-        letters = _letters(text)
-        present = [secret for secret in self._secrets if not secret.isascii() or _letters(secret) in letters]
+        folded = text.casefold()
+        present = [secret for secret in self._secrets if _longest_word(secret) in folded]
         return Redactor(self._fields, present).also(beside).text(text)
 
     def lines(self, example: Lines) -> tuple[tuple[str, str], ...]:
@@ -82,5 +83,7 @@ class Veil:
         return shown(value)
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalpha, text.casefold().replace("\\n", "").replace("\\t", "")))
+def _longest_word(secret: str) -> str:
+    """A part of it that no quoting or escaping changes."""
+    words: list[str] = re.findall("[a-z0-9]+", secret.lower())
+    return max(words, key=len, default="")

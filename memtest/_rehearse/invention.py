@@ -27,7 +27,7 @@ from memtest._trial.bench import Bench
 from memtest._trial.trial import Trial
 
 _CENTS = ("0.29", "0.57", "0.01", "0.99", "0.10", "0.58", "0")
-_REMARKS = ("Agreed by telephone", "Zoë O'Neill's “one-off” ruling", "As agreed at the review" + " and again" * 30)
+_REMARKS = ("Agreed by telephone", "Zoë O'Neill's “one-off” ruling")
 _SINGLES, _CROWD = 12, 11
 
 
@@ -97,10 +97,11 @@ class _Inventor:
         # Past nine, so that numbers which are sorted as text fall out of order.
         groups.append(self._rivals(7, [(5 * place + 3) % _CROWD for place in range(_CROWD)]))
         singles = [self._single(party) for party in range(_SINGLES)]
-        self._teach(trial, singles)
         for turn in range(_CROWD):
             self._teach(trial, [group[turn] for group in groups if turn < len(group)])
             if turn == 0:
+                # Here, so that the first rivals have places of one digit, and their successors of two.
+                self._teach(trial, singles)
                 trial.do(ReturnTo(trial.now + timedelta(days=27)))
         gone = self._withdraw(trial, [singles[-1], groups[2][-1]])
         newest = [[one for one in group if one not in gone][-1] for group in groups]
@@ -109,7 +110,9 @@ class _Inventor:
         if count <= self._made:
             return
         trial.do(ReturnTo(now + timedelta(days=9)))
-        crowd = [self._precedent(100 + party) for party in range(max(count - self._made - 4, 4))]
+        # Four more are taught below, and two more withdrawn.
+        room = count - (self._made - len(gone)) - 2
+        crowd = [self._precedent(100 + party) for party in range(max(room, 6))]
         self._teach(trial, crowd)
         late = [self._precedent(party) for party in (1, 2, 100, 101)]
         self._teach(trial, late)
@@ -174,7 +177,9 @@ class _Inventor:
         fields, scope, year = one.fields, self._scope, self._start.year
         first, last = (scope.from_, scope.until) if scope else (None, None)
         amounts = [name for name, value in fields.items() if isinstance(value, Money)]
-        if place == 1 and first:
+        if place == 0:
+            fields |= {name: "As agreed" + " and agreed again" * 16 for name in fields if fields[name] in _REMARKS}
+        elif place == 1 and first:
             fields[first] = date(year + 1, 11, 2)
         elif place == 2 and first and last:
             fields[first], fields[last] = date(year - 2, 3, 4), date(year - 1, 5, 6)
@@ -222,4 +227,4 @@ class _Inventor:
             return kind[variety % len(kind)]
         if isinstance(usual, bool):
             return bool(variety % 2)
-        return _REMARKS[-1 if variety == 1 else variety % 2] if name not in self._model.question.case else usual
+        return _REMARKS[variety % 2]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -13,7 +12,7 @@ from memtest._model.errors import CheckFailed
 from memtest._model.events import Asked, Taught, Withdrawn
 from memtest._model.rehearsal import Harm
 from memtest._model.snapshot import Kept, Lesson, Question, ReturnTo, Snapshot, State
-from memtest._model.values import Fields, Money, Value, same
+from memtest._model.values import Money, Value, same
 from memtest._model.words import fold
 from memtest._model.workflow import Workflow
 from memtest._rehearse.answers import granted
@@ -22,7 +21,7 @@ from memtest._rehearse.precedents import Comparer, kept
 from memtest._rehearse.sitting import Sitting
 
 _MOST = 2
-_LATER = timedelta(minutes=1)
+_LATER = timedelta(hours=1)
 
 _UNRECALLED = Cause(Harm.WRITES, "a precedent taught after the upgrade cannot be recalled", " in {}", "trial")
 _OUTRANKED = Cause(Harm.WRITES, "a precedent taught after the upgrade loses to an older one", " in {}", "trial")
@@ -59,16 +58,18 @@ def for_state(state: State, snapshot: Snapshot, workflow: Workflow) -> list[Less
     return [*state.lessons, *([new] if new else [])]
 
 
-def teach_again(sitting: Sitting, lessons: Sequence[Lesson], comparer: Comparer) -> Iterator[Difference]:
+def teach_again(sitting: Sitting, lessons: Sequence[Lesson], comparer: Comparer, restart: bool) -> Iterator[Difference]:
     workflow, before = sitting.workflow, sitting.held()
     for number, lesson in enumerate(lessons, 1):
-        yield from _taught(sitting, lesson, _name(number))
+        yield from _taught(sitting, lesson, _name(number), restart)
     if before is None or (after := sitting.held()) is None:
         return
     # An agent may drop a precedent that a newer one has replaced.
     scope = workflow.scope
     replaced = {scope.key(lesson.precedent.fields) for lesson in lessons} if scope else set()
     names = {_name(number) for number in range(1, len(lessons) + 1)}
+    for name in sorted(names - {one.name for one in after}) if restart and "teach" not in sitting.missing else ():
+        yield Difference(_UNRECALLED, object(), [("Taught", f'"{name}"'), ("Got", "it is not in memory")])
     was, now = (
         [one for one in listing if one.name not in names and not (scope and scope.key(one.fields) in replaced)]
         for listing in (before, after)
@@ -77,21 +78,14 @@ def teach_again(sitting: Sitting, lessons: Sequence[Lesson], comparer: Comparer)
         yield Difference(_DAMAGED, one.subject, [("Change", one.cause.name), *one.example])
 
 
-def outlast_restart(sitting: Sitting, comparer: Comparer) -> Iterator[Difference]:
-    before = kept(sitting.held() or (), sitting.workflow, {})
-    sitting.trial.do(Restart())
-    for one in comparer.differences(before, sitting.held() or ()):
-        yield Difference(_UNRECALLED, object(), [("Change", one.cause.name), *one.example])
-        return
-
-
-def withdraw_old(sitting: Sitting, lesson: Lesson, number: int) -> Iterator[Difference]:
-    """Withdraw the lesson's new precedent, and then the migrated one that it replaced."""
+def withdraw_old(sitting: Sitting, lesson: Lesson) -> Iterator[Difference]:
+    """Withdraw the first lesson's new precedent, and then the migrated one that it replaced."""
     trial, old = sitting.trial, lesson.precedent
+    # An agent may have dropped it when it was replaced.
     if not any(same(one.name, old.name) for one in sitting.held() or ()):
         return
     stands = []
-    for name in (_name(number), old.name):
+    for name in (_name(1), old.name):
         try:
             trial.do(Withdraw(name, old.by))
         except CheckFailed:
@@ -100,7 +94,7 @@ def withdraw_old(sitting: Sitting, lesson: Lesson, number: int) -> Iterator[Diff
         if "withdraw" in sitting.missing or (withdrawn and withdrawn.refusal is not None):
             return
     asked = sitting.ask(lesson.question.case, trial.now)
-    for name in (_name(number), old.name):
+    for name in (_name(1), old.name):
         if name in stands or name in (asked.relied_on or ()):
             got = "it is still listed" if name in stands else "the agent still relies on it"
             yield Difference(_STANDS, name, [("Withdrawn", f'"{name}"'), ("Got", got)])
@@ -110,7 +104,7 @@ def _name(number: int) -> str:
     return f"Taught after the upgrade {number}"
 
 
-def _taught(sitting: Sitting, lesson: Lesson, name: str) -> Iterator[Difference]:
+def _taught(sitting: Sitting, lesson: Lesson, name: str, restart: bool) -> Iterator[Difference]:
     """Its limits are lower than the saved case, so that the answers tell it from the precedent that it replaces."""
     trial, workflow, question = sitting.trial, sitting.workflow, lesson.question
     limits = workflow.scope.at_most if workflow.scope else {}
@@ -128,6 +122,8 @@ def _taught(sitting: Sitting, lesson: Lesson, name: str) -> Iterator[Difference]
         got = "it is not in memory" if taught.refusal is None else f"refused: {taught.refusal}"
         yield Difference(_UNRECALLED, object(), [*example, ("Got", got)])
         return
+    if restart:
+        trial.do(Restart())
 
     def fault(cause: Cause, asked: Asked) -> Difference:
         lines = [(workflow.case.capitalize(), asked.case), ("Got", asked.answer)]
@@ -167,9 +163,8 @@ def as_precedents(held: Sequence[Kept], taught: Mapping[str, Precedent], workflo
         return [one for name, one in taught.items() if name in names]
     scope, precedents = workflow.scope, []
     for one in held:
-        fields: Fields = {key: value for key, value in one.fields.items() if key != "by"}
-        with suppress(StopIteration):
-            by = one.fields.get("by") or next(iter(scope.taught_by if scope else ()))
-            if not (scope and scope.lacking(fields)):
-                precedents.append(Precedent(one.name, by, dict(fields)))
+        fields = dict(one.fields)
+        by = fields.pop("by", None) or next(iter(scope.taught_by if scope else ()), None)
+        if by and not (scope and scope.lacking(fields)):
+            precedents.append(Precedent(one.name, by, fields))
     return precedents

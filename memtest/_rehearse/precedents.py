@@ -12,7 +12,7 @@ from memtest._model.events import Held
 from memtest._model.fields import typed
 from memtest._model.rehearsal import Harm
 from memtest._model.snapshot import Kept
-from memtest._model.values import Money, same, shown
+from memtest._model.values import Money, plain, same, shown
 from memtest._model.words import fold, spoken
 from memtest._model.workflow import Workflow
 from memtest._rehearse.differences import Cause, Difference
@@ -103,35 +103,32 @@ class Comparer:
     def _changes(self, old: Kept, new: Held) -> Iterator[Difference]:
         for name in self.listed:
             was, now = (None if value == "" else value for value in (old.fields.get(name), new.fields.get(name)))
-            if same(was, now) or (name in old.taught and same(old.taught[name], now)):
+            alike = same(was, now)
+            if (alike and was == now) or (name in old.taught and same(old.taught[name], now)):
                 continue
+            label = "the teacher" if name == "by" else spoken(name)
             example: list[tuple[str, object]] = [("Precedent", f'"{old.name}"')]
             example += [
-                (label, f"no {spoken(name)}" if value is None else {name: value})
-                for label, value in (("Was", was), ("Now", now))
+                (when, "nothing" if value is None else {name: value}) for when, value in (("Was", was), ("Now", now))
             ]
-            if now is None:
-                cause = Cause(Harm.PRECEDENTS, f"{spoken(name)} is gone", " from {}")
-                moved = [key for key, value in new.fields.items() if key not in old.fields and _alike(was, value)]
+            if alike:
+                cause = Cause(Harm.WARNING, f"{label} changed (letter case or spacing)", " in {}")
+            elif now is None:
+                cause = Cause(Harm.PRECEDENTS, f"{label} is gone", " from {}")
+                moved = [
+                    key for key, value in new.fields.items() if key not in old.fields and plain(was) == plain(value)
+                ]
                 example += [("Renamed?", f"its value is now listed as {key}") for key in moved[:1]]
             elif was is None:
                 harm = Harm.WARNING if self._is_remark(name) else Harm.PRECEDENTS
-                cause = Cause(harm, f"{spoken(name)} is filled in", " for {} that had none")
+                cause = Cause(harm, f"{label} is filled in", " for {} that had none")
             else:
-                cause = Cause(
-                    Harm.PRECEDENTS, f"{spoken(name)} changed{_how(old.taught.get(name, was), now)}", " in {}"
-                )
+                cause = Cause(Harm.PRECEDENTS, f"{label} changed{_how(old.taught.get(name, was), now)}", " in {}")
             yield Difference(cause, old.name, example)
 
     def _is_remark(self, name: str) -> bool:
         """Free text that no case is matched on."""
         return self.workflow.precedent.get(name) == "text" and (name not in self.workflow.fields or name == "note")
-
-
-def _alike(was: object, now: object) -> bool:
-    if isinstance(was, Money) and isinstance(now, dict):
-        return now.get("amount") is not None and str(now["amount"]).startswith(f"{was.amount:.0f}"[:-1])
-    return same(was.isoformat() if isinstance(was, date) else was, now)
 
 
 def _how(was: object, now: object) -> str:

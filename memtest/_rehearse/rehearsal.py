@@ -52,7 +52,7 @@ def rehearse(bench: Bench, snapshot: Snapshot, name: str, drift: float, advance:
     veil = Veil(bench.workflow, snapshot)
     distinct = {obstacle.reason: obstacle for obstacle in run.obstacles}.values()
     obstacles = [Obstacle(veil.text(one.reason), veil.text(one.traceback)) for one in distinct]
-    notes = [*snapshot.notes, *_limits(snapshot, run.missing)]
+    notes = [*snapshot.notes, *_limits(snapshot, run)]
     findings = tuple(run.tally.findings(veil))
     return Rehearsal(name, _facts(bench, snapshot), findings, (*obstacles, *map(Obstacle, reasons)), tuple(notes))
 
@@ -72,12 +72,14 @@ def _facts(bench: Bench, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
     return tuple(facts)
 
 
-def _limits(snapshot: Snapshot, missing: set[str]) -> Iterator[str]:
+def _limits(snapshot: Snapshot, run: "_Run") -> Iterator[str]:
     largest = counted(max(state.size for state in snapshot.states), "precedent")
     yield f"The largest memory holds {largest}. A fault that takes more cannot show."
     if not any(state.lessons for state in snapshot.states):
         yield "No precedent was seen to settle a question, so nothing was taught after the upgrade."
-    if "restart" in missing:
+    if run.unsteady:
+        yield "No two exports are alike, so a second upgrade shows only in memories() and the answers."
+    if "restart" in run.missing:
         yield "The agent cannot be restarted, so an upgrade that does not last cannot show."
     if snapshot.embedder is None:
         yield "memtest cannot see an agent's own vectors. A change of embedder shows only in answers and recall."
@@ -90,6 +92,7 @@ class _Run:
         self.tally = Tally()
         self.obstacles: list[Obstacle] = []
         self.missing: set[str] = set()
+        self.unsteady = False
         self._stage = ""
         self._asking: Question | None = None
         self._owed = 0
@@ -191,10 +194,12 @@ class _Run:
         if held is not None:
             for one in self._comparer.differences(kept(held, self._workflow, {}), sitting.held() or ()):
                 return Difference(_AGAIN, object(), [("Change", one.cause.name), *one.example])
-        # An export that differs each time it is taken, in its order or by a stamp, shows nothing.
-        if stored != (now := sitting.fingerprint()) and all(now == sitting.fingerprint() for _ in range(3)):
-            return Difference(_AGAIN, object(), [("Change", "what is stored differs, though memories() is the same")])
-        return None
+        if stored == (now := sitting.fingerprint()):
+            return None
+        if now != sitting.fingerprint():
+            self.unsteady = True
+            return None
+        return Difference(_AGAIN, object(), [("Change", "what is stored differs, though memories() is the same")])
 
     def _asked_again(self, sitting: Sitting, state: State, answers: Sequence[Asked]) -> Difference | None:
         """For what neither the export nor the listing shows, such as an index."""
@@ -208,17 +213,15 @@ class _Run:
         self._stage, self._asking = "write", None
         if not (taught := lessons.for_state(state, self._snapshot, self._workflow)):
             return
-        yield from lessons.teach_again(sitting, taught, self._comparer)
+        yield from lessons.teach_again(sitting, taught, self._comparer, restart)
         # Now it holds rows of both releases, as it will when a deployment is repeated.
         self._stage = "upgrade again"
         if state.size <= LARGE and (again := self._again(sitting, sitting.held(), sitting.fingerprint())):
             yield replace(again, example=[("When", "after a new precedent was taught"), *again.example])
             return
         self._stage = "write"
-        if restart and state.size <= LARGE:
-            yield from lessons.outlast_restart(sitting, self._comparer)
         if state.lessons and not harmed:
-            yield from lessons.withdraw_old(sitting, state.lessons[0], 1)
+            yield from lessons.withdraw_old(sitting, state.lessons[0])
 
 
 def _last_frame(traceback: str) -> str:

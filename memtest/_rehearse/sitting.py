@@ -1,7 +1,6 @@
 """One trial in which an agent is put in front of a saved memory."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,8 +11,10 @@ from memtest._model.agents import Adapter
 from memtest._model.errors import MissingMethod
 from memtest._model.events import Asked, Held
 from memtest._model.snapshot import ReturnTo, State
-from memtest._model.values import Fields, plain
+from memtest._model.values import Fields, Json
 from memtest._trial.bench import Bench
+from memtest._trial.env import Env
+from memtest._trial.replies import read_memories
 from memtest._trial.trial import Trial
 
 _OPTIONAL = ("upgrade", "restart", "teach", "withdraw", "export_memory")
@@ -22,22 +23,26 @@ _OPTIONAL = ("upgrade", "restart", "teach", "withdraw", "export_memory")
 class _Forgiving:
     """Notes a missing method, so that whatever can be rehearsed without it still is."""
 
-    def __init__(self, adapter: Adapter, missing: set[str]) -> None:
-        self._adapter, self._missing = adapter, missing
+    def __init__(self, missing: set[str]) -> None:
+        self.missing = missing
+
+    def around(self, adapter: Adapter, env: Env) -> Adapter:
+        self._adapter = adapter
+        return self
 
     def call(self, method: str, *arguments: Any) -> Any:
         try:
             return self._adapter.call(method, *arguments)
         except MissingMethod:
-            self._missing.add(method)
+            self.missing.add(method)
             if method not in _OPTIONAL:
                 raise
             return None
 
 
 class Sitting:
-    def __init__(self, trial: Trial, missing: set[str]) -> None:
-        self.trial, self.workflow, self.missing = trial, trial.workflow, missing
+    def __init__(self, trial: Trial, agent: _Forgiving) -> None:
+        self.trial, self.workflow, self.missing, self._agent = trial, trial.workflow, agent.missing, agent
 
     def ask(self, case: Fields, at: datetime) -> Asked:
         self.trial.do(ReturnTo(at))
@@ -48,27 +53,36 @@ class Sitting:
         return asked
 
     def held(self) -> tuple[Held, ...] | None:
-        held = self.trial.inspect().held
-        # The trace would keep every listing of a large memory alive.
-        self.trial.trace.entries.clear()
-        return held
+        """Not `trial.inspect()`, which also reads every row of the store, and keeps both listings in the trace."""
+        try:
+            return read_memories(self._agent.call("memories"), self.workflow)
+        except MissingMethod:
+            return None
 
     def fingerprint(self) -> bytes:
-        """Of what is physically stored. The order of the store's rows counts; that of a row's fields does not."""
+        """Of what is physically stored. An export may come in any order; a lost order shows in the answers."""
         stored, digest = self.trial.stored(), hashlib.sha256()
-        parts = ([row.name, row.text, row.scope, row.fields] for row in stored.rows or ())
-        for part in [stored.export] if stored.rows is None else parts:
-            digest.update(json.dumps(plain(part), sort_keys=True).encode())
+        for row in stored.rows or ():
+            digest.update(repr((row.name, row.text, sorted(row.scope.items()), sorted(row.fields.items()))).encode())
+        digest.update(_unordered(stored.export).encode())
         return digest.digest()
+
+
+def _unordered(export: Json) -> str:
+    if isinstance(export, dict):
+        return "{" + ",".join(sorted(f"{key!r}:{_unordered(item)}" for key, item in export.items())) + "}"
+    return "[" + ",".join(sorted(map(_unordered, export))) + "]" if isinstance(export, list) else repr(export)
 
 
 @contextmanager
 def seated(bench: Bench, state: State | None, missing: set[str]) -> Iterator[Sitting]:
     """With that memory loaded, on the day of its earliest question; or with an empty one."""
-    with Trial(bench, "rehearsal", wrap=lambda adapter, _: _Forgiving(adapter, missing), watch=False) as trial:
+    agent = _Forgiving(missing)
+    label = "rehearsal" if state is None else f"rehearsal of {state.questions[0].source}"
+    with Trial(bench, label, wrap=agent.around, watch=False) as trial:
         # The names are in the memory, and no step has introduced them.
         trial.scene.opaque = True
         if state is not None:
             trial.do(ReturnTo(min(question.at for question in state.questions)))
             trial.do(StartSaved(state.stored))
-        yield Sitting(trial, missing)
+        yield Sitting(trial, agent)
