@@ -18,8 +18,11 @@ def read_document(path: Path, model: type[Document], noun: str, again: str) -> D
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise SpecError(f"This {noun} cannot be read: {error.strerror}.", again, path=path) from None
-    except (ValueError, RecursionError):
-        raise SpecError(f"This is not a {noun}, or it is damaged: it is not whole JSON.", again, path=path) from None
+    except (ValueError, RecursionError) as error:
+        cause = f"This is not a {noun}, or it is damaged: it is not whole JSON."
+        if isinstance(error, json.JSONDecodeError):
+            cause += f" It breaks at line {error.lineno:,}, column {error.colno:,}."
+        raise SpecError(cause, again, path=path) from None
     if not isinstance(document, dict) or document.get("format") != name:
         raise SpecError(f"This is not a memtest {noun}.", again, path=path)
     if isinstance(version := document.get("version"), int) and version > newest:

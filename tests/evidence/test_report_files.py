@@ -141,7 +141,7 @@ def test_the_summary_of_many_failures_fits_in_a_comment(project):
     ("arguments", "code", "text"),
     [
         (["none.json"], 2, "cannot be read"),
-        (["memtest.toml"], 2, "not whole JSON"),
+        (["memtest.toml"], 2, "not whole JSON. It breaks at line 1"),
         (["record.json", "--html", "record.json"], 2, "would be overwritten"),
         (["record.json", "--html", "memtest.toml/page.html"], 3, "Could not write"),
     ],
