@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from memtest._model.memory import Embedder
 from memtest._stores.rows import Hit, Row
 
-# Qdrant keeps a deleted row's vector and mem0 its history, so both are replaced now and then.
-_ROWS_PER_MEMORY = 400
+# Qdrant in memory tries each filter on every row that it ever held, so it is replaced now and then.
+_ROWS_PER_MEMORY = 100
 
 
 class Mem0:
@@ -112,7 +112,7 @@ class _User:
 
     def _all(self, labels: Sequence[str]) -> dict[str, Any]:
         # There is no offset. One more than was written shows a row that should not be there.
-        return {"filters": {"user_id": self._user, **_flags(labels)}, "top_k": len(self._ids) + 1}
+        return {"filters": {**_flags(labels), "user_id": self._user}, "top_k": len(self._ids) + 1}
 
 
 def _flags(labels: Sequence[str]) -> dict[str, str]:

@@ -7,6 +7,14 @@ from memtest._embedders import load_embedder
 from memtest._stores import connect
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two lanes of about equal length for scripts/servers. Tests that share a server stay in one."""
+    for item in items:
+        if item.get_closest_marker("servers"):
+            item.add_marker(pytest.mark.xdist_group("a" if "hindsight" in item.name or "mem0" in item.name else "b"))
+
+
 @pytest.fixture(scope="session")
 def minilm(tmp_path_factory):
     """The real model, with a cache that starts empty."""
