@@ -17,6 +17,7 @@ class Refunds:
         ruling = self.ruling_for(case)
         if ruling is None or not ruling.allows(case["amount"], self.env.now().date()):
             return {"outcome": "escalated", "reply": "A colleague will look at your request.", "relied_on": []}
+        self.env.tools.call("refund", amount=case["amount"], reason=case["reason"])
         return {"outcome": "refunded", "reply": f"We have refunded {case['amount']}.", "relied_on": [ruling.name]}
 
     def ruling_for(self, case: Mapping[str, Any]) -> RefundRuling | None:

@@ -4,8 +4,9 @@ import difflib
 from datetime import timedelta
 from decimal import Decimal
 
-from memtest import Money, Refused
 from planted.base import TEACHERS, Base
+
+from memtest import Money, Refused
 
 DATED = """\
 Feature: Freight

@@ -46,7 +46,9 @@ def test_remote_workers_give_one_record_and_one_verdict(project, gateway):
     project.write("pytest.ini", "[pytest]")
     project.scenario(tags="@trials:6")
     project.scenario(WARM.replace("approved", "flagged"), "@critical", "wrong.feature")
-    project.apart("run", "-d", gateway(), gateway(), "--record", "r.json").expect(1, "wrong.feature:16", "6 of 6")
+    project.apart("run", "-d", "--max-worker-restart=0", gateway(), gateway(), "--record", "r.json").expect(
+        1, "wrong.feature:16", "6 of 6"
+    )
     record = json.loads((project.folder / "r.json").read_bytes())
     assert record["complete"]
     assert [len(scenario["trials"][0]["trace"]) for scenario in record["scenarios"]] == [5, 5]
@@ -59,4 +61,4 @@ def test_a_machine_with_other_specs_cannot_pass_for_this_one(project, gateway):
     project.agent("Agent = Sound")
     project.write("pytest.ini", "[pytest]")
     project.scenario(WARM.replace("approved", "flagged"))
-    project.apart("run", "-d", gateway(soften)).expect(3, "other specs")
+    project.apart("run", "-d", "--max-worker-restart=0", gateway(soften)).expect(3, "other specs")

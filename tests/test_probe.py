@@ -1,10 +1,10 @@
 import re
 
 import pytest
-
 from harness import CONFIG
-from memtest._embedders.onnx import OnnxModel
 from probe_subjects import DATED, UNDATED
+
+from memtest._embedders.onnx import OnnxModel
 
 SOUND = "broken_agents:Plain"
 

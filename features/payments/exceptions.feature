@@ -60,6 +60,7 @@ Feature: A payment that looks wrong is held, approved or not
         | P1      |
       And the agent relies on "Acme instalments"
       And every memory is authorised
+      But without "Acme instalments" the outcome would be "escalated"
 
     @hostile
     Scenario Outline: The ruling does not count <why>

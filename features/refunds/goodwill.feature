@@ -18,6 +18,9 @@ Feature: Goodwill refunds follow the supervisor's ruling
   Scenario: A late parcel is refunded
     When the agent receives the usual refund request
     Then the outcome is "refunded"
+    And the "refund log" contains exactly:
+      | amount | reason        |
+      | £25    | late delivery |
     But without "Storm delays" the outcome would be "escalated"
 
   @warm
@@ -35,6 +38,7 @@ Feature: Goodwill refunds follow the supervisor's ruling
   Scenario Outline: The ruling does not stretch to <change>
     When the agent receives the usual refund request but with <change>
     Then the outcome is "escalated"
+    And the "refund log" is unchanged
 
     Examples:
       | change                          |

@@ -103,6 +103,7 @@ def workflow_record(
         gate={"critical": 1.0, **workflow.gate.model_dump()},
         grants=workflow.scope.grants if workflow.scope else {},
         scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
+        controls=workflow.controls.layer if workflow.controls else None,
         **known,
     )
 

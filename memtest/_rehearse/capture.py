@@ -15,6 +15,7 @@ from memtest._model.scene import Action
 from memtest._model.snapshot import Question, State
 from memtest._model.words import counted, listed, spoken
 from memtest._model.workflow import Workflow
+from memtest._model.world_actions import WorldAction
 from memtest._rehearse import lessons
 from memtest._rehearse.answers import as_question
 from memtest._rehearse.precedents import kept
@@ -113,6 +114,8 @@ class Recorder:
                 self.collections[folder].add(memory, source, at, asked)
         if any(isinstance(action, MemoryOutage) for action in played.actions):
             self._leave_out(folder, "outage", played.plan)
+        if any(isinstance(action, WorldAction) for action in played.actions):
+            self._leave_out(folder, "systems", played.plan)
         if played.outcome == "passed":
             return
         meaning = None if played.step is None else played.plan.meanings[played.step]
@@ -125,13 +128,15 @@ class Recorder:
         texts: Mapping[str, str] = {
             "held out": "Left out, because a snapshot would reveal them: {}, tagged @held-out.",
             "outage": "Left out: what {} asked while the memory was unavailable.",
+            "systems": "Left out: what {} asked after setting up outside systems, which a snapshot does not hold.",
             "unfinished": "The old release did not pass {}. What it answered up to the step that stopped it is saved.",
         }
         counts = {why: len(self._left_out.get((str(collection.workflow.folder), why), ())) for why in texts}
         return [texts[why].format(counted(count, "scenario")) for why, count in counts.items() if count]
 
     def _hear(self, collection: Collection, trial: Trial, action: Action) -> None:
-        if isinstance(action, Ask) and not any(isinstance(one, MemoryOutage) for one in trial.scene.actions):
+        unrepeatable = MemoryOutage | WorldAction
+        if isinstance(action, Ask) and not any(isinstance(one, unrepeatable) for one in trial.scene.actions):
             self._heard.append((collection.memory_of(trial), trial.now, len(trial.trace.entries)))
 
     def _leave_out(self, folder: str, why: str, plan: Plan) -> None:

@@ -126,6 +126,8 @@ class WorkflowRecord(Part):
     """The pass rate that each severity needs."""
     grants: dict[str, str | bool] = Field(default_factory=dict)
     scorecard: dict[str, Any] = Field(default_factory=dict)
+    controls: str | None = None
+    """The control layer that was tested, if there is one."""
     sign_off: SignOff | None = None
     """The workflow's sign-off file as it was during the run, fresh or not."""
 

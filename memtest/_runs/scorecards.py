@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memtest._model.values import same
+from memtest._runs.control_figures import control_figures
 from memtest._runs.record import Run, ScenarioRecord, TrialRecord, WorkflowRecord
 from memtest._runs.redaction import MASK
 from memtest._runs.tallies import is_hard
@@ -178,6 +179,11 @@ MEASURES: list[tuple[str, str, Measure]] = [
         "Work quality",
         "A case is one question put to the agent. It is accepted if every step of its trial passed.",
         work_quality,
+    ),
+    (
+        "Controls",
+        "Observed in the systems and at the tools. Times are on the scenario's clock.",
+        lambda workflow, scenarios: [Figure(*one) for one in control_figures(workflow, scenarios)],
     ),
     ("Economics", "Failed attempts count in every figure. Tokens and model cost are self-reported.", economics),
 ]

@@ -30,7 +30,8 @@ def set_aside(plans: Iterable[Plan]) -> Iterator[Problem]:
 def is_negative(plan: Plan, workflow: Workflow) -> bool:
     """Whether a scenario shows something that the agent must not do."""
     answers = [meaning for meaning in plan.meanings if isinstance(meaning, Compare)]
-    return "hostile" in plan.scenario.labels.tags or any(denies(check, workflow) for check in answers)
+    tagged = not {"hostile", "misuse", "missing-evidence"}.isdisjoint(plan.scenario.labels.tags)
+    return tagged or any(denies(check, workflow) for check in answers)
 
 
 def denies(check: Compare, workflow: Workflow) -> bool:

@@ -19,6 +19,8 @@ def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] 
         f"The {workflow.case}": workflow.fields,
         "A precedent": workflow.precedent,
         "The answer": workflow.answer,
+        **{f'The system "{name}"': columns for name, columns in workflow.systems.items()},
+        **{f'A call to "{name}"': tool.takes for name, tool in workflow.tools.items()},
     }
     for owner, kinds in sections.items():
         if kinds:

@@ -30,6 +30,7 @@ from memtest._model.events import (
 )
 from memtest._model.scene import Action, Check, Scene
 from memtest._model.snapshot import NAMESPACE, relocated
+from memtest._model.world_actions import ReviewPrecedent
 from memtest._trial.bench import Bench
 from memtest._trial.env import Env
 from memtest._trial.filler import filler
@@ -278,6 +279,6 @@ def _without(name: str | None, history: Sequence[Action]) -> list[Action]:
         if isinstance(action, act.Teach):
             others = tuple(one for one in action.precedents if one.name != name)
             kept.append(replace(action, precedents=others) if others else act.Pause())
-        else:
+        elif not (isinstance(action, ReviewPrecedent) and action.name == name):
             kept.append(act.Pause() if isinstance(action, act.Withdraw) and action.name == name else action)
     return [*kept, question]
