@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from memtest._judges import names as naming
 from memtest._judges.figures import Figure, figures, respelt, stands_among
-from memtest._judges.statements import Piece
+from memtest._judges.statements import Piece, key
 from memtest._model.judging import Slip
 
 _COUNTABLE = 12
@@ -46,6 +46,8 @@ class Text:
 
     def __init__(self, statements: Sequence[Read]) -> None:
         self.statements = statements
+        self.claims = [one.claim for one in statements]
+        self.keys = set(map(key, self.claims))
         self.words = "\n".join(one.piece.claim for one in statements)
         self.figures = [figure for one in statements for figure in one.figures]
         self.names = [name for one in statements for name in one.names]
@@ -55,17 +57,28 @@ class Text:
 def lacking(statement: Read, own: Text, other: Text, slip: Slip) -> Iterator[tuple[str, str]]:
     """The kind and spelling of each thing in the statement that the other text does not have."""
     for figure in statement.figures:
+        # The 2 of "address line 2" is no fact of the source's.
+        if slip == "dropped" and figure.written not in statement.piece.body:
+            continue
         if not figure.loose and not stands_among(figure, other.figures) and not _may_be_a_count(figure, own, other):
             yield figure.kind, figure.written
     for acronym in statement.acronyms:
         if not naming.has_acronym(acronym, other.words):
             yield "acronym", acronym
     for name in statement.names:
-        absent = [word for word in name.words if not naming.has_word(word, other.words)]
+        if all(naming.has_word(word, other.words) for word in name.words):
+            continue
         # A summary may shorten a name, but not lengthen it.
-        shortened = slip == "dropped" and any(naming.has_word(word, other.words) for word in name.whole)
-        if absent and not shortened and not naming.abbreviated(name, other.acronyms):
+        shortened = slip == "dropped" and _is_shortened(name, own, other)
+        if not shortened and not naming.abbreviated(name, statement.piece.body, other.acronyms):
             yield "name", name.written
+
+
+def _is_shortened(name: naming.Name, own: Text, other: Text) -> bool:
+    """A part of it is there, and not just as part of another name."""
+    namesakes = [one for one in other.names if one.whole & name.whole]
+    strangers = [one for one in namesakes if not all(naming.has_word(word, own.words) for word in one.words)]
+    return any(naming.has_word(word, other.words) for word in name.whole) and not (strangers and strangers == namesakes)
 
 
 def _may_be_a_count(figure: Figure, own: Text, other: Text) -> bool:

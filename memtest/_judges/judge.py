@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from memtest._judges import exact
@@ -17,6 +19,7 @@ UNSUPPORTED = "statement"
 """The fault of a statement whose figures and names are all there, and which the model does not find borne out."""
 
 _LEAST_ROOM = 150
+_CLAUSE = re.compile(r", (?:which|and|but|so|because|as|since|\w+ing)\b")
 
 
 class Model(Protocol):
@@ -57,19 +60,32 @@ class Judge:
         """The statements of the summary (for "added") or of the source (for "dropped"), each with its fault."""
         sides = [pieces(text, self._allow) for text in ((summary, source) if slip == "added" else (source, summary))]
         own, other = (exact.Text([exact.read(one, self._locale) for one in side if one.body]) for side in sides)
-        copied = {key(one.claim) for one in other.statements}
-        found = {}
-        for one in own.statements:
-            if key(one.claim) in copied:
-                continue
-            if lacks := list(exact.lacking(one, own, other, slip)):
-                found[one.piece] = _statement(one.piece, lacks[0][0], tuple(dict.fromkeys(term for _, term in lacks)))
-            elif not self._borne_out(exact.wordings(one, other, slip), [each.claim for each in other.statements]):
-                found[one.piece] = _statement(one.piece, UNSUPPORTED)
+        found = {one.piece: self._verdict(one, own, other, slip) for one in own.statements}
         return tuple(found.get(piece) or _statement(piece) for piece in sides[0])
 
-    def _borne_out(self, wordings: Sequence[str], text: Sequence[str]) -> bool:
-        return bool(text) and any(self._anywhere(wording, text, self.model.room) for wording in wordings)
+    def _verdict(self, one: exact.Read, own: exact.Text, other: exact.Text, slip: Slip) -> Statement:
+        plain = _statement(one.piece)
+        if not (faults := self._faults(one, own, other, slip)):
+            return plain
+        # In "X, which means Y" it is often only Y that is at fault, and that is what a reader wants marked.
+        head = _CLAUSE.split(one.piece.body, maxsplit=1)[0]
+        divides = head != one.piece.body and len(head.split()) > 3 and head in plain.wording
+        holds = divides and not self._faults(exact.read(replace(one.piece, body=head), self._locale), own, other, slip)
+        return replace(
+            plain,
+            fault=faults[0][0],
+            terms=tuple(dict.fromkeys(term for _, term in faults if term)),
+            sound=plain.wording[: plain.wording.index(head) + len(head)] if holds else "",
+        )
+
+    def _faults(self, one: exact.Read, own: exact.Text, other: exact.Text, slip: Slip) -> list[tuple[str, str]]:
+        if key(one.claim) in other.keys:
+            return []
+        if lacks := list(exact.lacking(one, own, other, slip)):
+            return lacks
+        wordings = exact.wordings(one, other, slip) if other.claims else []
+        borne_out = any(self._anywhere(wording, other.claims, self.model.room) for wording in wordings)
+        return [] if borne_out else [(UNSUPPORTED, "")]
 
     def _anywhere(self, statement: str, text: Sequence[str], room: int) -> bool:
         for passage in passages(text, statement, room):
@@ -95,5 +111,5 @@ class Judge:
         return self._scores[name]
 
 
-def _statement(piece: Piece, fault: str = "", terms: tuple[str, ...] = ()) -> Statement:
-    return Statement(piece.wording, piece.section, piece.starts_line, fault, terms)
+def _statement(piece: Piece) -> Statement:
+    return Statement(piece.wording, piece.section, piece.starts_line)

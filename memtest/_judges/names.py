@@ -122,19 +122,28 @@ def has_acronym(acronym: str, text: str) -> bool:
     """Also where it is drawn from within words, as ECG is from "electrocardiogram" and FINTRAC from its full name."""
     if has_word(_letters(acronym), text) or spelt_out(acronym, text):
         return True
+    long_words = (word for word in _vocabulary(text) if len(word) >= 3 * len(_letters(acronym)))
+    return any(_is_drawn_from(acronym, words) for words in (*long_words, *titles(text)))
+
+
+def titles(text: str) -> list[str]:
+    """Names of three words or more, with the small words between them."""
+    found = re.findall(rf"\b[A-Z][a-z]+(?: (?:{_LINKS} )?[A-Z][a-z]+){{2,}}", text)
+    return [title.removeprefix("The ") for title in found]
+
+
+def _is_drawn_from(acronym: str, words: str) -> bool:
     first, *rest = map(re.escape, _letters(acronym).lower())
-    within = re.compile(first + "".join(rf"[^{letter}]*{letter}" for letter in rest))
-    long_words = (word for word in _vocabulary(text) if len(word) >= 3 * len(rest) + 3)
-    titles = (found[0].lower() for found in re.finditer(rf"[A-Z][a-z]+(?: (?:{_LINKS} )?[A-Z][a-z]+){{2,}}", text))
-    return any(within.match(word.removeprefix("the ")) for word in (*long_words, *titles))
+    return bool(re.match(first + "".join(rf"[^{letter}]*{letter}" for letter in rest), words.lower()))
 
 
-def abbreviated(name: Name, known: Sequence[str]) -> bool:
-    """Whether the name's initials are, or are part of, one of these acronyms."""
+def abbreviated(name: Name, statement: str, known: Sequence[str]) -> bool:
+    """Whether one of these acronyms stands for the name, or for a longer one of which it is a part."""
     initials = "".join(word[0] for word in _WORD.findall(name.written))
-    return len(initials) > 1 and any(
-        initials in _letters(one)
-        or initials[1:] == _letters(one)
-        or (len(initials) > 2 and has_acronym(one, name.written))
+    longer = [title for title in titles(statement) if name.written in title]
+    return any(
+        (len(initials) > 1 and (initials in _letters(one) or initials[1:] == _letters(one)))
+        or any(_is_drawn_from(one, title) for title in longer)
+        or name.written in (spelt_out(one, statement) or "")
         for one in known
     )

@@ -44,6 +44,8 @@ class Statement:
     fault: str = ""
     terms: tuple[str, ...] = ()
     """The amounts, dates, ids, names and acronyms in it that the other text lacks, as it spells them."""
+    sound: str = ""
+    """Its opening clause, if that much of it is borne out."""
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,7 @@ def _masked(statements: tuple[Statement, ...], hidden: list[str], judge: "Judge"
         replace(
             one,
             wording=re.sub(pattern, "(redacted)", one.wording, flags=re.IGNORECASE),
+            sound="" if hidden else one.sound,
             section="" if is_hidden(one.section) else one.section,
             terms=tuple(term for term in one.terms if not is_hidden(term)),
         )
