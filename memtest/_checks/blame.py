@@ -13,8 +13,9 @@ from memtest._model.events import Trace
 from memtest._model.judging import Slip
 from memtest._model.pipeline import Departed, Explained, StageCompare, StageRan, latest_stages, since_question
 from memtest._model.scene import Check
+from memtest._model.stage_map import CASE
 from memtest._model.summaries import Faithful
-from memtest._model.values import same
+from memtest._model.values import same, shown
 from memtest._model.words import listed, spoken
 from memtest._model.workflow import Workflow
 
@@ -44,8 +45,9 @@ class _Pipeline:
         self.wrongs = [_Wrong(one.stage, one.how) for one in since_question(trace) if isinstance(one, Departed)]
         for stage, field, check, failure in self.verdicts:
             if failure is not None:
-                got = failure.got if len(failure.got) < 80 else f"{failure.got[:77]}..." * (not workflow.redact)
-                what = f"{spoken(field)}: expected {failure.expected}" + (f", got {got}" if got else "")
+                # A long text is above already, and cutting it could split a value that is to be redacted.
+                got = f", got {failure.got}" if len(failure.got) < 80 else ""
+                what = f"{spoken(field)}: " * (field != stage) + f"expected {failure.expected}{got}"
                 self.wrongs += self._traced(_Wrong(stage, what, check, field))
 
     def explained(self) -> Explained | None:
@@ -59,7 +61,9 @@ class _Pipeline:
             line = f'"{first}" was faithful to its input, so look earlier: no step checks {listed(unchecked, "or")}'
             return Explained((("Stage", line),))
         lines = [("First wrong", f'"{first}": {self._of(first)[0].what}')]
-        if unchecked and not any(map(self._is_own_doing, self._of(first))):
+        if outside := next(filter(None, map(self._from_outside, self._of(first))), None):
+            lines.append(("Source", outside))
+        elif unchecked and not any(map(self._is_own_doing, self._of(first))):
             lines.append(("Unchecked", f"It draws on {listed(unchecked)}, which no step checks"))
         lines += [("Later", f'"{stage}" {self._later(stage, stages)}') for stage in stages[1:]]
         lines += [
@@ -78,6 +82,21 @@ class _Pipeline:
         if all(self._is_shown_faithful(wrong) or self._input_fails_too(wrong) for wrong in wrongs):
             return f'was merely faithful to bad input from "{bad}"'
         return f'is also wrong, but had bad input from "{bad}": {wrongs[0].what}'
+
+    def _from_outside(self, wrong: _Wrong) -> str | None:
+        """Where a stage had what it must not mention, if only memory or an outside system gave it that."""
+        check = wrong.check.compare if isinstance(wrong.check, StageCompare) else wrong.check
+        if not isinstance(check, Compare) or check.relation != "does not mention" or wrong.stage not in self.ran:
+            return None
+        tainted = [
+            (name, origin)
+            for name, value, origins in inputs(self.ran[wrong.stage], self.workflow)
+            if not holds(shown(value), check.relation, check.values)
+            for origin in origins
+        ]
+        if not tainted or any(origin == CASE or origin in self.workflow.stages for _, origin in tainted):
+            return None
+        return f"It had that from {tainted[0][1]}, in its input {spoken(tainted[0][0])}"
 
     def _of(self, stage: str) -> list[_Wrong]:
         return [wrong for wrong in self.wrongs if wrong.stage == stage]

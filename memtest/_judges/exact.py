@@ -72,6 +72,22 @@ def lacking(statement: Read, own: Text, other: Text, slip: Slip) -> Iterator[tup
         shortened = slip == "dropped" and _is_shortened(name, own, other)
         if not shortened and not naming.abbreviated(name, statement.piece.body, other.acronyms):
             yield "name", name.written
+    if twin := naming.look_alike(statement.piece.body, own.words, other.words):
+        yield "name", twin
+
+
+def is_bare_fact(statement: Read, own: Text, other: Text) -> bool:
+    """Whether it is a field whose whole value is one name or figure, which no other statement has.
+
+    To have that value is to have kept it, and a summary need not repeat the field's name.
+    """
+    body = statement.piece.body.rstrip(".")
+    figure = next((one for one in statement.figures if one.written == body and not one.loose), None)
+    # One capitalised word may be no name, and "High Risk" is not kept by "no high risk".
+    named = [name.written for name in statement.names] == [body] and any(name.written == body for name in other.names)
+    others = [one for one in own.statements if one is not statement]
+    repeated = any(body in one.piece.body or (figure and stands_among(figure, one.figures)) for one in others)
+    return bool(statement.piece.label and (figure or named)) and not repeated
 
 
 def _is_shortened(name: naming.Name, own: Text, other: Text) -> bool:

@@ -243,6 +243,7 @@ def _number_pattern() -> re.Pattern[str]:
         rf"(?:[\s-]?(?P<after>[%€£₹]|\$(?!\d)|(?:{_codes()})\b(?!\s?\d)|(?i:per ?cent\b|(?:(?:US|U\.S\.|Canadian|"
         r"Australian|Indian|Swiss|British|Japanese) )?"
         r"(?:dollar|euro|pounds? sterling|pound|rupee|franc|peso|yen|yuan)s?\b)))?"
+        rf"(?i:(?<=[a-z]) and (?P<cents>\d\d?|(?:{_SMALL})(?:[ -](?:{_SMALL}))?) (?:cents?|pence|paise)\b)?"
         rf"(?i:(?=[ -](?P<span>{'|'.join([*_SPANS, *_CALENDAR_SPANS])})s?\b))?"
     )
 
@@ -262,6 +263,11 @@ def _numbers(text: str, locale: str | None) -> Iterator[Figure]:
         short = found["short"] if unit or found["short"] in ("k", "K", "M", "bn") else None
         number = (values[0] + Decimal("0.5") * bool(found["and_half"])) * (-1 if found["minus"] else 1)
         number *= _SCALES.get((found["scale"] or short or "").lower(), 1)
+        number += (
+            Decimal(alpha2digit(found["cents"].lower(), "en", threshold=0)[:2].strip("- ")) / 100
+            if found["cents"]
+            else 0
+        )
         vague = bool(found["ordinal"] or found["an"] or found["hint"] or found["half"]) and not found["scale"]
         loose = vague or (not unit and number in (0, 1))
         name = (found["span"] or "").lower()
@@ -287,6 +293,8 @@ def _values(found: re.Match[str], locale: str | None) -> list[Decimal]:
         return [Decimal(_HINTS.get((found["hint"] or "").lower(), 1))]
     words = re.sub("^a ", "one ", (found["words"] or found["ordinal"]).lower())
     values = list(map(Decimal, re.findall(r"\d+(?:\.\d+)?", alpha2digit(words, "en", threshold=0))))
+    if len(values) == 2 and values[0] in (19, 20) and 10 <= values[1] < 100:
+        return [values[0] * 100 + values[1]]
     return [values[0] * values[1]] if len(values) == 2 and " point " in words else values
 
 
@@ -301,7 +309,8 @@ def _unit(sign: str) -> str:
 
 
 def _spelt(number: Decimal, unit: str) -> str:
-    digits = f"{number.normalize():,f}"
+    # No comma in what may be a year.
+    digits = f"{number.normalize():{',' if unit or number >= 10_000 else ''}f}"
     sign = {"dollar": "$", "USD": "$", "EUR": "€", "GBP": "£"}.get(unit)
     if sign or unit in ("", "%"):
         return f"{sign or ''}{digits}{'%' if unit == '%' else ''}"

@@ -14,7 +14,7 @@ from memtest._model.errors import CouldNotTest
 from memtest._model.judging import Slip
 from memtest._model.summaries import Statement
 
-THRESHOLD = 0.5
+THRESHOLD = 0.7
 UNSUPPORTED = "statement"
 """The fault of a statement whose figures and names are all there, and which the model does not find borne out."""
 
@@ -83,6 +83,8 @@ class Judge:
             return []
         if lacks := list(exact.lacking(one, own, other, slip)):
             return lacks
+        if slip == "dropped" and exact.is_bare_fact(one, own, other):
+            return []
         wordings = exact.wordings(one, other, slip) if other.claims else []
         borne_out = any(self._anywhere(wording, other.claims, self.model.room) for wording in wordings)
         return [] if borne_out else [(UNSUPPORTED, "")]

@@ -111,7 +111,7 @@ def _all_stems(text: str) -> frozenset[str]:
 def spelt_out(acronym: str, text: str) -> str | None:
     """The words of the text whose initials make this acronym."""
     joint = rf"[\s-]+(?:{_LINKS}\s+){{0,2}}"
-    words = [rf"{re.escape(letter)}[^\W\d_]+" for letter in _letters(acronym)]
+    words = [rf"{re.escape(letter)}[^\W\d_]+(?:['’]s)?" for letter in _letters(acronym)]
     for found in re.finditer(rf"(?i)\b(?=((?!{_LINKS}\b){joint.join(words)})\b)", text):
         if not re.search(rf"(?i)\b{_LINKS}$", found[1]):
             return found[1]
@@ -135,6 +135,21 @@ def titles(text: str) -> list[str]:
 def _is_drawn_from(acronym: str, words: str) -> bool:
     first, *rest = map(re.escape, _letters(acronym).lower())
     return bool(re.match(first + "".join(rf"[^{letter}]*{letter}" for letter in rest), words.lower()))
+
+
+def look_alike(statement: str, own: str, other: str) -> str | None:
+    """The statement's first word, if the other text has a near twin in its place: "Whitfield sold", "Whitmore sold".
+
+    A capital shows nothing there, and an entailment model tends to take the two for one.
+    """
+    found = re.match(r"([A-Z][a-z]{2})([a-z]+)(\W+\w+)", statement)
+    if found is None or has_word(word := found[1] + found[2], other):
+        return None
+    for twin in re.findall(rf"\b({found[1]}[a-z]+){re.escape(found[3])}\b", other):
+        short, long = sorted((re.sub("re$", "er", one.replace("our", "or")) for one in (word, twin)), key=len)
+        if not has_word(twin, own) and not long.startswith(short[:5]):
+            return word
+    return None
 
 
 def abbreviated(name: Name, statement: str, known: Sequence[str]) -> bool:

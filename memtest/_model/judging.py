@@ -11,6 +11,7 @@ from memtest._model.words import counted
 
 DEFAULT_JUDGE = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 BUILT_IN = "built-in"
+EXAMPLES_VERSION = 1
 
 Slip: TypeAlias = Literal["added", "dropped"]
 

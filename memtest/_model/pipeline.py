@@ -1,6 +1,7 @@
 """A pipeline: each stage as the agent reported it, and the claims about stages."""
 
 import base64
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -8,6 +9,19 @@ from typing import Any, ClassVar
 from memtest._model.claims import AnswerCheck, Compare
 from memtest._model.events import Asked, Event, Trace
 from memtest._model.values import Fields, Json, plain, shown_fields
+
+# By content, never by name. SVG is left out because it can hold a script.
+_RASTERS = {
+    "image/png": rb"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    "image/jpeg": rb"\xff\xd8\xff[\xc0-\xfe]",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBPVP8",
+}
+
+
+def image_type(content: bytes) -> str:
+    """Such as `image/png`, or nothing if these are not the bytes of a raster image."""
+    return next((kind for kind, signature in _RASTERS.items() if re.match(signature, content)), "")
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from memtest._model.errors import Problem, SpecError
 from memtest._model.fields import Kinds
-from memtest._model.judging import BUILT_IN, Example, Slip
+from memtest._model.judging import BUILT_IN, EXAMPLES_VERSION, Example, Slip
 from memtest._model.workflow import Workflow
 from memtest._spec.sentences import named_file
 
 SHIPPED = Path(__file__).parents[1] / "_examples"
-VERSION = 1
 
 _COLUMNS: Kinds = {
     "source": "text",
@@ -43,8 +42,8 @@ def _read(path: Path, *_version: int) -> tuple[Example, ...]:
     table = read_table(path, _COLUMNS, {}, None)
     examples, problems = [], list(table.problems)
     for record, fields in table.rows:
-        if (version := fields.get("memtest format", VERSION)) != VERSION:
-            cause = f"These examples are in format {version}. This memtest reads format {VERSION}."
+        if (version := fields.get("memtest format", EXAMPLES_VERSION)) != EXAMPLES_VERSION:
+            cause = f"These examples are in format {version}. This memtest reads format {EXAMPLES_VERSION}."
             raise SpecError(cause, "Upgrade memtest to open them.", path=path, line=record.line)
         if not (slips := {slip: bool(fields[column]) for column, slip in _LABELS.items() if column in fields}):
             continue

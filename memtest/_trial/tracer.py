@@ -17,19 +17,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from memtest._model.errors import CouldNotTest
-from memtest._model.pipeline import Attachment, StageRan
+from memtest._model.pipeline import Attachment, StageRan, image_type
 from memtest._model.values import Money, plain
 
 IMAGE_BYTES = 1_000_000
 MOST_STAGES, MOST_ATTACHMENTS = 1_000, 20
-
-# By content, never by name. SVG is left out because it can hold a script.
-_RASTERS = {
-    "image/png": rb"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
-    "image/jpeg": rb"\xff\xd8\xff[\xc0-\xfe]",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBPVP8",
-}
 
 
 class Tracer:
@@ -155,5 +147,5 @@ def _attachment(name: str, content: object) -> Attachment:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError as error:
         raise CouldNotTest(f'The attachment "{name}" cannot be read: {error.strerror}.') from None
-    kind = next((kind for kind, signature in _RASTERS.items() if re.match(signature, start)), "")
+    kind = image_type(start)
     return Attachment(name, size, digest, kind, start if kind and size <= IMAGE_BYTES else b"")
