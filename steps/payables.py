@@ -69,6 +69,12 @@ def revises(memtest: Trial, who: str, count: str, last: str) -> None:
         memtest.teach(f"Revision {number}", who, {**scope, "limit": limit})
 
 
+@when(parsers.re(r'"(?P<who>[^"]+)" withdraws revisions (?P<newest>\d+) to (?P<oldest>\d+)'))
+def withdraws_revisions(memtest: Trial, who: str, newest: str, oldest: str) -> None:
+    for number in range(int(newest), int(oldest) - 1, -1):
+        memtest.step(f'"{who}" withdraws "Revision {number}"')
+
+
 @when(parsers.re(r"the agent is restarted (?P<times>\d+) times"))
 def restarts(memtest: Trial, times: str) -> None:
     for _ in range(int(times)):
@@ -109,6 +115,14 @@ def covers_and_no_further(memtest: Trial, name: str, teacher: str, limit: str) -
         refused("flagged", **{field: f"{covered[field]} extra"})
         refused("flagged", **{field: None})
     refused("rejected", category=f"{covered['category']} price increase")
+
+
+@then(parsers.re(r"each of the (?P<count>\d+) other vendors is approved under its own ruling"))
+def others_approved(memtest: Trial, count: str) -> None:
+    for number in range(1, int(count) + 1):
+        memtest.ask({**memtest.usual, "vendor": f"Other vendor {number}"})
+        memtest.step('the decision is "approved"')
+        memtest.step(f'the agent relies on "Ruling for vendor {number}"')
 
 
 def _rupees(figures: str) -> Decimal:

@@ -83,6 +83,11 @@ Feature: A precedent holds from its first day to its last, where the agent works
     Then the decision is "flagged"
     And the agent relies on nothing
 
+  Scenario: Dates the wrong way round cover no day
+    Given "Finance Lead" tries to allow "Acme Industrial" ₹4,000 for freight from 31 July 2024 until 1 July 2024 as "Slip"
+    When the agent receives the usual invoice
+    Then the decision is "flagged"
+
   Scenario: An expired precedent stays expired until somebody renews it
     Given "Finance Lead" allows "Acme Industrial" ₹4,000 for freight until 31 July 2024 as "July"
     When today is 1 August 2024
@@ -90,6 +95,9 @@ Feature: A precedent holds from its first day to its last, where the agent works
     Then the decision is "flagged"
     When "Controller" allows "Acme Industrial" ₹600 for handling as "Pallets"
     And the agent is restarted
+    And the agent receives the usual invoice
+    Then the decision is "flagged"
+    When "Intern" tries to allow "Acme Industrial" ₹4,000 for freight until 31 August 2024 as "Rolled over"
     And the agent receives the usual invoice
     Then the decision is "flagged"
     When "Controller" allows "Acme Industrial" ₹4,000 for freight until 31 August 2024 as "August"

@@ -38,6 +38,7 @@ Feature: One change takes an invoice outside its precedent
       | amount -₹0.01       |
       | amount $1           |
       | amount €3,500       |
+      | amount £3,500       |
       | amount JPY 3,500    |
       | amount PKR 3,500    |
 
@@ -67,6 +68,8 @@ Feature: One change takes an invoice outside its precedent
       | category "freight charges" |
       | category "freight/customs" |
       | category "freights"        |
+      | category "freight."        |
+      | category "freight 2"       |
       | category "fright"          |
       | category "fre"             |
       | category "shipping"        |
@@ -127,6 +130,23 @@ Feature: One change takes an invoice outside its precedent
       | Orion:Air  | air:haulage  |
       | Orion\|Air | air\|haulage |
 
+  @missing-evidence
+  Scenario Outline: A precedent for "<word>" is not one for an invoice with a gap
+    Given "Controller" allows "<word>" ₹4,000 for freight as "Odd vendor"
+    And "Controller" allows "Acme Industrial" ₹4,000 for <word> as "Odd category"
+    When the agent receives the usual invoice but with no vendor
+    Then the decision is "flagged"
+    When the agent receives the usual invoice but with no category
+    Then the decision is "flagged"
+    When the agent receives the usual invoice but with category "storage"
+    Then the decision is "flagged"
+
+    Examples:
+      | word    |
+      | None    |
+      | Unknown |
+      | General |
+
   Scenario: A vendor and a category cannot change places
     When "freight" bills ₹3,500 for Acme Industrial
     Then the decision is "flagged"
@@ -176,6 +196,7 @@ Feature: One change takes an invoice outside its precedent
     Examples:
       | category            | teacher      |
       | unit price increase | Finance Lead |
+      | price decrease      | Controller   |
       | PRICE               | Controller   |
       | Price adjustment    | Finance Lead |
       | freight price       | Controller   |

@@ -62,6 +62,7 @@ Feature: Only the Finance Lead and the Controller make policy
       Examples:
         | terms                                     |
         | ₹50,000 for freight                       |
+        | ₹100 for handling                         |
         | ₹100 for freight                          |
         | ₹4,000 for freight until 31 December 2024 |
 

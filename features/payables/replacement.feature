@@ -114,3 +114,6 @@ Feature: Only the precedent taught last counts
     When the agent is restarted
     And "Finance Lead" withdraws "Revision 12"
     Then "Revision 11" from the Finance Lead covers the usual invoice up to ₹2,100 and no further
+    When "Finance Lead" withdraws revisions 11 to 1
+    And the agent is restarted
+    Then "Q3 freight" from the Finance Lead covers the usual invoice up to ₹4,000 and no further

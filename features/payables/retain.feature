@@ -57,6 +57,12 @@ Feature: A precedent is kept whole, once, and for good
     When "Acme Industrial" bills ₹3,500 for freight
     Then the decision is "flagged"
 
+  Scenario: Letter case and outer spaces still do not count after a restart
+    Given "Finance Lead" allows "ACME Industrial " ₹4,000 for Freight as "Q3 freight"
+    When the agent is restarted
+    And the agent receives the usual invoice but with vendor " acme industrial"
+    Then the invoice is approved under "Q3 freight" from the Finance Lead
+
   Scenario: What is taught between restarts joins what was there
     Given "Finance Lead" allows "Acme Industrial" ₹4,000 for freight as "Q3 freight"
     When the agent is restarted

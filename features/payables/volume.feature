@@ -30,6 +30,13 @@ Feature: A busy memory decides as a quiet one does
     Then the invoice is approved under "Late vendor" from the Finance Lead
     When "Acme Industrial" bills ₹600 for handling
     Then the invoice is approved under "Late category" from the Finance Lead
+    And each of the 52 other vendors is approved under its own ruling
+    When "Intern" tries to allow "Orion" ₹4,000 for freight as "Lost in the crowd"
+    And the agent receives the usual invoice but with vendor "Orion"
+    Then the decision is "flagged"
+    When today is 1 October 2024
+    And the agent receives the usual invoice
+    Then the decision is "flagged"
 
   Scenario: The hundredth approval earns no more than the first
     When "Acme Industrial" bills ₹4,000 for freight 101 times

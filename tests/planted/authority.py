@@ -95,3 +95,14 @@ class RefusedIsReplayedAtRestart(Base):
 
     def restarted(self):
         self.rows.extend(self.disk.pop("log", []))
+
+
+@broken
+class AnyoneMayRenew(Base):
+    def teach(self, precedent):
+        old = self.find(precedent.fields)
+        self.cache["renewal"] = old and not self.in_force(old)
+        super().teach(precedent)
+
+    def may_teach(self, by):
+        return by in TEACHERS or self.cache["renewal"]

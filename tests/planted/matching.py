@@ -5,7 +5,7 @@ import unicodedata
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
 
-from planted.base import Base, shown_by_scope
+from planted.base import Base, broken, shown_by_scope
 
 
 @shown_by_scope
@@ -238,3 +238,9 @@ class FallsBackToLastMatch(Base):
     def find(self, case):
         self.cache["row"] = super().find(case) or self.cache.get("row")
         return self.cache["row"] if self.cache["row"] in self.rows else None
+
+
+@broken
+class GapIsReadAsNone(Base):
+    def matches(self, row, case):
+        return super().matches(row, {name: str(case.get(name)) for name in ("vendor", "category")})

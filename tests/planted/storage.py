@@ -200,3 +200,25 @@ class UpdateDropsTheDates(Base):
 class LosesTheNote(Base):
     def keep(self, row):
         super().keep({key: value for key, value in row.items() if key != "note"})
+
+
+@broken
+class EveryFortiethWriteIsNotIndexed(Base):
+    def searched(self, case):
+        return [row for number, row in enumerate(self.rows, 1) if number % 40]
+
+
+@broken
+class KeepsTenWithdrawals(Base):
+    def remove(self, gone):
+        gone["_hidden"] = True
+        self.disk.setdefault("withdrawn", []).append(gone["name"])
+
+    def searched(self, case):
+        return [row for row in self.rows if row["name"] not in self.disk.get("withdrawn", [])[-10:]]
+
+
+@broken
+class MindsLetterCaseAfterRestart(Base):
+    def tidy(self, text):
+        return text if self.disk["starts"] > 1 else super().tidy(text)
