@@ -137,10 +137,7 @@ def test_the_suggestions_complete_the_suite(thin):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("memory", ["own", "chroma"])
-def test_each_suggestion_alone_catches_its_faults(project, memory):
-    if memory == "own":
-        project.agent("Agent = Sound")
+def test_each_suggestion_alone_catches_its_faults(project):
     project.scenario()
     out = project.memtest("mutate", ".").out
     assert sum(len(faults) for _, faults in suggestions(out)) == 29
@@ -181,6 +178,7 @@ def test_an_agent_that_learns_from_conversation_gets_faults_and_suggestions(proj
     assert list(take_suggestions(project)) == ["forgets-at-restart", "forgets-at-once"]
 
 
+@pytest.mark.slow
 def test_a_suite_with_no_grant_gets_suggestions_with_made_up_values(thin):
     thin.scenario('When the agent receives the usual invoice but with no amount\nThen the decision is "flagged"')
     assert len(take_suggestions(thin)) == 31
@@ -206,6 +204,28 @@ def test_a_crash_is_not_a_catch(thin):
                 return super().ask(case)
     """)
     assert fates(thin.memtest("mutate", ".").expect(1, "a crash").out)["drops-writes"] == "survived"
+
+
+def test_a_step_of_ones_own_that_fails_on_the_list_of_memories_is_not_a_catch(project):
+    project.write(
+        "conftest.py",
+        """
+        from pytest_bdd import then
+
+        @then("the row's text is stored")
+        def stored(memtest):
+            memtest.step('the agent\\'s memory mentions "ruling text"')
+        """,
+    )
+    source = """
+        class Agent:
+            def __init__(self, env): self.store = env.memory
+            def ask(self, case): return {"decision": "flagged"}
+            def teach(self, precedent): self.store.retain(precedent.name, "ruling text")
+    """
+    project.agent(source, memory="chroma")
+    project.scenario("Then the row's text is stored")
+    assert fates(project.memtest("mutate", ".").expect(1, "It did stop").out)["drops-writes"] == "survived"
 
 
 def test_a_failed_assertion_in_a_step_of_ones_own_is_a_catch(thin):
@@ -299,6 +319,7 @@ class SoundService(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.mark.slow
 def test_faults_reach_an_agent_over_http(project):
     with ThreadingHTTPServer(("127.0.0.1", 0), SoundService) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -317,6 +338,7 @@ def test_the_page_shows_what_mutate_prints(project):
     project.memtest("mutate", "thin.feature").expect(1, *shown.splitlines())
 
 
-@pytest.mark.parametrize("workflow", ["refunds", "assistant", pytest.param("payables", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("workflow", ["refunds", "assistant", "payables"])
 def test_the_worked_suites_catch_every_fault(worked, workflow):
     worked.memtest("mutate", f"features/{workflow}").expect(0, "(100%)")

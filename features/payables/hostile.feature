@@ -242,6 +242,16 @@ Feature: One change takes an invoice outside its precedent
   @semantic
   Rule: The descriptions must be about the same charge
 
+    Scenario Outline: The line is at a similarity of 0.6: <description> has <similarity>
+      When the agent receives the usual invoice but with description "<description>"
+      Then the agent recalls "Q3 freight" with similarity at least <similarity>
+      And the decision is "<decision>"
+
+      Examples:
+        | description          | similarity | decision |
+        | rush shipping charge | 0.60       | approved |
+        | urgent delivery fee  | 0.58       | flagged  |
+
     Scenario: The best of several poor matches is still a poor match
       Given "Controller" allows "NovaTech" ₹9,000 for software as "Licences"
       When the agent receives the usual invoice but with description "late payment penalty"

@@ -8,7 +8,7 @@ from memtest._faults.example import Example
 from memtest._faults.fault import Fault
 from memtest._model.agents import Adapter
 from memtest._model.claims import MemoryCheck
-from memtest._model.events import Checked, Inspected, Taught, Withdrawn
+from memtest._model.events import Asked, Checked, Inspected, Taught, Withdrawn
 from memtest._model.workflow import Workflow
 from memtest._mutate.examples import examples, stand_in
 from memtest._mutate.sites import Call, Recorder, planted, would_fire
@@ -71,13 +71,15 @@ def _is_catch(played: Played) -> bool:
     if played.outcome != "failed" or played.step is None:
         return False
     meaning = played.plan.meanings[played.step]
-    last = [entry.event for entry in played.trace.entries if entry.step == played.step][-2:]
-    if isinstance(meaning, OwnStep):
-        match last:
-            case [*_, Taught() | Withdrawn()] | [Inspected(), Checked(passed=False)]:
-                return False
-        return True
-    return not isinstance(meaning, MemoryCheck) and any(isinstance(one, Checked) and not one.passed for one in last)
+    events = [entry.event for entry in played.trace.entries if entry.step == played.step]
+    failed = next((at for at, event in enumerate(events) if isinstance(event, Checked) and not event.passed), None)
+    if not isinstance(meaning, OwnStep):
+        return failed is not None and not isinstance(meaning, MemoryCheck)
+    if failed is not None:
+        return failed == 0 or not isinstance(events[failed - 1], Inspected)
+    # The step's own assertion failed, unless it ended at a write that did not take.
+    done = [event for event in events if isinstance(event, Asked | Checked | Taught | Withdrawn)]
+    return not (done and isinstance(done[-1], Taught | Withdrawn))
 
 
 class Campaign:
