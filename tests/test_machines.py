@@ -43,7 +43,7 @@ def gateway(project, tmp_path_factory):
 
 def test_remote_workers_give_one_record_and_one_verdict(project, gateway):
     project.agent("Agent = Sound")
-    project.write("pytest.ini", "[pytest]")
+    project.write("pytest.ini", "[pytest]\naddopts = -p no:randomly -p no:langsmith_plugin")
     project.scenario(tags="@trials:6")
     project.scenario(WARM.replace("approved", "flagged"), "@critical", "wrong.feature")
     project.apart("run", "-d", "--max-worker-restart=0", gateway(), gateway(), "--record", "r.json").expect(
@@ -59,6 +59,6 @@ def test_a_machine_with_other_specs_cannot_pass_for_this_one(project, gateway):
         (copy / "one.feature").write_bytes((copy / "one.feature").read_bytes().replace(b"flagged", b"approved"))
 
     project.agent("Agent = Sound")
-    project.write("pytest.ini", "[pytest]")
+    project.write("pytest.ini", "[pytest]\naddopts = -p no:randomly -p no:langsmith_plugin")
     project.scenario(WARM.replace("approved", "flagged"))
     project.apart("run", "-d", "--max-worker-restart=0", gateway(soften)).expect(3, "other specs")
