@@ -1,0 +1,84 @@
+"""What users may rely on for good. Add to these lists with care, and never take anything away."""
+
+import inspect
+import pkgutil
+
+import typer.main
+
+import memtest
+from memtest._cli import app
+from memtest._model.workflow import Workflow
+from memtest._plugin.options import Options
+
+NAMES = {
+    "Attempt": "arguments by case configuration queued tool",
+    "Blocked": "",
+    "Controls": "decide",
+    "CouldNotTest": "",
+    "Embedder": "embed name",
+    "Env": "memory namespace now tools trace",
+    "Memory": "fields name scope similarity stale text",
+    "Money": "amount currency",
+    "Precedent": "by fields name",
+    "Refused": "",
+    "Store": "forget list recall reset retain",
+    "Systems": "add connection now queue remove rows schema update",
+    "Tracer": "stage",
+    "Trial": "answer ask now step teach usual",
+    "Unavailable": "",
+}
+
+COMMANDS = {
+    "init": "",
+    "run": "--agent --memory --trials --record --html --markdown --release --reveal --shard",
+    "check": "",
+    "steps": "",
+    "doctor": "--agent --memory",
+    "probe": "--agent --memory -o --output --budget --seed --incident",
+    "report": "--html --markdown --record",
+    "compare": "",
+    "sign": (
+        "--by --release --workflow-owner --security-owner --deployment-owner --scope --withdraw-if --agent --memory"
+    ),
+    "snapshot": "-o --output --agent --memory -k -m --invent --from --cases --unredacted",
+    "rehearse": "--from --agent --memory --accept --drift --html --junitxml",
+    "mutate": "--agent --memory -m -k --skip",
+    "conform": "--embedder --leftovers --remove-leftovers",
+}
+
+KEYS = """
+agent memory embedder clock today timezone timeout locale case tags redact fields precedent answer columns headers
+recordings scope stages judge gate scorecard systems database_variable tools controls authorship
+"""
+
+PYTEST_OPTIONS = "agent memory trials record html markdown release reveal shard only"
+
+
+def members(kind):
+    declared = {name for base in kind.__mro__ if base.__module__.startswith("memtest") for name in _declared(base)}
+    return " ".join(sorted(name for name in declared if not name.startswith("_")))
+
+
+def _declared(kind):
+    return [*vars(kind), *inspect.get_annotations(kind)]
+
+
+def flags(command):
+    return " ".join(flag for one in command.params for flag in one.opts if flag.startswith("-"))
+
+
+def test_the_public_names_and_their_members():
+    assert {name: members(getattr(memtest, name)) for name in memtest.__all__} == NAMES
+
+
+def test_every_module_is_private():
+    assert [module.name for module in pkgutil.iter_modules(memtest.__path__) if not module.name.startswith("_")] == []
+
+
+def test_the_commands_and_their_flags():
+    assert {name: flags(command) for name, command in typer.main.get_command(app).commands.items()} == COMMANDS
+    assert " ".join(vars(Options())) == PYTEST_OPTIONS
+
+
+def test_the_keys_of_memtest_toml():
+    assert list(Workflow.model_fields) == KEYS.split()
