@@ -35,7 +35,7 @@ COMMANDS = {
     "steps": "",
     "doctor": "--agent --memory",
     "probe": "--agent --memory -o --output --budget --seed --incident",
-    "report": "--html --markdown --record",
+    "report": "--html --markdown --record --issues",
     "compare": "",
     "sign": (
         "--by --release --workflow-owner --security-owner --deployment-owner --scope --withdraw-if --agent --memory"

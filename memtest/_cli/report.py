@@ -13,6 +13,7 @@ def report(
     html: Html = None,
     markdown: Markdown = None,
     record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the merged record, as JSON.")] = None,
+    issues: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the slips of summaries, as CSV.")] = None,
 ) -> None:
     """Render one record, or merge the records of shards. Exits with the verdict, which it works out afresh."""
     from memtest._model.errors import SpecError
@@ -23,12 +24,12 @@ def report(
     from memtest._runs.shards import merged
 
     taken = {path.resolve() for path in records}
-    for path in filter(None, (record, html, markdown)):
+    for path in filter(None, (record, html, markdown, issues)):
         if path.resolve() in taken:
             raise SpecError("This file is named twice, and would be overwritten.", "Write to another file.", path=path)
         taken.add(path.resolve())
     whole = merged((path.as_posix(), read_record(path)) for path in records)
-    errors = write_files(whole, record, html, markdown)
+    errors = write_files(whole, record, html, markdown, issues)
     if not (html or markdown):
         for block in whole.problems or terminal.failures(whole):
             print(printable(block), end="\n\n")

@@ -14,10 +14,23 @@ def _write_html(record: Record, path: Path) -> None:
     write_html(record, path)
 
 
-def write_files(record: Record, as_json: Path | None, html: Path | None, markdown: Path | None) -> list[str]:
+def _write_issues(record: Record, path: Path) -> None:
+    from memtest._report.summaries import write_issues
+
+    write_issues(record, path)
+
+
+def write_files(
+    record: Record, as_json: Path | None, html: Path | None, markdown: Path | None, issues: Path | None = None
+) -> list[str]:
     """Returns what went wrong. One file that cannot be written does not stop the others."""
     errors = []
-    for path, write in ((as_json, write_record), (html, _write_html), (markdown, write_markdown)):
+    for path, write in (
+        (as_json, write_record),
+        (html, _write_html),
+        (markdown, write_markdown),
+        (issues, _write_issues),
+    ):
         try:
             if path:
                 write(record, path)

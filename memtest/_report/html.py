@@ -17,6 +17,7 @@ SECTIONS = [
     ("critical", "Critical failures"),
     ("untested", "Could not test"),
     ("failures", "Other failures"),
+    ("summaries", "Summaries"),
     ("lifecycle", "Lifecycle"),
     ("scorecards", "Scorecards"),
     ("sign-off", "Sign-off"),

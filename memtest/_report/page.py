@@ -15,6 +15,7 @@ from markupsafe import Markup
 from memtest._model.atomic import replacing
 from memtest._model.values import Money, shown
 from memtest._model.words import counted, listed, printable, spoken
+from memtest._report import summaries
 
 
 def displayed(value: object) -> str:
@@ -67,6 +68,7 @@ def environment() -> Environment:
         day=lambda text: _moment(text, with_time=False),
         grouped="{:,}".format,
     )
+    made.globals.update(summaries=summaries)
     return made
 
 
@@ -81,7 +83,8 @@ def write_page(path: Path, template: str, *, script: str | None = None, **contex
     style, style_source = _asset("page.css")
     code, code_source = _asset(script) if script else (None, "'none'")
     policy = (
-        f"default-src 'none'; style-src {style_source}; script-src {code_source}; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; img-src data:; "
+        f"style-src {style_source}; script-src {code_source}; base-uri 'none'; form-action 'none'"
     )
     with replacing(path) as stream:
         page = environment().get_template(template)
