@@ -11,6 +11,7 @@ def _no_tracing(monkeypatch):
         monkeypatch.setenv(name, "false")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", examples("langgraph.md", "sh")[0].splitlines()[1:])
 def test_the_documented_commands_pass(worked, command):
     worked.memtest(*shlex.split(command)[1:]).expect(0)

@@ -47,9 +47,12 @@ def methods(service):
     return [request.method for request in service.requests]
 
 
-def test_the_documented_agent_passes_the_worked_suite(worked):
+@pytest.mark.parametrize(
+    "path", ["features/payables/lifecycle.feature", pytest.param("features/payables", marks=pytest.mark.slow)]
+)
+def test_the_documented_agent_passes_the_worked_suite(worked, path):
     with serving() as service:
-        worked.run("features/payables", "--agent", service.url, "-m", "not semantic").expect(0, "PASSED")
+        worked.run(path, "--agent", service.url, "-m", "not semantic").expect(0, "PASSED")
 
 
 def test_the_documented_agent_passes_the_doctor(worked):

@@ -79,7 +79,10 @@ def recorded(project, service, *arguments, code=0):
     return sorted(project.folder.glob("recordings/*.json"))
 
 
-@pytest.mark.parametrize("client", ["httpx", "requests", "urllib", "aiohttp", "thread", "openai"])
+OTHER_CLIENTS = ["requests", "urllib", "aiohttp", "thread", "openai"]
+
+
+@pytest.mark.parametrize("client", ["httpx", *(pytest.param(one, marks=pytest.mark.slow) for one in OTHER_CLIENTS)])
 def test_a_replay_needs_no_server_and_no_key_and_a_changed_prompt_is_never_sent(project, service, monkeypatch, client):
     taped(project, client)
     (file,) = recorded(project, service)
@@ -166,6 +169,7 @@ def test_a_held_out_scenario_is_not_named_in_its_recording(project, service):
     project.run("--reveal").expect(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("client", "code"), [("httpx", 3), ("swallowing", 0)])
 def test_an_outage_while_recording_keeps_the_older_recording(project, service, client, code):
     taped(project, client)
@@ -205,6 +209,7 @@ def test_a_step_of_the_users_is_not_intercepted(project, service):
     assert [request.method for request in service.requests] == ["memories"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
@@ -226,3 +231,26 @@ def test_an_unknown_mode_stops_the_run(project, service, monkeypatch):
     taped(project)
     monkeypatch.setenv("MEMTEST_CALLS", "recrod")
     project.run().expect(2, 'Did you mean "record"?')
+
+
+@pytest.mark.slow
+def test_a_store_that_memtest_provides_is_not_intercepted(project, service):
+    project.write(
+        "remote_store.py",
+        """
+        import httpx, os
+        from langgraph.store.memory import InMemoryStore
+
+        class Remote(InMemoryStore):
+            def batch(self, operations):
+                httpx.post(os.environ["MODEL"] + "/memories", json={"namespace": "n"}).raise_for_status()
+                return super().batch(operations)
+
+        def store(embedder):
+            return Remote(index={"dims": 384, "embed": lambda texts: embedder.embed(texts).tolist()})
+        """,
+    )
+    project.configure("[recordings]", memory="remote_store:store")
+    project.scenario()
+    project.run().expect(0)
+    assert service.requests
