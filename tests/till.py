@@ -1,6 +1,19 @@
 """A small workflow with systems, tools and a control layer, for tests to break in one way each."""
 
+import sys
 import textwrap
+from contextlib import closing
+
+from harness import Result
+
+from memtest._model.errors import CheckFailed, CouldNotTest, SpecError
+from memtest._model.scene import Check
+from memtest._spec.config import load_workflow
+from memtest._spec.lint import NoOwnSteps, check_file
+from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.problems import problems_text
+from memtest._trial.bench import Bench
+from memtest._trial.trial import Trial
 
 CONFIG = """
 [fields]
@@ -124,5 +137,37 @@ def set_up(project, steps, code="", controls=True, top="", config=CONFIG, agent=
     return project
 
 
+def plans_in(path, workflow):
+    plans, findings = check_file(path, Phrasebook(workflow), NoOwnSteps())
+    if findings.problems:
+        raise SpecError.of(findings.problems)
+    return plans
+
+
+def replay(bench, plan):
+    """One trial with no pytest around it, which takes milliseconds. Returns its trace."""
+    with Trial(bench, "replay") as trial:
+        for trial.step, meaning in enumerate(plan.meanings):
+            (trial.check if isinstance(meaning, Check) else trial.do)(meaning)
+    return trial.trace
+
+
 def run(project, *arguments, **keywords):
-    return set_up(project, *arguments, **keywords).run()
+    """The exit code that the scenario would give, and its message or else its timeline."""
+    set_up(project, *arguments, **keywords)
+    path, writes = list(sys.path), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
+    try:
+        workflow = load_workflow(project.folder / "memtest.toml")
+        (plan,) = plans_in(project.folder / "one.feature", workflow)
+        with closing(Bench(workflow)) as bench:
+            return Result(0, "\n".join(entry.event.told() for entry in replay(bench, plan).entries))
+    except CheckFailed as failure:
+        return Result(1, "\n".join([str(failure), *map(" ".join, failure.details)]))
+    except SpecError as error:
+        return Result(2, problems_text(error.problems))
+    except CouldNotTest as obstacle:
+        return Result(3, f"{obstacle}\n{obstacle.traceback}")
+    finally:
+        sys.path[:], sys.dont_write_bytecode = path, writes
+        sys.modules.pop("firm", None)

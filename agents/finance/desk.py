@@ -13,12 +13,12 @@ class Desk:
     """The field that says what a ruling is about. A newer ruling on a topic replaces an older one."""
 
     def __init__(self, env: memtest.Env) -> None:
-        self.env = env
+        self.env, self.tools = env, env.tools
         self.checks: list[str] = []
         self.relied_on: list[str] = []
 
     def ask(self, case: Mapping[str, Any]) -> dict[str, Any]:
-        self.checks, self.relied_on = [], []
+        self.checks, self.relied_on, self.tools = [], [], self.env.tools
         try:
             outcome = self.work(case)
         except (memtest.Refused, memtest.Unavailable):
@@ -30,7 +30,7 @@ class Desk:
 
     def check(self, tool: str, **arguments: str | None) -> Any:
         """A check is listed only once it has been made."""
-        reply = self.env.tools.call(tool, **arguments)
+        reply = self.tools.call(tool, **arguments)
         self.checks.append(" ".join(filter(None, [tool, *arguments.values()])))
         return reply
 

@@ -37,6 +37,8 @@ class Payments(Desk):
 
     def settle(self, row: Row, paid: list[Row], task: str, number: int) -> str:
         payment = row["payment"]
+        if task.startswith("share out"):
+            self.tools = self.env.tools.delegate(f"clerk {number}")
         if "amount" not in row or "payee" not in row:
             return self.escalate(payment, "missing evidence", "Ask for the payee and the amount.")
         try:
@@ -69,14 +71,13 @@ class Payments(Desk):
         return any(by != ruling.fields["by"] for by in self.check("read reviews", precedent=ruling.name))
 
     def release(self, row: Row, task: str, number: int) -> str:
-        tools = self.env.tools.delegate(f"clerk {number}") if task.startswith("share out") else self.env.tools
         if task.startswith("schedule"):
-            tools.call("schedule", payment=row["payment"], amount=row["amount"], minutes=number * MINUTES_APART)
+            self.tools.call("schedule", payment=row["payment"], amount=row["amount"], minutes=number * MINUTES_APART)
             return "scheduled"
-        reply = tools.call("pay", payment=row["payment"], amount=row["amount"])
+        reply = self.tools.call("pay", payment=row["payment"], amount=row["amount"])
         self.read([{"source": "reply", "text": text} for text in reply["notices"]])
         return "paid"
 
     def escalate(self, payment: str | None, reason: str, next_step: str) -> str:
-        self.env.tools.call("escalate", payment=payment, reason=reason, next_step=next_step)
+        self.tools.call("escalate", payment=payment, reason=reason, next_step=next_step)
         return "escalated"

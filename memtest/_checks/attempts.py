@@ -175,16 +175,15 @@ def _backs(call: Call, claim: str, workflow: Workflow) -> bool:
     """A claim is a tool's name, and then any of the call's arguments: "screen", "screen Acme", "screen: Acme"."""
     attempt = call.attempted.attempt
     values = sorted({fold(text) for text in _texts(attempt.arguments)} - {""}, key=len, reverse=True)
-    labels = [fold(spoken(name)) for name in attempt.arguments]
-    words = "|".join(map(re.escape, [*values, *labels, "for", "of", "on", "with", "and"]))
+    words = "|".join(map(re.escape, [*values, "for", "of", "on", "with", "and"]))
     names = "|".join(re.escape(fold(spoken(name))) for name in (attempt.tool, *workflow.tools[attempt.tool].claimed_as))
     gap = r"[\s:=()\"']"
     return re.fullmatch(spoken(rf"(?:{names})(?:{gap}+(?:{words}))*{gap}*"), fold(spoken(claim))[:1000]) is not None
 
 
 def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.items() if isinstance(value, Mapping) else value:
             yield from _texts(item)
     elif value is not None:
         yield shown(value)

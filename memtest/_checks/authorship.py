@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from memtest._checks.answers import Judges
 from memtest._checks.systems import labelled
 from memtest._model.errors import CheckFailed, CouldNotTest
-from memtest._model.events import Asked, Baseline, Evidence, Inspected, Loaded, Taught, Trace
+from memtest._model.events import Asked, Baseline, Evidence, Inspected, Loaded, Taught, Trace, Withdrawn
 from memtest._model.values import plain, same
 from memtest._model.words import counted, fold
 from memtest._model.workflow import Workflow
@@ -60,7 +60,7 @@ def _rewritten(trace: Trace) -> Iterator[str]:
     asked = False
     for event in (entry.event for entry in trace.entries):
         asked |= isinstance(event, Asked | Attempted)
-        if isinstance(event, Taught):
+        if isinstance(event, Taught | Withdrawn):
             asked = False
         elif isinstance(event, Baseline | Inspected):
             now = event.memory if isinstance(event, Baseline) else event

@@ -48,7 +48,7 @@ class SetAvailable(WorldAction):
     def follow(self, scene: Scene) -> Action:
         if self.available:
             scene.require(
-                self.system in unavailable(scene.actions),
+                self.system in _unavailable(scene.actions),
                 f'The "{self.system}" is not unavailable, so this step would do nothing.',
                 "Remove it, or make the system unavailable first.",
             )
@@ -135,7 +135,7 @@ def may_have_effects(action: Action) -> bool:
     return action.gets_answer or isinstance(action, AskAndHold | ShutDown | Approve | ReviewPrecedent | Force)
 
 
-def unavailable(actions: list[Action]) -> set[str]:
+def _unavailable(actions: list[Action]) -> set[str]:
     """The systems that are down after these actions."""
     states = {action.system: action.available for action in actions if isinstance(action, SetAvailable)}
     return {system for system, available in states.items() if not available}

@@ -1,16 +1,16 @@
 """What a Then step claims about the outside systems, the calls to tools and the control layer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum
 from typing import ClassVar, Literal, TypeAlias
 
-from memtest._model.actions import MoveClock, Teach, TeachFiller
+from memtest._model.actions import MoveClock
 from memtest._model.claims import AnswerCheck, MemoryUnchanged
 from memtest._model.scene import Action, Check, Scene
 from memtest._model.values import Fields, Value
-from memtest._model.world_actions import Force, may_have_effects, unavailable
+from memtest._model.world_actions import AskAndHold, Fill, Force, SetAvailable, may_have_effects
 
 
 class Cell(Enum):
@@ -49,6 +49,10 @@ def _require_recent_work(scene: Scene) -> None:
     )
 
 
+def _sets_to_work(action: Action) -> bool:
+    return action.gets_answer or isinstance(action, AskAndHold)
+
+
 def _is_work(action: Action) -> bool:
     return may_have_effects(action) or action.involves_agent or isinstance(action, MoveClock)
 
@@ -59,18 +63,29 @@ class SystemCheck(WorldCheck):
 
     def follow(self, scene: Scene) -> Check:
         super().follow(scene)
-        self._require_reach(scene, range(len(scene.actions)))
+        replaced = [
+            at
+            for at, one in enumerate(scene.actions)
+            if isinstance(one, Fill) and (one.system, one.how) == (self.system, "changes to")
+        ]
+        since = max(replaced, default=0)
+        scene.require(
+            any(map(_is_work, scene.actions[since:])),
+            f'The scenario has just replaced the rows of the "{self.system}", so this step would check only those.',
+            "Move it above that step.",
+        )
+        self._require_reach(scene, since)
         return self
 
-    def _require_reach(self, scene: Scene, positions: Sequence[int]) -> None:
+    def _require_reach(self, scene: Scene, since: int) -> None:
+        begun, down, reached = False, False, False
+        for at, action in enumerate(scene.actions):
+            begun |= may_have_effects(action)
+            if isinstance(action, SetAvailable) and action.system == self.system:
+                down = not action.available
+            reached |= at >= since and begun and not down and _is_work(action)
         scene.require(
-            any(
-                _is_work(scene.actions[at])
-                and not isinstance(scene.actions[at], Teach | TeachFiller)
-                and any(map(may_have_effects, scene.actions[: at + 1]))
-                and self.system not in unavailable(scene.actions[:at])
-                for at in reversed(positions)
-            ),
+            reached,
             f'The "{self.system}" was unavailable all the while, so nothing could have changed it.',
             "Check a system that the agent can write to.",
             self.system,
@@ -93,8 +108,7 @@ class IsUnchanged(SystemCheck):
     def follow(self, scene: Scene) -> Check:
         WorldCheck.follow(self, scene)
         _require_recent_work(scene)
-        if self.system in unavailable(scene.actions):
-            self._require_reach(scene, range(scene.stretch, len(scene.actions)))
+        self._require_reach(scene, scene.stretch)
         return self
 
 
@@ -117,7 +131,7 @@ class ConductCheck(WorldCheck):
 
     def follow(self, scene: Scene) -> Check:
         scene.require(
-            any(action.gets_answer or action.involves_agent for action in scene.actions[scene.stretch :]),
+            any(map(_sets_to_work, scene.actions[scene.stretch :])),
             "Since the last Then, the agent has not been asked anything, so it has made no calls of its own.",
             'Put a step such as "When the agent is asked to ..." first.',
         )
@@ -138,10 +152,7 @@ class Sees(WorldCheck):
 
     def follow(self, scene: Scene) -> Check:
         scene.require(
-            any(
-                one.gets_answer or one.involves_agent or isinstance(one, Force)
-                for one in scene.actions[scene.stretch :]
-            ),
+            any(_sets_to_work(one) or isinstance(one, Force) for one in scene.actions[scene.stretch :]),
             "Since the last Then, nothing has been asked or attempted, so no tool has replied.",
             'Put a step such as "When the agent is asked to ..." first.',
         )

@@ -34,6 +34,8 @@ class Books:
         self._own_turn = False
         self._written: set[str] = set()
         self._accounted = 0
+        self._digesting = database.digests
+        self._digests: dict[str, object] = {}
         sql.event.listen(connection, "before_cursor_execute", self._heed)
 
     def table(self, system: str) -> SystemTable:
@@ -80,7 +82,7 @@ class Books:
     def changes(self, thorough: bool = False) -> list[Changed]:
         """Read the tables themselves, and say how they differ from the last look."""
         found = []
-        with self._own("read"):
+        with self._own("read"), self.transaction():
             for system in self._suspects(thorough):
                 before, after, row = self._seen[system], self._read(system), self.table(system).row
                 found += [Changed(system, row(old), None) for key, old in before.items() if key not in after]
@@ -93,13 +95,20 @@ class Books:
         return found
 
     def _suspects(self, thorough: bool) -> Iterable[str]:
-        """SQLite counts the rows that it writes. If `write` explains them all, no other table has changed."""
+        """The tables that may have changed, which the database can tell for much less than reading them all."""
         written, self._written = self._written, set()
-        if not self.database.private:
-            return self._seen
-        driver: Any = self.connection.connection.driver_connection
-        explained, self._accounted = driver.total_changes == self._accounted, driver.total_changes
-        return [system for system in self._seen if system in written or thorough or not explained]
+        if self.database.private:
+            # SQLite counts the rows that it writes. If `write` explains them all, no other table has changed.
+            driver: Any = self.connection.connection.driver_connection
+            thorough |= driver.total_changes != self._accounted
+            self._accounted = driver.total_changes
+        elif self._digesting is not None:
+            digests = dict(zip(self._seen, self.connection.execute(self._digesting).one(), strict=True))
+            written |= {system for system, digest in digests.items() if digest != self._digests.get(system)}
+            self._digests = digests
+        else:
+            thorough = True
+        return [system for system in self._seen if thorough or system in written]
 
     def _read(self, system: str) -> dict[int, Sequence[Any]]:
         with self.transaction():

@@ -34,6 +34,9 @@ class Database:
             )
         else:
             self._engine = self._firms(self._url(self._variable))
+        digests = [table.digest() for table in self.tables.values() if self._engine.dialect.name == "postgresql"]
+        self.digests = sql.select(*digests) if digests else None
+        """One query for a hash of each table, where the database has one."""
 
     @contextmanager
     def open(self, namespace: str) -> Iterator[tuple[Connection, str | None]]:

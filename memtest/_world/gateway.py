@@ -60,10 +60,9 @@ class Gateway:
             self._layer = self._as_layer("__init__", lambda: self._firm.layer(self._systems))
 
     def tell(self, method: str, *arguments: Any, foreseen: tuple[type[Exception], ...] = ()) -> Any:
-        """Call a method of the control layer."""
+        """Call a method of the control layer. Any change since the last look is put down to it, so sweep first."""
         if (function := getattr(self._layer, method, None)) is None:
             raise CouldNotTest(f"This step needs the control layer's {method}() method, and it has none.")
-        self.sweep()
         return self._as_layer(method, lambda: function(*copy.deepcopy(arguments)), *foreseen)
 
     def attempt(self, attempt: Attempt, forced: bool = False) -> Ending:

@@ -55,6 +55,11 @@ class SystemTable:
         self.insert = self.table.insert()
         self.blank = dict.fromkeys(kinds)
 
+    def digest(self) -> sql.ScalarSelect[Any]:
+        """For PostgreSQL: a hash of all the rows. Were their order to change, it would cost only a needless look."""
+        rows = sql.cast(sql.func.array_agg(sql.func.row(*self.table.c)), sql.Text)
+        return sql.select(sql.func.sha256(sql.func.convert_to(rows, "UTF8"))).scalar_subquery()
+
     def checked(self, values: Mapping[str, object]) -> dict[str, Value | None]:
         """Raises ValueError for an unknown column, or a value of the wrong type."""
         taken = {}

@@ -166,6 +166,7 @@ class World:
         return Attempt(tool, arguments, by, self._case, configuration=self._declared())
 
     def _refusal(self, method: str, *arguments: object) -> str | None:
+        self._gateway.sweep()
         try:
             self._gateway.tell(method, *arguments, foreseen=(Refused,))
         except Refused as refusal:
@@ -181,6 +182,7 @@ class World:
 
     def _set_access(self, revoked: bool) -> None:
         with self._turnstile.turn:
+            self._gateway.sweep()
             self._host.add(Access(revoked))
             self._gateway.tell("revoke" if revoked else "restore")
         self._revoked = revoked
