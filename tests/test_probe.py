@@ -118,6 +118,18 @@ def test_a_crash_is_could_not_test_with_the_case_that_caused_it(warm):
     probe(warm).expect(3, "ask() crashed: KeyError", "the usual invoice but with no amount", "agent.py")
 
 
+def test_a_crash_while_the_suite_is_played_is_not_forgotten(warm):
+    noted = DATED.replace("back", "with a note").replace("usual invoice\n", 'usual invoice but with note "Hello"\n')
+    warm.write("warm.feature", noted + DATED.partition("\n")[2])
+    warm.agent("""
+        class Agent(Sound):
+            def ask(self, case):
+                assert "note" not in case
+                return super().ask(case)
+    """)
+    probe(warm, budget=60).expect(3, "ask() crashed: AssertionError")
+
+
 def test_a_failure_outranks_a_crash_and_both_are_told(warm):
     warm.agent("""
         class Agent(Sound):

@@ -31,6 +31,7 @@ def stages(starts: Sequence[Start]) -> Iterator[Stage]:
         ("withdrawals", histories.withdrawals),
         ("restarts", histories.restarts),
         ("teachers without authority", histories.authority),
+        ("long runs of questions", histories.long_runs),
         ("look-alikes", edges.near_misses),
         ("neighbours by embedding", _by_embedding),
         ("time passing", edges.calendar),
@@ -38,7 +39,6 @@ def stages(starts: Sequence[Start]) -> Iterator[Stage]:
         ("a memory of 30 precedents", lambda c: histories.busy(c, 30)),
         ("a memory of 300 precedents", lambda c: histories.busy(c, 300)),
         ("crowds of close precedents", histories.crowds),
-        ("long runs of questions", histories.long_runs),
         ("pairs of events", histories.pairs),
         ("a memory of 1,100 precedents", lambda c: histories.busy(c, 1100)),
     ):

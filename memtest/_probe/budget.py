@@ -5,7 +5,7 @@ from typing import Any
 
 from memtest._model import actions as act
 from memtest._model.agents import Adapter
-from memtest._model.errors import CouldNotTest
+from memtest._model.errors import CouldNotTest, MissingMethod
 from memtest._probe.rule import History
 
 
@@ -18,6 +18,8 @@ class Spent(CouldNotTest):
 class Budget:
     calls: int
     used: int = 0
+    crash: CouldNotTest | None = None
+    """The first call that crashed or timed out, whoever made it."""
 
     @property
     def left(self) -> int:
@@ -36,7 +38,13 @@ class _Metered:
         if self.budget.left <= 0:
             raise Spent
         self.budget.used += 1
-        return self.adapter.call(method, *arguments)
+        try:
+            return self.adapter.call(method, *arguments)
+        except MissingMethod:
+            raise
+        except CouldNotTest as crash:
+            self.budget.crash = self.budget.crash or crash
+            raise
 
 
 def cost(history: History) -> int:

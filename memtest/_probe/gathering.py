@@ -7,6 +7,7 @@ from memtest._model.workflow import Scope, Workflow
 from memtest._probe.budget import Budget
 from memtest._probe.disguise import disguised
 from memtest._probe.player import Player
+from memtest._probe.sizes import size
 from memtest._probe.starts import Question, Start, denies_revival, may_grant, questions, starting_point
 from memtest._runs.redaction import Redactor
 from memtest._spec.lint import Plan
@@ -16,6 +17,15 @@ _MOST_STARTS = 3
 _MOST_SCENARIOS = 12
 """To be played for further starting points, once there is one."""
 _TRIES = 3
+
+
+def _oddness(start: Start) -> tuple[bool, int, int]:
+    """The best start was really granted, is no edge itself, and has a short history."""
+    case, taught = start.case, start.precedent.fields
+    edges = sum(case[name] != taught[name] for name in start.scope.same)
+    for name, limit in start.scope.at_most.items():
+        edges += not 0.5 < size(case[name]) / size(taught[limit]) < 0.99
+    return not start.question.granted, edges, len(start.question.history)
 
 
 @dataclass
@@ -68,11 +78,7 @@ class Gathering:
                 "No scenario here has a case that is granted and that [scope] covers, so probe has nowhere to start.",
                 f"Add one that teaches a precedent and expects its {self.workflow.case} to be granted.",
             )
-        # One that the agent did grant is the surer footing, and a short one the cheaper.
-        ranked = [
-            sorted(rivals, key=lambda one: (not one.question.granted, len(one.question.history)))[:_TRIES]
-            for rivals in self._starts.values()
-        ]
+        ranked = [sorted(rivals, key=_oddness)[:_TRIES] for rivals in self._starts.values()]
         ranked.sort(key=lambda rivals: not rivals[0].question.granted)
         for hidden in (True, False) if self.workflow.redact else (False,):
             sure = (next(filter(None, (self._sure(one, player, hidden) for one in rivals)), None) for rivals in ranked)

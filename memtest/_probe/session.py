@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
+from memtest._model.errors import CouldNotTest
 from memtest._model.words import counted
 from memtest._probe.findings import title
 from memtest._probe.gathering import Gathering
 from memtest._probe.incident import vary
-from memtest._probe.player import Answer, Player
+from memtest._probe.player import Answer, Player, Run
 from memtest._probe.search import MOST_FINDINGS, Outcome, Search
 from memtest._probe.starts import Start
 from memtest._probe.telling import Case, Teller
@@ -65,6 +66,9 @@ def probe(gathering: Gathering, seed: int, progress: Callable[[str], None], most
             starts = gathering.starts(player)
             outcome = Search(player, progress, most).run(starts, seed)
             cases = _cases(outcome, starts[0])
+    if (crash := gathering.budget.crash) and not outcome.obstacles:
+        hide = gathering.redactor.text
+        outcome.meet(Run(obstacle=CouldNotTest(hide(str(crash)), traceback=hide(crash.traceback))))
     telling = next((name for name, always in player.telling.items() if always), next(iter(scope.grants)))
     teller = Teller(workflow, scope, telling, gathering.secret)
     return Report(teller, starts, cases, outcome, gathering.budget.used, player.reset_verified)
