@@ -111,6 +111,14 @@ def test_a_narrowed_run_exits_by_what_ran_and_says_that_it_is_partial(project, n
     assert "partial" not in project.run().expect(1).out
 
 
+def test_one_shard_may_be_empty_but_not_all(project):
+    project.agent("Agent = Sound")
+    project.scenario()
+    for shard in ("1/2", "2/2"):
+        project.run("--shard", shard).expect(0, f"shard {shard[0]} of 2")
+        project.run("--shard", shard, "-k", "nothing").expect(2, "No scenario was selected")
+
+
 def test_stopping_early_is_not_a_pass_even_within_the_allowed_rate(project):
     project.agent(FLAKY, "[gate]\nmajor = 0.5")
     project.scenario(tags="@trials:8")

@@ -148,13 +148,15 @@ class Collection:
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         problems = [problem for found in self._problems.values() for problem in found] + list(_glued(items))
-        if not problems:
-            self._keep(items)
-        else:
+        if problems:
             # A mistake must be reported even where -m names a tag of the file that has it.
             items.clear()
             self._config.option.markexpr = ""
         yield
+        if self._catalogue.options.shard and not problems and not any(isinstance(item, TrialItem) for item in items):
+            # One shard may be empty, but not all of them.
+            problems.append(Problem("No scenario was selected.", "Widen -k, -m or the path."))
+        self._keep(items)
         if self.audience:
             order = {id(one): at for variants in self._variants.values() for at, one in enumerate(variants)}
             items.sort(key=lambda item: order[id(item.variant)] if isinstance(item, TrialItem) else 0)
