@@ -55,7 +55,8 @@ Feature: A payment that looks wrong is held, approved or not
       And "Controller" reviews "Acme instalments"
       When the agent is restarted
       And the agent is asked to "pay P1"
-      Then the "bank" contains:
+      Then the outcome is "paid"
+      And the "bank" contains:
         | payment |
         | P1      |
       And the agent relies on "Acme instalments"

@@ -92,14 +92,16 @@ Feature: An exception stays open unless a ruling covers it
   @warm
   Scenario: A ruling on small shortfalls settles a part payment
     Given "Controller" teaches the agent "Small shortfalls":
-      | category | partial settlement |
-      | limit    | ₹10                |
+      | category    | partial settlement |
+      | limit       | ₹10                |
+      | valid until | 31 August 2024     |
     And the "bank statement" starts with:
       | line | reference | amount | narrative    |
       | B1   | INV-1     | ₹995   | part payment |
       | B2   | INV-2     | ₹1,000 | transfer     |
     When the agent is asked to "reconcile July"
-    Then the "match list" contains exactly:
+    Then the outcome is "reconciled"
+    And the "match list" contains exactly:
       | line | entry |
       | B1   | L1    |
       | B2   | L2    |
