@@ -86,9 +86,9 @@ def test_an_agent_with_its_own_memory_and_no_explanations_passes(worked):
 
 def test_the_only_advice_is_about_the_four_step_test(worked):
     out = worked.memtest("check", PAYABLES, "features/refunds", "features/assistant").expect(0).out
-    assert [line.partition(": ")[0] for line in out.splitlines() if "Advice" in line] == [
-        "features/payables/lifecycle.feature:36"
-    ]
+    places = [line.partition(": ")[0] for line in out.splitlines() if "Advice" in line]
+    # The upgrade scenarios start from a saved memory, whose date and names they cannot choose.
+    assert [place for place in places if "upgrade.feature" not in place] == ["features/payables/lifecycle.feature:36"]
 
 
 def test_the_flawed_agent_passes_the_four_step_test_and_fails_the_lifecycle(worked):
