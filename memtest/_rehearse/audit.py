@@ -44,7 +44,7 @@ class _Audit:
         self.restarts = True
 
     def repeatable(self, state: State) -> State:
-        with seated(self._bench, state, set()) as sitting:
+        with seated(self._bench, state, set(), "round trip") as sitting:
             if change := self._change(sitting, state):
                 raise CouldNotTest(
                     f"The old release does not get its own memory back from import_memory(export_memory()): {change}. "
@@ -69,7 +69,7 @@ class _Audit:
     def _doubtful(self, state: State) -> list[Question]:
         doubtful, asked = [], 0
         try:
-            with seated(self._bench, state, set()) as sitting:
+            with seated(self._bench, state, set(), "repeat") as sitting:
                 for question in state.questions:
                     if not agrees(question, sitting.ask(question.case, question.at), sitting.workflow):
                         doubtful.append(question)
@@ -85,7 +85,7 @@ class _Audit:
 
     def _learns(self, state: State | None, taught: list[Lesson]) -> bool:
         try:
-            with seated(self._bench, state, set()) as sitting:
+            with seated(self._bench, state, set(), f"lesson {taught[0].question.source}") as sitting:
                 faults = list(lessons.teach_again(sitting, taught, self._comparer, self.restarts))
                 return not (faults or (state and list(lessons.withdraw_old(sitting, taught[0]))))
         except CouldNotTest:

@@ -149,9 +149,8 @@ class _Inventor:
         for name, field in self._scope.at_most.items() if self._scope else ():
             limit = precedent.fields[field]
             if over and isinstance(limit, Money):
-                limit = Money(
-                    limit.amount + Decimal(10) ** -min(get_currency_precision(limit.currency), 2), limit.currency
-                )
+                least = Decimal("0.01" if get_currency_precision(limit.currency) >= 2 else 1)
+                limit = Money(limit.amount + least, limit.currency)
             case[name] = limit + 1 if over and isinstance(limit, Decimal) else limit
         return case
 
@@ -187,7 +186,7 @@ class _Inventor:
             fields |= {name: Money("12345678.91", fields[name].currency) for name in amounts}
         elif place == 4:
             fields |= {name: Money("987.65", "EUR" if fields[name].currency == "USD" else "USD") for name in amounts}
-        elif place == 5 and self._keys[1:]:
+        elif place == 5 and scope and self._keys[1:]:
             # The same party as another precedent, and yet another scope.
             fields[self._keys[0]] = self._party(20)
             fields[self._keys[1]] = f"other {fields[self._keys[1]]}"

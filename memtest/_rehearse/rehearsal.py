@@ -132,7 +132,7 @@ class _Run:
         taught = lessons.for_state(state, self._snapshot, self._workflow)
         questions = [*(one.question for one in taught), *filter(None, [self._asking])]
         try:
-            with seated(self._bench, None, self.missing) as sitting:
+            with seated(self._bench, None, self.missing, f"control for {state.questions[0].source}") as sitting:
                 for lesson in taught:
                     sitting.trial.do(ReturnTo(lesson.question.at))
                     sitting.trial.do(Teach((lesson.precedent,), may_refuse=True))
@@ -145,7 +145,8 @@ class _Run:
     def _differences(self, state: State, restart: bool) -> Iterator[Difference]:
         marker, harmed = Marker(self._workflow, state, self._drift), set[str]()
         self._stage, self._asking = "load", None
-        with seated(self._bench, state, self.missing) as sitting:
+        purpose = "rehearsal with a restart" if restart else "rehearsal"
+        with seated(self._bench, state, self.missing, purpose) as sitting:
             self._upgrade(sitting, restart)
             if stale := sitting.trial.stale:
                 example = [("Made by", state.stored.embedder), ("To do", "upgrade() must retain each stale row again")]
@@ -170,7 +171,7 @@ class _Run:
             self._stage = "close"
         # Asking changes this agent's memory, so each question needs the memory as it was saved.
         for question in state.questions if apart else ():
-            with seated(self._bench, replace(state, questions=(question,)), self.missing) as sitting:
+            with seated(self._bench, replace(state, questions=(question,)), self.missing, purpose) as sitting:
                 self._upgrade(sitting, restart)
                 yield from marker.differences(question, self._ask(sitting, question), harmed)
 

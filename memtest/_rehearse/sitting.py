@@ -11,7 +11,7 @@ from memtest._model.agents import Adapter
 from memtest._model.errors import MissingMethod
 from memtest._model.events import Asked, Held
 from memtest._model.snapshot import ReturnTo, State
-from memtest._model.values import Fields, Json
+from memtest._model.values import Fields, Json, shown_fields
 from memtest._trial.bench import Bench
 from memtest._trial.env import Env
 from memtest._trial.replies import read_memories
@@ -75,10 +75,12 @@ def _unordered(export: Json) -> str:
 
 
 @contextmanager
-def seated(bench: Bench, state: State | None, missing: set[str]) -> Iterator[Sitting]:
+def seated(bench: Bench, state: State | None, missing: set[str], purpose: str) -> Iterator[Sitting]:
     """With that memory loaded, on the day of its earliest question; or with an empty one."""
     agent = _Forgiving(missing)
-    label = "rehearsal" if state is None else f"rehearsal of {state.questions[0].source}"
+    # Recorded model calls are kept under the label, so each different trial needs its own.
+    asked = [(one.source, one.at.isoformat(), shown_fields(one.case)) for one in state.questions] if state else []
+    label = f"{purpose} {hashlib.sha256(ascii([asked, state and state.size]).encode()).hexdigest()[:12]}"
     with Trial(bench, label, wrap=agent.around, watch=False) as trial:
         # The names are in the memory, and no step has introduced them.
         trial.scene.opaque = True

@@ -48,10 +48,10 @@ def _require_fit(workflow: Workflow, snapshot: Snapshot, file: Path) -> None:
             ("memtest's store", "Name a store") if workflow.own_memory else ("an agent's own memory", "Say own")
         )
         raise SpecError(f"The snapshot is of {saved}.", f"{fix} with --memory.", path=file)
-    sent = {name for state in snapshot.states for question in state.questions for name in question.case}
-    if unknown := sorted(sent - {*workflow.fields, "speaker", "message", "conversation"}):
+    answered = {name for state in snapshot.states for question in state.questions for name in question.answer}
+    if answered and answered.isdisjoint(workflow.answer):
         raise SpecError(
-            f"The snapshot's cases have {listed(unknown)}, which [fields] in memtest.toml does not declare.",
-            "Name the workflow that the snapshot was made from, and keep its old fields declared.",
+            f"The snapshot's answers have {listed(sorted(answered))}, and [answer] in memtest.toml has none of that.",
+            "Name the workflow that the snapshot was made from.",
             path=file,
         )

@@ -295,3 +295,11 @@ def test_a_scenario_starts_from_an_agents_own_export(project):
     project.run("--agent", "releases:MonthFirst").expect(1, "3 May 2024")
     project.write("export.json", EXPORT.replace("Real", "Other"))
     project.run().expect(2, 'No precedent named "Real"')
+
+
+def test_a_workflow_without_a_scope_still_has_its_precedents_compared(project):
+    config = (project.folder / "memtest.toml").read_text(encoding="utf-8")
+    project.write("memtest.toml", config.partition("[scope]")[0])
+    snapshot(project, "--invent", 1).expect(0, "There is no [scope]")
+    rehearse(project).expect(0)
+    rehearse(project, agent="releases:TruncatesFloats").expect(1, "limit changed (rounded)")

@@ -27,12 +27,9 @@ def is_format(document: Json, key: str, version: int, path: Path) -> bool:
     """Whether the document says that it is of this format. Raises SpecError for any other version of it."""
     if not isinstance(document, dict) or key not in document:
         return False
-    if type(found := document[key]) is not int or found != version:
-        newer = type(found) is int and found > version
-        raise SpecError(
-            f"This file is of version {str(found)[:20]}, and this memtest reads version {version}.",
-            "Upgrade memtest." if newer else "Restore the file.",
-            path=path,
-            line=1,
-        )
+    if type(found := document[key]) is not int or found < version:
+        raise SpecError(f"The {key} is {found!r:.20}.", f"It must be the bare number {version}.", path=path, line=1)
+    if found > version:
+        cause = f"This file is of version {found}, and this memtest reads version {version}."
+        raise SpecError(cause, "Upgrade memtest.", path=path, line=1)
     return True
