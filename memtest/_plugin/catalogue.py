@@ -1,6 +1,7 @@
 """The workflows and scenarios that a run knows of, under the names by which every process knows them."""
 
 import re
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -181,7 +182,8 @@ class Catalogue:
 
 
 def _id_part(text: str) -> str:
-    """pytest gives brackets and double colons a meaning in an id."""
+    """pytest gives brackets and double colons a meaning in an id, and puts the id in an environment variable."""
+    text = text.encode(encoding := sys.getfilesystemencoding(), "backslashreplace").decode(encoding)
     return re.sub("::+", ":", one_line(text).replace("[", "(").replace("]", ")")).strip(":")
 
 
