@@ -82,3 +82,9 @@ def test_the_first_drafts_of_the_scenarios_pass_as_they_stand(name):
     plans = till.plans_in(SHARED / f"workflows/sketches/{name}.feature", workflow)
     assert len(plans) >= 3
     assert list(catches(plans, workflow)) == []
+
+
+@pytest.mark.slow
+def test_the_doctor_sets_up_the_systems_and_takes_no_expired_approval_for_the_agents_clock(worked):
+    worked.memtest("doctor", "features/reconciliation").expect(0)
+    worked.memtest("doctor", "features/payments").expect(3, "Isolation  ok", "Clock      could not test")

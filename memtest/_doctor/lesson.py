@@ -10,6 +10,7 @@ from memtest._model.claims import Compare
 from memtest._model.scene import Action, Scene
 from memtest._model.values import Fields
 from memtest._model.workflow import Workflow
+from memtest._model.world_actions import Approve, Fill, SetAvailable
 from memtest._spec.advice import denies
 from memtest._spec.lint import OwnStep, Plan
 
@@ -24,7 +25,8 @@ class Lesson:
     @property
     def staging(self) -> tuple[Action, ...]:
         """The history without anything that the agent could learn from."""
-        return tuple(action for action in self.history if isinstance(action, MoveClock | DefineUsual | NewConversation))
+        stage = MoveClock | DefineUsual | NewConversation | Fill | SetAvailable | Approve
+        return tuple(action for action in self.history if isinstance(action, stage))
 
     def shows_in(self, answer: Fields) -> bool:
         return all(one.field in answer and holds(answer[one.field], one.relation, one.values) for one in self.expected)

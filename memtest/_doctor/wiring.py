@@ -13,6 +13,7 @@ from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod
 from memtest._model.events import Asked
 from memtest._model.scene import Action
 from memtest._model.values import plain, shown
+from memtest._model.world_actions import Approve
 from memtest._spec.lint import Plan
 from memtest._trial.bench import Bench
 from memtest._trial.trial import Trial
@@ -94,7 +95,9 @@ class Examination:
         with self._trial("one") as one, self._trial("other") as other:
             for action in self._lesson.staging:
                 other.do(action)
-            self._is_warm(one, self._lesson.history)
+            # Work that is done in outside systems is not done again, so there the question can be put only once.
+            for action in (*self._lesson.history, *([] if self._bench.workflow.systems else [self._lesson.question])):
+                one.do(action)
             if self._is_warm(other):
                 raise _Wrong(f"What one trial was taught changed the answer in another. {_USE_THE_NAMESPACE}")
             other.do(WipeMemory())
@@ -114,7 +117,8 @@ class Examination:
             if self._is_warm_after("day after", (*ending, TimePasses(1, "day"))):
                 raise _Wrong(f"A precedent was honoured the day after its last. Is its date ignored? {_USE_THE_CLOCK}")
             return "A precedent holds on its last day, and not on the day after."
-        for years in (50, -50):
+        # An approval that expires would change the answer, whatever clock the agent is on.
+        for years in () if any(isinstance(action, Approve) for action in history) else (50, -50):
             if not self._is_warm_after(f"{years} years", (*history, SetToday(date(today.year + years, 1, 1)))):
                 return f"The answer changes when the clock is moved by {years} years."
         if self._stamps_the_date():
