@@ -10,6 +10,8 @@ from memtest._judges.statements import Piece, key
 from memtest._model.judging import Slip
 
 _COUNTABLE = 12
+_SAYS_MORE = re.compile(r"(?i)\b(?:not?|never|un\w+ed|missing|failed|denied|rejected|excluded)\b|(?:\w+\W+){3}\w")
+"""A label that does more than name a field."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,20 @@ def read(piece: Piece, locale: str | None) -> Read:
     )
 
 
+def _in_context(statement: Read) -> str:
+    """An item such as "identity" says little without the heading above it."""
+    piece = statement.piece
+    bare = not piece.label and piece.section not in ("", piece.body) and not piece.body.endswith(".")
+    return _sentence(f"{piece.section}: {statement.plain}") if bare else statement.claim
+
+
 class Text:
     """All the statements of one side."""
 
     def __init__(self, statements: Sequence[Read]) -> None:
         self.statements = statements
-        self.claims = [one.claim for one in statements]
-        self.keys = set(map(key, self.claims))
+        self.claims = list(map(_in_context, statements))
+        self.keys = {*map(key, self.claims), *(key(one.claim) for one in statements)}
         self.words = "\n".join(one.piece.claim for one in statements)
         self.figures = [figure for one in statements for figure in one.figures]
         self.names = [name for one in statements for name in one.names]
@@ -112,9 +121,9 @@ def wordings(statement: Read, other: Text, slip: Slip) -> list[str]:
         found = [f"{label}: {one}" for one in found]
         if (answer := body.casefold().rstrip(".")) in ("yes", "no"):
             found.insert(0, label if answer == "yes" else f"not {label}")
-        elif slip == "dropped" and len(body.split()) > 3:
+        elif len(body.split()) > 3:
             # A summary need not name the field that a sentence came from.
-            found.insert(0, body)
+            found = [body] * (slip == "dropped" and not _SAYS_MORE.search(label)) + found
         elif label.casefold().endswith("ed"):
             found.insert(0, f"{body.rstrip('.')} is {label.casefold()}")
         else:

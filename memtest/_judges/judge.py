@@ -18,6 +18,7 @@ THRESHOLD = 0.7
 UNSUPPORTED = "statement"
 """The fault of a statement whose figures and names are all there, and which the model does not find borne out."""
 
+_CERTAIN = 0.995
 _LEAST_ROOM = 150
 _CLAUSE = re.compile(r", (?:which|and|but|so|because|as|since|\w+ing)\b")
 
@@ -70,6 +71,7 @@ class Judge:
         # In "X, which means Y" it is often only Y that is at fault, and that is what a reader wants marked.
         head = _CLAUSE.split(one.piece.body, maxsplit=1)[0]
         divides = head != one.piece.body and len(head.split()) > 3 and head in plain.wording
+        divides &= head.count("(") == head.count(")")
         holds = divides and not self._faults(exact.read(replace(one.piece, body=head), self._locale), own, other, slip)
         return replace(
             plain,
@@ -86,10 +88,21 @@ class Judge:
         if slip == "dropped" and exact.is_bare_fact(one, own, other):
             return []
         wordings = exact.wordings(one, other, slip) if other.claims else []
-        borne_out = any(self._anywhere(wording, other.claims, self.model.room) for wording in wordings)
-        return [] if borne_out else [(UNSUPPORTED, "")]
+        return [] if any(self._borne_out(wording, other.claims) for wording in wordings) else [(UNSUPPORTED, "")]
 
-    def _anywhere(self, statement: str, text: Sequence[str], room: int) -> bool:
+    def _borne_out(self, statement: str, text: Sequence[str]) -> bool:
+        room = self.model.room
+        if not self._anywhere(statement, text, room, THRESHOLD):
+            return False
+        # A true main clause can carry an invented aside past the model, though with less than its usual certainty.
+        aside = statement.partition(", which ")[2]
+        return (
+            not aside
+            or self._anywhere(statement, text, room, _CERTAIN)
+            or self._anywhere(f"This {aside}", text, room, THRESHOLD)
+        )
+
+    def _anywhere(self, statement: str, text: Sequence[str], room: int, least: float) -> bool:
         for passage in passages(text, statement, room):
             score = self._score(passage, statement)
             if score is None:
@@ -98,8 +111,8 @@ class Judge:
                         f"A sentence of {len(statement):,} characters is too long for the judge {self.model.name} "
                         "to read whole. Use a judge that takes longer texts."
                     )
-                return self._anywhere(statement, text, min(room, len(passage)) // 2)
-            if score >= THRESHOLD:
+                return self._anywhere(statement, text, min(room, len(passage)) // 2, least)
+            if score >= least:
                 return True
         return False
 

@@ -60,7 +60,9 @@ def pieces(text: str, allow: Collection[str] = ()) -> list[Piece]:
             if (own := _LABEL.match(body)) and body[own.end() :] and len(own["label"].split()) <= 6:
                 body, section = body[own.end() :], heading or own["label"]
                 label = lead if key(own["label"]) in allowed else f"{lead}: {own['label']}".removeprefix(": ")
-            stated = any(map(str.isalnum, body)) and not {key(sentence), key(body)} & allowed
+            # Boilerplate may follow a field's name, but does not excuse a label that states something.
+            excused = key(sentence) in allowed or (key(body) in allowed and label == label.lower())
+            stated = any(map(str.isalnum, body)) and not excused
             found.append(Piece(sentence, body.rstrip("; ") if stated else "", label, section, position == 0))
             # A label covers the items of its list, and not the sentences that follow.
             label = label if sentence.endswith(";") else lead

@@ -14,10 +14,11 @@ from memtest._model.claims import Compare, UseCheck
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Inspected
 from memtest._model.fields import described
-from memtest._model.pipeline import StageCompare, StageRan, StagesShow, latest_stages
+from memtest._model.pipeline import Departed, StageCompare, StageRan, StagesShow, latest_stages
 from memtest._model.scene import Check
 from memtest._model.summaries import Faithful
 from memtest._model.words import fold, spoken
+from memtest._spec.lint import OwnStep
 from memtest._trial.tracer import MOST_STAGES, Tracer, taken
 
 if TYPE_CHECKING:
@@ -101,10 +102,7 @@ class Review:
         from memtest._checks.diagnosis import diagnose
 
         trial, made = self._trial, list(self._checks)
-        # A scenario stops at its first failure, but the checks below it may show an earlier stage to be wrong.
-        following = trial.meanings[trial.step + 1 :] if trial.step is not None else ()
-        ahead = takewhile(lambda one: isinstance(one, Check) or getattr(one, "role", None) == "then", following)
-        checks = [*made, *(one for one in ahead if isinstance(one, Check))]
+        checks = [*made, *self._checks_below()]
         verdicts = list(self._verdicts(checks))
         found = [blame(verdicts, trial.trace, self._workflow)] if latest_stages(trial.trace) else []
         failed = next((check for check, failure in verdicts if failure), None)
@@ -113,6 +111,17 @@ class Review:
             found.append(diagnose(made[-1], named, trial.trace, self._workflow, self._look))
         for explained in filter(None, found):
             trial.add(explained)
+
+    def _checks_below(self) -> list[Check]:
+        """A scenario stops at its first failure, but the checks below it may show an earlier stage to be wrong."""
+        trial = self._trial
+        if trial.step is None or not trial.meanings:
+            return []
+        current, *below = trial.meanings[trial.step :]
+        # After any other step, they are about an answer that was never given.
+        if not _checks_something(current) and trial.trace.latest(Departed) is None:
+            return []
+        return [one for one in takewhile(_checks_something, below) if isinstance(one, Check)]
 
     def _verdicts(self, checks: Sequence[Check]) -> "Iterator[Verdict]":
         trial = self._trial
@@ -146,3 +155,7 @@ class Review:
                     bench.image_bytes += len(one.content) * fits
                     kept.append(one if fits else replace(one, content=b""))
                 entries[position] = replace(entry, event=replace(ran, attachments=tuple(kept)))
+
+
+def _checks_something(meaning: object) -> bool:
+    return isinstance(meaning, Check) or (isinstance(meaning, OwnStep) and meaning.role == "then")
