@@ -26,7 +26,9 @@ same with examples for your workflow; those here come from the worked workflows.
 
 
 def _phrasebook() -> Iterator[str]:
-    configs = sorted(ROOT.glob("features/*/memtest.toml"), key=lambda path: (path.parent.name != "payables", path))
+    configs = sorted(
+        ROOT.glob("features/*/memtest.toml"), key=lambda path: (path.parent.name not in ("payables", "payments"), path)
+    )
     books = [Phrasebook(load_workflow(config)) for config in configs]
     yield _INTRODUCTION
     for checks, heading in ((False, "Given and When"), (True, "Then")):
