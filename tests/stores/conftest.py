@@ -12,7 +12,7 @@ def pytest_collection_modifyitems(items):
     """Two lanes of about equal length for scripts/servers. Tests that share a server stay in one."""
     for item in items:
         if item.get_closest_marker("servers"):
-            item.add_marker(pytest.mark.xdist_group("a" if "hindsight" in item.name or "mem0" in item.name else "b"))
+            item.add_marker(pytest.mark.xdist_group("hindsight" if "hindsight" in item.name else "others"))
 
 
 @pytest.fixture(scope="session")

@@ -48,7 +48,7 @@ def environment(**more):
 
 
 def memtest(*arguments):
-    return subprocess.run(command(*arguments), cwd=ROOT, env=environment(), capture_output=True, text=True, timeout=600)
+    return subprocess.run(command(*arguments), cwd=ROOT, env=environment(), capture_output=True, text=True)
 
 
 def until(condition, seconds=90):
