@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the files in ../shared")
 
-CONFIG = (ROOT / "features/payables/memtest.toml").read_text(encoding="utf-8")
+CONFIG = (ROOT / "features/payables/memtest.toml").read_text(encoding="utf-8").partition("\n[scorecard]")[0]
 
 BACKGROUND = """\
 Feature: Freight

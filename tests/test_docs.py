@@ -18,10 +18,20 @@ def test_following_a_page_gives_what_it_shows(project, monkeypatch, page):
     for language, name, body in re.findall(r"(?ms)^```(\w+) ?(\S*)\n(.*?)^```", text):
         if name:
             project.write(name, body)
-        for command, shown in re.findall(r"(?m)^\$ memtest (.*)\n((?:[^$].*\n)*)", body * (language == "console")):
-            project.memtest(*shlex.split(command)).expect(int("FAILED" in shown), *shown.splitlines())
-            commands += 1
+        commands += run_shown(project, body) if language == "console" else 0
     assert commands
+
+
+def test_the_readme_shows_what_its_commands_print(worked):
+    blocks = re.findall(r"(?ms)^```console\n(.*?)^```", PAGES[0].read_text(encoding="utf-8"))
+    assert sum(run_shown(worked, block) for block in blocks) == 2
+
+
+def run_shown(project, block):
+    commands = re.findall(r"(?m)^\$ memtest (.*)\n((?:[^$].*\n)*)", block)
+    for command, shown in commands:
+        project.memtest(*shlex.split(command)).expect(int("  expected  " in shown), *shown.splitlines())
+    return len(commands)
 
 
 def anchors(page):

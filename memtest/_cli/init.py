@@ -20,9 +20,19 @@ _PARTS = (
     "features/payables",
     "steps/__init__.py",
     "steps/payables.py",
-    "stores",
+    "stores/__init__.py",
+    "stores/payables.py",
+    "stores/payables_migration.py",
+    "stores/payables_v1.py",
+    "stores/payables-v1.snapshot.json",
 )
 _PYTEST_INI = "[pytest]\n# This file marks the project's root, so that conftest.py is found from any folder.\n"
+_NEXT = """\
+  memtest run                                            the payables scenarios pass
+  memtest run -m hostile --agent agents.flawed:Flawed    they catch an agent that over-generalises
+  memtest steps                                          every sentence that you can write
+
+To connect your own agent, start from agents/my_agent.py."""
 
 
 def init(directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
@@ -51,10 +61,7 @@ def init(directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where 
     except OSError as error:
         raise CouldNotTest(f"Could not write {error.filename or directory}: {error.strerror}.") from None
     print(f"Wrote {counted(len(files), 'file')} to {directory}. From that folder:\n")
-    print("  memtest run                                 the payables scenarios pass")
-    print("  memtest run --agent agents.flawed:Flawed    they catch an agent that over-generalises")
-    print("  memtest steps                               every sentence that you can write\n")
-    print("To connect your own agent, start from agents/my_agent.py.")
+    print(_NEXT)
 
 
 def _template() -> Iterator[tuple[str, bytes]]:
