@@ -53,8 +53,12 @@ def test_a_broken_tool_or_control_is_untestable_even_if_the_agent_swallows_it(pr
     till.run(project, PAY + DONE, code + SWALLOWS).expect(3, told)
 
 
-def test_a_hanging_tool_is_untestable_and_named(project):
-    code = "import threading\ndef pay(systems, payment, amount=None): threading.Event().wait(5)"
+ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
+
+
+@pytest.mark.parametrize("hang", ["threading.Event().wait(5)", f"systems.connection.exec_driver_sql({ENDLESS!r})"])
+def test_a_hanging_tool_is_untestable_and_named(project, hang):
+    code = f"import threading\ndef pay(systems, payment, amount=None): {hang}"
     till.run(project, PAY + DONE, code + SWALLOWS, top="timeout = 0.3").expect(3, 'The tool "pay"', "`timeout`")
 
 

@@ -1,8 +1,10 @@
 """Where the systems are kept: SQLite in memory, or a schema of memtest's own in the firm's test database."""
 
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import cast
 
 import sqlalchemy as sql
 from sqlalchemy.engine import URL, Connection
@@ -58,7 +60,10 @@ class Database:
             yield connection, schema
         finally:
             # Not back to the pool: a tool may have left settings on it, or be hanging in it still.
-            with suppress(SQLAlchemyError):
+            with suppress(SQLAlchemyError, sqlite3.Error):
+                if self.private:
+                    # Closing would otherwise wait for a query that never ends.
+                    cast(sqlite3.Connection, connection.connection.driver_connection).interrupt()
                 connection.invalidate()
                 connection.close()
             if made and schema is not None:
