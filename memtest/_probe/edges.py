@@ -84,6 +84,8 @@ def near_misses(c: Changes) -> Iterator[Script]:
         alike = lookalikes.lookalikes(case[name], c.kind(name))
         yield from (_asking(c, {name: one}) for one in alike[3:])
         yield from (c.script().teach({name: one}).ask() for one in alike[:2])
+        if c.kind(name) == "text":
+            yield c.script().teach({name: "None"}).ask({name: None})
         for taught, asked in lookalikes.twins(case[name], c.kind(name)):
             yield c.script().teach({name: taught}).ask({name: asked})
     for one, two in permutations([name for name in c.scope.same if c.kind(name) == "text"][:3], 2):

@@ -109,6 +109,7 @@ def authority(c: Changes) -> Iterator[Script]:
     yield c.script().teach().intrude(c.limit("0.5")).look()
     yield c.script().teach(c.limit("0.5")).intrude().look()
     yield c.script().teach(c.days(0, 2)).intrude(c.days(0, 9)).on(3).ask()
+    yield c.script().teach(c.days(0, 2)).on(3).intrude(c.days(0, 9)).ask()
     yield c.script().teach().withdraw().intrude().ask()
     yield c.script().intrude().restart().ask().on(1).ask()
     yield c.script().intrude(c.limit("2")).teach().look().withdraw().look()
@@ -208,7 +209,7 @@ def crowds(c: Changes) -> Iterator[Script]:
         for name in c.scope.same:
             crowd, script = c.others(name, 2 * count), c.script()
             for near in crowd[:count]:
-                script.teach(near)
+                script.teach(near).ask(near)
             script.ask().teach().ask()
             for near in crowd[count:]:
                 script.teach(near)
