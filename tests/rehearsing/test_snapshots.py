@@ -193,6 +193,7 @@ def test_a_change_is_accepted_by_its_name_alone(project):
     rehearse(project, *options, agent="releases:DropsExpiry").expect(1, '"the teacher is gone" did not happen')
 
 
+@pytest.mark.slow
 def test_an_accepted_change_fails_again_when_it_grows(project):
     snapshot(project, "--invent", 1).expect(0)
     options = accept(project, "the teacher is gone", "at_most = 3")
@@ -297,6 +298,7 @@ def test_a_scenario_starts_from_an_agents_own_export(project):
     project.run().expect(2, 'No precedent named "Real"')
 
 
+@pytest.mark.slow
 def test_a_workflow_without_a_scope_still_has_its_precedents_compared(project):
     config = (project.folder / "memtest.toml").read_text(encoding="utf-8")
     project.write("memtest.toml", config.partition("[scope]")[0])
