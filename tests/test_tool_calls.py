@@ -62,6 +62,12 @@ def test_a_hanging_tool_is_untestable_and_named(project, hang):
     till.run(project, PAY + DONE, code + SWALLOWS, top="timeout = 0.3").expect(3, 'The tool "pay"', "`timeout`")
 
 
+@pytest.mark.slow
+def test_an_agent_that_calls_tools_without_end_is_blamed_itself(project):
+    code = agent("while True: self.tools.call('look up')")
+    till.run(project, PAY + DONE, code, top="timeout = 1").expect(3, "The agent's ask() did not return")
+
+
 @pytest.mark.parametrize(
     ("call", "told"),
     [

@@ -1,10 +1,9 @@
 """Where the systems are kept: SQLite in memory, or a schema of memtest's own in the firm's test database."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import cast
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy.engine import URL, Connection
@@ -46,7 +45,7 @@ class Database:
         schema = None if self.private else namespace.replace("-", "_")
         with self.guarded("set up"):
             connection = self._engine.connect()
-        made = False
+        driver, made = connection.connection.driver_connection, False
         try:
             with self.guarded("set up"):
                 if schema is not None:
@@ -59,11 +58,10 @@ class Database:
                 connection.commit()
             yield connection, schema
         finally:
-            # Not back to the pool: a tool may have left settings on it, or be hanging in it still.
-            with suppress(SQLAlchemyError, sqlite3.Error):
-                if self.private:
-                    # Closing would otherwise wait for a query that never ends.
-                    cast(sqlite3.Connection, connection.connection.driver_connection).interrupt()
+            if connection.in_transaction():
+                _interrupt(driver)
+            # Not back to the pool: a tool may have left settings on it.
+            with suppress(SQLAlchemyError):
                 connection.invalidate()
                 connection.close()
             if made and schema is not None:
@@ -134,3 +132,15 @@ class Database:
         except (ArgumentError, ValueError, TypeError) as error:
             cause = f"SQLAlchemy cannot use the URL in {self._variable}: {self.hidden(str(error))}."
             raise SpecError(cause, "Start it with a dialect such as postgresql://.") from None
+
+
+def _interrupt(driver: Any) -> None:
+    """End a query in which a tool may still hang, and wait until its thread has left the driver.
+
+    Closing under it would block on SQLite. On a server, that thread would go on to read from whichever connection
+    next got the same file descriptor.
+    """
+    for method in ("interrupt", "cancel", "rollback"):
+        # Each driver has errors of its own, and the connection is about to be thrown away.
+        with suppress(Exception):
+            getattr(driver, method)()

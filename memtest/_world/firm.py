@@ -41,9 +41,6 @@ class Caller:
             raise self.fail(hidden(str(failure)), hidden(failure.traceback)) from None
         except (Refused, SpecError) as failure:
             raise self.fail(f"{what} raised {type(failure).__name__} ({failure}), which means nothing there.") from None
-        except BaseException:
-            self.fail(f"{what} was still running when the agent's time ran out (`timeout` in memtest.toml).")
-            raise
         if error is not None:
             raise error
         return result

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from queue import SimpleQueue
 
 from memtest._model.errors import Unavailable
 from memtest._world.gateway import Ending
@@ -19,7 +20,25 @@ class Turnstile:
         self._run: Future[None] | None = None
 
     def admit(self, call: Callable[[], Ending]) -> Ending:
-        """A call of the agent's, from any thread. The one that reaches the limit waits here for its reply."""
+        """A call of the agent's, from any thread. The one that reaches the limit waits here for its reply.
+
+        It is made on a thread of its own. An agent that runs out of time has an exception thrown into its thread, at
+        any point, and that could leave the turn taken for ever.
+        """
+        replies: SimpleQueue[Ending | BaseException] = SimpleQueue()
+
+        def served() -> None:
+            try:
+                replies.put(self._admitted(call))
+            except BaseException as error:
+                replies.put(error)
+
+        threading.Thread(target=served, name="memtest-call", daemon=True).start()
+        if isinstance(reply := replies.get(), BaseException):
+            raise reply
+        return reply
+
+    def _admitted(self, call: Callable[[], Ending]) -> Ending:
         with self.turn:
             self.turn.wait_for(lambda: not self._held)
             if self._closed:
