@@ -21,8 +21,8 @@ from zoneinfo import ZoneInfo
 from memtest import Memory, Money, Precedent
 from memtest._embedders import load_embedder
 from memtest._model.actions import Stored
+from memtest._model.memory import DEFAULT_EMBEDDER
 from memtest._model.snapshot import Kept, Lesson, Question, Snapshot, State
-from memtest._model.workflow import DEFAULT_EMBEDDER
 from memtest._spec.saved import write_snapshots
 
 ROOT = Path(__file__).parents[1]

@@ -9,6 +9,7 @@ import textwrap
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -44,7 +45,11 @@ Then the decision is "approved"
 
 # Plugins that come with the development packages, and would only slow each start.
 _QUICK = "-p no:randomly -p no:langsmith_plugin -p no:anyio"
-_NESTED = ["-p", "no:cacheprovider", "-p", "no:randomly", "--capture=sys"]
+# In this process, the search for plugins and the collection of garbage at the end would be most of each run.
+_NESTED = (
+    "--disable-plugin-autoload -p memtest._plugin -p pytest_bdd.plugin -p xdist.plugin "
+    "-p no:unraisableexception -p no:cacheprovider --capture=sys"
+)
 
 
 @dataclass
@@ -63,7 +68,12 @@ def _in_process(folder, call):
     output, path = io.StringIO(), list(sys.path)
     conftest = sys.modules.pop("conftest", None)
     try:
-        with chdir(folder), redirect_stdout(output), redirect_stderr(output):
+        with (
+            patch.dict(os.environ, PYTEST_ADDOPTS=_NESTED),
+            chdir(folder),
+            redirect_stdout(output),
+            redirect_stderr(output),
+        ):
             try:
                 code = call()
             except SystemExit as ending:
@@ -108,10 +118,7 @@ class Project:
         return self.write(name, f"{BACKGROUND}  {tags}\n  Scenario: One\n{body}\n")
 
     def memtest(self, *arguments):
-        arguments = list(map(str, arguments))
-        if arguments[0] == "run":
-            arguments[1:1] = _NESTED
-        return _in_process(self.folder, lambda: _cli.main(arguments))
+        return _in_process(self.folder, lambda: _cli.main(list(map(str, arguments))))
 
     def run(self, *arguments):
         return self.memtest("run", *arguments)
@@ -122,7 +129,7 @@ class Project:
         return result, json.loads((self.folder / "record.json").read_bytes())
 
     def pytest(self, *arguments):
-        return _in_process(self.folder, lambda: pytest.main([*_NESTED, *map(str, arguments)]))
+        return _in_process(self.folder, lambda: pytest.main(list(map(str, arguments))))
 
     def spawn(self, *arguments, module="memtest"):
         """The same in a process of its own, for what needs one: xdist, signals, a first import."""

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memtest._model.errors import CheckFailed, SpecError
+from memtest._model.memory import DEFAULT_EMBEDDER
 from memtest._model.words import counted, one_line
-from memtest._model.workflow import DEFAULT_EMBEDDER
 
 if TYPE_CHECKING:
     from memtest._model.memory import Embedder

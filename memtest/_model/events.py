@@ -207,7 +207,7 @@ class Replayed(Event):
         return {"without": self.without, **self.asked.data()}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Held:
     """One entry of the agent's `memories()`. A field is typed if it can be, and else is as the agent gave it."""
 

@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+DEFAULT_EMBEDDER = "all-MiniLM-L6-v2"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Memory:
     """One row of a store. `text` is what is embedded, `scope` what is filtered on, and `fields` anything else."""
 

@@ -1,6 +1,7 @@
 """The values that a field can hold, and how they are shown to people and sent as JSON."""
 
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -11,7 +12,7 @@ from typing import Any, TypeAlias
 from memtest._model.words import fold, spoken
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, slots=True)
 class Money:
     """An exact amount in one currency: `Money("3500.00", "INR")`."""
 
@@ -28,7 +29,7 @@ class Money:
         if not isinstance(currency, str) or not re.fullmatch("[A-Za-z]{3}", currency):
             raise ValueError(f"{currency!r} is not an ISO 4217 currency code, such as 'INR'")
         object.__setattr__(self, "amount", exact)
-        object.__setattr__(self, "currency", currency.upper())
+        object.__setattr__(self, "currency", sys.intern(currency.upper()))
 
     def __str__(self) -> str:
         places = max(-int(self.amount.normalize().as_tuple().exponent), 0)

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr
 
 from memtest._model.fields import Kind
 from memtest._model.judging import JudgeSettings
+from memtest._model.memory import DEFAULT_EMBEDDER
 from memtest._model.outside import Authorship, ControlLayer, Tool
 from memtest._model.recordings import Recordings
 from memtest._model.section import Section
@@ -17,7 +18,6 @@ from memtest._model.stage_map import Stage
 from memtest._model.values import Fields, Money, Value
 
 CONFIG_NAME = "memtest.toml"
-DEFAULT_EMBEDDER = "all-MiniLM-L6-v2"
 
 
 def _share(value: Any) -> Any:

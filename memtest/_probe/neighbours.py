@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from memtest import _clock, _embedders
 from memtest._embedders.onnx import OnnxModel
 from memtest._model.errors import CouldNotTest, SpecError
-from memtest._model.memory import Embedder
-from memtest._model.workflow import DEFAULT_EMBEDDER, Workflow
+from memtest._model.memory import DEFAULT_EMBEDDER, Embedder
+from memtest._model.workflow import Workflow
 
 # The model can rank texts but not invent them, so these everyday words of working life are the candidates.
 _WORDS = """

@@ -61,6 +61,9 @@ class ChromaTable:
     def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> list[Hit]:
         return self._scored(self._own(ids), None, vector)
 
+    def fetch(self, ids: Sequence[str]) -> Sequence[str]:
+        return [each["row"] for page, _ in self._pages(self._own(ids), None, ["metadatas"]) for each in page]
+
     def drop(self) -> None:
         self._collection.release(self._where([]))
 

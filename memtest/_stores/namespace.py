@@ -21,6 +21,7 @@ from memtest._stores.rows import (
     Picking,
     Row,
     Table,
+    all_unpacked,
     check_limit,
     digest,
     embeddable,
@@ -33,6 +34,8 @@ from memtest._stores.rows import (
 _T = TypeVar("_T")
 # Above this many rows, a filter costs more than ranking in the ledger and fetching the winners by id.
 _BUSY = 200
+# Above this many, a listing would come in pages, each of which runs the filter over every row again.
+_HUGE = 10_000
 
 
 class Driver(Host, Protocol):
@@ -108,9 +111,14 @@ class Namespace:
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
         labels = labels_of(scope)
         with self._using() as table:
-            payloads = self._guard(table.read, labels)
-            places = self._places(payloads, self._ledger.in_scope(labels))
-            return [unpacked(payload) for _, payload in sorted(zip(places, payloads, strict=True))]
+            expected = self._ledger.in_scope(labels)
+            if len(expected) > _HUGE and isinstance(table, Picking):
+                ids = self._batches(self._ledger.ids(expected))
+                payloads: Sequence[str] = [payload for batch in ids for payload in self._guard(table.fetch, batch)]
+            else:
+                payloads = self._guard(table.read, labels)
+            ordered = [payload for _, payload in sorted(zip(self._places(payloads, expected), payloads, strict=True))]
+            return [memory for batch in self._batches(ordered) for memory in all_unpacked(batch)]
 
     def reset(self) -> None:
         with self._using() as table:

@@ -60,6 +60,8 @@ class Picking(Protocol):
 
     def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> Sequence[Hit]: ...
 
+    def fetch(self, ids: Sequence[str]) -> Sequence[str]: ...
+
 
 def digest(*texts: str) -> str:
     return hashlib.blake2b(json.dumps(texts).encode(), digest_size=12).hexdigest()
@@ -102,6 +104,12 @@ def packed(name: str, text: str, scope: Mapping[str, str] | None, fields: Mappin
 def unpacked(payload: str, similarity: float | None = None) -> Memory:
     name, text, scope, fields = json.loads(payload)
     return Memory(name, text, scope, decode(fields), similarity)
+
+
+def all_unpacked(payloads: Sequence[str]) -> list[Memory]:
+    """As one document, so that the rows share the strings of their keys."""
+    rows = json.loads(f"[{','.join(payloads)}]")
+    return [Memory(name, text, scope, decode(fields)) for name, text, scope, fields in rows]
 
 
 def embeddable(text: str) -> str:
