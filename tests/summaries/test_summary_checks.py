@@ -113,6 +113,7 @@ def test_the_record_keeps_the_measurement_of_the_judge(project, chat):
     assert "labels.csv" in workflow["files"]
 
 
+@pytest.mark.slow
 def test_a_judge_that_believes_anything_is_not_trusted(project, chat):
     chat.rule = lambda text, statement: True
     summarising(project, [(SOURCE, FAITHFUL)], f'{chat.settings}examples = "built-in"').run().expect(
@@ -181,6 +182,7 @@ def test_hidden_text_is_in_no_output(project, chat, hiding):
     assert [word for word in ("Reyes", "FINTRAC", "Quill", "was late") if word in everything] == []
 
 
+@pytest.mark.slow
 def test_a_workflow_with_no_summary_loads_no_judge(project):
     project.agent(
         """
