@@ -119,6 +119,14 @@ def test_one_shard_may_be_empty_but_not_all(project):
         project.run("--shard", shard, "-k", "nothing").expect(2, "No scenario was selected")
 
 
+@pytest.mark.parametrize("looking", ["--collect-only", "--setup-only"])
+def test_a_release_in_which_nothing_runs_is_refused(project, looking):
+    project.agent("Agent = Sound")
+    project.scenario()
+    project.run(looking).expect(0)
+    project.run(looking, "--release").expect(1)
+
+
 def test_stopping_early_is_not_a_pass_even_within_the_allowed_rate(project):
     project.agent(FLAKY, "[gate]\nmajor = 0.5")
     project.scenario(tags="@trials:8")

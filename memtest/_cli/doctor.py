@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from memtest._cli.parameters import Agent, Memory, OnePath
+from memtest._cli.parameters import Agent, Memory, PathOrHere
 from memtest._model.errors import SpecError
 from memtest._model.words import one_line, printable
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _LESSONS_TO_TRY = 3
 
 
-def doctor(path: OnePath, agent: Agent = None, memory: Memory = None) -> None:
+def doctor(path: PathOrHere = Path(), agent: Agent = None, memory: Memory = None) -> None:
     """Prove the wiring: that teaching, reset, isolation and the clock all reach the agent.
 
     It borrows a warm scenario: one that teaches, asks, and checks that the answer shows the teaching.

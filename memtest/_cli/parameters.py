@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _PATH = "A workflow, a folder of them, or one feature file."
 
 OnePath = Annotated[Path, typer.Argument(metavar="PATH", exists=True, help=_PATH)]
+PathOrHere = Annotated[Path, typer.Argument(metavar="[PATH]", exists=True, help=_PATH)]
 Paths = Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", exists=True, help=_PATH)]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Test this agent: module:name, or a URL.")]
 Memory = Annotated[str | None, typer.Option("--memory", metavar="STORE", help='Use this store, or "own".')]

@@ -1,18 +1,11 @@
 """`memtest steps`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from memtest._cli.parameters import workflows_at
+from memtest._cli.parameters import PathOrHere, workflows_at
 
 
-def steps(
-    path: Annotated[
-        Path, typer.Argument(metavar="[PATH]", exists=True, help="A workflow, or a folder of them.")
-    ] = Path(),
-) -> None:
+def steps(path: PathOrHere = Path()) -> None:
     """Print every sentence that a scenario can use, with examples in the workflow's own words."""
     from contextlib import suppress
 

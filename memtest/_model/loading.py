@@ -51,7 +51,8 @@ def load(target: str, folder: Path, places: Sequence[Path] = ()) -> Any:
     """The object that `module:name` stands for. An error inside the module is left to the caller."""
     module_name, _, name = target.partition(":")
     if not all(part.isidentifier() for part in (*module_name.split("."), *name.split("."))):
-        raise SpecError(f'"{target}" is not of the form module:name.', 'Write it like "agents.payables:Payables".')
+        fix = 'Write it like "agents.payables:Payables". The address of a service starts with http:// or https://.'
+        raise SpecError(f'"{target}" is not of the form module:name.', fix)
     later = list(dict.fromkeys([Path.cwd(), *places]))
     enter_folder(folder)
     sys.path[1:1] = [str(place) for place in later if str(place) not in sys.path]

@@ -109,11 +109,8 @@ class Ledger:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None]:
         yield
-        if (
-            self._config.option.collectonly
-            or self._config.option.setuponly
-            or exitstatus == pytest.ExitCode.USAGE_ERROR
-        ):
+        only_looking = self._config.option.collectonly or self._config.option.setuponly
+        if (only_looking and not self._options.release) or exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
         if not (self._selected or self.problems or self._options.demands_scenarios):
             return

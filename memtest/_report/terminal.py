@@ -83,7 +83,9 @@ def summary(record: Record) -> Iterator[str]:
         yield f"Trials    {counted(count, 'scenario')}: {reliability_text(passes, trials)}"
     yield from (one_line(f"Judge     {one.judge.told()}") for one in record.workflows if one.judge)
     yield from (one_line(f"Note      {note}") for note in record.verdict.notes)
-    yield f"{HEADLINES[record.verdict.status]}" + (f": {_share(chosen)} scenarios passed" if ran else "")
+    in_spite = record.verdict.exit_code and all(scenario.standing == "passed" for scenario in chosen)
+    tally = f"{', although' if in_spite else ':'} {_share(chosen)} scenarios passed" if ran else ""
+    yield f"{HEADLINES[record.verdict.status]}{tally}"
     yield from (one_line(f"  {reason}") for reason in record.verdict.reasons)
 
 

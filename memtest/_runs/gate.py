@@ -25,7 +25,9 @@ def judged(run: Run) -> Record:
 def _verdict(run: Run) -> Verdict:
     chosen = [scenario for scenario in run.scenarios if scenario.selected]
     if run.problems:
-        return Verdict(status="wrong-spec", exit_code=2, reasons=["The specs have mistakes."], notes=[])
+        return Verdict(
+            status="wrong-spec", exit_code=2, reasons=["The specs or the configuration have mistakes."], notes=[]
+        )
     if not chosen and run.complete and (run.shard is None or not run.scenarios):
         return Verdict(status="wrong-spec", exit_code=2, reasons=["No scenario was selected."], notes=[])
     found = [(1, objection) for objection in run.objections]

@@ -49,8 +49,10 @@ def test_a_busy_memory_is_ranked_exactly_with_ties_to_the_later_row(backend, sto
     assert store.recall("text 7", scope=scope, limit=limit) == exact
 
 
-def test_reads_are_whole_across_pages(backend, store, monkeypatch):
+@pytest.mark.parametrize("huge", [20, 1000])
+def test_reads_are_whole_across_pages(backend, store, monkeypatch, huge):
     monkeypatch.setattr(chroma_table, "_PAGE", 10)
+    monkeypatch.setattr("memtest._stores.namespace._HUGE", huge)
     rows = [Memory(str(n), f"text {n}") for n in range(30)]
     backend.load(store, rows)
     assert store.list() == rows
