@@ -111,6 +111,54 @@ MISTAKES = {
     "unknown sentence": (f"Scenario: One\n!{ASK.replace('ei', 'ie')}\n{CHECK}", f"Did you mean: {ASK[5:]}"),
     "missing file": (f'Scenario: One\n!Given "A" teaches the agent each precedent in "x.csv"{REST}', "no file"),
     "too much filler": (f'Scenario: One\n!Given "A" teaches the agent 100,001 unrelated precedents{REST}', "limit"),
+    "repeated headings": (f"{OUTLINE}Examples:\n| decision |\n| flagged |\n!| decision |", "repeats the headings"),
+    "ruled row": (f"{OUTLINE}Examples:\n| decision |\n!|---|\n| flagged |", "only rules a line"),
+    "unused outcome": (f"{OUTLINE}Examples:\n!| decision | expected |\n| flagged | rejected |", "No step uses"),
+    **{
+        f"placeholder as {written}": (
+            f'{OUTLINE}!And the explanation mentions "{written}"\nExamples:\n| decision | word |\n| flagged | a |',
+            "word",
+        )
+        for written in ("{word}", "<word", "word>", "word", "«word»", "< wrod >", "<word?>")
+    },
+    "placeholder in a title": (f"!{OUTLINE.replace('One', '<x>')}Examples:\n| decision |\n| flagged |", "not a column"),
+    "old answer": (f"{ONE}{CHECK}\nWhen 90 days pass\n!{CHECK}", "not been asked since line 18"),
+    "old reliance": (
+        f'{ONE}{CHECK}\nWhen the agent is restarted\n!Then the agent relies on "Q3 freight"',
+        "old answer",
+    ),
+    **{
+        f"unknown step as {line}": (f"Scenario: One\n!{line}{REST}", "keyword")
+        for line in (
+            "Gvien the clerk is on leave",
+            "and the clerk is on leave",
+            "Gven the agent gets restarted",
+            "a) Given the clerk is on leave",
+            "o\tGiven 1 day passes",
+            "▪ Given the clerk is on leave",
+            "Given-today is 1 May 2025",
+            "the agent gets restarted",
+        )
+    },
+    "unknown steps in no scenario": (f"Rule: R\nTest 1\n!When he calls\nThen we answer\n{ONE}{CHECK}", "no scenario"),
+    "step as a name": (f"Rule: R\n!Background: Given 1 day passes\n{ONE}{CHECK}", "heading's line"),
+    "late Background": (f"{ONE}{CHECK}\n!Background:\nGiven 1 day passes", "cannot stand here"),
+    "second Feature": (f"{ONE}{CHECK}\n!Feature: Two", "only one"),
+    "tag in a name": (f"!Scenario: One @critical{REST}", "would be ignored"),
+    "tag below the heading": (f"Scenario: One\n!@critical{REST}", "Tags cannot stand here"),
+    "tag in a description": (f"Scenario: One\n!Tags: @critical{REST}", "Tags cannot stand here"),
+    "row with no first bar": (f"{TEACH}!limit | ₹1 |{REST}", "must start with |"),
+    "only headings": (f"Scenario: One\nWhen the agent receives this invoice:\n!| field | value |\n{CHECK}", "headings"),
+    "misspelt (missing)": (f"{TEACH}| limit | ₹1 |\n!| note | (mising) |{REST}", "Did you mean (missing)?"),
+    "remark after a step": (f"{ONE}!{CHECK} # fine", "remark cannot follow"),
+    "two steps on a line": (f"{ONE}!{CHECK} and the agent relies on nothing", "And the agent relies on nothing"),
+    "inch mark": (f'Scenario: One\n!{ASK} but with note "12" pipe"\n{CHECK}', "inch mark"),
+    "number or list": (f"{ONE}!Then the confidence is one of 100,200", "or as a list"),
+    "no such answer field": (f'{ONE}!Then the verdict is "flagged"', "not a field of the answer"),
+    "contraction": (f'{ONE}!Then the agent doesn\'t rely on "Q3 freight"', 'does not rely on "Q3 freight"'),
+    "should": (f'{ONE}!Then the decision should not be "rejected"', 'mean: the decision is not "rejected"'),
+    "unquoted name": (f"{ONE}!Then the agent relies on Q3 freight", 'relies on "Q3 freight"'),
+    "without": (f"Scenario: One\n!{ASK} without amount\n{CHECK}", "invoice but with no amount"),
     **{
         tag: (f"!{tag}\n{ONE}{CHECK}", said)
         for tag, said in {
@@ -121,6 +169,7 @@ MISTAKES = {
             "@heldout": "@held-out?",
             "@held_out": "@held-out?",
             "@trial:5": "@trials:N",
+            "@tries:5": "@trials:N",
             "@trials": "@trials:N",
             "@trials=5": "@trials:N",
             "@trials:0": "limit",
@@ -148,6 +197,19 @@ def test_each_mistake_is_refused_at_its_line_with_a_fix(project, text, said):
     assert problems, "it was let through"
     assert (problems[0].line, bool(problems[0].fix)) == (line, True), problems_text(problems)
     assert said in problems_text(problems[:1])
+
+
+def test_a_wrong_keyword_hides_no_other_mistake_and_brings_no_false_ones(project):
+    text = f'{BACKGROUND}{ONE}then the decision is "flagged"\nSenario: Two{REST}\nAnd the decision is "aproved"'
+    assert sorted(problem.line for problem in problems_of(project, text)[1]) == [17, 18, 21]
+    assert [problem.line for problem in problems_of(project, f"feature{BACKGROUND[7:]}{ONE}{CHECK}")[1]] == [1]
+
+
+def test_examples_that_would_fill_the_machines_memory_are_refused(project):
+    step = f'{ASK} but with note "{"<a>" * 6_000}"'
+    text = f"{BACKGROUND}Scenario Outline: One\n{step}\n{CHECK}\nExamples:\n| a |\n| {'x' * 20_000} |"
+    (problem,) = problems_of(project, text)[1]
+    assert (problem.line, "limit of 100 MB" in problem.cause) == (20, True)
 
 
 @pytest.mark.parametrize("text", ["", "# Only a remark\n", "Feature: Later\n", BACKGROUND])

@@ -1,8 +1,9 @@
 """From a feature file to its scenarios, refusing each shape that Gherkin would accept while dropping something."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,29 +16,31 @@ from memtest._model.scenario import Role, Scenario, Step
 from memtest._model.words import fold, spoken, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.findings import Findings
+from memtest._spec.placeholders import PLACEHOLDER, filled, filled_step, miswritten, texts, unfilled
 from memtest._spec.stray import Strays
 from memtest._spec.tags import Level, read_labels
 
 Node = Mapping[str, Any]
 
 _ROLES: dict[str, Role] = {"Context": "given", "Action": "when", "Outcome": "then"}
-_PLACEHOLDER = re.compile(r"<([^<>]*)>")
+_LANGUAGE = re.compile(r"\s*#\s*language\s*:\s*([\w-]+)\s*")
+_WEIGHTY_TAG = re.compile(r"(?i)(?:^|(?<=\s))@(?:critical|major|minor|held-out|trials:\d+)(?=\s*$|\s+@)|^@critical\b")
+_RULED = re.compile(r":?[-–—]{3,}:?")
+_MOST_FILLED = 10 * limits.FEATURE_BYTES
+_PARSINGS = 5
 _OPEN_ROW = re.compile(r"\s*\|(?:(?:[^|\\]|\\.)*\|)*+(.+)")
 
 
-def read_scenarios(findings: Findings, workflow: Workflow, strays: Strays) -> list[Scenario]:
+def read_scenarios(
+    findings: Findings, workflow: Workflow, strays: Strays, is_own: Callable[[str], bool]
+) -> list[Scenario]:
     """Each scenario of the file that `findings` is about. What is wrong goes to `findings`."""
-    try:
-        feature = Parser().parse("\n".join(findings.lines)).get("feature")
-    except (CompositeParserException, ParserException) as failure:
-        for error in failure.errors if isinstance(failure, CompositeParserException) else [failure]:
-            findings.add(strays.explained(error, findings.lines), error.location["line"])
-        return []
+    feature = _parsed(findings, strays)
     scenarios: list[Scenario] = []
     try:
         if feature:
             strays.speak(feature["language"])
-            scenarios += _Feature(findings, workflow, strays, feature["name"]).group(feature, (), ())
+            scenarios += _Feature(findings, workflow, strays, is_own, feature["name"]).group(feature, (), ())
     except SpecError as past_limit:
         findings.add(past_limit, 1)
         return []
@@ -47,12 +50,41 @@ def read_scenarios(findings: Findings, workflow: Workflow, strays: Strays) -> li
     return scenarios
 
 
+def _parsed(findings: Findings, strays: Strays) -> Node | None:
+    """Where each fault has a sure correction, the file is read again with it, so that all else is found in one go."""
+    strays.speak(next((found[1] for line in findings.lines[:50] if (found := _LANGUAGE.fullmatch(line))), "en"))
+    lines = list(map(strays.restored, findings.lines))
+    for _ in range(_PARSINGS):
+        try:
+            feature: Node | None = Parser().parse("\n".join(lines)).get("feature")
+        except (CompositeParserException, ParserException) as failure:
+            errors = failure.errors if isinstance(failure, CompositeParserException) else [failure]
+        else:
+            return feature
+        faults: dict[int, str] = {}
+        for error in errors:
+            stray, line = strays.explained(error, lines)
+            if line not in faults:
+                faults[line] = stray.meant
+                findings.add(stray.refused(ignored=False), line)
+            # Once the parser has lost a heading, it finds fault with each sound line below it.
+            if stray.derails:
+                break
+        if not all(faults.values()):
+            break
+        lines = [faults.get(number, text) for number, text in enumerate(lines, 1)]
+    return None
+
+
 class _Feature:
-    def __init__(self, findings: Findings, workflow: Workflow, strays: Strays, name: str) -> None:
+    def __init__(
+        self, findings: Findings, workflow: Workflow, strays: Strays, is_own: Callable[[str], bool], name: str
+    ) -> None:
+        self._is_own = is_own
         self._findings, self._workflow, self._strays, self._name = findings, workflow, strays, name
         self._path: Path = findings.path
         self._lines_by_name: dict[str, int] = {}
-        self._scenarios = self._steps = 0
+        self._scenarios = self._steps = self._filled = 0
 
     def group(self, node: Node, levels: tuple[Level, ...], background: tuple[Step, ...]) -> Iterator[Scenario]:
         """The scenarios of a Feature or a Rule."""
@@ -61,6 +93,12 @@ class _Feature:
         for child in node["children"]:
             if "background" in child:
                 self._description(child["background"])
+                if (
+                    self._strays.is_step(name := child["background"]["name"])
+                    and name.split()[0] in self._strays.keywords
+                ):
+                    cause = "This step is on the heading's line, so it would be read as a name and ignored."
+                    self._refuse(child["background"], cause, "Move it to the next line.", name)
                 own = self._steps_of(child["background"], background)
                 self._placeholders(own, None, "a Background")
                 background += own
@@ -101,14 +139,25 @@ class _Feature:
             )
             return
         columns, *rows = self._table([examples["tableHeader"], *examples["tableBody"]], limits.SCENARIOS_PER_FILE)
-        if not self._placeholders(own, columns, "") or not self._columns(examples["tableHeader"], columns, node, own):
+        named = (Step("", None, node["name"], _line(node), None, (), None), *own)
+        if not self._placeholders(named, columns, "") or not self._columns(examples, columns, node, own):
             return
+        uses = Counter(fold(name) for _, text in texts(named) for name in PLACEHOLDER.findall(text))
         for row_node, row in zip(examples["tableBody"], rows, strict=True):
             values = dict(zip(map(fold, columns), row, strict=True))
-            title = _filled(node["name"], values)
+            self._filled += sum(uses[name] * len(value) for name, value in values.items())
+            if self._filled > _MOST_FILLED:
+                cause = f"With its Examples filled in, this file is past the limit of {_MOST_FILLED // 10**6} MB."
+                raise SpecError(cause, "Split it into several files.", line=_line(row_node))
+            first = row_node is examples["tableBody"][0]
+            if len(rows) > 1 and (row == columns or (first and all(map(_RULED.fullmatch, row)))):
+                what = "repeats the headings" if row == columns else "only rules a line"
+                self._refuse(row_node, f"This row {what}, and would be run as an example.", "Remove it.")
+                continue
+            title = filled(node["name"], values)
             if title == node["name"]:
                 title = f"{title}: {row[0]}"
-            steps = tuple(_filled_step(step, values) for step in own)
+            steps = tuple(filled_step(step, values, self._is_own) for step in own)
             yield self._made(node, _line(row_node), title, row, levels, background, steps)
 
     def _made(
@@ -138,6 +187,8 @@ class _Feature:
         return Scenario(self._path, line, self._name, node["name"], title, example, labels, steps, len(background))
 
     def _claim_name(self, node: Node) -> None:
+        if tag := _WEIGHTY_TAG.search(node["name"]):
+            self._refuse(node, "A tag in a name would be ignored.", "Move it to the line above.", tag[0])
         if not node["name"]:
             self._refuse(node, "This scenario has no name.", "Say after the colon what it shows.")
         elif (first := self._lines_by_name.setdefault(fold(node["name"]), _line(node))) != _line(node):
@@ -173,12 +224,9 @@ class _Feature:
 
     def _placeholders(self, steps: Sequence[Step], columns: Sequence[str] | None, place: str) -> bool:
         """Whether each <placeholder> will be filled in."""
-        known, sound = set(map(fold, columns or ())), True
-        for line, text in _texts(steps):
-            for name in _PLACEHOLDER.findall(text):
-                # <b>...</b> is markup, and "a < b or c > d" is arithmetic.
-                if fold(name) in known or not re.fullmatch(r"\w(?:[\w -]*\w)?", name) or f"</{name}>" in text:
-                    continue
+        sound = True
+        for line, text in texts(steps):
+            for name in islice(unfilled(text, columns or ()), 20):
                 if columns is None:
                     cause, fix = f"<{name}> is never filled in within {place}.", "Write the value, or use an outline."
                 else:
@@ -187,24 +235,32 @@ class _Feature:
                 sound = False
         return sound
 
-    def _columns(self, header: Node, columns: Sequence[str], node: Node, steps: Sequence[Step]) -> bool:
+    def _columns(self, examples: Node, columns: Sequence[str], node: Node, steps: Sequence[Step]) -> bool:
         """Whether no column's values would be dropped. One that only labels its row is let be."""
-        used = {fold(name) for _, text in _texts(steps) for name in _PLACEHOLDER.findall(text)}
-        in_title = set(map(fold, _PLACEHOLDER.findall(node["name"])))
+        header = examples["tableHeader"]
+        used = {fold(name) for _, text in texts(steps) for name in PLACEHOLDER.findall(text)}
+        in_title = set(map(fold, PLACEHOLDER.findall(node["name"])))
         workflow = self._workflow
         fields = {fold(spoken(name)) for name in (*workflow.fields, *workflow.precedent, *workflow.answer)}
         if len(set(map(fold, columns))) < len(columns):
             self._refuse(header, "Two columns have the same heading, so one would be dropped.", "Rename one.")
             return False
-        for column in columns:
+        outcomes = {fold(word) for kind in workflow.answer.values() if isinstance(kind, tuple) for word in kind}
+        for position, column in enumerate(columns):
             if fold(column) in used:
                 continue
+            wrong = ((line, at) for line, text in texts(steps) if (at := miswritten(column, text)))
+            if fold(column) not in in_title and (slip := next(wrong, None)):
+                cause = f'No step uses the column "{column}": this would be read as it stands.'
+                self._findings.add(SpecError(cause, f"Did you mean <{column}>?", at=slip[1]), slip[0])
+                continue
+            expects = all(fold(row["cells"][position]["value"]) in outcomes for row in examples["tableBody"])
             unused = SpecError(
                 f'No step uses the column "{column}", so its values would not be tested.',
                 f"Write <{column}> in a step, or remove the column.",
                 at=column,
             )
-            if not used or fold(spoken(column)) in fields:
+            if not used or (expects and fold(column) not in in_title) or fold(spoken(column)) in fields:
                 self._findings.add(unused, _line(header))
             elif fold(column) not in in_title:
                 self._findings.advise(unused, _line(header))
@@ -212,13 +268,12 @@ class _Feature:
 
     def _description(self, node: Node, prose: bool = False) -> bool:
         """Refuse what was meant as a step or a heading, and would be read as free text. True if there is any."""
-        found, line = False, _line(node)
-        for text in filter(str.strip, node.get("description", "").split("\n")):
-            lines = self._findings.lines
-            line = next((at + 1 for at in range(line, len(lines)) if lines[at].strip() == text.strip()), line)
-            if error := self._strays.mistaken(text.strip(), prose):
-                self._findings.add(error, line)
-                found = True
+        said = [text.strip() for text in node.get("description", "").split("\n") if text.strip()]
+        found, line, lines = False, _line(node), self._findings.lines
+        for position, error in self._strays.mistaken(said, prose):
+            line = next((at + 1 for at in range(line, len(lines)) if lines[at].strip() == said[position]), line)
+            self._findings.add(error, line)
+            found = True
         return found
 
     def _refuse(self, node: Node, cause: str, fix: str, at: str = "") -> None:
@@ -231,25 +286,3 @@ def _line(node: Node) -> int:
 
 def _tags(node: Node) -> Level:
     return tuple((tag["name"].removeprefix("@"), _line(tag)) for tag in node["tags"])
-
-
-def _texts(steps: Sequence[Step]) -> Iterator[tuple[int, str]]:
-    for step in steps:
-        yield step.line, step.text
-        yield step.line, step.docstring or ""
-        for line, row in zip(step.row_lines, step.table or (), strict=True):
-            yield from ((line, cell) for cell in row)
-
-
-def _filled(text: str, values: Mapping[str, str]) -> str:
-    """In one pass, so that a value which looks like a placeholder stays as it is."""
-    return _PLACEHOLDER.sub(lambda found: values.get(fold(found[1]), found[0]), text) if "<" in text else text
-
-
-def _filled_step(step: Step, values: Mapping[str, str]) -> Step:
-    return replace(
-        step,
-        text=_filled(step.text, values),
-        table=step.table and tuple(tuple(_filled(cell, values) for cell in row) for row in step.table),
-        docstring=step.docstring and _filled(step.docstring, values),
-    )

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
 from memtest._model import limits
-from memtest._model.actions import MoveClock
+from memtest._model.actions import MemoryOutage, MoveClock, Restart, Teach, TeachFiller, Upgrade, Withdraw
+from memtest._model.claims import AnswerCheck, UseCheck
 from memtest._model.errors import Problem, SpecError
 from memtest._model.scenario import Role, Scenario, Step
 from memtest._model.scene import Action, Check, Scene
@@ -16,10 +18,13 @@ from memtest._spec.findings import Findings
 from memtest._spec.gherkin import read_scenarios
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.phrases.phrase import Meaning
+from memtest._spec.sentences import QUOTED
 from memtest._spec.stray import Strays
 from memtest._spec.text import read_text, tidy
 
 _TAB_AFTER_KEYWORD = re.compile(r"(?m)^([ \t]*+\w++)\t")
+_SEAM = re.compile(rf"{QUOTED}|\s(#)|\s(and|but|then|when)\s", re.IGNORECASE)
+_CHANGES = (MoveClock, Teach, TeachFiller, Withdraw, Restart, Upgrade, MemoryOutage)
 
 
 @dataclass(frozen=True)
@@ -67,10 +72,14 @@ def check_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[
         return [], findings
     findings = Findings(path, _TAB_AFTER_KEYWORD.sub(r"\1 ", text).split("\n"))
 
-    def is_sentence(text: str) -> bool:
-        return bool(text and (phrasebook.mended(text)[0] or own.matching(text)))
+    def is_own(text: str) -> bool:
+        return bool(own.matching(text))
 
-    scenarios = read_scenarios(findings, phrasebook.workflow, Strays(is_sentence))
+    @cache
+    def resembles(text: str, least: float) -> bool:
+        return bool(text) and (phrasebook.resembles(text, least) or is_own(text))
+
+    scenarios = read_scenarios(findings, phrasebook.workflow, Strays(resembles), is_own)
     return [_plan(scenario, phrasebook, own, findings) for scenario in scenarios], findings
 
 
@@ -99,6 +108,7 @@ def _plan(scenario: Scenario, phrasebook: Phrasebook, own: OwnSteps, findings: F
     plan = Plan(scenario, tuple(meanings))
     if sound:
         _require_a_check(plan, findings)
+        _require_fresh_answers(plan, findings)
     return plan
 
 
@@ -107,11 +117,26 @@ def _meaning(step: Step, phrasebook: Phrasebook, own: OwnSteps, folder: Path) ->
         raise SpecError(f"This step is past the limit of {limits.SENTENCE_CHARACTERS:,} characters.", "Use a table.")
     if matching := own.matching(step.text):
         return _own_step(step, matching, phrasebook)
-    if (meaning := phrasebook.read(step.text, step.table, folder)) is None:
-        raise phrasebook.unknown(step.text, own.sentences)
+    try:
+        if (meaning := phrasebook.read(step.text, step.table, folder)) is None:
+            raise phrasebook.unknown(step.text, own.sentences)
+    except SpecError as error:
+        raise _run_together(step.text, phrasebook) or error from None
     if step.docstring is not None:
         raise SpecError('This step takes no block of text, so the one between """ would be ignored.', "Remove it.")
     return meaning
+
+
+def _run_together(text: str, phrasebook: Phrasebook) -> SpecError | None:
+    """The better error for a step that shares its line with a remark or with the next step."""
+    for found in _SEAM.finditer(text[:500]):
+        if found.lastindex and phrasebook.resembles(text[: found.start()], 1):
+            rest = text[found.end() :]
+            if found[1]:
+                return SpecError("A remark cannot follow a step.", "Move it to a line of its own.", at=f"#{rest}")
+            if phrasebook.matches(rest):
+                return SpecError("This line holds two steps.", f"Start a new line with: And {rest}", at=rest)
+    return None
 
 
 def _own_step(step: Step, matching: Sequence[OwnStep], phrasebook: Phrasebook) -> OwnStep:
@@ -169,6 +194,21 @@ def _require_a_check(plan: Plan, findings: Findings) -> None:
     for step, meaning in own[checks[-1] + 1 :]:
         if isinstance(meaning, Action) and meaning.gets_answer:
             findings.add(SpecError("Nothing checks the answer to this step.", "Add a Then below it."), step.line)
+
+
+def _require_fresh_answers(plan: Plan, findings: Findings) -> None:
+    """Then, When, Then with no new question reads as a check of what changed, and only looks at the old answer."""
+    checked, changed = False, None
+    for step, meaning in zip(plan.scenario.steps, plan.meanings, strict=True):
+        if isinstance(meaning, AnswerCheck | UseCheck):
+            if changed:
+                cause = f"The agent has not been asked since line {changed.line}, so this would check its old answer."
+                findings.add(SpecError(cause, "Ask again above this step, or move this step up."), step.line)
+            checked, changed = True, None
+        elif isinstance(meaning, _CHANGES):
+            changed = step if checked else None
+        elif not _checks(step, meaning) and getattr(meaning, "involves_agent", True):
+            checked, changed = False, None
 
 
 def _placed(problem: Problem, step: Step, scenario: Scenario, findings: Findings) -> Problem:

@@ -3,18 +3,40 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 
 from memtest._model.errors import SpecError
 from memtest._model.scenario import Table
-from memtest._model.words import fold, nearest, spoken
+from memtest._model.words import fold, nearest, spoken, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.phrases import PHRASES
 from memtest._spec.phrases.phrase import AnyPhrase, Meaning
-from memtest._spec.sentences import QUOTED, Reading, Sentence, field_pattern, trimmed
+from memtest._spec.sentences import CLOSE_QUOTES, QUOTED, Reading, Sentence, field_pattern, trimmed
 
 _WORD = re.compile(rf"{QUOTED}|([^\W\d]+(?:'s)?)")
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+# Other ways to say a sentence, with what is suggested for each.
+_REWORDINGS = [
+    (re.compile(rf"{QUOTED}|(?P<said>{said})", re.IGNORECASE), meant)
+    for said, meant in (
+        (r"^[-–—:] ?|(?: ?[,;!…]| ?\.\.+)$|,(?= with )", ""),
+        (r"n't\b", " not"),
+        (r"\b(?:should|must|will) not be\b", "is not"),
+        (r"\b(?:should|must|will) be\b|\bequals\b", "is"),
+        (r"\b(?:should|must|will) not\b", "does not"),
+        (r"\b(?:should|must|will) (?=mention|recall|remember|rely)", ""),
+        (r"\bcontains\b", "mentions"),
+        (r"\bnot contain\b", "not mention"),
+        (r"(?<!^)(?<!but )\b(?:but )?without\b", "but with no"),
+        *((rf"\b{word}(?= \w)(?! of)", str(number)) for number, word in enumerate(_NUMBERS)),
+    )
+]
+_UNQUOTED_NAME = re.compile(r'(?i)(the agent (?:does not )?(?:rel(?:y|ies) on|recalls?|remembers?) )([^"]+)')
+_ABOUT_A_FIELD = re.compile(r"(?i)the (?!agent|usual)(\w+(?: \w+)??) (?:is|mentions|does not mention) .+")
+_MOST_SUGGESTIONS = 200
 
 
 class Phrasebook:
@@ -29,10 +51,19 @@ class Phrasebook:
         self._patterns = [(phrase, compiled(phrase.pattern)) for phrase in PHRASES]
         self._read: dict[tuple[str, Table | None, Path], Meaning | None] = {}
         self._secrets: defaultdict[tuple[str, Table | None], set[str]] = defaultdict(set)
+        self._unknown: set[str] = set()
+        self._slip_for = lru_cache(maxsize=4096)(lambda word: nearest(word, self._vocabulary))
 
     def matches(self, text: str) -> list[tuple[AnyPhrase, re.Match[str]]]:
         sentence = trimmed(text).removesuffix(":").rstrip()
+        if "ı" in sentence or "İ" in sentence:
+            sentence = _WORD.sub(self._dotted, sentence)
         return [(phrase, found) for phrase, pattern in self._patterns if (found := pattern.fullmatch(sentence))]
+
+    def _dotted(self, found: re.Match[str]) -> str:
+        """Turkish has two letters i, both of which match an English one."""
+        word = found[0].replace("ı", "i").replace("İ", "i")
+        return word if word.isascii() and {word.lower(), f"{word.lower()}s"} & self._vocabulary else found[0]
 
     def read(self, text: str, table: Table | None, folder: Path) -> Meaning | None:
         """What a step means, or None if it is no sentence of memtest's. `folder` is that of its feature file."""
@@ -70,20 +101,55 @@ class Phrasebook:
     def unknown(self, text: str, own: Iterable[str] = ()) -> SpecError:
         """The error for a sentence that nothing matches. `own` are the sentences of the user's steps."""
         if re.sub(QUOTED, "", text).count('"'):
-            return SpecError("A quote is opened and never closed.", 'Add the closing ".', at=text[text.rindex('"') :])
+            return SpecError("A quote is opened and never closed.", CLOSE_QUOTES, at=text[text.rindex('"') :])
+        listed = "`memtest steps` lists the sentences that it knows."
+        # Suggestions take time, and nobody reads thousands of them.
+        if text not in self._unknown and len(self._unknown) >= _MOST_SUGGESTIONS:
+            return SpecError("memtest does not know this sentence.", listed)
+        self._unknown.add(text)
+        own = list(own)
         mended, slip = self.mended(text)
-        close = mended or nearest(re.sub(QUOTED, '""', text), [*self._example_texts, *own], cutoff=0.45)
-        fix = f"Did you mean: {close}" if close else "`memtest steps` lists the sentences that it knows."
-        return SpecError("memtest does not know this sentence.", fix, at=slip)
+        close = mended or nearest(text, own, cutoff=0.8) or self._reworded(text)
+        if not close and (about := _ABOUT_A_FIELD.fullmatch(text)) and not self._nearest_example(text, own, 0.85):
+            fix = suggestion(about[1], map(spoken, self.workflow.answer))
+            cause = f'memtest does not know this sentence: "{about[1]}" is not a field of the answer.'
+            return SpecError(cause, f"{fix} {listed}".strip(), at=about[1])
+        close = close or self._nearest_example(text, own, 0.55)
+        return SpecError("memtest does not know this sentence.", f"Did you mean: {close}" if close else listed, at=slip)
+
+    def resembles(self, text: str, least: float) -> bool:
+        """Whether a line of a description is so like a sentence. "The decision is hard" only has the shape of one."""
+        if mended := self.mended(text)[0]:
+            specific = re.search(r'"|\b\d|<\w|\busual\b', mended) and not mended.endswith(".")
+            if specific or self.matches(mended)[0][0].takes_table:
+                return True
+            with suppress(SpecError):
+                return self.read(mended, None, self.workflow.folder) is not None
+        return least < 1 and self._nearest_example(text, (), least) is not None
+
+    def _nearest_example(self, text: str, own: Iterable[str], cutoff: float) -> str | None:
+        """With the writer's own names in the place of the example's."""
+        shapes = {re.sub(QUOTED, '""', example): example for example in self._example_texts}
+        close = nearest(re.sub(QUOTED, '""', text), [*shapes, *own], cutoff=cutoff)
+        if close not in shapes:
+            return close
+        names = iter(re.findall(QUOTED, text))
+        personal = re.sub(QUOTED, lambda found: next(names, found[0]), shapes[close])
+        return personal if self.matches(personal) else shapes[close]
+
+    def _reworded(self, text: str) -> str | None:
+        for said, meant in _REWORDINGS:
+            text = said.sub(lambda found, meant=meant: found[0] if found["said"] is None else meant, text)  # type: ignore[misc]
+        attempts = [text, re.sub(r"(?i)(?<!but) (?:but|with) (?!with)", " but with ", text, count=1)]
+        if found := _UNQUOTED_NAME.fullmatch(trimmed(text)):
+            attempts.append(f'{found[1]}"{found[2]}"')
+        return next(filter(None, (self.mended(attempt)[0] for attempt in attempts)), None)
 
     def mended(self, text: str) -> tuple[str | None, str]:
         """The sentence with its slips put right, if that makes it a known one, and the first slip."""
         text = re.sub(r"(?<!\w)'([^']*)'(?!\w)", r'"\1"', text[:500]) if '"' not in text else text[:500]
-        slips = [
-            (found, close)
-            for found in _WORD.finditer(text)
-            if found[1] and fold(found[1]) not in self._vocabulary and (close := nearest(found[1], self._vocabulary))
-        ]
+        unknown = (found for found in _WORD.finditer(text) if found[1] and fold(found[1]) not in self._vocabulary)
+        slips = [(found, close) for found in islice(unknown, 6) if (close := self._slip_for(found[1]))]
         # A word that is only unknown may be a value, so try the fewest changes first.
         for count in range(len(slips[:4]) + 1):
             mended = text

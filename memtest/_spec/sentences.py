@@ -8,22 +8,32 @@ from memtest._model.errors import Problem, SpecError
 from memtest._model.fields import Kind, Kinds, field_named
 from memtest._model.scenario import Table
 from memtest._model.values import Fields, Value
-from memtest._model.words import fold, spoken
+from memtest._model.words import fold, nearest, spoken
 from memtest._model.workflow import Workflow
 from memtest._spec.values import read_value, written
 
-QUOTED = r'"(?:[^"\\]|\\.)*"'
+QUOTED = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
 MISSING = "(missing)"
 """In a table, a field that is left out."""
 
 _QUOTED = re.compile(QUOTED, re.DOTALL)
 _SPACES = re.compile(rf"({QUOTED})|\s+", re.DOTALL)
-_JOINT = re.compile(rf"{QUOTED}|(,? (?:and|or) |(?<=\"), ?|, (?=\D))", re.DOTALL | re.IGNORECASE)
+_JOINT = re.compile(rf"{QUOTED}|(,? (?:and|or) |(?<=\") ?, ?|, (?=\D))", re.DOTALL | re.IGNORECASE)
+# What Word makes of " in French, Swiss and Danish, and what some keyboards give for " and '.
+_OTHER_MARKS = re.compile(rf"{QUOTED}|«([^«»]*+)»|»([^«»]*+)«|＂([^＂]*+)＂|(?<=\w)([´`ʼ′])(?=\w)", re.DOTALL)
+CLOSE_QUOTES = r"Close each quote, and write \" for a quote or an inch mark within one."
 
 
 def trimmed(sentence: str) -> str:
     """A sentence without its closing full stop or its runs of spaces. Quoted text stays as it is."""
+    sentence = _OTHER_MARKS.sub(_plain_marks, sentence) if not sentence.isascii() or "`" in sentence else sentence
     return _SPACES.sub(lambda found: found[1] or " ", sentence).strip().removesuffix(".").rstrip()
+
+
+def _plain_marks(found: re.Match[str]) -> str:
+    if found.lastindex is None:
+        return found[0]
+    return "'" if found[4] else quoted(found[found.lastindex].strip())
 
 
 def unquoted(text: str) -> str:
@@ -89,7 +99,7 @@ class Reading:
         """A value in a sentence. Free text needs quotes, or `is not empty` would be read as the text "empty"."""
         if kind == "text" and not _QUOTED.fullmatch(text):
             bare = text.strip("'\"")
-            fix = f"Write {quoted(bare)}." if '"' not in bare else "Check that each quote is closed."
+            fix = f"Write {quoted(bare)}." if '"' not in bare else CLOSE_QUOTES
             raise SpecError("Text must stand alone between double quotes.", fix, at=text)
         return self._read(unquoted(text), kind)
 
@@ -98,7 +108,7 @@ class Reading:
         names = field_pattern(kinds)
         pair = re.compile(
             rf"(?:with )?(?:(?:no|without) (?P<absent>{names})|(?P<field>{names}) (?P<value>(?:{QUOTED}|[^\"])+?))"
-            rf"(?:,? and |, (?=(?:no )?(?:{names})\b)|(?<=\"), |$)",
+            rf"(?:,? and |, (?=(?:no |with |without )?(?:{names})\b)|(?<=\"), |$)",
             re.IGNORECASE | re.DOTALL,
         )
         values: dict[str, Value | None] = {}
@@ -109,7 +119,8 @@ class Reading:
             name = field_named(found["absent"] or found["field"], kinds, owner)
             if name in values:
                 raise _given_twice(name, found[0])
-            values[name] = self.value(self.note(name, found["value"]), kinds[name]) if found["field"] else None
+            given = found["field"] and fold(found["value"]) != MISSING
+            values[name] = self.value(self.note(name, found["value"]), kinds[name]) if given else None
             position = found.end()
         return values
 
@@ -142,13 +153,21 @@ class Reading:
                 problems += [Problem(one.cause, one.fix, line=row, at=one.at or cell) for one in error.problems]
         if problems:
             raise SpecError.of(problems)
+        if not values:
+            raise SpecError("This table has only its headings.", "Add a row for each field.", line=1)
         return {name: value for name, value in values.items() if value is not None}
 
     def cell(self, text: str, kind: Kind) -> Value | None:
         """A value in a table, where quotes are optional. None for one that is left out."""
         if not text:
             raise SpecError("This cell is empty.", f"Fill it in, or write {MISSING} to leave the field out.")
-        return None if fold(text) == MISSING else self._read(unquoted(text), kind)
+        if fold(text) == MISSING:
+            return None
+        if text[0] in "([{" and nearest(text.strip("()[]{}"), ["missing"], cutoff=0.8):
+            fix = f"Did you mean {MISSING}? If it is the text itself, put it between quotes."
+            raise SpecError(f'"{text}" would be sent as it stands, and the field not left out.', fix, at=text)
+        closed = kind in ("money", "number") and re.search(r"\d\.$", text)
+        return self._read(text[:-1] if closed else unquoted(text), kind)
 
     def file(self, text: str) -> Path:
         return named_file(named(text, "file's name"), self.folder, self.workflow)
@@ -189,8 +208,10 @@ def _unread_pair(rest: str, kinds: Kinds, owner: str) -> SpecError:
         field_named(label, kinds, owner)
     except SpecError as error:
         return error
+    if '"' in _QUOTED.sub("", rest):
+        return SpecError("A quote is opened and never closed.", CLOSE_QUOTES, at=rest)
     return SpecError(
-        f"The value for {label} is missing, or a quote is not closed.",
+        f"The value for {label} is missing.",
         'Write each change as FIELD VALUE or "no FIELD", joined by "and".',
         at=label,
     )
@@ -208,7 +229,7 @@ def pairs_text(fields: Fields, workflow: Workflow, removed: tuple[str, ...] = ()
 
 def fields_table(fields: Fields, kinds: Kinds, workflow: Workflow) -> Table:
     def cell(value: Value) -> str:
-        if isinstance(value, str) and value and value == value.strip() == unquoted(value) and fold(value) != MISSING:
+        if isinstance(value, str) and value and value == value.strip() == unquoted(value) and value[0] not in "([{":
             return value
         return value_text(value, workflow)
 

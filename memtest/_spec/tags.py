@@ -14,6 +14,7 @@ Level = tuple[tuple[str, int], ...]
 
 _WEIGHTY = (*SEVERITIES, "held-out", "trials")
 _OURS = (*SEVERITIES, *STAGES, *KINDS, "held-out")
+_REAL_WORDS = ("clinical", "criteria", "vertical", "political")
 
 
 def read_labels(levels: Sequence[Level], listed: tuple[str, ...]) -> tuple[Labels, list[SpecError]]:
@@ -78,4 +79,9 @@ def _meant(tag: str) -> str | None:
     for word in _WEIGHTY:
         if word in re.split(r"[\W\d_]+", tag) or (len(letters) >= 3 and word.startswith(letters)):
             return word
-    return "held-out" if letters == "holdout" else nearest(letters, _WEIGHTY, cutoff=0.75)
+    if letters in _REAL_WORDS:
+        return None
+    jumbled = next((word for word in _WEIGHTY if sorted(word) == sorted(letters)), None)
+    counts = nearest(letters, ["trials"], cutoff=0.7) if re.search(r":\d+$", tag) else None
+    alike = [word for word in _WEIGHTY if len(letters) - len(word) <= 2]
+    return "held-out" if letters == "holdout" else jumbled or counts or nearest(letters, alike, cutoff=0.75)

@@ -256,9 +256,9 @@ def test_a_damaged_or_old_workbook_is_refused(xlsx):
 def test_files_past_the_limits_are_refused(csv, xlsx, monkeypatch):
     monkeypatch.setattr(delimited, "DATA_ROWS", 10)
     monkeypatch.setattr(workbook, "DATA_ROWS", 10)
-    assert "rows, the most" in refused(read, csv(HEAD + TWO * 70))[0][1]
+    assert "rows, the limit" in refused(read, csv(HEAD + TWO * 70))[0][1]
     path = xlsx(["vendor"], *[["Acme"]] * 70)
-    assert "rows, the most" in refused(read, path)[0][1]
+    assert "rows, the limit" in refused(read, path)[0][1]
     monkeypatch.setattr(workbook, "XLSX_UNPACKED_BYTES", 1000)
     assert "unpacks" in refused(read, path)[0][1]
 

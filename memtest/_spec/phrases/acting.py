@@ -34,7 +34,7 @@ from memtest._spec.phrases.samples import NAME, precedent, samples, teacher
 from memtest._spec.sentences import Reading, Sentence, fields_table, named, pairs_text, quoted, unquoted, value_text
 from memtest._spec.values import read_zone
 
-COUNT = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}"
+COUNT = r"\d{1,3}(?:,\d{3}){1,4}|\d\d?(?:,\d\d){1,4},\d{3}|\d{1,15}"
 
 
 def _with_cases(make: Callable[[Workflow], Sequence[M]]) -> Callable[[Workflow], Sequence[M]]:
@@ -54,7 +54,7 @@ def _read_today(step: Reading) -> SetToday:
     if not 1900 <= day.year <= 2999:
         raise SpecError(f"The clock cannot be set to the year {day.year}.", "Use 1900 to 2999.", at=step["day"])
     zone = read_zone(unquoted(step["zone"])) if step["zone"] else None
-    return SetToday(day, _read_time(step["time"]) if step["time"] else None, zone)
+    return SetToday(day, _read_time(unquoted(step["time"])) if step["time"] else None, zone)
 
 
 def _read_time(text: str) -> time:
@@ -63,7 +63,9 @@ def _read_time(text: str) -> time:
             return time(int(found[1]) % 12 + 12 * (found[3].lower() == "p"), int(found[2] or 0))
     elif (found := re.fullmatch(r"(\d\d?)[:.]([0-5]\d)", text)) and int(found[1]) < 24:
         return time(int(found[1]), int(found[2]))
-    raise SpecError(f'"{text}" is not a time of day.', "Write it as HH:MM, from 00:00 to 23:59.", at=text)
+    raise SpecError(
+        f'"{text}" is not a time of day.', 'Write it as HH:MM, such as "at 09:30" or "at 17:00 in UTC".', at=text
+    )
 
 
 def _write_today(action: SetToday, workflow: Workflow) -> Sentence:
@@ -128,7 +130,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         SetToday,
         ("today is DATE [at HH:MM] [in ZONE]",),
         "Sets the clock. Without a time it is 12:00; without a zone, the zone stays.",
-        r"today is (?P<day>.+?)(?:,? at (?P<time>.+?))?(?: in (?P<zone>.+))?",
+        r"today is (?P<day>.+?)(?:,? at (?P<time>.+?))?(?:,? in (?P<zone>.+))?",
         _read_today,
         _write_today,
         lambda w: [SetToday(w.today), SetToday(w.today, time(9, 30), "Asia/Kolkata")],

@@ -1,12 +1,13 @@
 """The Then sentences about a field of the latest answer, as it is and as it would have been."""
 
 import re
+from dataclasses import replace
 from typing import cast
 
 from memtest._model.claims import Compare, Relation, Without
 from memtest._model.errors import SpecError
 from memtest._model.fields import Kind, described, field_named
-from memtest._model.values import Value
+from memtest._model.values import Value, shown
 from memtest._model.words import fold, listed, spoken, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.phrases.phrase import AnyPhrase, Phrase
@@ -54,6 +55,8 @@ def _read_compare(step: Reading, relation: Relation) -> Compare:
         compare = Compare(name, relation, _read_values(step, relation, kind))
     if isinstance(kind, tuple):
         _require_both_outcomes(compare, kind, text)
+    elif kind == "yes/no":
+        _require_both_outcomes(replace(compare, values=tuple(map(shown, compare.values))), ("yes", "no"), text)
     return compare
 
 
@@ -70,7 +73,13 @@ def _read_values(step: Reading, relation: Relation, kind: Kind) -> tuple[Value, 
         raise SpecError(
             "This can be read in two ways.", f'Use quotes: is "not {text}", or is not "{text}".', at=f"not {text}"
         )
+    if isinstance(kind, tuple) and fold(text) in map(fold, kind):
+        return (step.value(text, kind),)
     items, joints = split(text)
+    if relation in ("is one of", "is not") and kind in ("money", "number", "date"):
+        items = _dates(text) if kind == "date" else [one for item in items for one in _amounts(item)]
+        if relation == "is one of" and len(items) == 1 and re.search(r"\d,\d", text):
+            raise SpecError("This can be read as one value or as a list.", 'Join the values with "or".', at=text)
     if len(items) > 1 and relation not in ("is one of", "is not"):
         if kind == "text" or joints:
             raise SpecError("This check takes one value.", 'For a choice, write "is one of".', at=text)
@@ -78,6 +87,18 @@ def _read_values(step: Reading, relation: Relation, kind: Kind) -> tuple[Value, 
     if relation == "is not" and "and" in joints:
         raise SpecError("This list can be read in two ways.", 'Join the values with "or".', at=text)
     return tuple(step.value(item, kind) for item in items)
+
+
+def _amounts(text: str) -> list[str]:
+    if re.search(r"\d, \d{3}\b", text):
+        raise SpecError("This can be read as one value or as a list.", 'Join the values with "or".', at=text)
+    return [text] if text.startswith('"') else text.split(", ")
+
+
+def _dates(text: str) -> list[str]:
+    """A comma may be part of a date, as in "Monday, July 15, 2024". It ends one only after a year."""
+    ended = re.sub(r'(?i),? (?:or|and) |(?<=") ?, ?|(?<=\d{4}), |(?<=\d{4}-\d\d-\d\d), ', "\n", text)
+    return ended.split("\n")
 
 
 def _require_both_outcomes(compare: Compare, words: tuple[str, ...], at: str) -> None:

@@ -51,7 +51,9 @@ def _read(text: str, kind: Kind, locale: str | None) -> Value:
 
 def _word(text: str, words: tuple[str, ...]) -> str:
     wanted = fold(text)
-    for word in words:
-        if fold(word) == wanted:
-            return word
+    # A sentence's closing full stop may stand inside the quotes, or be the word's own.
+    for spelling in (wanted, wanted.removesuffix("."), f"{wanted}."):
+        for word in words:
+            if fold(word) == spelling:
+                return word
     raise refusal(text, "is not one of the words that memtest.toml allows here", suggestion(text, words))

@@ -1,0 +1,69 @@
+"""Finding and filling in the <placeholders> of an outline."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from memtest._model.scenario import Step
+from memtest._model.words import fold, nearest
+from memtest._spec.sentences import MISSING, QUOTED
+
+PLACEHOLDER = re.compile(r"<([^<>]*)>")
+
+_NAME = re.compile(r"\w(?:[\w' -]*\w)?")
+_QUOTED_OR_NOT = re.compile(rf"({QUOTED})|{PLACEHOLDER.pattern}")
+_BREAKS = ("br", "hr")
+
+
+def texts(steps: Sequence[Step]) -> Iterator[tuple[int, str]]:
+    """Each text in which a placeholder may stand, with its line."""
+    for step in steps:
+        yield step.line, step.text
+        yield step.line, step.docstring or ""
+        for line, row in zip(step.row_lines, step.table or (), strict=True):
+            yield from ((line, cell) for cell in row)
+
+
+def unfilled(text: str, columns: Sequence[str]) -> Iterator[str]:
+    """What was meant as a placeholder and names no column. <b>...</b> is markup, and "a < b or c > d" arithmetic."""
+    names = dict.fromkeys(PLACEHOLDER.findall(text))
+    known = {*map(fold, columns), *_BREAKS} if names else set()
+    for name in names:
+        if fold(name) in known or f"/{name}" in names or name.startswith("/"):
+            continue
+        if _NAME.fullmatch(name) or ("@" not in name and nearest(name, columns, cutoff=0.6)):
+            yield name
+
+
+def miswritten(column: str, text: str) -> str | None:
+    """Where the text names the column without its two angle brackets, as in {word}, <word or just "word"."""
+    name = re.escape(column)
+    found = re.search(rf'(?i)[<{{\[«‹]+ ?{name}\b ?[}}\]»›]*|\b{name}>|(?<="){name}(?=")', text) if column else None
+    return found[0] if found else None
+
+
+def filled(text: str, values: Mapping[str, str]) -> str:
+    """In one pass, so that a value which looks like a placeholder stays as it is."""
+    return PLACEHOLDER.sub(lambda found: values.get(fold(found[1]), found[0]), text) if "<" in text else text
+
+
+def filled_step(step: Step, values: Mapping[str, str], is_own: Callable[[str], bool]) -> Step:
+    """A step of the user's own gets its values just as Gherkin gives them."""
+    text = filled(step.text, values)
+    if any('"' in value or fold(value) == MISSING for value in values.values()) and not is_own(text):
+        text = _QUOTED_OR_NOT.sub(lambda found: (_filled_quote if found[1] else filled)(found[0], values), step.text)
+    return replace(
+        step,
+        text=text,
+        table=step.table and tuple(tuple(filled(cell, values) for cell in row) for row in step.table),
+        docstring=step.docstring and filled(step.docstring, values),
+    )
+
+
+def _filled_quote(quote: str, values: Mapping[str, str]) -> str:
+    """A cell means between quotes what it means in a step's table, so 12" pipe does not close them."""
+    if PLACEHOLDER.fullmatch(quote[1:-1]):
+        cell = filled(quote[1:-1], values)
+        if fold(cell) == MISSING or re.fullmatch(QUOTED, cell):
+            return cell
+    return filled(quote, {name: re.sub(r'(?<!\\)"', r'\\"', value) for name, value in values.items()})
