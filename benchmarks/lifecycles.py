@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
+# Plugins that other packages may have brought along have no part in either side.
+_PLAIN = "-p no:randomly -p no:langsmith_plugin -p no:cacheprovider"
+
 CHARGES = (
     *("expedited air freight surcharge", "weekend warehouse handling fee", "customs clearance charge"),
     *("cold chain packaging fee", "diesel fuel surcharge", "port demurrage charge"),
@@ -122,7 +125,7 @@ def measure(folder: Path, *command: str, expect: str, **environment: str) -> Cos
     """Run `python -m COMMAND`, which must succeed and print `expect`. Needs wait4, so Linux or macOS."""
     began = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
-        variables = {**os.environ, "PYTEST_ADDOPTS": "-p no:randomly -p no:cacheprovider", **environment}
+        variables = {**os.environ, "PYTEST_ADDOPTS": _PLAIN, **environment}
         process = subprocess.Popen(
             [sys.executable, "-m", *command], cwd=folder, env=variables, stdout=output, stderr=output
         )

@@ -56,6 +56,11 @@ CASES = [
     (ASK + 'Then the explanation mentions "Lead" and "Q3"', ALWAYS, '"Lead" and "Q3"'),
     (ASK + 'Then the explanation mentions "Q2" or "Q3"', ALWAYS, '"Q2" or "Q3"'),
     (OTHER + 'Then the explanation does not mention "Controller" or "lead"', ALWAYS, "no mention of"),
+    (
+        ASK + 'Then the explanation does not mention "pre–paid"',
+        "ask = answering(explanation='pre\\u2011paid')",
+        "no mention",
+    ),
     (ASK + 'Then the agent recalls "Q3 freight"', RECALL_NOTHING, "got       nothing"),
     (
         ASK + 'Then the agent recalls "Q3 freight" with similarity at least 1',

@@ -4,6 +4,9 @@ import pytest
 from harness import ROOT, WARM
 from services import examples
 
+# LangGraph is not in the dev extra, because the pytest plugin that comes with it slows every start.
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _no_tracing(monkeypatch):
@@ -11,7 +14,6 @@ def _no_tracing(monkeypatch):
         monkeypatch.setenv(name, "false")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", examples("langgraph.md", "sh")[0].splitlines()[1:])
 def test_the_documented_commands_pass(worked, command):
     worked.memtest(*shlex.split(command)[1:]).expect(0)

@@ -29,7 +29,7 @@ def test_the_plugin_imports_nothing_heavy_where_there_is_no_workflow(tmp_path):
         "    assert request.config.pluginmanager.has_plugin('memtest')\n"
         "    assert not {'chromadb', 'pydantic', 'freezegun', 'onnxruntime', 'numpy'} & set(sys.modules)"
     )
-    command = [sys.executable, "-m", "pytest", "-p", "no:randomly"]
+    command = [sys.executable, "-m", "pytest", "-p", "no:randomly", "-p", "no:langsmith_plugin"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     assert "== memtest ==" not in result.stdout

@@ -5,14 +5,17 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_STRAIGHT = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\u200b": None, "\u00ad": None, "\ufeff": None})
+_STRAIGHT = str.maketrans(
+    {"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "\u200b": "", "\u00ad": "", "\ufeff": ""}
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+)
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
 
 def fold(text: str) -> str:
-    """The text without its letter case, odd spacing, curly quotes or Unicode form."""
+    """The text without its letter case, odd spacing, Word's quotes and dashes, or Unicode form."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_STRAIGHT))
     return " ".join(text.casefold().split())
