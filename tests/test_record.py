@@ -96,6 +96,8 @@ def test_an_interrupted_run_leaves_a_valid_record_marked_incomplete(project, nam
     project.scenario(name="a.feature")
     project.record()[0].expect(0)
     project.scenario(f'When "A" withdraws "Q3 freight"{WRONG}', name="b.feature")
+    # A job in the background starts with Ctrl-C ignored, and passes that on.
+    project.write("conftest.py", "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)")
     process = project.spawn("run", "--record", "record.json")
     while not (project.folder / "reached").exists():
         assert process.poll() is None, process.stdout.read()

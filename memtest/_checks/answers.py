@@ -1,7 +1,7 @@
 """Checks on a field of the latest answer."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from memtest._model.claims import Compare, Relation
@@ -22,11 +22,14 @@ def latest_answer(trace: Trace) -> Asked:
 
 
 def compare(check: Compare, trace: Trace, workflow: Workflow) -> Evidence:
-    got = latest_answer(trace).answer.get(check.field)
-    if got is None:
-        raise CouldNotTest(f"The agent's answer has no {spoken(check.field)}.")
+    return compare_in(check, latest_answer(trace).answer, "agent's answer")
+
+
+def compare_in(check: Compare, fields: Mapping[str, Value], owner: str) -> Evidence:
+    if (got := fields.get(check.field)) is None:
+        raise CouldNotTest(f"The {owner} has no {spoken(check.field)}.")
     if check.negated and isinstance(got, str) and not fold(got):
-        raise CouldNotTest(f"The agent's {spoken(check.field)} is empty, which would pass any negative check.")
+        raise CouldNotTest(f"In the {owner} the {spoken(check.field)} is empty, which would pass any negative check.")
     if not holds(got, check.relation, check.values):
         raise CheckFailed(expectation(check.relation, check.values), shown(got) or "(empty)")
     return "self-reported"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from memtest._checks.answers import Judges, expectation, holds
+from memtest._checks.answers import Judges, compare_in
 from memtest._model.claims import Compare
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Evidence, Trace
@@ -30,15 +30,7 @@ def stage_named(name: str, trace: Trace) -> StageRan:
 
 
 def stage_compare(check: StageCompare, trace: Trace, _: Workflow) -> Evidence:
-    compare = check.compare
-    whose, got = f'"{check.stage}" stage', stage_named(check.stage, trace).gave.get(compare.field)
-    if got is None:
-        raise CouldNotTest(f"The output of the {whose} has no {spoken(compare.field)}.")
-    if compare.negated and isinstance(got, str) and not fold(got):
-        raise CouldNotTest(f"The {whose}'s {spoken(compare.field)} is empty, which would pass any negative check.")
-    if not holds(got, compare.relation, compare.values):
-        raise CheckFailed(expectation(compare.relation, compare.values), shown(got) or "(empty)")
-    return "self-reported"
+    return compare_in(check.compare, stage_named(check.stage, trace).gave, f'output of the "{check.stage}" stage')
 
 
 def cells(check: StagesShow) -> Iterator[StageCompare]:

@@ -14,7 +14,7 @@ from memtest._spec.phrases.phrase import AnyPhrase, Phrase
 from memtest._spec.phrases.samples import NAME, sample
 from memtest._spec.sentences import Reading, Sentence, named, quoted, split, value_text
 
-_WOULD: dict[Relation, str] = {
+WOULD: dict[Relation, str] = {
     "is at least": "would be at least",
     "is at most": "would be at most",
     "is one of": "would be one of",
@@ -40,10 +40,10 @@ def read_mentions(step: Reading, negated: bool, text: str) -> tuple[Relation, tu
 def relation_text(relation: Relation, values: tuple[Value, ...], workflow: Workflow, would: bool = False) -> str:
     joint = " and " if relation == "mentions" else " or "
     verb: Relation = "mentions" if relation == "mentions one of" else relation
-    return f"{_WOULD[verb] if would else verb} {joint.join(value_text(value, workflow) for value in values)}"
+    return f"{WOULD[verb] if would else verb} {joint.join(value_text(value, workflow) for value in values)}"
 
 
-def _read_compare(step: Reading, relation: Relation) -> Compare:
+def read_compare(step: Reading, relation: Relation) -> Compare:
     name = field_named(step["field"], step.workflow.answer, "the answer")
     kind, text = step.workflow.answer[name], step["value"]
     _require_fit(name, kind, relation, step["relation"])
@@ -120,8 +120,8 @@ def _require_both_outcomes(compare: Compare, words: tuple[str, ...], at: str) ->
 
 
 def _read_without(step: Reading) -> Without:
-    relation = next(plain for plain, would in _WOULD.items() if would == fold(step["relation"]))
-    return Without(named(step["name"]) if step["name"] else None, _read_compare(step, relation))
+    relation = next(plain for plain, would in WOULD.items() if would == fold(step["relation"]))
+    return Without(named(step["name"]) if step["name"] else None, read_compare(step, relation))
 
 
 def _compare_text(check: Compare, workflow: Workflow, would: bool = False) -> str:
@@ -133,7 +133,7 @@ def _write_without(check: Without, workflow: Workflow) -> Sentence:
     return Sentence(f"without {missing} {_compare_text(check.compare, workflow, would=True)}")
 
 
-def _comparisons(workflow: Workflow) -> list[Compare]:
+def comparisons(workflow: Workflow) -> list[Compare]:
     made: dict[Relation, Compare] = {}
     for name, kind in workflow.answer.items():
         relations: tuple[Relation, ...] = ("is", "is not")
@@ -151,7 +151,7 @@ def _comparisons(workflow: Workflow) -> list[Compare]:
 
 
 def _counterfactuals(workflow: Workflow) -> list[Without]:
-    negative = [compare for compare in _comparisons(workflow) if compare.negated][:1]
+    negative = [compare for compare in comparisons(workflow) if compare.negated][:1]
     return [Without(name, compare) for compare in negative for name in ([NAME] if workflow.precedent else []) + [None]]
 
 
@@ -163,17 +163,17 @@ PHRASES: tuple[AnyPhrase, ...] = (
             'the FIELD mentions / does not mention "TEXT"',
         ),
         'Checks the latest answer. Letter case and spacing do not count. Join several values with "or".',
-        rf"the (?P<field><answer>) (?P<relation>{'|'.join(_WOULD)}) (?P<value>.+)",
-        lambda step: _read_compare(step, cast(Relation, fold(step["relation"]))),
+        rf"the (?P<field><answer>) (?P<relation>{'|'.join(WOULD)}) (?P<value>.+)",
+        lambda step: read_compare(step, cast(Relation, fold(step["relation"]))),
         lambda check, workflow: Sentence(_compare_text(check, workflow)),
-        _comparisons,
+        comparisons,
     ),
     Phrase(
         Without,
         ('without "NAME" / memory the FIELD would [not] be / mention VALUE',),
         "Replays the scenario in a fresh trial: without that teaching, or with memory reset just before the question.",
         rf"without (?:(?P<name><q>)|memory),? the (?P<field><answer>) "
-        rf"(?P<relation>{'|'.join(map(re.escape, _WOULD.values()))}) (?P<value>.+)",
+        rf"(?P<relation>{'|'.join(map(re.escape, WOULD.values()))}) (?P<value>.+)",
         _read_without,
         _write_without,
         _counterfactuals,

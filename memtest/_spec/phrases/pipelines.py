@@ -14,7 +14,7 @@ from memtest._model.values import Value
 from memtest._model.words import fold, spoken, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.examples import examples_of
-from memtest._spec.phrases.answers import _WOULD, _comparisons, _read_compare, relation_text
+from memtest._spec.phrases.answers import WOULD, comparisons, read_compare, relation_text
 from memtest._spec.phrases.phrase import AnyPhrase, Phrase
 from memtest._spec.phrases.samples import sample
 from memtest._spec.sentences import QUOTED, Reading, Sentence, fields_table, quoted, unquoted
@@ -43,7 +43,7 @@ def _read_stage_compare(step: Reading) -> StageCompare:
     stage = _stage_named(step["stage"], step.workflow)
     field_named(step["field"], step.workflow.stages[stage].gives, f'the "{stage}" stage\'s output')
     relation = cast(Relation, fold(step["relation"]))
-    return StageCompare(stage, _read_compare(replace(step, workflow=_as_answer(stage, step.workflow)), relation))
+    return StageCompare(stage, read_compare(replace(step, workflow=_as_answer(stage, step.workflow)), relation))
 
 
 def _write_stage_compare(check: StageCompare, workflow: Workflow) -> Sentence:
@@ -53,7 +53,7 @@ def _write_stage_compare(check: StageCompare, workflow: Workflow) -> Sentence:
 
 
 def _stage_comparisons(workflow: Workflow) -> list[StageCompare]:
-    found = (StageCompare(name, one) for name in workflow.stages for one in _comparisons(_as_answer(name, workflow)))
+    found = (StageCompare(name, one) for name in workflow.stages for one in comparisons(_as_answer(name, workflow)))
     return list(found)[:2]
 
 
@@ -194,7 +194,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
             'the "STAGE" stage\'s FIELD mentions / does not mention "TEXT"',
         ),
         "Checks what one stage gave on the way to the latest answer.",
-        rf"the (?P<stage><q>) stage's (?P<field>[^\"]+?) (?P<relation>{'|'.join(_WOULD)}) (?P<value>.+)",
+        rf"the (?P<stage><q>) stage's (?P<field>[^\"]+?) (?P<relation>{'|'.join(WOULD)}) (?P<value>.+)",
         _read_stage_compare,
         _write_stage_compare,
         _stage_comparisons,
