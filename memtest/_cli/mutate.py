@@ -1,12 +1,12 @@
 """`memtest mutate`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at
+from memtest._cli.progress import Progress
 from memtest._model.errors import SpecError
 from memtest._model.words import printable, suggestion
 
@@ -36,10 +36,10 @@ def mutate(
 
     campaigns = _campaigns([workflow.overridden(agent, memory) for workflow in workflows_at(path)], skip or [])
     selection = [part for flag, value in (("-m", marks), ("-k", words)) if value for part in (flag, value)]
-    progress, selected = _Progress(), set()
+    progress, selected = Progress(), set()
 
     def take(played: "Played") -> None:
-        progress(played.variant.name)
+        progress.show(f"Running with {played.variant.name}")
         selected.add(folder := played.workflow.folder.resolve())
         campaigns[folder].take(played)
 
@@ -77,20 +77,3 @@ def _campaigns(workflows: "list[Workflow]", skip: list[str]) -> "dict[Path, Camp
         if name not in known:
             raise SpecError(f'--skip: there is no fault "{name}" here.', suggestion(name, dict.fromkeys(known)))
     return campaigns
-
-
-class _Progress:
-    """One line that changes on a terminal, and a line for each fault in a log."""
-
-    def __init__(self) -> None:
-        self._stream, self._line = sys.stderr, ""
-
-    def __call__(self, fault: str) -> None:
-        if (line := f"Running with {fault}") != self._line:
-            self.clear()
-            print(line, end="" if self._stream.isatty() else "\n", file=self._stream, flush=True)
-            self._line = line
-
-    def clear(self) -> None:
-        if self._stream.isatty():
-            print(f"\r{'':{len(self._line)}}\r", end="", file=self._stream, flush=True)

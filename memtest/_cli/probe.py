@@ -1,18 +1,17 @@
 """`memtest probe`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at
+from memtest._cli.progress import Progress
 from memtest._model.errors import SpecError
 from memtest._model.words import counted, one_line, printable
 
 if TYPE_CHECKING:
     from memtest._model.workflow import Workflow
-    from memtest._probe.budget import Budget
     from memtest._probe.session import Report
 
 DEFAULT_BUDGET = 10_000
@@ -71,34 +70,18 @@ def probed(
     assert workflow.scope is not None
     gathering = Gathering(workflow.overridden(agent, memory), workflow.scope, Budget(calls), incident)
     inside = path.absolute().is_relative_to(workflow.folder)
-    progress = _Progress(gathering.budget)
+    progress = Progress()
+
+    def trying(stage: str) -> None:
+        progress.show(f"Trying {stage}", f"{gathering.budget.used:,} of {gathering.budget.calls:,} calls used")
+
     try:
-        progress("the scenarios")
+        trying("the scenarios")
         paths = [path if inside else workflow.folder]
         play(paths, gathering.take, agent=agent, memory=memory, variants=lambda one: [gathering.variant(one)])
-        return session.probe(gathering, seed, progress)
+        return session.probe(gathering, seed, trying)
     finally:
         progress.clear()
-
-
-class _Progress:
-    """One line that changes on a terminal, and a line for each stage in a log."""
-
-    def __init__(self, budget: "Budget") -> None:
-        self._budget, self._stream, self._stage, self._width = budget, sys.stderr, "", 0
-
-    def __call__(self, stage: str) -> None:
-        line = f"Trying {stage} ({self._budget.used:,} of {self._budget.calls:,} calls used)"
-        if self._stream.isatty():
-            print(f"\r{line:{self._width}}", end="", file=self._stream, flush=True)
-            self._width = len(line)
-        elif stage != self._stage:
-            print(line, file=self._stream, flush=True)
-        self._stage = stage
-
-    def clear(self) -> None:
-        if self._width:
-            print(f"\r{'':{self._width}}\r", end="", file=self._stream, flush=True)
 
 
 def _require_free(output: Path, workflows: int) -> None:

@@ -76,9 +76,14 @@ def _of_scenarios(
     if recorder.obstacle:
         raise recorder.obstacle
     if not (collections := [one for one in recorder.collections.values() if one.states()]):
+        if left_out := [note for one in recorder.collections.values() for note in recorder.notes(one)]:
+            raise SpecError(
+                " ".join([f"No question in {path} can be saved.", *dict.fromkeys(left_out)]),
+                "Add a scenario that asks the agent with only its memory set up, and is not @held-out.",
+            )
         raise SpecError(
             f"No scenario in {path} put a question to the agent, so there is nothing to save.",
-            "Select some that do. Held-out scenarios are never saved.",
+            "Select some that do.",
         )
     for collection in collections:
         collection.notes += [*recorder.notes(collection), *_consent(collection.workflow, unredacted)]
