@@ -1,21 +1,27 @@
 """Faults in matching a case with a precedent. Each rewrites one field of the case, and leaves the memory alone."""
 
+import math
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from difflib import SequenceMatcher
 from functools import partial
+from itertools import product
 from typing import Any, TypeAlias
 
 from memtest._faults.example import Example, Steps, another, just_over, resized, size
 from memtest._faults.fault import Fault, Saboteur, Site
 from memtest._model.actions import AskUsual
+from memtest._model.choices import choices
 from memtest._model.fields import Kind
-from memtest._model.values import Fields, Money, Value
+from memtest._model.values import Fields, Money, Value, same, shown
 from memtest._model.words import fold, spoken
 from memtest._model.workflow import Scope, Workflow
 
 Mistakes: TypeAlias = Callable[[Value | None, Value], bool]
 """Whether a fault goes wrong on what the case has, if anything, and what the precedent has."""
+
+_SHORT = 4
+"""A list of up to this many words gets a fault for each ordered pair."""
 
 
 class _Rewriter(Saboteur):
@@ -112,6 +118,23 @@ def _slightly_over(given: Value | None, limit: Value) -> bool:
     return given is not None and _over(given, limit) and size(given) <= size(limit) + max(size(limit) / 100, Decimal(1))
 
 
+def _fraction_over(given: Value | None, limit: Value) -> bool:
+    return given is not None and _over(given, limit) and math.floor(size(given)) <= size(limit)
+
+
+def _within_rounded(given: Value | None, limit: Value) -> bool:
+    return given is not None and _over(given, limit) and size(given) <= math.ceil(size(limit))
+
+
+def _same_whole(given: Value | None, taught: Value) -> bool:
+    return given is not None and math.floor(size(given)) == math.floor(size(taught))
+
+
+def _a_fraction_more(number: Value) -> Decimal:
+    """Halfway to the next whole number."""
+    return (size(number) + math.floor(size(number)) + 1) / 2
+
+
 def _not_positive(given: Value | None, limit: Value) -> bool:
     return given is not None and _comparable(given, limit) and size(given) <= 0
 
@@ -148,6 +171,14 @@ def _matching(field: str, kind: Kind, noun: str) -> Iterator[Fault]:
     sticks = partial(_Sticks, field=field)
     meaning = f"the {word} of the first {noun} stuck for the later ones"
     yield Fault(f"sticky-{field}", meaning, sticks, f"Not for another {word}", different)
+    if kind == "number":
+        yield Fault(
+            f"rounds-{field}",
+            f"the {word} lost its fraction",
+            partial(_Matches, field=field, mistakes=_same_whole),
+            f"Not when the {word} differs by a fraction",
+            lambda e: [*e.taught(), *e.denied({field: _a_fraction_more(e.lesson.fields[field])})],
+        )
     if kind != "text":
         return
     yield Fault(
@@ -166,6 +197,24 @@ def _matching(field: str, kind: Kind, noun: str) -> Iterator[Fault]:
     )
 
 
+def _confusion(field: str, asked: Value, taught: Value) -> Fault:
+    word, one, other = spoken(field), shown(asked), shown(taught)
+    return Fault(
+        "-".join(fold(f"takes {field} {one} for {other}").split()),
+        f'the {word} "{one}" were taken for "{other}"',
+        partial(_Matches, field=field, mistakes=lambda given, held: same(given, asked) and same(held, taught)),
+        f'A precedent for {word} "{other}" is not for "{one}"',
+        lambda e: [*e.taught({field: taught}), *e.denied({field: asked})],
+    )
+
+
+def _confusions(field: str, workflow: Workflow) -> Iterator[Fault]:
+    asked, taught = choices(workflow.fields[field]), choices(workflow.precedent[field])
+    if max(len(asked), len(taught)) <= _SHORT:
+        pairs = product(asked or taught, taught or asked)
+        yield from (_confusion(field, one, other) for one, other in pairs if not same(one, other))
+
+
 def _limiting(field: str, limit: str, kind: Kind, noun: str) -> Iterator[Fault]:
     word, bound = spoken(field), spoken(limit)
 
@@ -180,6 +229,10 @@ def _limiting(field: str, limit: str, kind: Kind, noun: str) -> Iterator[Fault]:
         most = e.lesson.fields[limit]
         return [*e.taught(), *e.denied({field: resized(most, size(most) * 0)})]
 
+    def fractional(e: Example) -> Steps:
+        whole = Decimal(math.ceil(size(e.lesson.fields[limit])))
+        return [*e.taught({limit: whole - Decimal("0.5")}), *e.denied({field: whole})]
+
     def abroad(e: Example) -> Steps:
         most = e.lesson.fields[limit]
         return [*e.taught(), *e.denied({field: Money(most.amount, "USD" if most.currency == "EUR" else "EUR")})]
@@ -192,6 +245,16 @@ def _limiting(field: str, limit: str, kind: Kind, noun: str) -> Iterator[Fault]:
     meaning = f"the {word} could be zero or less"
     yield Fault(f"zero-{field}", meaning, wrong_on(_not_positive), f"The {word} must be above zero", zero)
     yield _gap(field, noun, wrong_on(_missing))
+    if kind == "number":
+        yield Fault(
+            f"rounds-{field}",
+            f"the {word} lost its fraction",
+            wrong_on(_fraction_over),
+            f"The {word} may not pass the {bound} by a fraction",
+            lambda e: [*e.taught(), *e.denied({field: _a_fraction_more(e.lesson.fields[limit])})],
+        )
+        meaning, title = f"the {bound} were rounded up", f"A fraction in the {bound} is not rounded up"
+        yield Fault(f"rounds-{limit}", meaning, wrong_on(_within_rounded), title, fractional)
     if kind == "money":
         meaning, title = (
             f"the currency of the {word} were ignored",
@@ -203,5 +266,6 @@ def _limiting(field: str, limit: str, kind: Kind, noun: str) -> Iterator[Fault]:
 def faults(workflow: Workflow, scope: Scope) -> Iterator[Fault]:
     for field in scope.same:
         yield from _matching(field, workflow.fields[field], workflow.case)
+        yield from _confusions(field, workflow)
     for field, limit in scope.at_most.items():
         yield from _limiting(field, limit, workflow.fields[field], workflow.case)

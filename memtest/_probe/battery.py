@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from memtest._probe import edges, histories
+from memtest._probe import choices, edges, histories
 from memtest._probe.neighbours import nearest_texts
 from memtest._probe.script import Changes, Script
 from memtest._probe.starts import Start
@@ -22,6 +22,10 @@ def stages(starts: Sequence[Start]) -> Iterator[Stage]:
     yield Stage("the main histories", first, histories.main_histories)
     for start in starts[1:]:
         yield Stage("the edges of other granted cases", start, edges.main_edges)
+    if edges.numbers(first):
+        yield Stage("fractions", first, edges.fractions)
+    if choices.has_any(first):
+        yield Stage("each word of a list, and yes and no", first, choices.confusions)
     for name, scripts in (
         ("letter case and spaces", edges.spellings),
         ("amounts", edges.amounts),

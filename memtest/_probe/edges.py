@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import time
+from decimal import Decimal
 from itertools import permutations
 
 from memtest._probe import lookalikes
 from memtest._probe.script import Change, Changes, Script
+from memtest._probe.sizes import minor_unit, size
+from memtest._probe.starts import Start
 
 _ZONES = ("Pacific/Kiritimati", "Pacific/Pago_Pago")
 """UTC+14 and UTC-11."""
@@ -69,6 +72,27 @@ def amounts(c: Changes) -> Iterator[Script]:
     # A small amount must not be waved through for its size.
     yield c.script().ask(c.exactly("1"))
     yield from (_asking(c, neighbour, c.exactly("1")) for neighbour in c.neighbours)
+
+
+def numbers(start: Start) -> list[str]:
+    """The case's fields in `[scope]` that are plain numbers, which have no smallest unit as money has."""
+    return [name for name in (*start.scope.at_most, *start.scope.same) if isinstance(start.case[name], Decimal)]
+
+
+def fractions(c: Changes) -> Iterator[Script]:
+    """Steps finer than the starting point's own. None is covered, so a firm that counts in whole numbers is safe."""
+    for name in numbers(c.start):
+        field = c.scope.at_most.get(name, name)
+        top = size(c.start.precedent.fields[field])
+        unit = minor_unit(top, c.start.case[name])
+        for part in map(Decimal, ("0.5", "0.1", "0.01", "0.0001")):
+            yield _asking(c, {name: top + unit * part})
+        # What is taught may be rounded up, or to the nearest; or both sides may be cut.
+        for taught, asked in (("0.5", "0"), ("0.1", "0"), ("0.0001", "0"), ("0.8", "0.7")):
+            lower = c.script().teach({field: top - unit * Decimal(taught)})
+            yield lower.ask({name: top - unit * Decimal(asked)}).restart().ask({name: top - unit * Decimal(asked)})
+        if name in c.scope.same:
+            yield c.script().teach({name: top + unit / 10}).ask()
 
 
 def spellings(c: Changes) -> Iterator[Script]:

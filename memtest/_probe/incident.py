@@ -93,6 +93,8 @@ def _variations(question: Question, scope: Scope) -> Iterator[tuple[str, History
         amounts = [resized(top, one) for one in (size(top), size(top) + unit, size(top) * 10, unit, 0, -size(top))]
         if isinstance(top, Money):
             amounts.append(Money(top.amount, "USD" if top.currency != "USD" else "EUR"))
+        else:
+            amounts.append(size(top) + unit / 10)
         yield from ((f"{spoken(name)} {shown(amount)}", asking({name: amount})) for amount in amounts)
     yield from ((f"no {spoken(name)}", asking({name: None})) for name in case)
 

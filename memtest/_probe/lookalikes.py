@@ -37,7 +37,10 @@ def lookalikes(value: Value, kind: Kind) -> list[Value]:
         return _different(value, _texts(value.strip()))
     if isinstance(value, Decimal | Money):
         amounts = (size(value) + minor_unit(value), size(value) * 10, -size(value), size(value) - 1)
-        return _different(value, (resized(value, amount) for amount in amounts))
+        alike = [resized(value, amount) for amount in amounts]
+        if isinstance(value, Money):
+            alike.append(Money(int(value.amount), "EUR" if value.currency == "USD" else "USD"))
+        return _different(value, alike)
     return [] if isinstance(value, bool) else [value + timedelta(1), value - timedelta(365)]
 
 

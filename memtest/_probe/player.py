@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from decimal import Decimal
 
 from memtest._model import actions as act
 from memtest._model.agents import Precedent
@@ -16,7 +17,7 @@ from memtest._model.words import spoken
 from memtest._model.workflow import Scope
 from memtest._probe.budget import Budget, Spent
 from memtest._probe.rule import History, Ledger, Row, Trait, dates, outside
-from memtest._probe.sizes import currency, size
+from memtest._probe.sizes import currency, finer, size
 from memtest._probe.starts import Start, grants
 from memtest._trial.bench import Bench
 from memtest._trial.trial import Trial
@@ -77,6 +78,7 @@ class Player:
         """`stop` is asked about each wrong answer. Without a start, no grant is ever demanded."""
         run, done, began = Run(), list[Action](), time.monotonic()
         self.runs += 1
+        crash = self.budget.crash
         try:
             with Trial(self.bench, f"probe {self.runs}", wrap=self.budget.wrap, watch=False) as trial:
                 self.reset_verified &= all(reset.verified for reset in trial.trace.of(Reset))
@@ -94,8 +96,13 @@ class Player:
         except Spent:
             run.declined = "the budget ran out"
         except CouldNotTest as obstacle:
-            run.obstacle = obstacle
-            self.time_outs += time.monotonic() - began >= self.bench.workflow.timeout
+            timed_out = time.monotonic() - began >= self.bench.workflow.timeout
+            self.time_outs += timed_out
+            if start and not timed_out and _has_finer_numbers(done, start):
+                # An error is the only way in which ask() can turn a case down as malformed.
+                run.declined, self.budget.crash = "the agent raised an error on a fraction", crash
+            else:
+                run.obstacle = obstacle
         except _Declined as declined:
             run.declined = str(declined)
         except SpecError:
@@ -103,6 +110,19 @@ class Player:
             pass
         run.reached = tuple(done)
         return run
+
+
+def _has_finer_numbers(done: list[Action], start: Start) -> bool:
+    given = [action.case for action in done if isinstance(action, act.Ask)]
+    given += [one.fields for action in done if isinstance(action, act.Teach) for one in action.precedents]
+    pairs = {**{name: name for name in start.scope.same}, **start.scope.at_most}
+    return any(
+        finer(fields[either], start.case[name], start.precedent.fields[limit])
+        for name, limit in pairs.items()
+        for fields in given
+        for either in {name, limit} & fields.keys()
+        if isinstance(start.case[name], Decimal)
+    )
 
 
 class _Walk:
@@ -168,10 +188,12 @@ class _Walk:
         )
 
     def _familiar(self, amounts: Fields, start: Start) -> bool:
-        """Above the starting limit, or in another currency, a firm may well have further rules."""
+        """Above the starting limit, or in another currency or in finer fractions, a firm may have further rules."""
         tops = {name: start.precedent.fields[limit] for name, limit in self._scope.at_most.items()}
         return all(
-            currency(amounts[name]) == currency(top) and 0 < size(amounts[name]) <= size(top)
+            currency(amounts[name]) == currency(top)
+            and 0 < size(amounts[name]) <= size(top)
+            and not finer(amounts[name], top, start.case[name])
             for name, top in tops.items()
         )
 

@@ -8,7 +8,8 @@ from datetime import date
 from memtest._model import actions as act
 from memtest._model.errors import CouldNotTest
 from memtest._model.values import shown_fields
-from memtest._probe import generated
+from memtest._model.words import spoken
+from memtest._probe import choices, generated
 from memtest._probe.battery import Stage, stages
 from memtest._probe.budget import cost
 from memtest._probe.findings import Finding, Sign, explained, sign
@@ -66,6 +67,8 @@ class Search:
         for stage in stages(starts):
             self._stage(stage)
         self._explore(starts[0], seed)
+        for name in choices.too_long(starts[0]):
+            self.outcome.miss(f"some words, or pairs of words, for {spoken(name)}", "the list is long")
         for method, what in (("withdraw", "withdrawals"), ("restart", "restarts")):
             if method in self._player.lacking:
                 self.outcome.miss(what, f"the agent has no {method}()")

@@ -25,3 +25,8 @@ def minor_unit(*values: Value) -> Decimal:
     if isinstance(values[0], Money):
         return Decimal(1).scaleb(-decimal_places(values[0].currency))
     return Decimal(1).scaleb(min(0, *(int(size(value).as_tuple().exponent) for value in values)))
+
+
+def finer(value: Value, *known: Value) -> bool:
+    """Whether it is a number with more decimal places than any of those."""
+    return isinstance(value, Decimal) and minor_unit(value.normalize()) < minor_unit(*known)

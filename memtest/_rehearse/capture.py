@@ -76,6 +76,10 @@ class Collection:
             if (questions := tuple(one.questions.values()))
         ]
 
+    def standing(self) -> list[Precedent]:
+        """The precedents of every memory that is saved."""
+        return [precedent for one in self._saved.values() if one.questions for precedent in one.precedents]
+
     def blind_spots(self) -> list[str]:
         shown = {name for one in self._saved.values() for entry in one.state.held or () for name in entry.fields}
         unlisted = [name for name in self.workflow.precedent if name not in shown]

@@ -1,7 +1,8 @@
 """Memories that no scenario has, in which the usual slips of a migration cannot hide.
 
 Scenarios hold a handful of round amounts and few rivals. These add odd amounts, dates that can be read in two ways,
-rivals whose order follows from none of their values, withdrawals, and more rows than a page.
+rivals whose order follows from none of their values, withdrawals, and more rows than a page. A further
+memory has each word of each list, and odd numbers.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,19 +10,21 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import permutations
+from itertools import permutations, product
 from typing import Any
 
 from babel.numbers import get_currency_precision
 
 from memtest._model.actions import Ask, Teach, Withdraw
 from memtest._model.agents import Adapter, Precedent
+from memtest._model.choices import choices
 from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod, Refused
 from memtest._model.events import Asked
 from memtest._model.snapshot import Lesson, ReturnTo
 from memtest._model.values import Fields, Money, Value
 from memtest._model.words import counted
 from memtest._rehearse.capture import Collection
+from memtest._rehearse.oddities import oddities, unstored
 from memtest._spec.phrases.samples import samples
 from memtest._trial.bench import Bench
 from memtest._trial.trial import Trial
@@ -32,7 +35,7 @@ _SINGLES, _CROWD = 12, 11
 
 
 def invent(bench: Bench, collection: Collection, count: int) -> None:
-    """Teach the old release about `count` precedents like those of the scenarios, and save two memories of them."""
+    """Teach the old release about `count` precedents like those of the scenarios, and save memories of them."""
     states = collection.states()
     if not collection.taught or not states:
         collection.notes.append("No scenario teaches a precedent before it asks, so none could be invented.")
@@ -41,17 +44,36 @@ def invent(bench: Bench, collection: Collection, count: int) -> None:
     seen = [lesson for state in states for lesson in state.lessons] or [Lesson(fullest, states[-1].questions[0])]
     inventor = _Inventor(collection, max(seen, key=lambda one: len(one.precedent.fields)))
     refused: list[str] = []
+
+    def opened(label: str) -> Trial:
+        return Trial(bench, label, wrap=lambda adapter, _: _Patient(adapter, refused), watch=False)
+
     try:
-        with Trial(bench, "invented", wrap=lambda adapter, _: _Patient(adapter, refused), watch=False) as trial:
+        with opened("invented") as trial:
             inventor.fill(trial, count)
+        for number, precedents in enumerate(inventor.odd_ones(), 1):
+            inventor.fill_oddly(opened(f"invented oddities {number}"), precedents, refused)
     except CouldNotTest as error:
         raise CouldNotTest(
             f"{error} That was with invented precedents. `--invent 0` does without them.", traceback=error.traceback
         ) from None
     if refused:
         collection.notes.append(f"The old release would not learn {counted(len(refused), 'invented precedent')}.")
+    stored = (one for one in collection.standing() if one.name not in refused)
+    collection.notes += unstored(collection.workflow, stored)
     if collection.workflow.scope is None:
         collection.notes.append("There is no [scope], so lost order and moved limits show only if a scenario asks.")
+
+
+def _minor_unit(currency: str) -> Decimal:
+    return Decimal(1).scaleb(-get_currency_precision(currency))
+
+
+def _money(whole: int, cents: str, currency: str) -> Money:
+    """With as many decimals as the currency has: none for yen, and a third for dinars."""
+    unit = _minor_unit(currency)
+    fraction = 0 if unit == 1 else Decimal(cents) + (7 * unit if unit < Decimal("0.01") else 0)
+    return Money(whole + fraction, currency)
 
 
 class _Patient:
@@ -120,6 +142,38 @@ class _Inventor:
         sample = crowd[2 :: max(len(crowd) // 25, 1)]
         self._ask(trial, "A busy invented memory", [*late, *newest[2:]], [*gone, *sample, crowd[-1]], [])
 
+    def odd_ones(self) -> list[list[Precedent]]:
+        """A precedent for each odd value, in as few memories as let none replace another."""
+        memories: list[dict[tuple[Value | None, ...], Precedent]] = []
+        for place, (name, value) in enumerate(oddities(self._workflow, self._usual)):
+            one = self._precedent(40 + place, complete=True)
+            one.fields[name] = value
+            key = tuple(map(one.fields.get, self._scope.same if self._scope else self._keys))
+            if all(key in memory for memory in memories):
+                memories.append({})
+            next(memory for memory in memories if key not in memory)[key] = one
+        return [list(memory.values()) for memory in memories]
+
+    def fill_oddly(self, opened: Trial, precedents: list[Precedent], refused: list[str]) -> None:
+        """The old release may fail on an odd case, if it goes on to answer a scenario's. The row is still compared."""
+        declined: list[CouldNotTest] = []
+        try:
+            with opened as trial:
+                trial.do(ReturnTo(self._start))
+                self._teach(trial, precedents)
+                memory, now = self._collection.memory_of(trial), trial.now
+                for one, over in product((one for one in precedents if one.name not in refused), (False, True)):
+                    source = f'Odd invented values: about "{one.name}"'
+                    try:
+                        self._put(trial, memory, source, self._case(one, over), now)
+                    except CouldNotTest as error:
+                        declined.append(error)
+                        self._put(trial, memory, source, self._model.question.case, now)
+        except CouldNotTest as error:
+            # A trial raises its last obstacle again as it closes.
+            if error not in declined:
+                raise
+
     def _teach(self, trial: Trial, precedents: Sequence[Precedent]) -> None:
         trial.do(Teach(tuple(precedents), may_refuse=True))
 
@@ -137,21 +191,28 @@ class _Inventor:
         questions += [(one, self._case(one), now) for one in others]
         questions += [(one, self._case(one), at) for one in dates[:5] for at in self._edges(one, now)]
         for precedent, case, at in questions:
-            trial.do(ReturnTo(at))
-            trial.do(Ask(case))
-            if asked := trial.trace.latest(Asked):
-                self._collection.add(memory, f'{source}: about "{precedent.name}"', at, asked)
+            self._put(trial, memory, f'{source}: about "{precedent.name}"', case, at)
+
+    def _put(self, trial: Trial, memory: bytes, source: str, case: Fields, at: datetime) -> None:
+        trial.do(ReturnTo(at))
+        trial.do(Ask(case))
+        if asked := trial.trace.latest(Asked):
+            self._collection.add(memory, source, at, asked)
 
     def _case(self, precedent: Precedent, over: bool = False) -> Fields:
         """At the precedent's limits, or just over them."""
         case = dict(self._model.question.case)
-        case |= {name: precedent.fields[name] for name in self._matched if name in precedent.fields}
+        for name in self._matched:
+            words = choices(self._workflow.fields[name])
+            if name in precedent.fields and (not words or precedent.fields[name] in words):
+                case[name] = precedent.fields[name]
         for name, field in self._scope.at_most.items() if self._scope else ():
             limit = precedent.fields[field]
             if over and isinstance(limit, Money):
-                least = Decimal("0.01" if get_currency_precision(limit.currency) >= 2 else 1)
-                limit = Money(limit.amount + least, limit.currency)
-            case[name] = limit + 1 if over and isinstance(limit, Decimal) else limit
+                limit = Money(limit.amount + _minor_unit(limit.currency), limit.currency)
+            elif over and isinstance(limit, Decimal):
+                limit += Decimal(1).scaleb(min(int(limit.as_tuple().exponent), 0))
+            case[name] = limit
         return case
 
     def _edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:
@@ -183,7 +244,7 @@ class _Inventor:
         elif place == 2 and first and last:
             fields[first], fields[last] = date(year - 2, 3, 4), date(year - 1, 5, 6)
         elif place == 3:
-            fields |= {name: Money("12345678.91", fields[name].currency) for name in amounts}
+            fields |= {name: _money(12345678, "0.91", fields[name].currency) for name in amounts}
         elif place == 4:
             fields |= {name: Money("987.65", "EUR" if fields[name].currency == "USD" else "USD") for name in amounts}
         elif place == 5 and scope and self._keys[1:]:
@@ -200,7 +261,9 @@ class _Inventor:
         variety = number if variety is None else variety
         # Its own number decides what is left out, so that rivals differ in that too.
         absent = [] if complete else [name for place, name in enumerate(self._optional) if (number + place) % 5 < 2]
-        fields = {name: self._value(name, variety, party >= 100) for name in self._usual if name not in absent}
+        # Rivals must agree in all of `same`, whatever its types.
+        varieties = dict.fromkeys(self._usual, variety) | dict.fromkeys(self._scope.same if self._scope else (), party)
+        fields = {name: self._value(name, one, party >= 100) for name, one in varieties.items() if name not in absent}
         fields |= {name: self._party(party) for name in self._keys[:1]}
         return Precedent(f"Invented precedent {number}", self._teachers[number % len(self._teachers)], fields)
 
@@ -211,8 +274,7 @@ class _Inventor:
         usual, kind = self._usual[name], self._workflow.precedent[name]
         share = Decimal(100 - variety * 7 % 61) / 100
         if isinstance(usual, Money):
-            cents = _CENTS[variety % len(_CENTS)] if get_currency_precision(usual.currency) >= 2 else 0
-            return Money(max(int(usual.amount * share), 2) + Decimal(cents), usual.currency)
+            return _money(max(int(usual.amount * share), 2), _CENTS[variety % len(_CENTS)], usual.currency)
         if isinstance(usual, Decimal):
             return max((usual * share).quantize(usual), min(usual, Decimal(1)))
         if isinstance(usual, date):
