@@ -1,4 +1,7 @@
-"""probe against every planted fault that [scope] can show, and against every sound agent."""
+"""probe against planted faults that [scope] can show, and against sound agents.
+
+An even sample of each, to keep CI short. benchmarks/probe.py tries them all.
+"""
 
 import re
 import shlex
@@ -24,9 +27,9 @@ def own(agent):
 
 
 @pytest.mark.usefixtures("first_failure_only")
-def test_every_broken_agent_is_found_and_its_scenario_fails_on_it_and_not_on_a_sound_one(project):
-    agents = {name: f"broken_agents:{name}" for name in sorted(SHOWN_BY_SCOPE)}
-    agents |= {name: f"probe_subjects:{name}" for name in HARDER}
+def test_each_broken_agent_is_found_and_its_scenario_fails_on_it_and_not_on_a_sound_one(project):
+    agents = {name: f"broken_agents:{name}" for name in sorted(SHOWN_BY_SCOPE)[::3]}
+    agents |= {name: f"probe_subjects:{name}" for name in sorted(HARDER)[::3]}
     project.write("warm.feature", UNDATED)
     missed = []
     for name, agent in agents.items():
@@ -41,7 +44,7 @@ def test_every_broken_agent_is_found_and_its_scenario_fails_on_it_and_not_on_a_s
     assert failing == set(agents)
 
 
-@pytest.mark.parametrize(("seed", "name"), list(enumerate(SOUND)))
+@pytest.mark.parametrize(("seed", "name"), list(enumerate(SOUND))[::3])
 def test_a_sound_agent_gets_through_the_whole_default_budget(project, seed, name):
     project.write("warm.feature", (DATED, UNDATED)[seed % 2])
     result = project.memtest("probe", ".", *own(f"broken_agents:{name}"), "--seed", seed).expect(0, "random histories")
