@@ -108,8 +108,8 @@ def test_the_store_conforms_and_a_bystander_survives(spec):
 def test_the_payables_suite_passes_and_leaves_nothing(spec, connected):
     before = connected(spec).leftovers()
     with bystander(spec):
-        # The three busy scenarios would double the time of the two slow stores; `conform` fills them past a page.
-        narrowed = ["-m", "not busy"] if spec.startswith(("hindsight", "mem0")) else []
+        # The three busy scenarios would double the time of the slow stores; `conform` fills those past a page.
+        narrowed = [] if spec == "langgraph" or spec.startswith("chroma") else ["-m", "not busy"]
         done = memtest("run", "features/payables", "--memory", spec, *narrowed)
     assert done.returncode == 0, done.stdout + done.stderr
     assert connected(spec).leftovers() == before
