@@ -1,6 +1,7 @@
 """memtest beside the hand-rolled stack in baseline/, on the same lifecycles: `python benchmarks/speed.py 4 200 2000`.
 
 It needs the sentence-transformers extra. Both sides run with their default settings, and are measured in CPU time.
+The baseline's torch is held to one thread, since idle threads spin and would count against it.
 """
 
 import shutil
@@ -25,7 +26,7 @@ def main(counts: list[int]) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             passed, cache = f"{count} passed", str(Path(scratch, "cache"))
             theirs, ours = baseline_project(Path(scratch, "a"), count), write_project(Path(scratch, "b"), count)
-            baseline = measure(theirs, "pytest", "-p", "no:memtest", expect=passed)
+            baseline = measure(theirs, "pytest", "-p", "no:memtest", expect=passed, OMP_NUM_THREADS="1")
             cold, warm = (measure(ours, "memtest", "run", expect=passed, MEMTEST_CACHE_DIR=cache) for _ in range(2))
         ratios = [f"{cost} | {baseline.cpu / cost.cpu:.1f}" for cost in (cold, warm)]
         print(f"| {count:,} | {baseline} | {' | '.join(ratios)} |", flush=True)
