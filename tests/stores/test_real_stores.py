@@ -109,7 +109,7 @@ def test_the_payables_suite_passes_and_leaves_nothing(spec, connected):
     before = connected(spec).leftovers()
     with bystander(spec):
         # The three busy scenarios would double the time of the slow stores; `conform` fills those past a page.
-        narrowed = [] if spec == "langgraph" or spec.startswith("chroma") else ["-m", "not busy"]
+        narrowed = [] if spec == "langgraph" else ["-m", "not busy"]
         done = memtest("run", "features/payables", "--memory", spec, *narrowed)
     assert done.returncode == 0, done.stdout + done.stderr
     assert connected(spec).leftovers() == before
