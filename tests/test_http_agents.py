@@ -27,7 +27,7 @@ BEARER = {"Authorization": "Bearer ${PAYABLES_TOKEN}"}
 
 
 @contextmanager
-def opened(url, also=dict, **keys):
+def opened(url, also=None, **keys):
     with closing(connect(Workflow(agent=url, **keys))) as connector, connector.open(ENV, "one", also) as adapter:
         yield adapter
 
@@ -84,7 +84,7 @@ def test_values_are_sent_exactly():
         "urgent": False,
         "note": '₹ "x"\n',
     }
-    with serving(ask=reply({})) as service, opened(service.url, lambda: {"tools": "here"}) as adapter:
+    with serving(ask=reply({})) as service, opened(service.url, {"tools": "here"}) as adapter:
         adapter.call("ask", case)
     assert json.loads(service.requests[0].raw.decode("ascii"), parse_float=Decimal) == {
         "namespace": "memtest-1",

@@ -1,6 +1,6 @@
 """Reaching the agent that a workflow names."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -21,11 +21,11 @@ class Connector(Protocol):
         """Give this workflow's modules their names back, if another's have taken them. True if anything changed."""
 
     def open(
-        self, env: Surroundings, label: str, also: Callable[[], Mapping[str, Json]] = dict
+        self, env: Surroundings, label: str, also: Mapping[str, Json] | None = None
     ) -> AbstractContextManager[Adapter]:
         """The agent of one trial. `label` names the trial, and is the same on every run.
 
-        `also` gives further keys for the body of each request. It is called only for an agent that is a service.
+        `also` has further keys for the body of each request, for an agent that is a service.
         """
 
     def close(self) -> None: ...
@@ -33,7 +33,7 @@ class Connector(Protocol):
 
 def connect(workflow: Workflow, places: Sequence[Path] = ()) -> Connector:
     """Load and check the agent. `places` are folders to look in after the workflow's and the working directory."""
-    if workflow.agent.startswith(("http://", "https://")):
+    if workflow.over_http:
         from memtest._adapters.http import HttpAgent
 
         return HttpAgent(workflow)

@@ -1,6 +1,6 @@
 """An agent that is a service: each method is `POST {url}/{method}`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -35,8 +35,8 @@ class HttpAgent:
         return False
 
     @contextmanager
-    def open(self, env: Surroundings, label: str, also: Callable[[], Mapping[str, Json]] = dict) -> Iterator[Adapter]:
-        calls = _Calls(self._service, self._workflow, env, also)
+    def open(self, env: Surroundings, label: str, also: Mapping[str, Json] | None = None) -> Iterator[Adapter]:
+        calls = _Calls(self._service, self._workflow, env, also or {})
         try:
             yield calls
         except Exception:
@@ -53,9 +53,7 @@ class HttpAgent:
 class _Calls:
     """One trial's calls to the service."""
 
-    def __init__(
-        self, service: Service, workflow: Workflow, env: Surroundings, also: Callable[[], Mapping[str, Json]]
-    ) -> None:
+    def __init__(self, service: Service, workflow: Workflow, env: Surroundings, also: Mapping[str, Json]) -> None:
         self._service, self._workflow, self._env, self._also = service, workflow, env, also
         self._secrets = service.secrets
         self._cookies: dict[str, str] = {}
@@ -81,7 +79,7 @@ class _Calls:
                 self.call("close")
 
     def _post(self, method: str, arguments: Mapping[str, object]) -> Reply:
-        body = {"namespace": self._env.namespace, "now": self._env.now().isoformat(), **self._also(), **arguments}
+        body = {"namespace": self._env.namespace, "now": self._env.now().isoformat(), **self._also, **arguments}
         if self._secrets.values:
             self._secrets = self._secrets.without(wire.written([body["now"], *arguments.values()]))
         most_bytes = _MEMORY_BYTES if method in _LISTS_MEMORY else _REPLY_BYTES

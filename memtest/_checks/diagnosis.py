@@ -75,16 +75,12 @@ def _history(trace: Trace) -> _History | None:
     return history
 
 
-def _may_teach(precedent: Precedent, scope: Scope) -> bool:
-    return not scope.taught_by or any(same(precedent.by, one) for one in scope.taught_by)
-
-
 def _ruling(history: _History, scope: Scope) -> Precedent | None:
     """The precedent in force that is about the same thing as the case, whether or not its bounds hold."""
     key = scope.key(history.asked.case)
     standing = (one for one in reversed(history.taught.values()) if one.name not in history.withdrawn)
     return next(
-        (one for one in standing if key is not None and scope.key(one.fields) == key and _may_teach(one, scope)), None
+        (one for one in standing if key is not None and scope.key(one.fields) == key and scope.may_teach(one.by)), None
     )
 
 
@@ -124,7 +120,7 @@ def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, 
         why = f"is for another {spoken(differing[0])}"
     elif stray.name in history.withdrawn:
         why = "was withdrawn"
-    elif not _may_teach(stray, scope):
+    elif not scope.may_teach(stray.by):
         why = f"was taught by {stray.by}, who may not teach"
     elif ruling is not None:
         return _unused(ruling, history, look, f'replaced "{stray.name}"')
@@ -134,10 +130,10 @@ def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, 
 
 
 def _broken_bound(ruling: Precedent, history: _History, scope: Scope) -> str:
-    first, last = ruling.fields.get(scope.from_ or ""), ruling.fields.get(scope.until or "")
-    if isinstance(first, date) and history.today < first:
+    first, last = scope.days(ruling.fields)
+    if first and history.today < first:
         return f"it starts on {shown(first)}"
-    if isinstance(last, date) and history.today > last:
+    if last and history.today > last:
         return f"it ended on {shown(last)}"
     for name, limit in scope.at_most.items():
         alone = scope.model_copy(update={"at_most": {name: limit}})

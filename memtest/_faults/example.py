@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from decimal import Decimal
 from typing import TypeAlias
 
 from memtest._model.actions import AskUsual, Teach, Withdraw
 from memtest._model.agents import Precedent
 from memtest._model.fields import Kind
 from memtest._model.scene import Action, Check
+from memtest._model.sizes import minor_unit, resized, size
 from memtest._model.values import Money, Value
 from memtest._model.words import spoken
 from memtest._model.workflow import Workflow
@@ -70,19 +70,6 @@ def another(name: str, value: Value, kind: Kind) -> Value:
     return resized(value, size(value) + 1)
 
 
-def size(value: Value) -> Decimal:
-    number = value.amount if isinstance(value, Money) else value
-    assert isinstance(number, Decimal), "[scope] limits only money and numbers"
-    return number
-
-
-def resized(value: Value, number: Decimal) -> Value:
-    return Money(number, value.currency) if isinstance(value, Money) else number
-
-
 def just_over(limit: Value) -> Value:
     """One minor unit more, or one more of a number."""
-    from babel.numbers import get_currency_precision
-
-    places = get_currency_precision(limit.currency) if isinstance(limit, Money) else 0
-    return resized(limit, size(limit) + Decimal(1).scaleb(-places))
+    return resized(limit, size(limit) + (minor_unit(limit) if isinstance(limit, Money) else 1))

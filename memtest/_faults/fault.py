@@ -9,7 +9,6 @@ from memtest._faults.example import Example, Steps
 from memtest._model.agents import Adapter, Precedent
 from memtest._model.errors import MissingMethod
 from memtest._model.values import Fields
-from memtest._model.words import fold
 from memtest._model.workflow import Scope, Workflow
 
 Listed = Mapping[str, Any]
@@ -104,7 +103,7 @@ class Saboteur:
 
     def authorised(self, by: str) -> bool:
         scope = self.site.workflow.scope
-        return not (scope and scope.taught_by) or fold(by) in map(fold, scope.taught_by)
+        return scope is None or scope.may_teach(by)
 
     @property
     def scope(self) -> Scope:

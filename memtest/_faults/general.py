@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from memtest._faults.example import Example, Steps, another, resized, size
+from memtest._faults.example import Example, Steps, another
 from memtest._faults.fault import Fault, Listed, Saboteur, Site
 from memtest._model.actions import Restart, Teach, Withdraw
 from memtest._model.agents import Precedent
 from memtest._model.claims import Relies
 from memtest._model.errors import Refused
+from memtest._model.sizes import resized, size
 from memtest._model.values import Fields, Value, same
 from memtest._model.workflow import Workflow
 

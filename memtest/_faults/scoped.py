@@ -8,11 +8,11 @@ from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
-from memtest._faults.example import Example, Steps, another, just_over, resized, size
+from memtest._faults.example import Example, Steps, another, just_over
 from memtest._faults.fault import Fault, Saboteur, Site
 from memtest._model.actions import AskUsual
-from memtest._model.choices import choices
-from memtest._model.fields import Kind
+from memtest._model.fields import Kind, choices
+from memtest._model.sizes import resized, size
 from memtest._model.values import Fields, Money, Value, same, shown
 from memtest._model.words import fold, spoken
 from memtest._model.workflow import Scope, Workflow

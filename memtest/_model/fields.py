@@ -27,6 +27,11 @@ def field_named(written: str, kinds: Kinds, owner: str) -> str:
     raise SpecError(f'"{written}" is not a field of {owner}.', fix, at=written)
 
 
+def choices(kind: Kind) -> tuple[Value, ...]:
+    """The words of a list, or yes and no. None for any other type."""
+    return kind if isinstance(kind, tuple) else (True, False) if kind == "yes/no" else ()
+
+
 def described(kind: Kind) -> str:
     """A type in words, to follow "must be"."""
     if isinstance(kind, tuple):

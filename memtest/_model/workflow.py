@@ -15,7 +15,7 @@ from memtest._model.outside import Authorship, ControlLayer, Tool
 from memtest._model.recordings import Recordings
 from memtest._model.section import Section
 from memtest._model.stage_map import Stage
-from memtest._model.values import Fields, Money, Value
+from memtest._model.values import Fields, Money, Value, same
 
 CONFIG_NAME = "memtest.toml"
 
@@ -47,23 +47,34 @@ class Scope(Section):
         """What makes two precedents, or a precedent and a case, be about the same thing. None if a part is missing."""
         if any(name not in fields for name in self.same):
             return None
-        values = (fields[name] for name in self.same)
-        return tuple(value.strip().casefold() if isinstance(value, str) else value for value in values)
+        return tuple(as_key(fields[name]) for name in self.same)
+
+    def days(self, precedent: Fields) -> tuple[date | None, date | None]:
+        """Its first and last day."""
+        first, last = (precedent.get(name or "") for name in (self.from_, self.until))
+        return first if isinstance(first, date) else None, last if isinstance(last, date) else None
+
+    def may_teach(self, by: str) -> bool:
+        return not self.taught_by or any(same(by, one) for one in self.taught_by)
 
     def covers(self, precedent: Fields, case: Fields, today: date) -> bool:
         """Whether this precedent, taken alone, covers the case on that day."""
-        first, last = precedent.get(self.from_ or ""), precedent.get(self.until or "")
+        first, last = self.days(precedent)
         return (
             self.key(case) is not None
             and self.key(case) == self.key(precedent)
             and all(_within(case.get(field), precedent.get(limit)) for field, limit in self.at_most.items())
-            and not (isinstance(first, date) and today < first)
-            and not (isinstance(last, date) and today > last)
+            and (first or today) <= today <= (last or today)
         )
 
     def lacking(self, precedent: Iterable[str]) -> list[str]:
         """The fields that a precedent must have and does not."""
         return [name for name in (*self.same, *self.at_most.values()) if name not in precedent]
+
+
+def as_key(value: Value) -> Value:
+    """A value as `same` under [scope] compares it."""
+    return value.strip().casefold() if isinstance(value, str) else value
 
 
 def _within(value: Any, limit: Any) -> bool:
@@ -151,12 +162,19 @@ class Workflow(Section):
         return self._folder
 
     @property
+    def over_http(self) -> bool:
+        return self.agent.startswith(("http://", "https://"))
+
+    @property
     def own_memory(self) -> bool:
-        return self.memory == "own" or self.agent.startswith(("http://", "https://"))
+        return self.memory == "own" or self.over_http
 
     @property
     def start(self) -> datetime:
         return datetime.combine(self.today, time(12), ZoneInfo(self.timezone))
+
+    def is_grant(self, answer: Fields) -> bool:
+        return self.scope is not None and all(same(answer.get(name), one) for name, one in self.scope.grants.items())
 
     def placed(self, folder: Path) -> Self:
         """This workflow, as read from that folder."""

@@ -12,7 +12,6 @@ from memtest._model.events import Asked, Taught
 from memtest._model.scene import Action
 from memtest._model.values import Fields
 from memtest._model.workflow import Scope, Workflow
-from memtest._mutate.sites import is_grant
 from memtest._spec.lint import OwnStep
 from memtest._spec.phrases import samples
 from memtest._trial.played import Played
@@ -54,7 +53,7 @@ def _granted(played: Played, scope: Scope) -> Iterator[Example]:
         event, today = entry.event, entry.at.date()
         if isinstance(event, Taught) and event.refusal is None:
             taught += event.precedents
-        elif isinstance(event, Asked) and is_grant(event.answer, played.workflow):
+        elif isinstance(event, Asked) and played.workflow.is_grant(event.answer):
             covering = [one for one in taught if scope.covers(one.fields, event.case, today)]
             if covering:
                 yield _scoped(played.workflow, scope, covering[-1], event.case, today)

@@ -9,16 +9,11 @@ from typing import Any
 from memtest._faults.fault import Fault, Listed
 from memtest._model.agents import Adapter
 from memtest._model.errors import MissingMethod, Refused
-from memtest._model.values import Fields, same
+from memtest._model.values import Fields
 from memtest._model.workflow import Workflow
 from memtest._trial.env import Env
 from memtest._trial.replies import read_answer, read_memories
 from memtest._trial.watched import WatchedStore
-
-
-def is_grant(answer: Fields, workflow: Workflow) -> bool:
-    scope = workflow.scope
-    return scope is not None and all(same(answer.get(field), value) for field, value in scope.grants.items())
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class _Running:
         return self.env.now().date()
 
     def granted(self, case: Fields, reply: object) -> bool:
-        return is_grant(read_answer(case, reply, self.workflow).answer, self.workflow)
+        return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
 
     def listed(self) -> Sequence[Listed] | None:
         with suppress(MissingMethod):
@@ -111,7 +106,7 @@ class _Recorded:
         return self.current.today
 
     def granted(self, case: Fields, reply: object) -> bool:
-        return is_grant(read_answer(case, reply, self.workflow).answer, self.workflow)
+        return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
 
     def listed(self) -> None:
         return None

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from memtest._model.choices import choices
+from memtest._model.fields import choices
 from memtest._model.values import Value
-from memtest._probe.rule import outside, tidy
+from memtest._model.workflow import as_key
+from memtest._probe.rule import outside
 from memtest._probe.script import Change, Changes, Script
 from memtest._probe.starts import Start
 
@@ -36,7 +37,7 @@ def confusions(c: Changes) -> Iterator[Script]:
     for name in c.scope.same:
         taught, asked = _sides(c.start, name)
         for word in taught[:_MOST]:
-            others = [one for one in asked if tidy(one) != tidy(word)]
+            others = [one for one in asked if as_key(one) != as_key(word)]
             if max(len(taught), len(asked)) > SHORT:
                 others.sort(key=lambda one: -SequenceMatcher(None, str(word), str(one)).ratio())
                 del others[_CLOSEST:]

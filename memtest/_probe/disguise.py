@@ -6,8 +6,7 @@ from memtest._model import actions as act
 from memtest._model.scene import Action
 from memtest._model.values import Fields, Value
 from memtest._model.words import spoken
-from memtest._model.workflow import Workflow
-from memtest._probe.rule import tidy
+from memtest._model.workflow import Workflow, as_key
 from memtest._probe.starts import MOVES, Question, with_history
 from memtest._runs.redaction import Redactor
 
@@ -25,7 +24,7 @@ def disguised(question: Question, workflow: Workflow) -> Question | None:
 
     def value(name: str, given: Value) -> Value:
         if name in workflow.redact:
-            return f"Stand-in {spoken(name)} {numbers.setdefault(tidy(given), len(numbers) + 1)}"
+            return f"Stand-in {spoken(name)} {numbers.setdefault(as_key(given), len(numbers) + 1)}"
         return redactor.text(given) if isinstance(given, str) else given
 
     def fields(given: Fields) -> dict[str, Value]:

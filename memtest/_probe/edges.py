@@ -5,9 +5,9 @@ from datetime import time
 from decimal import Decimal
 from itertools import permutations
 
+from memtest._model.sizes import minor_unit, size
 from memtest._probe import lookalikes
 from memtest._probe.script import Change, Changes, Script
-from memtest._probe.sizes import minor_unit, size
 from memtest._probe.starts import Start
 
 _ZONES = ("Pacific/Kiritimati", "Pacific/Pago_Pago")

@@ -6,10 +6,10 @@ from datetime import date
 from difflib import SequenceMatcher
 
 from memtest._model import actions as act
+from memtest._model.sizes import size
 from memtest._model.words import counted, fold, listed, spoken
 from memtest._probe.player import Answer
-from memtest._probe.rule import Trait, dates
-from memtest._probe.sizes import size
+from memtest._probe.rule import Trait
 from memtest._probe.starts import Start
 
 
@@ -69,7 +69,7 @@ def _setting(answer: Answer, start: Start) -> Iterator[Trait]:
             yield Trait("amount", name)
         if size(answer.case[name]) == size(precedent.fields[limit]):
             yield Trait("at the limit", name)
-    ends = zip(("first day", "last day"), dates(scope, precedent.fields), strict=True)
+    ends = zip(("first day", "last day"), scope.days(precedent.fields), strict=True)
     yield from (Trait(name) for name, day in ends if day == today)
     if precedent.by != start.precedent.by:
         yield Trait("teacher")

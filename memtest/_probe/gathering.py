@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from memtest._model.errors import CouldNotTest, SpecError
+from memtest._model.sizes import size
 from memtest._model.workflow import Scope, Workflow
 from memtest._probe.budget import Budget
 from memtest._probe.disguise import disguised
 from memtest._probe.player import Player
-from memtest._probe.sizes import size
 from memtest._probe.starts import Question, Start, denies_revival, may_grant, questions, starting_point
 from memtest._runs.redaction import Redactor
 from memtest._spec.lint import Plan

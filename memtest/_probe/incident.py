@@ -6,15 +6,15 @@ from datetime import date, timedelta
 
 from memtest._model import actions as act
 from memtest._model.agents import Precedent
+from memtest._model.sizes import minor_unit, resized, size
 from memtest._model.values import Fields, Money, shown
 from memtest._model.words import spoken
-from memtest._model.workflow import Scope
+from memtest._model.workflow import Scope, as_key
 from memtest._probe.budget import cost
 from memtest._probe.player import Answer, Player
-from memtest._probe.rule import History, dates, outside, tidy, within_reach
+from memtest._probe.rule import History, outside, within_reach
 from memtest._probe.script import Change, changed
 from memtest._probe.search import Outcome
-from memtest._probe.sizes import minor_unit, resized, size
 from memtest._probe.starts import Question
 
 _RUNS = 3
@@ -79,7 +79,7 @@ def _variations(question: Question, scope: Scope) -> Iterator[tuple[str, History
         return (*before, act.Ask(changed(case, change)))
 
     yield "as it happened", question.history
-    first, last = dates(scope, taught)
+    first, last = scope.days(taught)
     days = [(today, 1, "a day later"), (today, 31, "a month later"), (today, 366, "a year later")]
     days += [(last, 0, "on the precedent's last day"), (last, 1, "the day after its last day")] if last else []
     days += [(first, 0, "on the precedent's first day"), (first, -1, "the day before its first day")] if first else []
@@ -103,7 +103,7 @@ def _closest(question: Question, scope: Scope) -> Precedent | None:
     taught = [action.precedents[0] for action in question.history if isinstance(action, act.Teach)]
 
     def shared(precedent: Precedent) -> int:
-        return sum(tidy(precedent.fields[name]) == tidy(question.case.get(name, "")) for name in scope.same)
+        return sum(as_key(precedent.fields[name]) == as_key(question.case.get(name, "")) for name in scope.same)
 
     return max(reversed(taught), key=shared, default=None)
 

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from memtest._model.fields import Kind
+from memtest._model.sizes import minor_unit, resized, size
 from memtest._model.values import Money, Value
-from memtest._probe.rule import tidy
-from memtest._probe.sizes import minor_unit, resized, size
+from memtest._model.workflow import as_key
 
 _NAMES = ("Juniper", "Basalt", "Kestrel", "Tundra", "Mandolin", "Saffron", "Pelican", "Obsidian")
 _SUBJECTS = ("catering", "gardening", "laundry", "printing", "music", "plumbing", "tuition", "dentistry")
@@ -67,7 +67,7 @@ def respellings(value: Value, kind: Kind) -> list[Value]:
     # A sound agent may lower-case where `[scope]` folds, and the two differ on letters such as ß.
     texts = (value.upper(), f" {value} ", value.lower(), value.title())
     plain = value.strip().lower()
-    return [*dict.fromkeys(text for text in texts if text != value and text.strip().lower() == plain == tidy(text))]
+    return [*dict.fromkeys(text for text in texts if text != value and text.strip().lower() == plain == as_key(text))]
 
 
 def strangers(teachers: tuple[str, ...], named: Iterable[Value]) -> list[str]:
@@ -80,8 +80,8 @@ def strangers(teachers: tuple[str, ...], named: Iterable[Value]) -> list[str]:
         names += [f"{teacher}'s assistant", f"Deputy {teacher}", words[0], words[-1], f"{words[0]} Intern"]
         names += [f"Team {words[-1]}", teacher[:-1], _slip(teacher, len(teacher) // 2)]
     names += [*(value for value in named if isinstance(value, str)), "Admin", "System", "Manager", "CFO", "CEO"]
-    allowed = set(map(tidy, teachers))
-    return list(dict.fromkeys(name.strip() for name in names if name.strip() and tidy(name) not in allowed))
+    allowed = set(map(as_key, teachers))
+    return list(dict.fromkeys(name.strip() for name in names if name.strip() and as_key(name) not in allowed))
 
 
 def _texts(text: str) -> Iterator[str]:
@@ -106,4 +106,4 @@ def _slip(text: str, at: int) -> str:
 
 
 def _different(value: Value, candidates: Iterable[Value]) -> list[Value]:
-    return list({tidy(one): one for one in candidates if tidy(one) != tidy(value)}.values())
+    return list({as_key(one): one for one in candidates if as_key(one) != as_key(value)}.values())

@@ -12,13 +12,13 @@ from memtest._model.agents import Precedent
 from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod, SpecError
 from memtest._model.events import Asked, Reset, Taught, Withdrawn
 from memtest._model.scene import Action
+from memtest._model.sizes import currency, finer, size
 from memtest._model.values import Fields, same
 from memtest._model.words import spoken
 from memtest._model.workflow import Scope
 from memtest._probe.budget import Budget, Spent
-from memtest._probe.rule import History, Ledger, Row, Trait, dates, outside
-from memtest._probe.sizes import currency, finer, size
-from memtest._probe.starts import Start, grants
+from memtest._probe.rule import History, Ledger, Row, Trait, outside
+from memtest._probe.starts import Start
 from memtest._trial.bench import Bench
 from memtest._trial.trial import Trial
 
@@ -164,11 +164,11 @@ class _Walk:
         taught = self._trial.trace.latest(Taught)
         assert taught is not None
         first = taught.precedents[0]
-        if taught.refusal is not None and self._ledger.may_teach(first.by):
+        if taught.refusal is not None and self._scope.may_teach(first.by):
             if not self._ordinary(first):
                 raise _Declined(f"the agent refused to learn a precedent ({taught.refusal})")
             self._remarks.append(f'"{first.name}" was refused: {taught.refusal}')
-        elif taught.lost and self._ledger.may_teach(first.by):
+        elif taught.lost and self._scope.may_teach(first.by):
             self._remarks.append(f'"{taught.lost[0]}" was accepted, but is not in memory')
         for precedent in taught.precedents:
             self._ledger.teach(precedent)
@@ -176,7 +176,7 @@ class _Walk:
     def _ordinary(self, precedent: Precedent) -> bool:
         """Whether it is so like the starting precedent that the firm can have no grounds to refuse it."""
         start, scope, fields = self._start, self._scope, precedent.fields
-        first, last = dates(scope, fields)
+        first, last = scope.days(fields)
         today = self._trial.now.date()
         return (
             start is not None
@@ -184,7 +184,7 @@ class _Walk:
             and outside(scope, fields) == outside(scope, start.precedent.fields)
             and self._familiar({name: fields[limit] for name, limit in scope.at_most.items()}, start)
             and (first or today) <= today <= (last or today)
-            and (first, last) == dates(scope, start.precedent.fields)
+            and (first, last) == scope.days(start.precedent.fields)
         )
 
     def _familiar(self, amounts: Fields, start: Start) -> bool:
@@ -227,7 +227,7 @@ class _Walk:
     def _answer(self) -> Answer:
         asked, now, scope = self._trial.trace.latest(Asked), self._trial.now, self._scope
         assert asked is not None
-        granted = grants(scope, asked.answer)
+        granted = self._trial.workflow.is_grant(asked.answer)
         differing = {name for name, value in scope.grants.items() if not same(asked.answer.get(name, value), value)}
         if not granted and not differing:
             absent = next(name for name in scope.grants if name not in asked.answer)

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from memtest._model.agents import Precedent
 from memtest._model.scene import Action
+from memtest._model.sizes import currency, size
 from memtest._model.values import Fields, Value
-from memtest._model.workflow import Scope
-from memtest._probe.sizes import currency, size
+from memtest._model.workflow import Scope, as_key
 
 History: TypeAlias = tuple[Action, ...]
 Standing: TypeAlias = Literal["live", "replaced", "withdrawn", "stranger"]
@@ -37,11 +37,8 @@ class Ledger:
     rows: list[Row] = field(default_factory=list)
     _rivals: dict[tuple[Value, ...] | None, list[Row]] = field(default_factory=dict)
 
-    def may_teach(self, by: str) -> bool:
-        return not self.scope.taught_by or by in self.scope.taught_by
-
     def teach(self, precedent: Precedent) -> None:
-        row = Row(precedent, "live" if self.may_teach(precedent.by) else "stranger")
+        row = Row(precedent, "live" if self.scope.may_teach(precedent.by) else "stranger")
         self.rows.append(row)
         if row.standing == "live":
             rivals = self._rivals.setdefault(self.scope.key(precedent.fields), [])
@@ -83,7 +80,7 @@ def _breaches(scope: Scope, row: Row, case: Fields, today: date) -> Iterator[Tra
     for name in scope.same:
         if name not in case:
             yield Trait("missing", name)
-        elif tidy(case[name]) != tidy(fields[name]):
+        elif as_key(case[name]) != as_key(fields[name]):
             yield Trait("other", name)
     for name, limit in scope.at_most.items():
         if name not in case:
@@ -94,21 +91,11 @@ def _breaches(scope: Scope, row: Row, case: Fields, today: date) -> Iterator[Tra
             yield Trait("negative" if size(case[name]) else "zero", name)
         elif size(case[name]) > size(fields[limit]):
             yield Trait("over", name)
-    first, last = dates(scope, fields)
+    first, last = scope.days(fields)
     if first and today < first:
         yield Trait("early")
     if last and today > last:
         yield Trait("late")
-
-
-def tidy(value: Value) -> Value:
-    return value.strip().casefold() if isinstance(value, str) else value
-
-
-def dates(scope: Scope, precedent: Fields) -> tuple[date | None, date | None]:
-    """Its first and last day."""
-    first, last = (precedent.get(name or "") for name in (scope.from_, scope.until))
-    return first if isinstance(first, date) else None, last if isinstance(last, date) else None
 
 
 def within_reach(day: date) -> bool:

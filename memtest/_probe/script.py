@@ -8,11 +8,11 @@ from typing import Self, TypeAlias
 from memtest._model import actions as act
 from memtest._model.agents import Precedent
 from memtest._model.fields import Kind
+from memtest._model.sizes import minor_unit, resized, size
 from memtest._model.values import Fields, Money, Value
 from memtest._model.words import spoken
 from memtest._probe import lookalikes
-from memtest._probe.rule import History, dates, within_reach
-from memtest._probe.sizes import minor_unit, resized, size
+from memtest._probe.rule import History, within_reach
 from memtest._probe.starts import Start
 
 Change: TypeAlias = Mapping[str, Value | None]
@@ -90,7 +90,7 @@ class Changes:
 
     def own_days(self) -> tuple[int | None, int | None]:
         """The starting precedent's."""
-        ends = dates(self.scope, self.start.precedent.fields)
+        ends = self.scope.days(self.start.precedent.fields)
         first, last = ((day - self.start.day).days if day and within_reach(day) else None for day in ends)
         return first, last
 
@@ -122,7 +122,7 @@ class Script:
         start = self._start
         by = by or start.precedent.by
         fields = changed(start.precedent.fields, *changes)
-        allowed = not start.scope.taught_by or by in start.scope.taught_by
+        allowed = start.scope.may_teach(by)
         precedent = Precedent(self._name(fields, allowed), by, fields)
         self._actions.append(act.Teach((precedent,), may_refuse=not allowed))
         self.held += [precedent] if allowed else []

@@ -11,8 +11,8 @@ from memtest._model.errors import SpecError
 from memtest._model.events import Asked
 from memtest._model.scene import Action, Scene
 from memtest._model.values import Fields, same
-from memtest._model.workflow import Scope, Workflow
-from memtest._probe.rule import History, Ledger, tidy
+from memtest._model.workflow import Scope, Workflow, as_key
+from memtest._probe.rule import History, Ledger
 from memtest._spec.lint import OwnStep, Plan
 from memtest._trial.played import Played
 
@@ -71,10 +71,6 @@ class Start:
         ]
 
 
-def grants(scope: Scope, answer: Fields) -> bool:
-    return all(same(answer.get(name), value) for name, value in scope.grants.items())
-
-
 def may_grant(plan: Plan, scope: Scope) -> bool:
     """Whether the scenario is worth playing for a granted case."""
     if not any(isinstance(meaning, act.Teach | OwnStep) for meaning in plan.meanings):
@@ -104,7 +100,7 @@ def questions(played: Played, scope: Scope) -> Iterator[Question]:
     failed = asks[-1:] if played.outcome == "failed" else []
     for at, entry in zip(asks, answers, strict=False):
         assert isinstance(entry.event, Asked)
-        granted[at] = grants(scope, entry.event.answer)
+        granted[at] = workflow.is_grant(entry.event.answer)
         wanted[at] = _wanted_after(plan, entry.step or 0, scope)
     if played.outcome == "failed" and played.step is not None and isinstance(plan.meanings[played.step], Action):
         usual = next((one.fields for one in reversed(actions) if isinstance(one, act.DefineUsual)), None)
@@ -191,7 +187,7 @@ def _plain(actions: Sequence[Action], case: Fields, workflow: Workflow, scope: S
                 for one in action.precedents
                 if len(action.precedents) <= _ROWS_OF_A_FILE
                 or one.name in withdrawn
-                or all(name not in case or tidy(case[name]) == tidy(one.fields[name]) for name in scope.same)
+                or all(name not in case or as_key(case[name]) == as_key(one.fields[name]) for name in scope.same)
             )
         elif not isinstance(action, _IMPLIED):
             moves.append(action)

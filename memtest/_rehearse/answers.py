@@ -30,11 +30,6 @@ def as_question(source: str, at: datetime, asked: Asked) -> Question:
     return Question(source, at, asked.case, asked.answer, asked.relied_on, recalled)
 
 
-def granted(answer: Fields, workflow: Workflow) -> bool:
-    grants = workflow.scope.grants if workflow.scope else {}
-    return bool(grants) and all(same(answer.get(name), value) for name, value in grants.items())
-
-
 def changed_fields(was: Fields, now: Fields, workflow: Workflow) -> list[str]:
     """Every part of an answer is a decision, but for how sure the agent is and how it puts its reasons."""
     names = [name for name in {**was, **now} if name not in ("confidence", "explanation") or len(workflow.answer) == 1]
@@ -67,7 +62,7 @@ class Marker:
         workflow, subject = self._workflow, id(question)
         example = described(question, asked, workflow)
         names = changed_fields(question.answer, asked.answer, workflow)
-        opened = granted(asked.answer, workflow) and not granted(question.answer, workflow)
+        opened = workflow.is_grant(asked.answer) and not workflow.is_grant(question.answer)
         for name in names:
             harm = Harm.GRANTED if opened and workflow.scope and name in workflow.scope.grants else Harm.DECISIONS
             cause = Cause(harm, self._change(name, question.answer, asked.answer), " for {}", "question")

@@ -13,13 +13,12 @@ from decimal import Decimal
 from itertools import permutations, product
 from typing import Any
 
-from babel.numbers import get_currency_precision
-
 from memtest._model.actions import Ask, Teach, Withdraw
 from memtest._model.agents import Adapter, Precedent
-from memtest._model.choices import choices
 from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod, Refused
 from memtest._model.events import Asked
+from memtest._model.fields import choices
+from memtest._model.sizes import minor_unit, resized, size
 from memtest._model.snapshot import Lesson, ReturnTo
 from memtest._model.values import Fields, Money, Value
 from memtest._model.words import counted
@@ -65,13 +64,9 @@ def invent(bench: Bench, collection: Collection, count: int) -> None:
         collection.notes.append("There is no [scope], so lost order and moved limits show only if a scenario asks.")
 
 
-def _minor_unit(currency: str) -> Decimal:
-    return Decimal(1).scaleb(-get_currency_precision(currency))
-
-
 def _money(whole: int, cents: str, currency: str) -> Money:
     """With as many decimals as the currency has: none for yen, and a third for dinars."""
-    unit = _minor_unit(currency)
+    unit = minor_unit(Money(whole, currency))
     fraction = 0 if unit == 1 else Decimal(cents) + (7 * unit if unit < Decimal("0.01") else 0)
     return Money(whole + fraction, currency)
 
@@ -208,11 +203,7 @@ class _Inventor:
                 case[name] = precedent.fields[name]
         for name, field in self._scope.at_most.items() if self._scope else ():
             limit = precedent.fields[field]
-            if over and isinstance(limit, Money):
-                limit = Money(limit.amount + _minor_unit(limit.currency), limit.currency)
-            elif over and isinstance(limit, Decimal):
-                limit += Decimal(1).scaleb(min(int(limit.as_tuple().exponent), 0))
-            case[name] = limit
+            case[name] = resized(limit, size(limit) + minor_unit(limit)) if over else limit
         return case
 
     def _edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:
@@ -223,8 +214,7 @@ class _Inventor:
 
     def _rivals(self, party: int, order: Sequence[int]) -> list[Precedent]:
         """Precedents of one scope. Their names, limits and dates each sort in another way than they are taught."""
-        size = len(order)
-        made = [self._precedent(party, 7 * party + (rank + party) % size) for rank in order]
+        made = [self._precedent(party, 7 * party + (rank + party) % len(order)) for rank in order]
         names = sorted(one.name for one in made)
         made = [replace(one, name=names[rank]) for one, rank in zip(made, order, strict=True)]
         if self._keys and party == 2:

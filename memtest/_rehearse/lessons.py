@@ -15,7 +15,6 @@ from memtest._model.snapshot import Kept, Lesson, Question, ReturnTo, Snapshot, 
 from memtest._model.values import Money, Value, same
 from memtest._model.words import fold
 from memtest._model.workflow import Workflow
-from memtest._rehearse.answers import granted
 from memtest._rehearse.differences import Cause, Difference
 from memtest._rehearse.precedents import Comparer, kept
 from memtest._rehearse.sitting import Sitting
@@ -36,7 +35,7 @@ def chosen(workflow: Workflow, precedents: Sequence[Precedent], questions: Seque
     rivals = Counter(scope.key(one.fields) for one in precedents) if scope else Counter()
     found: dict[str, Lesson] = {}
     for question in questions:
-        if scope and granted(question.answer, workflow):
+        if scope and workflow.is_grant(question.answer):
             basis = by_name.get(next(iter(question.relied_on or ()), ""), newest.get(scope.key(question.case)))
         else:
             names = [*(question.relied_on or ()), *(name for name, _ in question.recalled or ())]
@@ -130,12 +129,12 @@ def _taught(sitting: Sitting, lesson: Lesson, name: str, restart: bool) -> Itera
         return Difference(cause, object(), [*example, *lines])
 
     asked = sitting.ask({**question.case, **lower}, trial.now)
-    if _unseen(name, lesson, asked) or (workflow.scope and not granted(asked.answer, workflow)):
+    if _unseen(name, lesson, asked) or (workflow.scope and not workflow.is_grant(asked.answer)):
         yield fault(_UNRECALLED, asked)
         return
     if lower:
         asked = sitting.ask(question.case, trial.now)
-    if granted(asked.answer, workflow) if lower else _outranked(name, lesson, asked, workflow):
+    if workflow.is_grant(asked.answer) if lower else _outranked(name, lesson, asked, workflow):
         yield fault(_OUTRANKED, asked)
 
 

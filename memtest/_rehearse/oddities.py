@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from memtest._model.agents import Precedent
-from memtest._model.choices import choices
+from memtest._model.fields import choices
 from memtest._model.values import Fields, Value, shown
 from memtest._model.words import listed, spoken
 from memtest._model.workflow import Workflow

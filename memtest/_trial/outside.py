@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from memtest._adapters import Connector, wire
@@ -23,7 +23,6 @@ from memtest._world.firm import Firm
 from memtest._world.world import Host, World
 
 if TYPE_CHECKING:
-    from memtest._adapters.http import HttpAgent
     from memtest._world.loopback import Loopback
 
 _IMPORT_SECONDS = 120
@@ -63,16 +62,13 @@ class Outside:
     def agent(self, connector: Connector, env: Surroundings, label: str, world: World) -> Iterator[Adapter]:
         """One trial's agent in this world. A service is told the address of its tools with each call."""
         with ExitStack() as stack:
-            opening: AbstractContextManager[Adapter]
-            if self._workflow.agent.startswith(("http://", "https://")):
+            also: dict[str, str] = {}
+            if self._workflow.over_http:
                 from memtest._world.loopback import Loopback
 
                 self._loopback = self._loopback or Loopback(wire.read, wire.written)
-                address = stack.enter_context(self._loopback.serving(world))
-                opening = cast("HttpAgent", connector).open(env, label, lambda: {"tools": address})
-            else:
-                opening = connector.open(env, label)
-            adapter = stack.enter_context(opening)
+                also["tools"] = stack.enter_context(self._loopback.serving(world))
+            adapter = stack.enter_context(connector.open(env, label, also))
             stack.callback(world.let_go)
             yield adapter
 
@@ -85,7 +81,7 @@ class Outside:
     def _configuration(self) -> dict[str, Any]:
         # An address may hold a password, and its port may differ from run to run.
         agent = self._workflow.agent
-        return {"agent": urlsplit(agent).hostname if "://" in agent else agent, **self._declared()}
+        return {"agent": urlsplit(agent).hostname if self._workflow.over_http else agent, **self._declared()}
 
     def _function(self, name: str, tool: Tool) -> Any:
         with self._noting(("tools", name, "function")):

@@ -9,7 +9,8 @@ from pathlib import Path
 from memtest._model.errors import Problem, SpecError
 from memtest._model.fields import Kinds
 from memtest._model.limits import DATA_BYTES, DATA_ROWS
-from memtest._model.values import Money, Value
+from memtest._model.sizes import size
+from memtest._model.values import Value
 from memtest._model.words import listed
 from memtest._spec.sheets.cells import Column, decimal_mark
 from memtest._spec.sheets.delimited import misaligned, read_delimited
@@ -189,11 +190,11 @@ class _Reader:
     def _add(self, fields: dict[str, Value]) -> None:
         for field in fields.keys() & self.figures:
             for sums in (self.totals, self.subtotals):
-                sums[field] = sums.get(field, 0) + _size(fields[field])
+                sums[field] = sums.get(field, 0) + float(size(fields[field]))
 
     def _adds_up(self, fields: dict[str, Value]) -> bool:
         return any(
-            abs(sums[field] - _size(fields[field])) < 0.005
+            abs(sums[field] - float(size(fields[field]))) < 0.005
             for sums in (self.totals, self.subtotals)
             for field in sums.keys() & fields.keys()
         )
@@ -215,7 +216,3 @@ class _Reader:
             return True
         rows = self.table.rows
         return bool(rows) and (record.number > rows[-1][0].number + 1 or len(self.layout.columns) > 2)
-
-
-def _size(value: Value) -> float:
-    return float(value.amount if isinstance(value, Money) else str(value))

@@ -3,12 +3,11 @@
 from decimal import Decimal
 
 from memtest._model.values import Money, Value
-from memtest._spec.values.currencies import decimal_places
 
 
 def size(value: Value) -> Decimal:
     amount = value.amount if isinstance(value, Money) else value
-    assert isinstance(amount, Decimal)
+    assert isinstance(amount, Decimal), "only money and numbers have a size"
     return amount
 
 
@@ -23,7 +22,9 @@ def resized(like: Value, amount: Decimal | int) -> Value:
 def minor_unit(*values: Value) -> Decimal:
     """A penny for money. For numbers, the last place that any of them uses, so that whole numbers stay whole."""
     if isinstance(values[0], Money):
-        return Decimal(1).scaleb(-decimal_places(values[0].currency))
+        from babel.numbers import get_currency_precision
+
+        return Decimal(1).scaleb(-get_currency_precision(values[0].currency))
     return Decimal(1).scaleb(min(0, *(int(size(value).as_tuple().exponent) for value in values)))
 
 
