@@ -9,9 +9,9 @@ from typing import Any
 
 from memtest._adapters.signatures import builder, checked_methods
 from memtest._adapters.worker import Hung, Worker
+from memtest._machine.loading import enter_folder, load
 from memtest._model.agents import Adapter, Surroundings
 from memtest._model.errors import CouldNotTest, MissingMethod, Refused
-from memtest._model.loading import enter_folder, load
 from memtest._model.workflow import Workflow
 
 _IMPORT_SECONDS = 120

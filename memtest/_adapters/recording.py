@@ -13,8 +13,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from memtest._machine.atomic import replacing
 from memtest._model import limits
-from memtest._model.atomic import replacing
 from memtest._model.errors import CouldNotTest
 
 VERSION = 1

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from memtest._adapters.python import PythonAgent
 from memtest._adapters.recording import path_of, read_calls, write_calls
 from memtest._adapters.tape import Tape
+from memtest._machine.extras import missing_extra
 from memtest._model.agents import Adapter, Surroundings
 from memtest._model.errors import MissingMethod, Problem, SpecError
-from memtest._model.extras import missing_extra
 from memtest._model.recordings import Recordings
 from memtest._model.words import suggestion
 from memtest._model.workflow import Workflow

@@ -102,7 +102,7 @@ def _require_free(output: Path, workflows: int) -> None:
 
 
 def _write(report: "Report", output: Path, command: str) -> None:
-    from memtest._model.atomic import replacing
+    from memtest._machine.atomic import replacing
     from memtest._spec.problems import near_path
 
     name, workflow = one_line(near_path(output)), report.teller.workflow

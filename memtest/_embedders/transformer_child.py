@@ -1,10 +1,12 @@
 """The process that runs sentence-transformers: a line of texts in, a line of vectors out."""
 
 import base64
-import json
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
+
+from memtest._machine.child import serve
 
 
 def _load(model: str, where: str) -> Any:
@@ -22,21 +24,14 @@ def _load(model: str, where: str) -> Any:
     return SentenceTransformer(model, device="cpu")
 
 
-def _serve(model: str, where: str) -> None:
-    # Whatever the libraries print must not get among the replies.
-    replies = os.fdopen(os.dup(1), "w", encoding="ascii")
-    os.dup2(2, 1)
-    try:
-        loaded = _load(model, where)
-        for line in sys.stdin:
-            # One text a batch, because padding and batch size change a vector's last digits.
-            vectors = loaded.encode(json.loads(line), batch_size=1, show_progress_bar=False).astype("float32")
-            print(json.dumps({"vectors": base64.b64encode(vectors.tobytes()).decode()}), file=replies, flush=True)
-    except Exception as error:
-        print(json.dumps({"error": str(error).partition("\n")[0].rstrip(".")}), file=replies, flush=True)
-    except KeyboardInterrupt:
-        pass
+def _encoder(model: Any) -> Callable[[list[str]], str]:
+    def encode(texts: list[str]) -> str:
+        # One text a batch, because padding and batch size change a vector's last digits.
+        vectors = model.encode(texts, batch_size=1, show_progress_bar=False).astype("float32")
+        return base64.b64encode(vectors.tobytes()).decode()
+
+    return encode
 
 
 if __name__ == "__main__":
-    _serve(*sys.argv[1:])
+    serve(lambda: _encoder(_load(*sys.argv[1:])))

@@ -1,21 +1,14 @@
-"""A local entailment model, through sentence-transformers.
-
-It runs in a process of its own, because it is first needed while the calendar is frozen, and starts only when a
-verdict is not in the cache.
-"""
+"""A local entailment model, through sentence-transformers. It starts only when a verdict is not in the cache."""
 
 import hashlib
 import importlib.util
-import json
-import os
-import subprocess
-import sys
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from memtest._machine.child import Child, ChildFailed, names_a_folder
+from memtest._machine.extras import missing_extra
 from memtest._model.errors import CouldNotTest
-from memtest._model.extras import missing_extra
 
 
 class EntailmentModel:
@@ -27,9 +20,10 @@ class EntailmentModel:
             raise CouldNotTest(f"{lack} Or give the `url` of another judge under [judge].")
         self.name = model
         self._folder = folder if (folder := base / Path(model).expanduser()).is_dir() else None
-        if self._folder is None and (model.startswith((".", "~")) or Path(model).is_absolute() or model.count("/") > 1):
+        if self._folder is None and names_a_folder(model):
             raise CouldNotTest(f"The judge's folder {folder} does not exist. Give it relative to memtest.toml.")
-        self._child: subprocess.Popen[str] | None = None
+        where = "disk" if self._folder or self._snapshot() else "hub"
+        self._child = Child(Path(__file__).with_name("entailment_child.py"), str(self._folder or model), where)
 
     @cached_property
     def revision(self) -> str:
@@ -45,35 +39,17 @@ class EntailmentModel:
         return self._snapshot() or ""
 
     def support(self, text: str, statement: str) -> float | None:
-        if self._child is None:
-            on_disk = self._folder is not None or self._snapshot() is not None
-            script = Path(__file__).with_name("entailment_child.py")
-            command = [sys.executable, "-P", str(script), str(self._folder or self.name), "disk" if on_disk else "hub"]
-            quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ}
-            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=quiet, text=True)
-        pipe, replies = self._child.stdin, self._child.stdout
-        assert pipe is not None
-        assert replies is not None
         try:
-            with suppress(OSError):
-                print(json.dumps([text, statement]), file=pipe, flush=True)
-            reply = json.loads(replies.readline() or '{"error": "its process ended"}')
-            if "error" in reply:
-                raise CouldNotTest(
-                    f'The judge "{self.name}" could not run: {reply["error"]}. Check `model` under [judge]. '
-                    "With no network, save the model in a folder and name that."
-                )
-        except BaseException:
-            self.close()
-            raise
-        score: float | None = reply["score"]
+            score: float | None = self._child.ask([text, statement])
+        except ChildFailed as error:
+            raise CouldNotTest(
+                f'The judge "{self.name}" could not run: {error}. Check `model` under [judge]. '
+                "With no network, save the model in a folder and name that."
+            ) from None
         return score
 
     def close(self) -> None:
-        child, self._child = self._child, None
-        if child is not None:
-            with suppress(OSError), child:
-                child.kill()
+        self._child.close()
 
     def _snapshot(self) -> str | None:
         from huggingface_hub import try_to_load_from_cache

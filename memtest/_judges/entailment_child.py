@@ -1,10 +1,11 @@
 """The process that runs an entailment model: a line with a text and a statement in, a line with a score out."""
 
-import json
 import os
 import sys
 from collections.abc import Callable
 from typing import Any
+
+from memtest._machine.child import serve
 
 # Some tokenizers state no limit.
 _MOST_TOKENS = 1024
@@ -49,7 +50,7 @@ def _spare_repeats(model: Any) -> None:
                 linear.forward = remembering(linear.forward, 2 * layer.pos_ebd_size)
 
 
-def _scorer(encoder: Any) -> Callable[[str, str], float | None]:
+def _scorer(encoder: Any) -> Callable[[list[str]], float | None]:
     config = encoder.model.config
     entails = [at for at, label in config.id2label.items() if label.lower().startswith("entail")]
     if len(entails) != 1:
@@ -57,7 +58,8 @@ def _scorer(encoder: Any) -> Callable[[str, str], float | None]:
     _spare_repeats(encoder.model)
     limit = min(encoder.tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512), _MOST_TOKENS)
 
-    def score(text: str, statement: str) -> float | None:
+    def score(pair: list[str]) -> float | None:
+        text, statement = pair
         if len(encoder.tokenizer(text, statement, truncation=False)["input_ids"]) > limit - 2:
             return None
         return float(encoder.predict([(text, statement)], apply_softmax=True, show_progress_bar=False)[0][entails[0]])
@@ -65,17 +67,5 @@ def _scorer(encoder: Any) -> Callable[[str, str], float | None]:
     return score
 
 
-def _main(model: str, where: str) -> None:
-    with os.fdopen(os.dup(1), "w", encoding="ascii", buffering=1) as replies:
-        os.dup2(2, 1)
-        try:
-            score = _scorer(_load(model, where == "disk"))
-            replies.writelines(json.dumps({"score": score(*json.loads(line))}) + "\n" for line in sys.stdin)
-        except KeyboardInterrupt:
-            return
-        except Exception as error:
-            replies.write(json.dumps({"error": str(error).split("\n")[0].rstrip(".")}) + "\n")
-
-
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    serve(lambda: _scorer(_load(sys.argv[1], offline=sys.argv[2] == "disk")))

@@ -3,7 +3,7 @@
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
-from memtest._model.atomic import replacing
+from memtest._machine.atomic import replacing
 from memtest._model.words import one_line
 from memtest._report.terminal import failure_text
 from memtest._runs.record import Record, ScenarioRecord, TrialRecord

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memtest._model.atomic import replacing
+from memtest._machine.atomic import replacing
 from memtest._model.words import one_line, printable
 from memtest._report import terminal
 from memtest._runs import tallies

@@ -12,7 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from memtest._model.atomic import replacing
+from memtest._machine.atomic import replacing
 from memtest._model.values import Money, shown
 from memtest._model.words import counted, listed, printable, spoken
 from memtest._report import summaries

@@ -4,7 +4,7 @@ import xml.etree.ElementTree as ElementTree
 from collections.abc import Sequence
 from pathlib import Path
 
-from memtest._model.atomic import replacing
+from memtest._machine.atomic import replacing
 from memtest._model.rehearsal import Finding, Harm, Obstacle, Rehearsal
 from memtest._model.words import one_line, printable
 from memtest._report.page import write_page

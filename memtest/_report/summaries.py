@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from memtest._model.atomic import replacing
+from memtest._machine.atomic import replacing
 from memtest._model.pipeline import image_type
 from memtest._model.summaries import Statement
 from memtest._runs.issues import Case, cases, faulty, issues, issues_csv, read_comparison

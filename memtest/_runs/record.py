@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from memtest._model.atomic import replacing
+from memtest._machine.atomic import replacing
 from memtest._model.judging import JudgeRecord
 from memtest._model.scenario import Outcome, Severity
 from memtest._runs.documents import read_document

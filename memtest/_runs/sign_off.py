@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from memtest._model.atomic import replacing
+from memtest._machine.atomic import replacing
 from memtest._runs.documents import read_document
 
 SIGN_OFF_NAME = "memtest-sign-off.json"

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memtest._machine.extras import missing_extra
+from memtest._machine.loading import load
 from memtest._model.errors import SpecError
-from memtest._model.extras import missing_extra
-from memtest._model.loading import load
 from memtest._model.memory import Embedder
 from memtest._model.words import nearest, suggestion
 from memtest._stores.backend import Connection

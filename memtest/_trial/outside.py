@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from memtest._adapters import Connector, wire
 from memtest._adapters.worker import Worker
+from memtest._machine.loading import enter_folder, load
 from memtest._model.agents import Adapter, Surroundings
 from memtest._model.controls import CONTROL_METHODS
 from memtest._model.errors import SpecError
-from memtest._model.loading import enter_folder, load
 from memtest._model.outside import Tool
 from memtest._model.workflow import CONFIG_NAME, Workflow
 from memtest._spec.config.document import Keys, Mistake, read_document

@@ -10,8 +10,8 @@ from sqlalchemy.engine import URL, Connection
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from sqlalchemy.schema import CreateSchema, DropSchema
 
+from memtest._machine.extras import missing_extra
 from memtest._model.errors import CouldNotTest, SpecError
-from memtest._model.extras import missing_extra
 from memtest._model.workflow import Workflow
 from memtest._world.tables import SystemTable
 

@@ -219,7 +219,7 @@ def test_onnx_agrees_with_sentence_transformers(minilm):
     prepare(reference)
     assert reference.name == minilm.name
     assert np.abs(reference.embed(TEXTS) - minilm.embed(TEXTS)).max() < 1e-5
-    assert reference._model._child is not None
+    assert reference._model._child.process is not None
     assert np.array_equal(reference._model.encode(TEXTS)[0], reference._model.encode(TEXTS[:1])[0])
 
 

@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from memtest._machine.atomic import replacing
 from memtest._model.actions import Stored
 from memtest._model.agents import Precedent
-from memtest._model.atomic import replacing
 from memtest._model.codec import decode, encode
 from memtest._model.errors import SpecError
 from memtest._model.snapshot import Kept, Lesson, Question, Snapshot, State
