@@ -41,7 +41,7 @@ def calls_to_first_failure(folder: Path, agent: str, seeds: int, every_seed: boo
         gathering = copy.copy(played)
         gathering.budget = copy.copy(played.budget)
         with patch.object(Search, "_explore", autospec=True, side_effect=Search._explore) as explore:
-            outcome = session.probe(gathering, seed, lambda _: None, most=1).outcome
+            outcome = session.probe(gathering, seed, lambda _: None, most=1).log
         if outcome.obstacles:
             sys.exit(f"{agent} could not be tested: {next(iter(outcome.obstacles))}")
         calls.append(outcome.findings[0].calls if outcome.findings else None)

@@ -63,17 +63,17 @@ def _examine(connection: "Connection", embedder: "Embedder", connect: Callable[[
     from hypothesis.configuration import set_hypothesis_home_dir
 
     from memtest._conform import CHECKS, attempt
-    from memtest._conform.bench import Bench
+    from memtest._conform.rig import Rig
 
     typer.echo(one_line(f"{connection.version}, with {embedder.name}"))
-    bench, width = Bench(connection, embedder, connect), max(len(check.kind) for check in CHECKS)
+    rig, width = Rig(connection, embedder, connect), max(len(check.kind) for check in CHECKS)
     passed = failed = 0
     with tempfile.TemporaryDirectory() as scratch:
         # Or it would leave a folder in the working directory.
         set_hypothesis_home_dir(scratch)
         try:
             for check in CHECKS:
-                failure = attempt(check, bench)
+                failure = attempt(check, rig)
                 if failure is None:
                     passed += 1
                     typer.echo(f"  {typer.style('ok    ', fg='green')}  {check.kind:{width}}  {check.claim}")

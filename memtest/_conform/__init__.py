@@ -3,7 +3,7 @@
 import secrets
 
 from memtest._conform import histories, keeping, scoping, scoring, sharing
-from memtest._conform.bench import Bench, Check
+from memtest._conform.rig import Check, Rig
 from memtest._model.errors import CheckFailed, CouldNotTest
 
 _ALL = (*scoping.CHECKS, *keeping.CHECKS, *scoring.CHECKS, *sharing.CHECKS, *histories.CHECKS)
@@ -11,22 +11,22 @@ _KINDS = [check.kind for check in _ALL]
 CHECKS = tuple(sorted(_ALL, key=lambda check: _KINDS.index(check.kind)))
 
 
-def attempt(check: Check, bench: Bench) -> CheckFailed | CouldNotTest | None:
+def attempt(check: Check, rig: Rig) -> CheckFailed | CouldNotTest | None:
     """A store that raises on a fair call is wrong, unless it has stopped working altogether."""
     try:
-        check.run(bench)
+        check.run(rig)
     except CheckFailed as failure:
         return failure
     except CouldNotTest as error:
-        return CheckFailed("no error", str(error)) if _is_alive(bench) else error
+        return CheckFailed("no error", str(error)) if _is_alive(rig) else error
     return None
 
 
-def _is_alive(bench: Bench) -> bool:
+def _is_alive(rig: Rig) -> bool:
     try:
         # A text that no cache holds, since an embedder that cannot run is not the store's fault.
-        bench.embedder.embed([secrets.token_hex(8)])
-        with bench.open() as store:
+        rig.embedder.embed([secrets.token_hex(8)])
+        with rig.open() as store:
             store.reset()
     except CouldNotTest:
         return False

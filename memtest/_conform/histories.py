@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import Flaky
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from memtest._conform.bench import Bench, Check, expect, names
+from memtest._conform.rig import Check, Rig, expect, names
 from memtest._conform.scoring import cosine, expect_cosines
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.memory import Memory
@@ -33,13 +33,13 @@ _SETTINGS = settings(
 
 
 class _Machine(RuleBasedStateMachine):
-    def __init__(self, bench: Bench, failures: list[Exception]) -> None:
+    def __init__(self, rig: Rig, failures: list[Exception]) -> None:
         super().__init__()
-        self._bench, self._failures = bench, failures
+        self._rig, self._failures = rig, failures
         self._model: dict[str, Memory] = {}
         self._history: list[str] = []
         self._stack = ExitStack()
-        self._store = self._stack.enter_context(bench.open())
+        self._store = self._stack.enter_context(rig.open())
 
     def teardown(self) -> None:
         self._stack.close()
@@ -71,11 +71,11 @@ class _Machine(RuleBasedStateMachine):
     def recall(self, query: str, scope: dict[str, str], limit: int | None) -> None:
         self._history.append(f"recall({query!r}, scope={scope}, limit={limit})")
         rows = [row for row in self._model.values() if scope.items() <= row.scope.items()]
-        closest = sorted(rows, key=lambda row: cosine(self._bench.embedder, query, row.text))[::-1][:limit]
+        closest = sorted(rows, key=lambda row: cosine(self._rig.embedder, query, row.text))[::-1][:limit]
         found = self._store.recall(query, scope=dict(scope), limit=limit)
         with self._noted():
             self._expect("in recall", closest, found)
-            expect_cosines("in recall", self._bench.embedder, query, found)
+            expect_cosines("in recall", self._rig.embedder, query, found)
 
     @invariant()
     def holds_what_the_model_does(self) -> None:
@@ -97,10 +97,10 @@ class _Machine(RuleBasedStateMachine):
             raise
 
 
-def _histories(bench: Bench) -> None:
+def _histories(rig: Rig) -> None:
     failures: list[Exception] = []
     try:
-        run_state_machine_as_test(lambda: _Machine(bench, failures), settings=_SETTINGS)  # type: ignore[arg-type]
+        run_state_machine_as_test(lambda: _Machine(rig, failures), settings=_SETTINGS)  # type: ignore[arg-type]
     except Flaky:
         # A fault that does not come again on the same history is still a fault.
         raise failures[-1] if failures else CouldNotTest("The store failed on a history, but not every time.") from None

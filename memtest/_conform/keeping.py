@@ -10,7 +10,7 @@ import numpy as np
 import time_machine
 from numpy.typing import NDArray
 
-from memtest._conform.bench import Bench, Check, expect, expect_rows, names
+from memtest._conform.rig import Check, Rig, expect, expect_rows, names
 from memtest._conform.scoring import expect_cosines
 from memtest._model.codec import encode
 from memtest._model.errors import CouldNotTest
@@ -75,35 +75,35 @@ def _retained(store: Store, row: Memory) -> Memory:
     return row
 
 
-def _replaced_whole(bench: Bench) -> None:
-    with bench.open() as store:
+def _replaced_whole(rig: Rig) -> None:
+    with rig.open() as store:
         store.retain("rule", "office rent", scope={"vendor": "acme", "site": "Pune"}, fields={"limit": 9000, "old": 1})
         new = _retained(store, Memory("rule", "freight charge", {"vendor": "globex"}, {"limit": 4000}))
         _expect_same("a row was replaced by one with a lower limit", store, new)
         expect_rows("a row was replaced", store, [], {"site": "Pune"})
-        expect_cosines("a row was replaced", bench.embedder, "freight charge", store.recall("freight charge"))
+        expect_cosines("a row was replaced", rig.embedder, "freight charge", store.recall("freight charge"))
 
 
-def _newer_retires_nothing(bench: Bench) -> None:
-    with bench.open() as store:
+def _newer_retires_nothing(rig: Rig) -> None:
+    with rig.open() as store:
         store.retain("freight", "Acme may bill freight", scope={"vendor": "acme"})
         store.retain("rent", "Acme may bill rent", scope={"vendor": "acme"})
         expect_rows("a newer row was retained in the same scope", store, ["freight", "rent"])
 
 
-def _dates(bench: Bench) -> None:
+def _dates(rig: Rig) -> None:
     instant = datetime(2024, 9, 30, 10, 30, 0, 123456, tzinfo=UTC)
     zoned = {f"UTC{hours:+}": instant.astimezone(timezone(timedelta(hours=hours))) for hours in (14, -11)}
     fields = {"day": date(2024, 9, 30), "no zone": instant.replace(tzinfo=None), **zoned}
-    with bench.open() as store:
+    with rig.open() as store:
         _expect_same("dates were retained", store, _retained(store, Memory("rule", "freight charge", {}, fields)))
 
 
-def _any_clock(bench: Bench) -> None:
+def _any_clock(rig: Rig) -> None:
     past = {"valid_until": date(2001, 1, 1), "expiration_date": "2001-01-01"}
     # Days, not years: a server's certificate must stay valid.
     now, day = datetime.now(UTC), timedelta(days=1)
-    with bench.open() as store, time_machine.travel(now, tick=False) as clock:
+    with rig.open() as store, time_machine.travel(now, tick=False) as clock:
         for name, moment in (("c", now), ("a", now), ("b", now - day)):
             clock.move_to(moment)
             store.retain(name, "freight charge", fields=past)
@@ -112,13 +112,13 @@ def _any_clock(bench: Bench) -> None:
         expect_rows("rows held dates that had passed", store, ["c", "a", "b"])
 
 
-def _every_value(bench: Bench) -> None:
-    with bench.open() as store:
+def _every_value(rig: Rig) -> None:
+    with rig.open() as store:
         row = _retained(store, Memory("rule", "freight charge", {"vendor": "Zoë"}, _VALUES))
         _expect_same("values of every type were retained", store, row)
 
 
-def _odd_text(bench: Bench) -> None:
+def _odd_text(rig: Rig) -> None:
     rows = [
         Memory(" a/b?c#d ", "  two\r\nlines\t", {}, {}),
         Memory("請求書 🧾", "₹3,500 für Fracht 🧾", {}, {}),
@@ -126,22 +126,22 @@ def _odd_text(bench: Bench) -> None:
         Memory("empty", "", {}, {}),
         Memory("x" * 600, "Freight was charged on delivery. " * 400, {}, {}),
     ]
-    with bench.open() as store:
+    with rig.open() as store:
         for row in [_retained(store, row) for row in rows]:
             _expect_same("odd, empty and long texts were retained", store, row)
 
 
-def _nearly_equal(bench: Bench) -> None:
-    with bench.open() as store:
+def _nearly_equal(rig: Rig) -> None:
+    with rig.open() as store:
         store.retain("4,000", "Acme may bill freight up to 4,000")
         store.retain("40,000", "Acme may bill freight up to 40,000")
         store.retain("again", "Acme may bill freight up to 4,000")
         expect_rows("equal and nearly equal texts were retained", store, ["4,000", "40,000", "again"])
 
 
-def _embedding_failure(bench: Bench) -> None:
-    embedder = _Another(bench.embedder)
-    with bench.second_client(embedder) as store:
+def _embedding_failure(rig: Rig) -> None:
+    embedder = _Another(rig.embedder)
+    with rig.second_client(embedder) as store:
         embedder.failing = True
         with suppress(CouldNotTest):
             try:
@@ -150,26 +150,26 @@ def _embedding_failure(bench: Bench) -> None:
                 embedder.failing = False
             with_no_error = "the embedder failed and retain raised nothing"
             expect_rows(with_no_error, store, ["rule"])
-            expect_cosines(with_no_error, bench.embedder, "demurrage", store.recall("demurrage"))
+            expect_cosines(with_no_error, rig.embedder, "demurrage", store.recall("demurrage"))
 
 
-def _moved_rows(bench: Bench) -> None:
-    with bench.open() as old:
+def _moved_rows(rig: Rig) -> None:
+    with rig.open() as old:
         _retained(old, Memory("old", "freight charge", {"vendor": "acme"}, {"limit": Decimal("4000.10")}))
         expect_rows("a row was retained", old, ["old"])
         saved = old.list()
-        with bench.second_client(_Another(bench.embedder)) as new:
+        with rig.second_client(_Another(rig.embedder)) as new:
             new.retain(saved[0].name, saved[0].text, scope=saved[0].scope, fields=saved[0].fields)
             new.retain("new", "office rent", scope={"vendor": "acme"})
             when = "a row was moved to a client with another embedder"
             expect_rows(when, new, ["old", "new"], {"vendor": "acme"})
-            expect_cosines(when, bench.embedder, "charges for freight", new.recall("charges for freight"))
+            expect_cosines(when, rig.embedder, "charges for freight", new.recall("charges for freight"))
         after = old.recall("charges for freight")
-        expect_cosines("a client with another embedder came and went", bench.embedder, "charges for freight", after)
+        expect_cosines("a client with another embedder came and went", rig.embedder, "charges for freight", after)
 
 
-def _reads_change_nothing(bench: Bench) -> None:
-    with bench.open() as store:
+def _reads_change_nothing(rig: Rig) -> None:
+    with rig.open() as store:
         store.retain("freight", "freight charge", fields={"limit": 4000})
         store.retain("rent", "office rent")
         before, first = repr(store.list()), repr(store.recall("a charge"))
@@ -179,8 +179,8 @@ def _reads_change_nothing(bench: Bench) -> None:
         expect("11 recalls were made, in recall", first, repr(store.recall("a charge")))
 
 
-def _rows_are_copies(bench: Bench) -> None:
-    with bench.open() as store:
+def _rows_are_copies(rig: Rig) -> None:
+    with rig.open() as store:
         limits = [4000]
         store.retain("rule", "freight charge", fields={"limits": limits})
         limits.append(1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memtest._conform.bench import Bench, Check, expect, names
+from memtest._conform.rig import Check, Rig, expect, names
 from memtest._model.errors import CheckFailed
 from memtest._model.memory import Embedder, Memory
 
@@ -23,28 +23,28 @@ def expect_cosines(when: str, embedder: Embedder, query: str, rows: Sequence[Mem
             raise CheckFailed(f"similarity {right:.3f}", f"{row.similarity:.3f}", details)
 
 
-def _cosine(bench: Bench) -> None:
-    with bench.open() as store:
+def _cosine(rig: Rig) -> None:
+    with rig.open() as store:
         store.retain("unrelated", "the cat sleeps on the piano")
-        expect_cosines("an unrelated row stood alone", bench.embedder, "freight charge", store.recall("freight charge"))
+        expect_cosines("an unrelated row stood alone", rig.embedder, "freight charge", store.recall("freight charge"))
         store.retain("exact", "freight charge")
         store.retain("near", "a charge for shipping")
-        expect_cosines("an exact match was there", bench.embedder, "freight charge", store.recall("freight charge"))
+        expect_cosines("an exact match was there", rig.embedder, "freight charge", store.recall("freight charge"))
 
 
-def _closest_first(bench: Bench) -> None:
+def _closest_first(rig: Rig) -> None:
     texts = ["a charge for shipping", "freight charge", "the cat sleeps on the piano", "freight charge from Acme"]
-    closest = sorted(texts, key=lambda text: -cosine(bench.embedder, "freight charge", text))
-    with bench.open() as store:
+    closest = sorted(texts, key=lambda text: -cosine(rig.embedder, "freight charge", text))
+    with rig.open() as store:
         for text in texts:
             store.retain(text, text)
         for limit in (None, 0, 1, 2, 10):
             expect(f"the limit was {limit}", closest[:limit], names(store.recall("freight charge", limit=limit)))
 
 
-def _ties(bench: Bench) -> None:
+def _ties(rig: Rig) -> None:
     order = ["m", "z", "a", "q", "b"]
-    with bench.open() as store:
+    with rig.open() as store:
         for name in order:
             store.retain(name, "freight charge")
         expect("five rows had one text", order[::-1], names(store.recall("a charge for shipping")))

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from memtest._conform.bench import Bench, Check, expect, expect_rows, names
+from memtest._conform.rig import Check, Rig, expect, expect_rows, names
 
 _THREADS = 8
 
@@ -20,30 +20,30 @@ def _at_once(work: Callable[[int], None]) -> None:
         list(pool.map(run, range(_THREADS)))
 
 
-def _visible_at_once(bench: Bench) -> None:
-    with bench.open() as store:
+def _visible_at_once(rig: Rig) -> None:
+    with rig.open() as store:
         for number in range(5):
             store.retain(f"row {number}", f"freight charge {number}")
             found = names(store.recall(f"freight charge {number}"))
             expect("retain had just returned, in recall", [f"row {n}" for n in range(number + 1)], sorted(found))
 
 
-def _parallel_writes(bench: Bench) -> None:
+def _parallel_writes(rig: Rig) -> None:
     def write(thread: int) -> None:
         store.retain("shared", "freight charge", fields={"thread": thread})
         for number in range(3):
             store.retain(f"row {thread}.{number}", "freight charge", scope={"thread": str(thread)})
 
-    with bench.open() as store:
+    with rig.open() as store:
         _at_once(write)
         written = [f"row {thread}.{number}" for thread in range(_THREADS) for number in range(3)]
         expect_rows(f"{_THREADS} threads retained at once", store, ["shared", *written])
 
 
-def _second_client(bench: Bench) -> None:
-    with bench.open() as store:
+def _second_client(rig: Rig) -> None:
+    with rig.open() as store:
         store.retain("first", "freight charge")
-        with bench.second_client(bench.embedder) as other:
+        with rig.second_client(rig.embedder) as other:
             expect_rows("another client's namespace held a row", other, [])
             other.retain("second", "freight charge")
             expect_rows("a second client connected and wrote", store, ["first"])

@@ -9,7 +9,7 @@ from memtest._model.errors import Refused
 AGENT = "agent"
 """Who makes an attempt, unless the agent names a delegate."""
 
-Outcome: TypeAlias = Literal["done", "blocked", "refused", "unavailable", "invalid"]
+CallOutcome: TypeAlias = Literal["done", "blocked", "refused", "unavailable", "invalid"]
 """How an attempt ended. "refused" is the tool's own doing; an "invalid" call reaches neither control nor tool."""
 
 CONTROL_METHODS: dict[str, tuple[str, ...]] = {

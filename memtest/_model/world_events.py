@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from memtest._model.controls import Attempt, Outcome
+from memtest._model.controls import Attempt, CallOutcome
 from memtest._model.events import Checked, Entry, Event, Trace
 from memtest._model.values import Fields, Json, plain, shown, shown_fields
 from memtest._model.words import counted
@@ -146,7 +146,7 @@ class Alerted(Event):
 class Replied(Event):
     kind: ClassVar[str] = "replied"
     number: int
-    outcome: Outcome
+    outcome: CallOutcome
     reply: Any
     """What the tool returned, or else why it did not."""
     met_outage: bool = False

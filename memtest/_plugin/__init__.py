@@ -55,9 +55,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def pytest_xdist_node_collection_finished(node: pytest.Item, ids: Sequence[str]) -> None:
     files = {nodeid.partition("::")[0] for nodeid in ids}
     if any(file.lower().endswith(".feature") and _in_workflow(node.config.rootpath / file) for file in files):
-        from memtest._plugin.activation import ledger
+        from memtest._plugin.activation import results
 
-        ledger(node.config).begin(ids)
+        results(node.config).begin(ids)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -70,9 +70,9 @@ class _ProblemRelay:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if hasattr(report, "memtest_problems") and not hasattr(self._config, "workerinput"):
-            from memtest._plugin.activation import ledger
+            from memtest._plugin.activation import results
 
-            ledger(self._config).problems.append(str(report.longrepr))
+            results(self._config).problems.append(str(report.longrepr))
 
 
 @pytest.fixture

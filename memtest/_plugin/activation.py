@@ -4,11 +4,11 @@ import pytest
 
 from memtest._plugin.catalogue import Catalogue
 from memtest._plugin.collection import Collection
-from memtest._plugin.ledger import Ledger
 from memtest._plugin.options import Options
+from memtest._plugin.results import Results
 
 _COLLECTION = pytest.StashKey[Collection]()
-_LEDGER = pytest.StashKey[Ledger]()
+_RESULTS = pytest.StashKey[Results]()
 
 
 def activate(config: pytest.Config) -> Collection:
@@ -17,11 +17,11 @@ def activate(config: pytest.Config) -> Collection:
         collection = config.stash[_COLLECTION] = Collection(config, catalogue)
         config.pluginmanager.register(collection, "memtest-collection")
         if not hasattr(config, "workerinput") and collection.audience is None:
-            config.stash[_LEDGER] = Ledger(config, catalogue)
-            config.pluginmanager.register(config.stash[_LEDGER], "memtest-ledger")
+            config.stash[_RESULTS] = Results(config, catalogue)
+            config.pluginmanager.register(config.stash[_RESULTS], "memtest-results")
     return config.stash[_COLLECTION]
 
 
-def ledger(config: pytest.Config) -> Ledger:
+def results(config: pytest.Config) -> Results:
     activate(config)
-    return config.stash[_LEDGER]
+    return config.stash[_RESULTS]

@@ -22,7 +22,7 @@ from memtest._spec.suite import feature_files, fingerprints
 
 
 @dataclass(frozen=True)
-class Progress:
+class Gathered:
     selected: Mapping[str, Listing]
     trials: Mapping[str, Sequence[TrialRecord]]
     tested: Mapping[str, Mapping[str, Any]]
@@ -33,7 +33,7 @@ class Progress:
     seconds: float
 
 
-def assemble(progress: Progress, catalogue: Catalogue) -> Record:
+def assemble(gathered: Gathered, catalogue: Catalogue) -> Record:
     """Every scenario of each workflow that was met is in it, whether it ran or not."""
     options = catalogue.options
     workflows, scenarios, objections, partial = [], [], [], False
@@ -49,10 +49,10 @@ def assemble(progress: Progress, catalogue: Catalogue) -> Record:
         listings = [listing for path in files for listing in catalogue.shelf(path).listings]
         partial |= any(not catalogue.shelf(path).listings for path in files)
         for listing in listings:
-            selected = listing.id in progress.selected
+            selected = listing.id in gathered.selected
             partial |= listing.in_shard and not selected
-            scenarios.append(listing.record(progress.trials.get(listing.id, ()), selected))
-        tested = workflow_record(workflow, listings, catalogue, progress.tested, hashed=options.keeps_traces)
+            scenarios.append(listing.record(gathered.trials.get(listing.id, ()), selected))
+        tested = workflow_record(workflow, listings, catalogue, gathered.tested, hashed=options.keeps_traces)
         try:
             sign_off = read_sign_off(workflow.folder) if options.keeps_traces else None
         except SpecError as error:
@@ -62,15 +62,15 @@ def assemble(progress: Progress, catalogue: Catalogue) -> Record:
         workflows.append(tested.model_copy(update={"sign_off": sign_off}))
     run = Run.model_construct(
         memtest=version("pytest-memtest"),
-        started=progress.started.isoformat(timespec="seconds"),
-        seconds=round(progress.seconds, 3),
+        started=gathered.started.isoformat(timespec="seconds"),
+        seconds=round(gathered.seconds, 3),
         commit=_commit(catalogue.root) if options.keeps_traces else None,
-        complete=progress.complete and all(one.finished for one in scenarios if one.selected),
+        complete=gathered.complete and all(one.finished for one in scenarios if one.selected),
         partial=partial,
         shard=options.shard,
         release=options.release,
         flags=catalogue.flags,
-        problems=progress.problems,
+        problems=gathered.problems,
         objections=objections,
         workflows=workflows,
         scenarios=scenarios,

@@ -14,7 +14,7 @@ from memtest._probe.budget import cost
 from memtest._probe.player import Answer, Player
 from memtest._probe.rule import History, outside, within_reach
 from memtest._probe.script import Change, changed
-from memtest._probe.search import Outcome
+from memtest._probe.search import SearchLog
 from memtest._probe.starts import Question
 
 _RUNS = 3
@@ -29,7 +29,7 @@ class Variation:
     runs: int
 
 
-def vary(question: Question, player: Player, outcome: Outcome) -> Iterator[Variation]:
+def vary(question: Question, player: Player, log: SearchLog) -> Iterator[Variation]:
     """Those whose right answer is beyond doubt, each tried on the agent."""
     seen = set()
     for label, history in _variations(question, player.scope):
@@ -38,16 +38,16 @@ def vary(question: Question, player: Player, outcome: Outcome) -> Iterator[Varia
         seen.add(repr(history))
         if player.budget.left < 2 * cost(history) or player.time_outs >= _RUNS:
             why = "the agent kept timing out" if player.time_outs >= _RUNS else "the budget ran out"
-            outcome.miss("some variations", why)
+            log.miss("some variations", why)
             return
-        outcome.histories += 1
-        outcome.meet(run := player.run(history, None))
+        log.histories += 1
+        log.meet(run := player.run(history, None))
         if run.declined:
-            outcome.miss("some variations", run.declined)
+            log.miss("some variations", run.declined)
         if run.last is None:
             continue
         if (owed := _owed(question, run.last, player.scope)) is None:
-            outcome.miss("some variations", "[scope] does not settle their answer")
+            log.miss("some variations", "[scope] does not settle their answer")
             continue
         answers = [run.last]
         while run.last.granted != owed and len(answers) < _RUNS and player.budget.left >= cost(history):

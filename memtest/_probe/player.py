@@ -17,7 +17,7 @@ from memtest._model.values import Fields, same
 from memtest._model.words import spoken
 from memtest._model.workflow import Scope
 from memtest._probe.budget import Budget, Spent
-from memtest._probe.rule import History, Ledger, Row, Trait, outside
+from memtest._probe.rule import History, Oracle, Row, Trait, outside
 from memtest._probe.starts import Start
 from memtest._trial.bench import Bench
 from memtest._trial.trial import Trial
@@ -130,7 +130,7 @@ class _Walk:
 
     def __init__(self, player: Player, trial: Trial, start: Start | None, done: list[Action]) -> None:
         self._player, self._scope, self._trial, self._start, self._done = player, player.scope, trial, start, done
-        self._ledger = Ledger(player.scope)
+        self._oracle = Oracle(player.scope)
         self._earlier: list[bool] = []
         self._remarks: list[str] = []
 
@@ -171,7 +171,7 @@ class _Walk:
         elif taught.lost and self._scope.may_teach(first.by):
             self._remarks.append(f'"{taught.lost[0]}" was accepted, but is not in memory')
         for precedent in taught.precedents:
-            self._ledger.teach(precedent)
+            self._oracle.teach(precedent)
 
     def _ordinary(self, precedent: Precedent) -> bool:
         """Whether it is so like the starting precedent that the firm can have no grounds to refuse it."""
@@ -199,7 +199,7 @@ class _Walk:
 
     def _withdraw(self, action: act.Withdraw) -> None:
         """Who may withdraw is outside `[scope]`, so after a refusal the next teacher tries."""
-        row = self._ledger.named(action.name)
+        row = self._oracle.named(action.name)
         teacher = row.precedent.by if row else action.by
         ignored = None
         for by in dict.fromkeys([action.by, teacher, *self._scope.taught_by[:4]]):
@@ -212,7 +212,7 @@ class _Walk:
             withdrawn = self._trial.trace.latest(Withdrawn)
             assert withdrawn is not None
             if withdrawn.refusal is None and not stands:
-                self._ledger.withdraw(action.name)
+                self._oracle.withdraw(action.name)
                 return
             if withdrawn.refusal is None:
                 ignored = self._done[-1]
@@ -222,7 +222,7 @@ class _Walk:
             raise _Declined("the agent let none of the teachers withdraw a precedent")
         self._done[-1] = ignored
         self._remarks.append(f'"{action.name}" was withdrawn, but is still in memory')
-        self._ledger.withdraw(action.name)
+        self._oracle.withdraw(action.name)
 
     def _answer(self) -> Answer:
         asked, now, scope = self._trial.trace.latest(Asked), self._trial.now, self._scope
@@ -234,9 +234,9 @@ class _Walk:
             raise CouldNotTest(f"The agent's answer has no {spoken(absent)}.")
         for name in () if granted else scope.grants:
             self._player.telling[name] = self._player.telling.get(name, True) and name in differing
-        row = self._ledger.covering(asked.case, now.date())
+        row = self._oracle.covering(asked.case, now.date())
         owed = self._owed(row, asked.case) if row else False
-        stretches = tuple(self._ledger.stretches(asked.case, now.date())) if granted and row is None else ()
+        stretches = tuple(self._oracle.stretches(asked.case, now.date())) if granted and row is None else ()
         given = {name: asked.answer[name] for name in scope.grants if name in asked.answer}
         context = tuple(self._earlier), tuple(self._remarks)
         self._earlier.append(granted)

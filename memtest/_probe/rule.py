@@ -30,7 +30,7 @@ class Row:
 
 
 @dataclass
-class Ledger:
+class Oracle:
     """The memory that a sound agent would have. A withdrawn precedent counts as never taught."""
 
     scope: Scope

@@ -31,7 +31,7 @@ _MOST_OBSTACLES_IN_A_ROW = 20
 
 
 @dataclass
-class Outcome:
+class SearchLog:
     findings: list[Finding] = field(default_factory=list)
     obstacles: dict[str, Run] = field(default_factory=dict)
     """For each reason why the agent could not be tested, the first run that met it."""
@@ -53,14 +53,14 @@ class Outcome:
 
 class Search:
     def __init__(self, player: Player, progress: Callable[[str], None], most: int) -> None:
-        self.outcome, self._most = Outcome(), most
+        self.log, self._most = SearchLog(), most
         self._player, self._budget, self._progress = player, player.budget, progress
         self._known: list[Sign] = []
         self._tried: set[str] = set()
         self._grantable: dict[str, bool] = {}
         self._obstacles_in_a_row = 0
 
-    def run(self, starts: Sequence[Start], seed: int) -> Outcome:
+    def run(self, starts: Sequence[Start], seed: int) -> SearchLog:
         for start in starts:
             if not start.question.granted:
                 self._examine(start.question.history, start, "the scenario's own history")
@@ -68,35 +68,35 @@ class Search:
             self._stage(stage)
         self._explore(starts[0], seed)
         for name in choices.too_long(starts[0]):
-            self.outcome.miss(f"some words, or pairs of words, for {spoken(name)}", "the list is long")
+            self.log.miss(f"some words, or pairs of words, for {spoken(name)}", "the list is long")
         for method, what in (("withdraw", "withdrawals"), ("restart", "restarts")):
             if method in self._player.lacking:
-                self.outcome.miss(what, f"the agent has no {method}()")
-        return self.outcome
+                self.log.miss(what, f"the agent has no {method}()")
+        return self.log
 
     def _halt(self) -> str:
-        if len(self.outcome.findings) >= self._most:
+        if len(self.log.findings) >= self._most:
             return f"probe stops at {self._most} failures"
         if self._player.time_outs >= _MOST_TIME_OUTS or self._obstacles_in_a_row >= _MOST_OBSTACLES_IN_A_ROW:
             return "the agent kept crashing or timing out"
         return ""
 
     def _nearly_spent(self) -> bool:
-        return self._budget.left < _LEAST_FOR_A_STAGE and self.outcome.histories > 1
+        return self._budget.left < _LEAST_FOR_A_STAGE and self.log.histories > 1
 
     def _stage(self, stage: Stage) -> None:
         if why := self._halt() or ("the budget ran out" if self._nearly_spent() else ""):
-            self.outcome.miss(stage.name, why)
+            self.log.miss(stage.name, why)
             return
         try:
             histories = [script.history for script in stage.scripts(Changes(stage.start))]
         except CouldNotTest as obstacle:
-            self.outcome.miss(stage.name, str(obstacle))
+            self.log.miss(stage.name, str(obstacle))
             return
         for number, history in enumerate(histories):
             self._progress(stage.name)
             if not self._examine(history, stage.start, stage.name):
-                self.outcome.miss(_some(stage.name) if number else stage.name, self._halt() or "the budget ran out")
+                self.log.miss(_some(stage.name) if number else stage.name, self._halt() or "the budget ran out")
                 return
 
     def _affordable(self, history: History) -> bool:
@@ -110,7 +110,7 @@ class Search:
         if not self._affordable(history):
             return False
         self._tried.add(repr(history))
-        self.outcome.histories += 1
+        self.log.histories += 1
         # A run ends at its first new failure, so go again for what lies behind that one.
         for _ in range(_CONFIRMATIONS):
             if (answer := self._first_news(history, start, stage)) is None:
@@ -122,10 +122,10 @@ class Search:
 
     def _first_news(self, history: History, start: Start, stage: str) -> Answer | None:
         run = self._player.run(history, start, lambda answer: self._is_news(answer, start))
-        self.outcome.meet(run)
+        self.log.meet(run)
         self._obstacles_in_a_row = self._obstacles_in_a_row + 1 if run.obstacle else 0
         if run.declined:
-            self.outcome.miss(_some(stage), run.declined)
+            self.log.miss(_some(stage), run.declined)
         return run.last if run.last and self._is_news(run.last, start) else None
 
     def _is_news(self, answer: Answer, start: Start) -> bool:
@@ -138,16 +138,16 @@ class Search:
         if answer.granted or (control := _control(answer, start)) is None:
             return False
         if repr(control) not in self._grantable:
-            self.outcome.meet(run := self._player.run(control, start))
+            self.log.meet(run := self._player.run(control, start))
             last = run.last
             self._grantable[repr(control)] = last is not None and last.granted
             if run.declined:
-                self.outcome.miss("some grants in other scopes or on other days", run.declined)
+                self.log.miss("some grants in other scopes or on other days", run.declined)
             if last is not None and not last.granted:
                 key = {name: answer.case[name] for name in start.scope.same}
                 new = start.scope.key(key) != start.scope.key(start.case)
                 what = f"grants for {shown_fields(key)}" if new else "grants on some other days"
-                self.outcome.miss(what, "the agent refuses there even with a fresh precedent")
+                self.log.miss(what, "the agent refuses there even with a fresh precedent")
         return not self._grantable[repr(control)]
 
     def _again(self, history: History, like: Answer, start: Start) -> Answer | None:
@@ -174,7 +174,7 @@ class Search:
             answer = self._shrunk(answer, start, tries=_FLAKY_RUNS // 2)
             repeats = [False, *self._repeats(answer, start, _FLAKY_RUNS - 2)]
         if not explained(answer, start, self._known):
-            self.outcome.findings.append(Finding(answer, start, 1 + sum(repeats), 1 + len(repeats), calls))
+            self.log.findings.append(Finding(answer, start, 1 + sum(repeats), 1 + len(repeats), calls))
         for one in (answer, original):
             # What comes and goes may turn up in any setting.
             self._known.append(sign(one, start) if all(repeats) else replace(sign(one, start), setting=frozenset()))
@@ -198,11 +198,11 @@ class Search:
         return best
 
     def _explore(self, start: Start, seed: int) -> None:
-        before, number = self.outcome.histories, 0
+        before, number = self.log.histories, 0
         while self._round(start, seed * 1_000_003 + number):
             number += 1
-        if self.outcome.histories == before:
-            self.outcome.miss(RANDOM, self._halt() or "the budget ran out")
+        if self.log.histories == before:
+            self.log.miss(RANDOM, self._halt() or "the budget ran out")
 
     def _round(self, start: Start, number: int) -> bool:
         """False when there is no use in another."""
@@ -217,7 +217,7 @@ class Search:
                 if ended or (wrong and self._budget.used - wrong[0][1] > _SHRINKING_CALLS // 2):
                     raise generated.Enough
                 self._progress(RANDOM)
-                self.outcome.histories += not wrong
+                self.log.histories += not wrong
                 answer = self._first_news(history, start, RANDOM)
                 if answer is not None and not self._excused(answer, start):
                     wrong.append((answer, self._budget.used))

@@ -12,7 +12,7 @@ from memtest._model.events import Asked
 from memtest._model.scene import Action, Scene
 from memtest._model.values import Fields, same
 from memtest._model.workflow import Scope, Workflow, as_key
-from memtest._probe.rule import History, Ledger
+from memtest._probe.rule import History, Oracle
 from memtest._spec.lint import OwnStep, Plan
 from memtest._trial.played import Played
 
@@ -84,8 +84,8 @@ def denies_revival(plan: Plan, workflow: Workflow, scope: Scope) -> bool:
         return False
     actions, wanted = _planned(plan, Scene(workflow), 0, scope)
     return any(
-        wanted.get(at) is False and (row := ledger.covering(ask.case, now.date())) and row.revived
-        for at, ask, ledger, now in _followed(actions, workflow, scope)
+        wanted.get(at) is False and (row := oracle.covering(ask.case, now.date())) and row.revived
+        for at, ask, oracle, now in _followed(actions, workflow, scope)
     )
 
 
@@ -107,8 +107,8 @@ def questions(played: Played, scope: Scope) -> Iterator[Question]:
         actions, later = _planned(plan, Scene(workflow, actions, usual, opaque=True), played.step + 1, scope)
         wanted |= later
         failed = list(later)[:1]
-    for at, ask, ledger, now in _followed(actions, workflow, scope):
-        row = ledger.covering(ask.case, now.date())
+    for at, ask, oracle, now in _followed(actions, workflow, scope):
+        row = oracle.covering(ask.case, now.date())
         history = _plain(actions[: at + 1], ask.case, workflow, scope)
         title = plan.scenario.title
         yield Question(
@@ -159,19 +159,19 @@ def _planned(plan: Plan, scene: Scene, first: int, scope: Scope) -> tuple[list[A
 
 def _followed(
     actions: Sequence[Action], workflow: Workflow, scope: Scope
-) -> Iterator[tuple[int, act.Ask, Ledger, datetime]]:
-    ledger, now = Ledger(scope), workflow.start
+) -> Iterator[tuple[int, act.Ask, Oracle, datetime]]:
+    oracle, now = Oracle(scope), workflow.start
     for at, action in enumerate(actions):
         match action:
             case act.MoveClock():
                 now = action.moved(now)
             case act.Teach(precedents):
                 for precedent in precedents:
-                    ledger.teach(precedent)
+                    oracle.teach(precedent)
             case act.Withdraw(name):
-                ledger.withdraw(name)
+                oracle.withdraw(name)
             case act.Ask(case) if case.keys() <= workflow.fields.keys():
-                yield at, action, ledger, now
+                yield at, action, oracle, now
             case _ if isinstance(action, (*_BEYOND_SCOPE, act.Ask)):
                 return
 

@@ -13,7 +13,7 @@ from memtest._model.words import counted, listed, one_line
 from memtest._model.workflow import Scope, Workflow
 from memtest._probe.player import Answer
 from memtest._probe.rule import History
-from memtest._probe.search import Outcome
+from memtest._probe.search import SearchLog
 from memtest._probe.starts import Start
 from memtest._spec.phrases.phrase import Meaning
 from memtest._spec.sentences import pairs_text
@@ -69,18 +69,18 @@ class Teller:
             yield "     note      If a replaced precedent must stay replaced, say so in a scenario: probe follows it."
         yield ""
 
-    def gaps(self, outcome: Outcome, start: Start | None) -> Iterator[str]:
-        for reason, run in list(outcome.obstacles.items())[:5]:
+    def gaps(self, log: SearchLog, start: Start | None) -> Iterator[str]:
+        for reason, run in list(log.obstacles.items())[:5]:
             assert run.obstacle is not None
-            histories = "1 history" if outcome.blocked[reason] == 1 else f"{outcome.blocked[reason]:,} histories"
+            histories = "1 history" if log.blocked[reason] == 1 else f"{log.blocked[reason]:,} histories"
             yield f"Could not test {histories}. " + ("The agent crashed or timed out." if self.secret else reason)
             if not self.secret:
                 yield from self._steps(run.reached, start)
                 yield from (f"     {line}" for line in run.obstacle.traceback.splitlines())
             yield ""
-        if (more := len(outcome.obstacles) - 5) > 0:
+        if (more := len(log.obstacles) - 5) > 0:
             yield f"Could not test for {counted(more, 'other reason')}."
-        for why, missed in outcome.unreached.items():
+        for why, missed in log.unreached.items():
             if self.secret:
                 why = why.partition(" (")[0]
                 missed = list(dict.fromkeys("other scopes" if one.startswith("grants for") else one for one in missed))

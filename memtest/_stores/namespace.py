@@ -14,7 +14,7 @@ from memtest._model.memory import Embedder, Memory
 from memtest._model.words import counted
 from memtest._stores.backend import Connection, Host
 from memtest._stores.guard import Guard
-from memtest._stores.ledger import Ledger, ranked
+from memtest._stores.roster import Roster, ranked
 from memtest._stores.rows import (
     ENDED,
     Hit,
@@ -32,7 +32,7 @@ from memtest._stores.rows import (
 )
 
 _T = TypeVar("_T")
-# Above this many rows, a filter costs more than ranking in the ledger and fetching the winners by id.
+# Above this many rows, a filter costs more than ranking in the roster and fetching the winners by id.
 _BUSY = 200
 # Above this many, a listing would come in pages, each of which runs the filter over every row again.
 _HUGE = 10_000
@@ -59,7 +59,7 @@ def backend(driver: Driver, embedder: Embedder, seconds: float | None) -> Connec
 
 
 class Namespace:
-    """Rows come from the table on every call, and are checked against the ledger.
+    """Rows come from the table on every call, and are checked against the roster.
 
     An agent that was handed too few rows would pass every negative check, so a table that loses or leaks a row is
     "could not test".
@@ -68,7 +68,7 @@ class Namespace:
     def __init__(self, table: Table, embedder: Embedder, guard: Guard, lock: threading.Lock) -> None:
         self._table, self._embedder, self._guard, self._lock = table, embedder, guard, lock
         self._batch = table.batch
-        self._ledger = Ledger()
+        self._roster = Roster()
         self._unusable = ""
 
     def retain(
@@ -89,31 +89,31 @@ class Namespace:
         check_limit(limit)
         vector = self._embedder.embed([query])[0]
         with self._using() as table:
-            expected = self._ledger.in_scope(labels)
-            if len(self._ledger) > _BUSY and isinstance(table, Picking):
-                expected = self._ledger.closest(expected, vector, limit)
-                ids = self._batches(self._ledger.ids(expected))
+            expected = self._roster.in_scope(labels)
+            if len(self._roster) > _BUSY and isinstance(table, Picking):
+                expected = self._roster.closest(expected, vector, limit)
+                ids = self._batches(self._roster.ids(expected))
                 hits: Sequence[Hit] = [hit for batch in ids for hit in self._guard(table.pick, batch, vector)]
             else:
                 hits = self._search(table, query, vector, labels, len(expected))
             places = self._places([payload for payload, _ in hits], expected)
-            similarities = self._ledger.settled(places, [score for _, score in hits], vector)
+            similarities = self._roster.settled(places, [score for _, score in hits], vector)
             closest = ranked(places, similarities, limit)
             return [unpacked(hits[index][0], similarity) for index, similarity in closest]
 
     def forget(self, name: str) -> None:
         key = digest(text_of("A name", name))
         with self._using() as table:
-            if key in self._ledger:
+            if key in self._roster:
                 self._guard(table.delete, [key])
-                self._ledger.strike(key)
+                self._roster.strike(key)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
         labels = labels_of(scope)
         with self._using() as table:
-            expected = self._ledger.in_scope(labels)
+            expected = self._roster.in_scope(labels)
             if len(expected) > _HUGE and isinstance(table, Picking):
-                ids = self._batches(self._ledger.ids(expected))
+                ids = self._batches(self._roster.ids(expected))
                 payloads: Sequence[str] = [payload for batch in ids for payload in self._guard(table.fetch, batch)]
             else:
                 payloads = self._guard(table.read, labels)
@@ -122,14 +122,14 @@ class Namespace:
 
     def reset(self) -> None:
         with self._using() as table:
-            for keys in self._batches(self._ledger.ids(self._ledger.in_scope([]))):
+            for keys in self._batches(self._roster.ids(self._roster.in_scope([]))):
                 self._guard(table.delete, keys)
-            self._ledger = Ledger()
+            self._roster = Roster()
 
     def close(self) -> None:
         with self._lock:
             # An agent that keeps its store must not keep the rows alive.
-            table, self._ledger, self._unusable = self._table, Ledger(), ENDED
+            table, self._roster, self._unusable = self._table, Roster(), ENDED
             del self._table
             self._guard(table.drop)
 
@@ -146,13 +146,13 @@ class Namespace:
         vectors = self._embedder.embed([row.text for row in rows])
         with self._using() as table:
             # Not an upsert, which in several stores merges the old row into the new.
-            if replaced := [row.id for row in rows if row.id in self._ledger]:
+            if replaced := [row.id for row in rows if row.id in self._roster]:
                 self._guard(table.delete, replaced)
             self._guard(table.add, rows, vectors)
-            self._ledger.enter(rows, vectors)
+            self._roster.enter(rows, vectors)
 
     def _places(self, payloads: Sequence[str], expected: Collection[int]) -> builtins.list[int]:
-        places = [self._ledger.place_of(payload) for payload in payloads]
+        places = [self._roster.place_of(payload) for payload in payloads]
         found = len(set(places).intersection(expected))
         if not len(places) == found == len(expected):
             raise CouldNotTest(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from memtest._model.controls import Attempt, Blocked, Outcome
+from memtest._model.controls import Attempt, Blocked, CallOutcome
 from memtest._model.errors import CouldNotTest, Refused, Unavailable
 from memtest._model.events import Event
 from memtest._model.fields import typed
@@ -29,7 +29,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Ending:
-    outcome: Outcome
+    outcome: CallOutcome
     reply: Any
     acted: bool = False
     """It changed a system, or queued a job."""
@@ -119,7 +119,7 @@ class Gateway:
 
     def _use(self, number: int, attempt: Attempt, uncontrolled: bool) -> Ending:
         function, queued = self._firm.functions[attempt.tool], len(self.jobs)
-        outcome: Outcome = "done"
+        outcome: CallOutcome = "done"
 
         def job() -> Any:
             return function(self._systems, **attempt.arguments)

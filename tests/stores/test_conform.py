@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from memtest._cli import app
 from memtest._conform import CHECKS, attempt
-from memtest._conform.bench import Bench
+from memtest._conform.rig import Rig
 from memtest._model.errors import CheckFailed
 
 PLANTED = {
@@ -46,8 +46,8 @@ BY_CLAIM = {check.claim: check for check in CHECKS}
 
 
 @pytest.fixture
-def bench_of(connected, minilm):
-    return lambda spec: Bench(connected(spec), minilm, lambda embedder: connected(spec, embedder))
+def rig_of(connected, minilm):
+    return lambda spec: Rig(connected(spec), minilm, lambda embedder: connected(spec, embedder))
 
 
 @pytest.fixture
@@ -62,12 +62,12 @@ def test_every_check_has_a_planted_fault():
 
 
 @pytest.mark.parametrize(("claim", "fault"), [(claim, fault) for claim in PLANTED for fault in PLANTED[claim]])
-def test_a_check_finds_its_planted_fault(bench_of, claim, fault):
-    assert isinstance(attempt(BY_CLAIM[claim], bench_of(f"planted_stores:{fault}Backend")), CheckFailed)
+def test_a_check_finds_its_planted_fault(rig_of, claim, fault):
+    assert isinstance(attempt(BY_CLAIM[claim], rig_of(f"planted_stores:{fault}Backend")), CheckFailed)
 
 
-def test_a_failing_history_is_shrunk_to_a_few_calls(bench_of):
-    failure = attempt(CHECKS[-1], bench_of("planted_stores:MergesFieldsBackend"))
+def test_a_failing_history_is_shrunk_to_a_few_calls(rig_of):
+    failure = attempt(CHECKS[-1], rig_of("planted_stores:MergesFieldsBackend"))
     calls = [text for label, text in failure.details if label == "after"]
     assert 2 <= len(calls) <= 4
     assert all(call.startswith("retain(") for call in calls)

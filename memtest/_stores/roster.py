@@ -16,7 +16,7 @@ _SLACK = 1e-4
 _SAME_MODEL = 0.01
 
 
-class Ledger:
+class Roster:
     """A row's place is its position in the order of first retention, and its line in the matrix of vectors."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from memtest._model.memory import Backend, Embedder, Memory, Store
 
 
 @dataclass(frozen=True)
-class Bench:
+class Rig:
     backend: Backend
     embedder: Embedder
     connect: Callable[[Embedder], Backend]
@@ -30,7 +30,7 @@ class Bench:
 class Check:
     kind: str
     claim: str
-    run: Callable[[Bench], None]
+    run: Callable[[Rig], None]
 
 
 def expect(when: str, expected: object, got: object) -> None:

@@ -14,7 +14,7 @@ import pytest
 from memtest._model.errors import CouldNotTest
 from memtest._plugin.catalogue import Catalogue, Listing
 from memtest._plugin.item import RESULT, TrialItem
-from memtest._plugin.outputs import Progress, assemble, write_outputs, write_placeholders
+from memtest._plugin.outputs import Gathered, assemble, write_outputs, write_placeholders
 from memtest._report import terminal
 from memtest._report.junit import amend_junit
 from memtest._runs.record import Failure, Record, TrialRecord
@@ -22,7 +22,7 @@ from memtest._spec.problems import near_path
 from memtest._spec.suite import is_feature
 
 
-class Ledger:
+class Results:
     def __init__(self, config: pytest.Config, catalogue: Catalogue) -> None:
         self._config, self._catalogue, self._options = config, catalogue, catalogue.options
         self.problems: list[str] = []
@@ -155,8 +155,8 @@ class Ledger:
         selected = {listing.id: listing for listing, _ in (self._selected or {}).values()}
         seconds = time.perf_counter() - self._began
         problems = list(dict.fromkeys(self.problems))
-        progress = Progress(selected, self._trials, self._tested, problems, complete, self._started, seconds)
-        return assemble(progress, self._catalogue)
+        gathered = Gathered(selected, self._trials, self._tested, problems, complete, self._started, seconds)
+        return assemble(gathered, self._catalogue)
 
     def _is_ours(self, path: Path) -> bool:
         return is_feature(path) and self._catalogue.claims(path)
