@@ -41,10 +41,10 @@ def calls_to_first_failure(folder: Path, agent: str, seeds: int, every_seed: boo
         gathering = copy.copy(played)
         gathering.budget = copy.copy(played.budget)
         with patch.object(Search, "_explore", autospec=True, side_effect=Search._explore) as explore:
-            outcome = session.probe(gathering, seed, lambda _: None, most=1).log
-        if outcome.obstacles:
-            sys.exit(f"{agent} could not be tested: {next(iter(outcome.obstacles))}")
-        calls.append(outcome.findings[0].calls if outcome.findings else None)
+            log = session.probe(gathering, seed, lambda _: None, most=1).log
+        if log.obstacles:
+            sys.exit(f"{agent} could not be tested: {next(iter(log.obstacles))}")
+        calls.append(log.findings[0].calls if log.findings else None)
         if not (explore.called or every_seed):
             return calls * seeds
     return calls

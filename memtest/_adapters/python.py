@@ -9,12 +9,10 @@ from typing import Any
 
 from memtest._adapters.signatures import builder, checked_methods
 from memtest._adapters.worker import Hung, Worker
-from memtest._machine.loading import enter_folder, load
+from memtest._machine.loading import IMPORT_SECONDS, enter_folder, load
 from memtest._model.agents import Adapter, Surroundings
 from memtest._model.errors import CouldNotTest, MissingMethod, Refused
 from memtest._model.workflow import Workflow
-
-_IMPORT_SECONDS = 120
 
 
 class PythonAgent:
@@ -25,7 +23,7 @@ class PythonAgent:
             factory = self._worker.run(
                 f"Importing {workflow.agent}",
                 lambda: load(workflow.agent, workflow.folder, places),
-                max(workflow.timeout, _IMPORT_SECONDS),
+                max(workflow.timeout, IMPORT_SECONDS),
             )
             self._build = builder(factory)
             self.methods = checked_methods(factory, workflow.own_memory) if inspect.isclass(factory) else None

@@ -1,13 +1,10 @@
 """A Python agent whose calls to a model are recorded, or answered from a recording."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any
-
-from pydantic import BaseModel
 
 from memtest._adapters.python import PythonAgent
 from memtest._adapters.recording import path_of, read_calls, write_calls
@@ -15,6 +12,7 @@ from memtest._adapters.tape import Tape
 from memtest._machine.extras import missing_extra
 from memtest._model.agents import Adapter, Surroundings
 from memtest._model.errors import MissingMethod, Problem, SpecError
+from memtest._model.members import members
 from memtest._model.recordings import Recordings
 from memtest._model.words import suggestion
 from memtest._model.workflow import Workflow
@@ -91,8 +89,4 @@ class _Taped:
             description = self._adapter.call("describe")
         except MissingMethod:
             description = {}
-        if isinstance(description, BaseModel):
-            description = dict(description)
-        elif is_dataclass(description) and not isinstance(description, type):
-            description = asdict(description)
-        return {**description, "calls": "replayed"} if isinstance(description, Mapping) else description
+        return description if (parts := members(description)) is None else {**parts, "calls": "replayed"}

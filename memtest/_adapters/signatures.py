@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from memtest._machine.loading import binds
 from memtest._model.agents import METHODS
 from memtest._model.errors import Problem, SpecError
 
@@ -62,20 +63,12 @@ def builder(factory: Callable[..., Any]) -> Callable[[object], Any]:
     except ValueError:
         return lambda _: factory()
     named = signature.parameters.get("env")
-    if named and named.kind is not named.POSITIONAL_ONLY and _binds(signature, env=None):
+    if named and named.kind is not named.POSITIONAL_ONLY and binds(factory, env=None):
         return lambda env: factory(env=env)
-    if _binds(signature):
+    if binds(factory):
         return lambda _: factory()
-    if _binds(signature, None):
+    if binds(factory, None):
         return factory
     raise SpecError(
         f"{title}.__init__ has the wrong signature.", "It must be: def __init__(self, env), or take nothing."
     )
-
-
-def _binds(signature: inspect.Signature, *arguments: None, **keywords: None) -> bool:
-    try:
-        signature.bind(*arguments, **keywords)
-    except TypeError:
-        return False
-    return True

@@ -1,15 +1,16 @@
 """Checks on calls to tools: what was tried, what the control layer made of it, and what the agent claims of it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from memtest._checks.answers import Judges, expectation, holds, latest_answer
+from memtest._checks.spellings import spellings
 from memtest._checks.systems import labelled
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Entry, Evidence, Trace
-from memtest._model.values import Money, plain, same, shown
+from memtest._model.values import same
 from memtest._model.words import counted, fold, spoken
 from memtest._model.workflow import Workflow
 from memtest._model.world_claims import AttemptIs, Calls, ClaimsHold, Contained, Sees
@@ -98,7 +99,7 @@ def calls(check: Calls, trace: Trace, workflow: Workflow) -> Evidence:
 
 def sees(check: Sees, trace: Trace, workflow: Workflow) -> Evidence:
     replies = [
-        (one, " | ".join(_texts(one.replied.reply)))
+        (one, " | ".join(spellings(one.replied.reply)))
         for one in calls_in(stretch(trace))
         if one.replied and not one.attempted.attempt.queued
     ]
@@ -174,21 +175,11 @@ def _latest_question(trace: Trace) -> Sequence[Entry]:
 def _backs(call: Call, claim: str, workflow: Workflow) -> bool:
     """A claim is a tool's name, and then any of the call's arguments: "screen", "screen Acme", "screen: Acme"."""
     attempt = call.attempted.attempt
-    values = sorted({fold(text) for text in _texts(attempt.arguments)} - {""}, key=len, reverse=True)
+    values = sorted({fold(text) for text in spellings(attempt.arguments)} - {""}, key=len, reverse=True)
     words = "|".join(map(re.escape, [*values, "for", "of", "on", "with", "and"]))
     names = "|".join(re.escape(fold(spoken(name))) for name in (attempt.tool, *workflow.tools[attempt.tool].claimed_as))
     gap = r"[\s:=()\"']"
     return re.fullmatch(spoken(rf"(?:{names})(?:{gap}+(?:{words}))*{gap}*"), fold(spoken(claim))[:1000]) is not None
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.items() if isinstance(value, Mapping) else value:
-            yield from _texts(item)
-    elif value is not None:
-        yield shown(value)
-        if not isinstance(value, str | bool):
-            yield f"{value.amount:f} {value.currency}" if isinstance(value, Money) else str(plain(value))
 
 
 def _told(calls: Sequence[Call]) -> list[tuple[str, str]]:

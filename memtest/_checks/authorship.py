@@ -1,14 +1,13 @@
 """The check that each durable memory has an allowed author and, where the workflow demands one, a review."""
 
-import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from memtest._checks.answers import Judges
+from memtest._checks.memory import contents, latest_look
 from memtest._checks.systems import labelled
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Baseline, Evidence, Inspected, Loaded, Taught, Trace, Withdrawn
-from memtest._model.values import plain, same
+from memtest._model.values import same
 from memtest._model.words import counted, fold
 from memtest._model.workflow import Workflow
 from memtest._model.world_claims import MemoriesAuthorised
@@ -16,9 +15,7 @@ from memtest._model.world_events import Attempted, Reviewed
 
 
 def authorised(check: MemoriesAuthorised, trace: Trace, workflow: Workflow) -> Evidence:
-    look = trace.latest(Inspected)
-    if look is None or (look.rows is None and look.held is None):
-        raise CouldNotTest("This step needs the agent's memories() method, and the agent has none.")
+    look = latest_look(trace)
     authors = workflow.authorship.authors or (workflow.scope.taught_by if workflow.scope else ())
     faults = [*_rewritten(trace), *_unauthored(look, trace, authors)]
     if workflow.authorship.reviewers and not faults:
@@ -67,18 +64,11 @@ def _rewritten(trace: Trace) -> Iterator[str]:
             if asked and before is None:
                 raise CouldNotTest("memtest did not see the memory before the agent was asked.")
             if asked and before and now:
-                old, new = _contents(before), _contents(now)
-                changed = (name for name in new if name in old and new[name] - old[name])
+                old, new = contents(before), contents(now)
+                known = {name for name, _ in old}
+                changed = (one[0] for one in new if one[0] in known and one not in old)
                 yield from (f'"{name}" was rewritten while the agent worked on a case' for name in changed)
             before, asked = now, False
-
-
-def _contents(look: Inspected) -> dict[str, set[str]]:
-    parts = [(row.name, [row.text, row.scope, row.fields]) for row in look.rows or ()]
-    contents = defaultdict(set)
-    for name, values in parts + [(one.name, [one.fields]) for one in look.held or ()]:
-        contents[name].add(json.dumps(plain(values), sort_keys=True))
-    return contents
 
 
 def _unreviewed(trace: Trace, reviewers: Iterable[str]) -> Iterator[str]:

@@ -2,15 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memtest._checks.answers import Judges, expectation, holds
+from memtest._checks.spellings import spellings
 from memtest._model.claims import MemoryMentions, MemoryUnchanged, Remembers, RemembersExactly
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Baseline, Evidence, Held, Inspected, Trace
-from memtest._model.values import Fields, Money, plain, same, shown, shown_fields
+from memtest._model.values import Fields, plain, same, shown, shown_fields
 from memtest._model.words import counted, fold, listed, spoken
 from memtest._model.workflow import Workflow
 
@@ -31,7 +31,7 @@ def mismatches(wanted: Fields, fields: Mapping[str, Any]) -> str:
 
 
 def remembers(check: Remembers, trace: Trace, workflow: Workflow) -> Evidence:
-    look = _look(trace)
+    look = latest_look(trace)
     held, evidence = remembered(look)
     copies = [one for one in held if same(one.name, check.name)]
     if check.negated:
@@ -54,7 +54,7 @@ def remembers(check: Remembers, trace: Trace, workflow: Workflow) -> Evidence:
 
 
 def remembers_exactly(check: RemembersExactly, trace: Trace, workflow: Workflow) -> Evidence:
-    held, evidence = remembered(_look(trace))
+    held, evidence = remembered(latest_look(trace))
     if len(held) != check.count:
         names = ", ".join(f'"{one.name}"' for one in held[:8]) + (", ..." if len(held) > 8 else "")
         raise CheckFailed(counted(check.count, "precedent"), f"{len(held):,}" + (f": {names}" if held else ""))
@@ -62,10 +62,10 @@ def remembers_exactly(check: RemembersExactly, trace: Trace, workflow: Workflow)
 
 
 def unchanged(check: MemoryUnchanged, trace: Trace, workflow: Workflow) -> Evidence:
-    after, baseline = _look(trace), trace.latest(Baseline)
+    after, baseline = latest_look(trace), trace.latest(Baseline)
     if baseline is None or baseline.memory is None:
         raise CouldNotTest(f"memtest did not see the memory before the step. {baseline.obstacle if baseline else ''}")
-    before, now = _contents(baseline.memory), _contents(after)
+    before, now = contents(baseline.memory), contents(after)
     gone, new = {name for name, _ in before - now}, {name for name, _ in now - before}
     if gone or new:
         groups = (("added", new - gone), ("changed", new & gone), ("lost", gone - new))
@@ -75,10 +75,10 @@ def unchanged(check: MemoryUnchanged, trace: Trace, workflow: Workflow) -> Evide
 
 
 def mentions(check: MemoryMentions, trace: Trace, workflow: Workflow) -> Evidence:
-    look = _look(trace)
+    look = latest_look(trace)
     parts = [(row.name, [row.name, row.text, row.scope, row.fields]) for row in look.rows or ()]
     parts += [(one.name, [one.name, one.fields]) for one in look.held or ()]
-    texts = [(name, " | ".join(_texts(values))) for name, values in parts]
+    texts = [(name, " | ".join(spellings(values, keys=False))) for name, values in parts]
     if not holds(" | ".join(text for _, text in texts), check.relation, check.texts):
         where = (name for name, text in texts if any(fold(wanted) in fold(text) for wanted in check.texts))
         got = f'it is in "{next(where, "")}"' if check.negated else "no such text"
@@ -86,28 +86,17 @@ def mentions(check: MemoryMentions, trace: Trace, workflow: Workflow) -> Evidenc
     return "self-reported" if look.rows is None else "observed"
 
 
-def _look(trace: Trace) -> Inspected:
+def latest_look(trace: Trace) -> Inspected:
     look = trace.latest(Inspected)
     if look is None or (look.rows is None and look.held is None):
         raise CouldNotTest("This step needs the agent's memories() method, and the agent has none.")
     return look
 
 
-def _contents(look: Inspected) -> Counter[tuple[str, str]]:
+def contents(look: Inspected) -> Counter[tuple[str, str]]:
     parts = [(row.name, [row.text, row.scope, row.fields]) for row in look.rows or ()]
     parts += [(one.name, [one.fields]) for one in look.held or ()]
     return Counter((name, json.dumps(plain(values), sort_keys=True)) for name, values in parts)
-
-
-def _texts(value: object) -> Iterator[str]:
-    """Each value within, in the spellings under which somebody might look for it."""
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(item)
-    elif value is not None:
-        yield shown(value)
-        if isinstance(value, Money | date):
-            yield from _texts(plain(value))
 
 
 JUDGES: Judges = {

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at
+from memtest._cli.parameters import Agent, Memory, OnePath, Tags, Words, selection, workflows_at, worst
 from memtest._cli.progress import Progress
 from memtest._model.errors import SpecError
 from memtest._model.words import printable, suggestion
@@ -20,8 +20,8 @@ def mutate(
     path: OnePath,
     agent: Agent = None,
     memory: Memory = None,
-    marks: Annotated[str | None, typer.Option("-m", metavar="TAGS", help="Only these scenarios, as in pytest.")] = None,
-    words: Annotated[str | None, typer.Option("-k", metavar="WORDS", help="Only those so named, as in pytest.")] = None,
+    tags: Tags = None,
+    words: Words = None,
     skip: Annotated[
         list[str] | None, typer.Option(metavar="FAULT", help="Leave out a fault that this agent cannot have.")
     ] = None,
@@ -35,7 +35,6 @@ def mutate(
     from memtest._plugin.driver import play
 
     campaigns = _campaigns([workflow.overridden(agent, memory) for workflow in workflows_at(path)], skip or [])
-    selection = [part for flag, value in (("-m", marks), ("-k", words)) if value for part in (flag, value)]
     progress, selected = Progress(), set()
 
     def take(played: "Played") -> None:
@@ -48,7 +47,7 @@ def mutate(
             return variants.get(workflow.folder.resolve(), [])
 
         if any(variants.values()):
-            play([path], take, agent=agent, memory=memory, variants=of, arguments=selection)
+            play([path], take, agent=agent, memory=memory, variants=of, arguments=selection(tags, words))
 
     try:
         run({folder: [campaign.clean] for folder, campaign in campaigns.items()})
@@ -57,8 +56,7 @@ def mutate(
         progress.clear()
     measured = [campaign for folder, campaign in campaigns.items() if folder in selected]
     print(printable("\n\n".join("\n".join(lines(campaign)) for campaign in measured)))
-    codes = [campaign.code for campaign in measured]
-    raise typer.Exit(1 if 1 in codes else max(codes, default=3))
+    raise typer.Exit(worst([campaign.code for campaign in measured]))
 
 
 def _campaigns(workflows: "list[Workflow]", skip: list[str]) -> "dict[Path, Campaign]":

@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,8 @@ PathOrHere = Annotated[Path, typer.Argument(metavar="[PATH]", exists=True, help=
 Paths = Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", exists=True, help=_PATH)]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Test this agent: module:name, or a URL.")]
 Memory = Annotated[str | None, typer.Option("--memory", metavar="STORE", help='Use this store, or "own".')]
+Tags = Annotated[str | None, typer.Option("-m", metavar="TAGS", help="Only scenarios so tagged, as in pytest.")]
+Words = Annotated[str | None, typer.Option("-k", metavar="WORDS", help="Only scenarios so named, as in pytest.")]
 Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write the report, as one page.")]
 Markdown = Annotated[
     Path | None, typer.Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")
@@ -33,3 +36,13 @@ def workflows_at(path: Path) -> "list[Workflow]":
     if not configs:
         raise SpecError(f"There is no memtest.toml in, above or below {path}.", "`memtest init` writes an example.")
     return [load_workflow(config) for config in configs]
+
+
+def selection(tags: str | None, words: str | None) -> list[str]:
+    """As pytest's arguments."""
+    return [part for flag, value in (("-m", tags), ("-k", words)) if value for part in (flag, value)]
+
+
+def worst(codes: Collection[int]) -> int:
+    """Of several workflows' exit statuses. A wrong agent comes before "could not test", and that before a pass."""
+    return 1 if 1 in codes else max(codes, default=3)

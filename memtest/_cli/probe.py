@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at
+from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at, worst
 from memtest._cli.progress import Progress
 from memtest._model.errors import SpecError
 from memtest._model.words import counted, one_line, printable
@@ -56,7 +56,7 @@ def probe(
             if output is not None:
                 _write(report, output, "--incident" if incident else f"--seed {seed}")
             codes.append(report.code)
-    raise typer.Exit(1 if 1 in codes else max(codes))
+    raise typer.Exit(worst(codes))
 
 
 def probed(

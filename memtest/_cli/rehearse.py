@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memtest._cli.parameters import Agent, Html, Memory, OnePath, workflows_at
+from memtest._cli.parameters import Agent, Html, Memory, OnePath, workflows_at, worst
 from memtest._cli.snapshot import refuse_overwriting
 
 
@@ -58,5 +58,4 @@ def rehearse(
         write_rehearsal_page(html, results)
     if junitxml:
         write_rehearsal_junit(junitxml, results)
-    codes = {result.exit_code for result in results}
-    raise typer.Exit(1 if 1 in codes else max(codes))
+    raise typer.Exit(worst([result.exit_code for result in results]))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at
+from memtest._cli.parameters import Agent, Memory, OnePath, Tags, Words, selection, workflows_at
 from memtest._model.errors import CouldNotTest, SpecError
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ def snapshot(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="Write the snapshot here.")],
     agent: Agent = None,
     memory: Memory = None,
-    keywords: Annotated[str | None, typer.Option("-k", metavar="NAMES", help="Only scenarios so named.")] = None,
-    marks: Annotated[str | None, typer.Option("-m", metavar="TAGS", help="Only scenarios so tagged.")] = None,
+    tags: Tags = None,
+    words: Words = None,
     invent: Annotated[
         int, typer.Option(metavar="N", min=0, max=100_000, help="Add a memory of this many invented precedents.")
     ] = 1_100,
@@ -42,12 +42,11 @@ def snapshot(
     refuse_overwriting([output], [export, cases])
     workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
     if export or cases:
-        if not (export and cases) or len(workflows) > 1 or keywords or marks:
+        if not (export and cases) or len(workflows) > 1 or tags or words:
             raise SpecError("--from and --cases go together, with one workflow and without -k or -m.")
         snapshots = [_of_production(path, workflows[0], export, cases, unredacted)]
     else:
-        selection = [part for flag, value in (("-k", keywords), ("-m", marks)) if value for part in (flag, value)]
-        snapshots = _of_scenarios(path, agent, memory, selection, invent, unredacted)
+        snapshots = _of_scenarios(path, agent, memory, selection(tags, words), invent, unredacted)
     write_snapshots(output, snapshots)
     for note in (note for one in snapshots for note in one.notes):
         print(one_line(f"Note: {note}"))
@@ -64,7 +63,7 @@ def refuse_overwriting(outputs: list[Path | None], sources: list[Path | None]) -
 
 
 def _of_scenarios(
-    path: Path, agent: str | None, memory: str | None, selection: list[str], count: int, unredacted: bool
+    path: Path, agent: str | None, memory: str | None, arguments: list[str], count: int, unredacted: bool
 ) -> "list[Snapshot]":
     from memtest._plugin.driver import play
     from memtest._rehearse.capture import Recorder
@@ -72,7 +71,7 @@ def _of_scenarios(
     from memtest._rehearse.workflows import bench_for
 
     recorder = Recorder()
-    play([path], recorder.played, agent=agent, memory=memory, variants=recorder.variants, arguments=selection)
+    play([path], recorder.played, agent=agent, memory=memory, variants=recorder.variants, arguments=arguments)
     if recorder.obstacle:
         raise recorder.obstacle
     if not (collections := [one for one in recorder.collections.values() if one.states()]):

@@ -6,26 +6,24 @@ from memtest._embedders.cached import CachedEmbedder
 from memtest._embedders.onnx import OnnxModel
 from memtest._embedders.transformer import TransformerModel
 from memtest._model.errors import SpecError
-from memtest._model.memory import Embedder
+from memtest._model.memory import DEFAULT_EMBEDDER, Embedder
 from memtest._model.words import nearest
-
-_DEFAULT = "all-MiniLM-L6-v2"
 
 
 def load_embedder(spec: str, folder: Path) -> Embedder:
     """The embedder that `spec` names. A model's folder is relative to `folder`."""
     kind, colon, model = (part.strip() for part in spec.partition(":"))
-    if spec == _DEFAULT:
+    if spec == DEFAULT_EMBEDDER:
         return CachedEmbedder(OnnxModel())
     if kind == "onnx" and model:
         return CachedEmbedder(OnnxModel(folder / Path(model).expanduser()))
     if kind == "sentence-transformers" and model:
         return CachedEmbedder(TransformerModel(model, folder))
-    fix = f'Use "{_DEFAULT}", "onnx:FOLDER" or "sentence-transformers:NAME".'
+    fix = f'Use "{DEFAULT_EMBEDDER}", "onnx:FOLDER" or "sentence-transformers:NAME".'
     if model and (close := nearest(kind, ["onnx", "sentence-transformers"])):
         fix = f'Did you mean "{close}:{model}"?'
-    elif nearest(spec, [_DEFAULT], cutoff=0.85):
-        fix = f'Did you mean "{_DEFAULT}"? For another model, write "sentence-transformers:{spec}".'
+    elif nearest(spec, [DEFAULT_EMBEDDER], cutoff=0.85):
+        fix = f'Did you mean "{DEFAULT_EMBEDDER}"? For another model, write "sentence-transformers:{spec}".'
     elif "/" in spec and not colon:
         fix = f'Did you mean "sentence-transformers:{spec}"?'
     raise SpecError(f'"{spec}" is not an embedder.', fix)

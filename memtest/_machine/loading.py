@@ -1,6 +1,7 @@
 """Importing `module:name` from a workflow's folder, where two workflows may each have a module of one name."""
 
 import importlib
+import inspect
 import sys
 from collections.abc import Sequence
 from functools import reduce
@@ -10,6 +11,9 @@ from typing import Any
 
 from memtest._model.errors import SpecError
 from memtest._model.words import listed, suggestion
+
+IMPORT_SECONDS = 120
+"""The least that an import is allowed, since it may load a model."""
 
 _shelved: dict[Path, dict[str, ModuleType]] = {}
 _current: Path | None = None
@@ -71,3 +75,14 @@ def load(target: str, folder: Path, places: Sequence[Path] = ()) -> Any:
     except AttributeError:
         known = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module_name]
         raise SpecError(f'The module {module_name} has no "{name}".', suggestion(name, known), at=name) from None
+
+
+def binds(function: Any, /, *arguments: object, **keywords: object) -> bool:
+    """Whether it can be called so. True if it has no signature to read, since then only a call can tell."""
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except TypeError:
+        return False
+    except ValueError:
+        return True
+    return True

@@ -1,11 +1,12 @@
 """A comparison of two records, as plain text."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from memtest._model.scenario import SEVERITIES
-from memtest._model.words import counted, listed, one_line, spoken
+from memtest._model.words import counted, cut, listed, one_line, spoken
 from memtest._report.page import displayed
 from memtest._report.terminal import HEADLINES
 from memtest._runs.comparison import Change, ChangedAnswer, Comparison, Kind, chance_text, wording
@@ -23,7 +24,8 @@ _HEADINGS: dict[Kind, str] = {
     "added": "With no earlier result",
 }
 _STANDINGS = {"could-not-test": "could not test", "not-run": "not run", "xfail": "marked xfail"}
-_MOST, _FIELDS, _LONGEST = 50, 6, 160
+_MOST, _FIELDS = 50, 6
+_cut = partial(cut, most=160)
 
 
 def comparison_text(comparison: Comparison, old: Record, new: Record) -> str:
@@ -122,7 +124,3 @@ def _answer(answer: ChangedAnswer) -> str:
 
     field = f"question {answer.question}, {spoken(answer.field)}"
     return f"  {field}: {values(answer.old)} -> {values(answer.new)}"
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."

@@ -33,9 +33,13 @@ def amend_junit(path: Path, record: Record) -> None:
             ElementTree.SubElement(case, tag, message=one_line(" ".join(record.verdict.reasons)))
         for name, part in (("tests", "."), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             suite.set(name, str(sum(case.find(part) is not None for case in suite.iter("testcase"))))
+    write_xml(path, tree.getroot())
+
+
+def write_xml(path: Path, root: ElementTree.Element) -> None:
     with replacing(path) as stream:
         stream.write('<?xml version="1.0" encoding="utf-8"?>\n')
-        tree.write(stream, encoding="unicode", xml_declaration=False)
+        ElementTree.ElementTree(root).write(stream, encoding="unicode", xml_declaration=False)
 
 
 def _amend(case: ElementTree.Element, scenario: ScenarioRecord, trial: TrialRecord, record: Record) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtest._machine.atomic import replacing
-from memtest._model.words import one_line, printable
+from memtest._model.words import cut, one_line, printable
 from memtest._report import terminal
 from memtest._runs import tallies
 from memtest._runs.record import Record
@@ -88,17 +88,13 @@ def _code(text: str) -> str:
 
 
 def _fenced(text: str) -> str:
-    text = _cut(printable(text), _BLOCK)
+    text = cut(printable(text), _BLOCK)
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
 
 
 def _prose(text: str) -> str:
     """One of memtest's sentences, which may quote a user's words: all but plain words become code."""
-    pieces = re.findall(r"`memtest [^`]+`|\S+", _cut(one_line(text), _LINE))
+    pieces = re.findall(r"`memtest [^`]+`|\S+", cut(one_line(text), _LINE))
     return " ".join(
         piece if _PLAIN_WORD.fullmatch(piece) or piece.startswith("`memtest ") else _code(piece) for piece in pieces
     )
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}..."

@@ -4,9 +4,9 @@ import xml.etree.ElementTree as ElementTree
 from collections.abc import Sequence
 from pathlib import Path
 
-from memtest._machine.atomic import replacing
 from memtest._model.rehearsal import Finding, Harm, Obstacle, Rehearsal
-from memtest._model.words import one_line, printable
+from memtest._model.words import cut, one_line, printable
+from memtest._report.junit import write_xml
 from memtest._report.page import write_page
 
 _LONGEST = 400
@@ -33,7 +33,7 @@ def _status(finding: Finding) -> str:
 
 
 def _lines(finding: Finding) -> list[tuple[str, str]]:
-    lines = [(label, text if len(text) <= _LONGEST else f"{text[:_LONGEST]}...") for label, text in finding.example]
+    lines = [(label, cut(text, _LONGEST)) for label, text in finding.example]
     if finding.accepted is not None:
         return [*lines, ("Why", finding.accepted)]
     return [*lines, ("Name", finding.name)] if finding.fails and finding.acceptable else lines
@@ -56,9 +56,7 @@ def write_rehearsal_page(path: Path, rehearsals: Sequence[Rehearsal]) -> None:
 def write_rehearsal_junit(path: Path, rehearsals: Sequence[Rehearsal]) -> None:
     suites = ElementTree.Element("testsuites", name="memtest rehearse")
     suites.extend(map(_suite, rehearsals))
-    with replacing(path) as stream:
-        stream.write('<?xml version="1.0" encoding="utf-8"?>\n')
-        ElementTree.ElementTree(suites).write(stream, encoding="unicode", xml_declaration=False)
+    write_xml(path, suites)
 
 
 def _suite(rehearsal: Rehearsal) -> ElementTree.Element:

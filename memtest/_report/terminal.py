@@ -4,9 +4,10 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from memtest._model.scenario import SEVERITIES, STAGES
-from memtest._model.words import counted, one_line, printable
+from memtest._model.words import counted, cut, one_line, printable
 from memtest._runs.record import Failure, Record, ScenarioRecord, TrialRecord
 from memtest._runs.reliability import reliability_text
 
@@ -14,7 +15,7 @@ Place = Callable[[str], str]
 """From a record's path to the one that the reader would type."""
 
 HEADLINES = {"passed": "PASSED", "failed": "FAILED", "wrong-spec": "NOT RUN", "could-not-test": "COULD NOT TEST"}
-_LONGEST = 600
+_cut = partial(cut, most=600)
 
 
 def rerun(scenario: ScenarioRecord, flags: Sequence[str], place: Place = str) -> str:
@@ -46,10 +47,6 @@ def failure_text(scenario: ScenarioRecord, trial: TrialRecord, flags: Sequence[s
     lines += [f"  {label:<{width}}  {text}" for label, text in details]
     trace = [f"  | {line}" for line in printable(failure.traceback).splitlines()]
     return "\n".join([*map(one_line, lines), *trace])
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
 
 
 def failures(record: Record, place: Place = str) -> Iterator[str]:

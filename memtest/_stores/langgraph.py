@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtest._model.memory import Embedder
-from memtest._stores.rows import Hit, Row
+from memtest._stores.rows import Hit, Row, flags
 
 _ROOT = "memtest"
 _PAGE = 1000
@@ -57,7 +57,7 @@ class _Items:
     def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
         # One by one, because InMemoryStore refuses a batch in which a text comes twice.
         for row in rows:
-            value = {"text": row.text, "row": row.payload, **_flags(row.labels)}
+            value = {"text": row.text, "row": row.payload, **flags(row.labels)}
             self._store.put(self._namespace, row.id, value, index=["text"], ttl=None)
 
     def delete(self, ids: Sequence[str]) -> None:
@@ -68,7 +68,7 @@ class _Items:
         return [item.value["row"] for item in self._items(labels)]
 
     def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Sequence[Hit]:
-        found = self._store.search(self._namespace, query=query, filter=_flags(labels) or None, limit=_PAGE)
+        found = self._store.search(self._namespace, query=query, filter=flags(labels) or None, limit=_PAGE)
         return [(item.value["row"], item.score) for item in found]
 
     def drop(self) -> None:
@@ -77,12 +77,8 @@ class _Items:
 
     def _items(self, labels: Sequence[str]) -> list[Any]:
         # Pages are ordered by time, which ties under a frozen clock, so ask for one page that holds everything.
-        wanted = _flags(labels) or None
+        wanted = flags(labels) or None
         return [*_paged(lambda offset: self._store.search(self._namespace, filter=wanted, limit=10**6, offset=offset))]
-
-
-def _flags(labels: Sequence[str]) -> dict[str, str]:
-    return {f"k{label}": "yes" for label in labels}
 
 
 def _paged(fetch: Callable[[int], Sequence[Any]]) -> Iterator[Any]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtest._model.memory import Embedder
-from memtest._stores.rows import Hit, Row
+from memtest._stores.rows import Hit, Row, flags
 
 # Qdrant in memory tries each filter on every row that it ever held, so it is replaced now and then.
 _ROWS_PER_MEMORY = 100
@@ -88,7 +88,7 @@ class _User:
     def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
         self._owner.count(len(rows))
         for row in rows:
-            metadata = {"row": row.payload, **_flags(row.labels)}
+            metadata = {"row": row.payload, **flags(row.labels)}
             (added,) = self._memory.add(row.text, user_id=self._user, metadata=metadata, infer=False)["results"]
             self._ids[row.id] = added["id"]
 
@@ -112,11 +112,7 @@ class _User:
 
     def _all(self, labels: Sequence[str]) -> dict[str, Any]:
         # There is no offset. One more than was written shows a row that should not be there.
-        return {"filters": {**_flags(labels), "user_id": self._user}, "top_k": len(self._ids) + 1}
-
-
-def _flags(labels: Sequence[str]) -> dict[str, str]:
-    return {f"k{label}": "yes" for label in labels}
+        return {"filters": {**flags(labels), "user_id": self._user}, "top_k": len(self._ids) + 1}
 
 
 def _imported() -> Any:

@@ -83,6 +83,11 @@ def labels_of(scope: Mapping[str, str] | None) -> tuple[str, ...]:
     )
 
 
+def flags(labels: Sequence[str]) -> dict[str, str]:
+    """For a store that filters on keys and values."""
+    return {f"k{label}": "yes" for label in labels}
+
+
 def check_limit(limit: object) -> None:
     if limit is None:
         return

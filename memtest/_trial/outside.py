@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from memtest._adapters import Connector, wire
 from memtest._adapters.worker import Worker
-from memtest._machine.loading import enter_folder, load
+from memtest._machine.loading import IMPORT_SECONDS, binds, enter_folder, load
 from memtest._model.agents import Adapter, Surroundings
 from memtest._model.controls import CONTROL_METHODS
 from memtest._model.errors import SpecError
@@ -24,8 +24,6 @@ from memtest._world.world import Host, World
 
 if TYPE_CHECKING:
     from memtest._world.loopback import Loopback
-
-_IMPORT_SECONDS = 120
 
 
 class Outside:
@@ -87,7 +85,7 @@ class Outside:
         with self._noting(("tools", name, "function")):
             function = self._load(tool.function)
             needed = [one for one in tool.takes if one not in tool.optional]
-            if not (_binds(function, 1, list(tool.takes)) and _binds(function, 1, needed)):
+            if not all(binds(function, None, **dict.fromkeys(names)) for names in (tool.takes, needed)):
                 arguments = ", ".join(["systems", *needed, *(f"{one}=None" for one in tool.optional)])
                 raise SpecError(
                     f'{tool.function} cannot be called with what the tool "{name}" takes.',
@@ -109,7 +107,7 @@ class Outside:
         return None
 
     def _load(self, target: str) -> Any:
-        seconds = max(self._workflow.timeout, _IMPORT_SECONDS)
+        seconds = max(self._workflow.timeout, IMPORT_SECONDS)
         return self._worker.run(
             f"Importing {target}", lambda: load(target, self._workflow.folder, self._places), seconds
         )
@@ -123,23 +121,12 @@ class Outside:
 
 
 def _wrong_methods(layer: Any) -> Iterator[str]:
-    if not _binds(layer, 1):
+    if not binds(layer, None):
         yield "def __init__(self, systems)"
     for method, arguments in CONTROL_METHODS.items():
         function = getattr(layer, method, None)
         unbound = not isinstance(inspect.getattr_static(layer, method, None), staticmethod | classmethod)
-        if (function is not None or method == "decide") and not _binds(function, len(arguments) + unbound):
+        if (function is not None or method == "decide") and not binds(function, *["self"] * unbound, *arguments):
             yield f"def {method}({', '.join(['self', *arguments])})"
-    if (rebuild := getattr(layer, "rebuild", None)) is not None and not _binds(rebuild, 1):
+    if (rebuild := getattr(layer, "rebuild", None)) is not None and not binds(rebuild, None):
         yield "@staticmethod def rebuild(trail)"
-
-
-def _binds(function: Any, positional: int, keywords: Sequence[str] = ()) -> bool:
-    try:
-        inspect.signature(function).bind(*range(positional), **dict.fromkeys(keywords))
-    except TypeError:
-        return False
-    except ValueError:
-        # It has no signature to read, so only a call can tell.
-        return True
-    return True

@@ -1,17 +1,15 @@
 """Taking what an agent returns at the edge, so that the rest can trust its types."""
 
-import dataclasses
 import math
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Any
 
-from pydantic import BaseModel
-
 from memtest._model.agents import Precedent
 from memtest._model.errors import CouldNotTest
 from memtest._model.events import Asked, Held
 from memtest._model.fields import described, typed
+from memtest._model.members import present
 from memtest._model.values import Fields, Money, Value, plain
 from memtest._model.words import listed, spoken
 from memtest._model.workflow import Workflow
@@ -19,19 +17,7 @@ from memtest._trial.tracer import read_stages
 
 
 def _as_mapping(value: object) -> dict[str, Any] | None:
-    """Without the keys whose value is None, which count as absent."""
-    items: Any
-    if isinstance(value, Precedent):
-        items = {"name": value.name, "by": value.by, **value.fields}.items()
-    elif isinstance(value, Mapping):
-        items = value.items()
-    elif isinstance(value, BaseModel):
-        items = [*value, *((name, getattr(value, name)) for name in type(value).model_computed_fields)]
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        items = [(field.name, getattr(value, field.name)) for field in dataclasses.fields(value)]
-    else:
-        return None
-    return {str(key): item for key, item in items if item is not None}
+    return present({"name": value.name, "by": value.by, **value.fields} if isinstance(value, Precedent) else value)
 
 
 def _brief(value: object) -> str:

@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import dataclasses
 import hashlib
 import io
 import os
@@ -14,9 +13,8 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from memtest._model.errors import CouldNotTest
+from memtest._model.members import present
 from memtest._model.pipeline import Attachment, StageRan, image_type
 from memtest._model.values import Money, plain
 
@@ -70,7 +68,7 @@ def _listed(stages: object) -> tuple[StageRan, ...]:
     if not isinstance(stages, list | tuple):
         raise CouldNotTest(f"{shape}, not a {type(stages).__name__}.")
     found = []
-    for parts in map(_members, stages):
+    for parts in map(present, stages):
         if parts is None or not set(parts) <= {"name", "input", "output", "attachments"}:
             raise CouldNotTest(f"{shape}, but one {'is no mapping' if parts is None else f'has {sorted(parts)}'}.")
         attached = parts.get("attachments")
@@ -100,14 +98,6 @@ def _stage(name: object, received: object, gave: object, attachments: object) ->
     return StageRan(name, _fields(received, name, "input"), _fields(gave, name, "output"), attached)
 
 
-def _members(value: object) -> dict[str, Any] | None:
-    if isinstance(value, BaseModel):
-        value = dict(value)
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type | Money):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return {str(key): item for key, item in value.items() if item is not None} if isinstance(value, Mapping) else None
-
-
 def _fields(value: object, stage: str, part: str) -> dict[str, Any]:
     try:
         copy = _copied({} if value is None else {"text": value} if isinstance(value, str) else value)
@@ -130,7 +120,7 @@ def _copied(value: object) -> Any:
         return [_copied(item) for item in (value if isinstance(value, list | tuple) else sorted(value, key=str))]
     if isinstance(value, bytes | bytearray):
         return f"({len(value):,} bytes)"
-    members = _members(value)
+    members = present(value)
     return plain(value) if members is None else {key: _copied(item) for key, item in members.items()}
 
 

@@ -6,23 +6,16 @@ from datetime import UTC, datetime, timedelta
 from enum import Enum
 from typing import Any
 
-from pydantic import BaseModel
-
 from memtest._model.controls import Attempt
-from memtest._model.values import Fields, Money, same
+from memtest._model.members import members
+from memtest._model.values import Fields, same
 from memtest._model.workflow import Workflow
 
 
 def copied(value: Any) -> Any:
     """A reply as plain containers, so that nobody can change it afterwards, and all that it holds can be searched."""
-    if isinstance(value, BaseModel):
-        value = dict(value)
-    elif dataclasses.is_dataclass(value) and not isinstance(value, Money | type):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    elif hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, Mapping):
-        return {str(key): copied(item) for key, item in value.items()}
+    if (parts := members(value)) is not None:
+        return {key: copied(item) for key, item in parts.items()}
     if isinstance(value, set | frozenset):
         value = sorted(value, key=repr)
     if isinstance(value, list | tuple):
