@@ -13,7 +13,7 @@ from memtest._model.limits import CONFIG_BYTES
 from memtest._model.rehearsal import Finding, Harm, Rehearsal
 from memtest._model.section import Section
 from memtest._model.words import fold, nearest
-from memtest._spec.saved.documents import is_format
+from memtest._spec.saved.documents import require_version
 from memtest._spec.text import read_text, tidy
 
 _VERSION = 1
@@ -35,7 +35,7 @@ class _File(Section):
 def read_accepted(path: Path) -> tuple[Change, ...]:
     try:
         document = _parsed(read_text(path, CONFIG_BYTES))
-        is_format(document, "version", _VERSION, path)
+        require_version(document, _VERSION, path)
         return _File.model_validate(document).change
     except tomllib.TOMLDecodeError as error:
         raise SpecError(f"This is not valid TOML: {error}.", _FORM, path=path, line=1) from None

@@ -75,14 +75,18 @@ def test_rows_with_ids_of_the_agents_own_are_still_known_by_their_precedents(pro
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"memtest_memory": 2}', "Upgrade memtest"),
-        ('{"memtest_memory": 1, "rows": []}', "wrong keys"),
-        ('{"memtest_memory": 1, "embedder": "e", "rows": [{"name": "a"}]}', "Row 1 cannot be read"),
+        ('{"format": "memtest-memory", "version": 2}', "Upgrade memtest"),
+        ('{"format": "memtest-memory", "version": 1, "rows": []}', "wrong keys"),
         (
-            '{"memtest_memory": 1, "embedder": "e", "rows": [{"name": "a", "text": ""}, {"name": "a", "text": ""}]}',
+            '{"format": "memtest-memory", "version": 1, "embedder": "e", "rows": [{"name": "a"}]}',
+            "Row 1 cannot be read",
+        ),
+        (
+            '{"format": "memtest-memory", "version": 1, "embedder": "e", '
+            '"rows": [{"name": "a", "text": ""}, {"name": "a", "text": ""}]}',
             "Row 2",
         ),
-        ('{"memtest_snapshot": 1}', "holds many memories"),
+        ('{"format": "memtest-snapshot", "version": 1}', "holds many memories"),
         ('{"a": 1, "a": 2}', "one key twice"),
         ("{", "not JSON"),
     ],

@@ -1,12 +1,14 @@
 """Reading a JSON file that names its format and version."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from memtest._model.errors import SpecError
 from memtest._model.values import Json
 from memtest._spec.text import read_text
 
+SNAPSHOT, MEMORY = "memtest-snapshot", "memtest-memory"
 _MOST_BYTES = 500_000_000
 
 
@@ -23,13 +25,14 @@ def read_json(path: Path, fix: str) -> Json:
         raise SpecError(cause, fix, path=path, line=getattr(error, "lineno", 1)) from None
 
 
-def is_format(document: Json, key: str, version: int, path: Path) -> bool:
-    """Whether the document says that it is of this format. Raises SpecError for any other version of it."""
-    if not isinstance(document, dict) or key not in document:
-        return False
-    if type(found := document[key]) is not int or found < version:
-        raise SpecError(f"The {key} is {found!r:.20}.", f"It must be the bare number {version}.", path=path, line=1)
+def format_of(document: Json) -> object:
+    return document.get("format") if isinstance(document, dict) else None
+
+
+def require_version(document: Mapping[str, Json], version: int, path: Path) -> None:
+    if type(found := document.get("version")) is not int or found < version:
+        cause = "This file has no version." if found is None else f"The version is {found!r:.20}."
+        raise SpecError(cause, f"It must be the bare number {version}.", path=path, line=1)
     if found > version:
         cause = f"This file is of version {found}, and this memtest reads version {version}."
         raise SpecError(cause, "Upgrade memtest.", path=path, line=1)
-    return True

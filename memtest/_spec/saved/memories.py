@@ -9,9 +9,10 @@ from memtest._model.errors import SpecError
 from memtest._model.memory import Memory
 from memtest._model.values import Json
 from memtest._model.words import fold
-from memtest._spec.saved.documents import is_format, read_json
+from memtest._spec.saved.documents import MEMORY, SNAPSHOT, format_of, read_json, require_version
 
-_KEY, _VERSION = "memtest_memory", 1
+_VERSION = 1
+_KEYS = frozenset({"format", "version", "embedder", "rows"})
 _ROW_KEYS = frozenset({"name", "text", "scope", "fields"})
 _ROW = 'Write each row as {"name": TEXT, "text": TEXT, "scope": {KEY: TEXT}, "fields": {...}}.'
 
@@ -19,14 +20,15 @@ _ROW = 'Write each row as {"name": TEXT, "text": TEXT, "scope": {KEY: TEXT}, "fi
 def read_memory(path: Path) -> StartSaved:
     """A file that does not say it holds rows is an agent's own export, and is handed over as it is."""
     document = read_json(path, "Save the memory again.")
-    if isinstance(document, dict) and "memtest_snapshot" in document:
+    if format_of(document) == SNAPSHOT:
         cause = "This is a snapshot, which holds many memories."
         raise SpecError(cause, "Give it to `memtest rehearse`, or name a file with one memory.", path=path, line=1)
-    if not is_format(document, _KEY, _VERSION, path):
+    if format_of(document) != MEMORY:
         return StartSaved(Stored(export=document), _distinct([*_names(document)] or [*_texts(document)]))
+    require_version(document, _VERSION, path)
     embedder, listed = document.get("embedder"), document.get("rows")
-    if document.keys() != {_KEY, "embedder", "rows"} or not isinstance(embedder, str) or not isinstance(listed, list):
-        fix = f'Give it just "{_KEY}", "embedder" (the name of the model that made its vectors) and "rows" (a list).'
+    if document.keys() != _KEYS or not isinstance(embedder, str) or not isinstance(listed, list):
+        fix = 'Give it just "format", "version", "embedder" (the model that made its vectors) and "rows" (a list).'
         raise SpecError("This saved memory has the wrong keys.", fix, path=path, line=1)
     rows: dict[str, Memory] = {}
     for number, data in enumerate(listed, 1):

@@ -15,11 +15,11 @@ from memtest._model.codec import decode, encode
 from memtest._model.errors import SpecError
 from memtest._model.snapshot import Kept, Lesson, Question, Snapshot, State
 from memtest._model.values import Json
-from memtest._spec.saved.documents import is_format, read_json
+from memtest._spec.saved.documents import SNAPSHOT, format_of, read_json, require_version
 from memtest._spec.saved.memories import row_data, row_from
 from memtest._spec.saved.pool import Pool, filled, referred
 
-_KEY, _VERSION = "memtest_snapshot", 1
+_VERSION = 1
 _RETAKE = "Restore it, or run `memtest snapshot` again on the old release."
 
 
@@ -37,18 +37,20 @@ class _Line:
 def write_snapshots(path: Path, snapshots: Sequence[Snapshot]) -> None:
     body = "".join(_laid_out([_snapshot_data(snapshot) for snapshot in snapshots], " "))
     with replacing(path) as stream:
-        stream.write(f'{{\n "{_KEY}": {_VERSION},\n "sha256": "{_checksum(json.loads(body))}",\n "workflows": ')
+        stream.write(f'{{\n "format": "{SNAPSHOT}",\n "version": {_VERSION},\n')
+        stream.write(f' "sha256": "{_checksum(json.loads(body))}",\n "workflows": ')
         stream.writelines([body, "\n}\n"])
 
 
 def read_snapshots(path: Path) -> list[Snapshot]:
     """Raises SpecError unless the file is whole, and as it was written."""
     document = read_json(path, _RETAKE)
-    if not is_format(document, _KEY, _VERSION, path):
+    if format_of(document) != SNAPSHOT:
         fix = (
             "Make one on the old release with `memtest snapshot`, which takes a memory export with --from and --cases."
         )
         raise SpecError("This file is not a snapshot.", fix, path=path, line=1)
+    require_version(document, _VERSION, path)
     try:
         if _checksum(document["workflows"]) != document["sha256"]:
             raise ValueError("it has been changed since it was written")
