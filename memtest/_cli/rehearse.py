@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from memtest._cli.parameters import Agent, Html, Memory, OnePath, workflows_at, worst
-from memtest._cli.snapshot import refuse_overwriting
 
 
 def rehearse(
@@ -31,6 +30,7 @@ def rehearse(
     from rich.markup import escape
     from rich.progress import Progress
 
+    from memtest._machine.outputs import require_free
     from memtest._rehearse import rehearsal
     from memtest._rehearse.accepted import accepting, read_accepted
     from memtest._rehearse.workflows import bench_for, paired
@@ -38,7 +38,7 @@ def rehearse(
     from memtest._spec.problems import near_path
     from memtest._spec.saved import read_snapshots
 
-    refuse_overwriting([html, junitxml], [source, accept])
+    require_free({"report": html, "JUnit file": junitxml}, [source, accept])
     workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
     changes = read_accepted(accept) if accept else ()
     pairs = paired(workflows, read_snapshots(source), path, source)

@@ -16,18 +16,18 @@ def report(
     issues: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the slips of summaries, as CSV.")] = None,
 ) -> None:
     """Render one record, or merge the records of shards. Exits with the verdict, which it works out afresh."""
+    from memtest._machine.outputs import require_free
     from memtest._model.errors import SpecError
     from memtest._model.words import one_line, printable
     from memtest._report import terminal
     from memtest._report.files import write_files
     from memtest._runs.record import read_record
     from memtest._runs.shards import merged
+    from memtest._spec.examples import has_labels
 
-    taken = {path.resolve() for path in records}
-    for path in filter(None, (record, html, markdown, issues)):
-        if path.resolve() in taken:
-            raise SpecError("This file is named twice, and would be overwritten.", "Write to another file.", path=path)
-        taken.add(path.resolve())
+    require_free({"record": record, "report": html, "summary": markdown, "table": issues}, records)
+    if issues and has_labels(issues):
+        raise SpecError("This table has a reviewer's labels, which would be lost.", "Name another file.", path=issues)
     whole = merged((path.as_posix(), read_record(path)) for path in records)
     errors = write_files(whole, record, html, markdown, issues)
     if not (html or markdown):

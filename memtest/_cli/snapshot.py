@@ -36,10 +36,11 @@ def snapshot(
     unredacted: Annotated[bool, typer.Option("--unredacted", help="Allow redacted fields in the file.")] = False,
 ) -> None:
     """On the old release: save the stored memory behind each question, with the answer, for `memtest rehearse`."""
+    from memtest._machine.outputs import require_free
     from memtest._model.words import counted, one_line
     from memtest._spec.saved import write_snapshots
 
-    refuse_overwriting([output], [export, cases])
+    require_free({"snapshot": output}, [export, cases])
     workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
     if export or cases:
         if not (export and cases) or len(workflows) > 1 or tags or words:
@@ -54,12 +55,6 @@ def snapshot(
     questions = counted(sum(len(state.questions) for state in states), "question")
     largest = counted(max(state.size for state in states), "precedent")
     print(one_line(f"Saved {questions} to {output}, with the memory behind each. The largest holds {largest}."))
-
-
-def refuse_overwriting(outputs: list[Path | None], sources: list[Path | None]) -> None:
-    for output in filter(None, outputs):
-        if output.exists() and any(source and source.exists() and output.samefile(source) for source in sources):
-            raise SpecError(f"{output} is to be read, and would be overwritten.", "Write to another file.")
 
 
 def _of_scenarios(

@@ -33,8 +33,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if Options.of(config) != Options():
-        from memtest._plugin.activation import activate
+        from memtest._plugin.activation import activate, require_free_outputs
 
+        require_free_outputs(config)
         activate(config)
 
 

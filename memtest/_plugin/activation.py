@@ -2,10 +2,13 @@
 
 import pytest
 
+from memtest._machine.outputs import require_free
+from memtest._model.errors import SpecError
 from memtest._plugin.catalogue import Catalogue
 from memtest._plugin.collection import Collection
-from memtest._plugin.options import Options
+from memtest._plugin.options import Options, given_path
 from memtest._plugin.results import Results
+from memtest._spec.problems import problems_text
 
 _COLLECTION = pytest.StashKey[Collection]()
 _RESULTS = pytest.StashKey[Results]()
@@ -25,3 +28,12 @@ def activate(config: pytest.Config) -> Collection:
 def results(config: pytest.Config) -> Results:
     activate(config)
     return config.stash[_RESULTS]
+
+
+def require_free_outputs(config: pytest.Config) -> None:
+    options, junit = Options.of(config), getattr(config.option, "xmlpath", None)
+    names = {"record": options.record, "report": options.html, "summary": options.markdown, "JUnit file": junit}
+    try:
+        require_free({noun: given_path(config, name) for noun, name in names.items() if name})
+    except SpecError as error:
+        raise pytest.UsageError(problems_text(error.problems)) from None

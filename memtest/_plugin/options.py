@@ -3,6 +3,7 @@
 import argparse
 import re
 from dataclasses import dataclass, fields
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +39,10 @@ class Options:
     @classmethod
     def of(cls, config: pytest.Config) -> "Options":
         return cls(**{field.name: config.getoption(f"memtest_{field.name}") for field in fields(cls)})
+
+
+def given_path(config: pytest.Config, name: str) -> Path:
+    return config.invocation_params.dir / Path(name).expanduser()
 
 
 def add_options(parser: pytest.Parser) -> None:

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pytest
 from memtest._model.errors import CouldNotTest
 from memtest._plugin.catalogue import Catalogue, Listing
 from memtest._plugin.item import RESULT, TrialItem
+from memtest._plugin.options import given_path
 from memtest._plugin.outputs import Gathered, assemble, write_outputs, write_placeholders
 from memtest._report import terminal
 from memtest._report.junit import amend_junit
@@ -25,6 +27,7 @@ from memtest._spec.suite import is_feature
 class Results:
     def __init__(self, config: pytest.Config, catalogue: Catalogue) -> None:
         self._config, self._catalogue, self._options = config, catalogue, catalogue.options
+        self._path = partial(given_path, config)
         self.problems: list[str] = []
         self._started, self._began = datetime.now(UTC), time.perf_counter()
         self._selected: dict[str, tuple[Listing, int]] | None = None
@@ -160,6 +163,3 @@ class Results:
 
     def _is_ours(self, path: Path) -> bool:
         return is_feature(path) and self._catalogue.claims(path)
-
-    def _path(self, name: str) -> Path:
-        return self._config.invocation_params.dir / Path(name).expanduser()

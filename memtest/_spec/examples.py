@@ -35,6 +35,13 @@ def read_examples(path: Path) -> tuple[Example, ...]:
     return _read(path, status.st_mtime_ns, status.st_size)
 
 
+def has_labels(path: Path) -> bool:
+    try:
+        return bool(read_examples(path))
+    except (OSError, SpecError):
+        return False
+
+
 @lru_cache(maxsize=8)
 def _read(path: Path, *_version: int) -> tuple[Example, ...]:
     from memtest._spec.sheets.rows import read_table, refuse
