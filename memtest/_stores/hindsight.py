@@ -1,6 +1,7 @@
 """A Hindsight server, with a new bank for each trial and a document for each row."""
 
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -24,12 +25,30 @@ _VERBATIM = {
 }
 # Far more than an embedding model reads. The whole text is in the payload.
 _CHARACTERS = 20_000
+_DEADLOCK_WAITS = (0.05, 0.2, 0.5)
 _WORD = re.compile(r"[^\W_]")
+
+
+class _Server(Server):
+    """Hindsight tidies a bank in the background after a delete, and that can deadlock with the next call.
+
+    PostgreSQL undoes the call that it stops, so this one failure is safe to repeat.
+    """
+
+    def call(self, method: str, path: str, body: Json = None, query: Mapping[str, Any] | None = None) -> Json:
+        for wait in _DEADLOCK_WAITS:
+            try:
+                return super().call(method, path, body, query)
+            except ServerError as error:
+                if error.status != 500 or "deadlock detected" not in str(error):
+                    raise
+            time.sleep(wait)
+        return super().call(method, path, body, query)
 
 
 class Hindsight:
     def __init__(self, url: str, seconds: float) -> None:
-        self._server = Server("Hindsight", url, seconds)
+        self._server = _Server("Hindsight", url, seconds)
         self.version = f"hindsight {self._server.call('GET', '/version')['api_version']}"
 
     def create(self, name: str) -> "_Bank":

@@ -100,6 +100,13 @@ def test_a_token_is_sent_and_never_shown(connected, monkeypatch):
     assert "MEMTEST_STORE_TOKEN" in str(raised.value)
 
 
+@pytest.mark.parametrize(("detail", "calls"), [(b"DeadlockDetectedError: deadlock detected", 4), (b"out of memory", 1)])
+def test_hindsight_is_asked_again_only_after_a_deadlock(connected, detail, calls):
+    with answering(500, detail) as (url, seen), pytest.raises(CouldNotTest, match=detail.decode()):
+        connected(f"hindsight+{url}")
+    assert len(seen) == calls
+
+
 @pytest.mark.parametrize("body", [b"<html>", b"{}"])
 def test_some_other_server_is_could_not_test(connected, body):
     with answering(200, body) as (url, _), pytest.raises(CouldNotTest):
