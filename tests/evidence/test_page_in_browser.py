@@ -1,7 +1,5 @@
 """The report in headless Chromium."""
 
-import shutil
-
 import pytest
 from staged import FLAWED, NASTY, edit, stage
 
@@ -10,31 +8,6 @@ from memtest._runs.gate import judged
 from memtest._runs.record import read_record
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture
-def visit():
-    """Opens a file, and fails the test if the page logs an error, opens a dialog or asks for anything else."""
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if program is None:
-        pytest.skip("needs chromium on PATH")
-    mishaps = []
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-
-        def opened(path, **options):
-            page = browser.new_page(offline=True, **options)
-            page.on("console", lambda message: mishaps.append(message.text))
-            page.on("pageerror", lambda error: mishaps.append(str(error)))
-            page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
-            page.on("request", lambda request: request.url == path.as_uri() or mishaps.append(request.url))
-            page.goto(path.as_uri(), timeout=120_000)
-            return page
-
-        opened.mishaps = mishaps
-        yield opened
-        browser.close()
-    assert not mishaps
 
 
 @pytest.fixture
@@ -83,10 +56,10 @@ def test_the_verdict_and_the_failures_can_be_read_without_scripts(visit, report)
 
 
 def test_it_fits_a_phone_and_prints(visit, report):
-    page = visit(report, viewport={"width": 390, "height": 800})
+    page = visit(report, viewport={"width": 320, "height": 800})
     page.click("#expand")
     assert page.locator(".timeline:visible").count() == 3
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.emulate_media(media="print")
     assert page.is_visible("#verdict")
     assert not page.is_visible(".filters")

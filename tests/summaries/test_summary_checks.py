@@ -152,6 +152,21 @@ def test_the_page_shows_both_kinds_of_slip_though_the_first_check_ended_the_scen
     assert "<script>alert" not in page
 
 
+@pytest.mark.browser
+def test_a_reader_sees_the_two_texts_side_by_side_and_can_download_the_issues(project, chat, visit):
+    summarising(project, CASES, chat.settings).run("--html", "page.html").expect(1)
+    page = visit(project.folder / "page.html")
+    first = page.locator("#summaries article").first
+    dropped, added = (first.locator(f"mark.{slip}").first.bounding_box() for slip in ("dropped", "added"))
+    assert dropped["x"] + dropped["width"] < added["x"]
+    assert NASTY in page.inner_text("#summaries")
+    with page.expect_download() as download:
+        page.click("text=Download every issue")
+    assert "Freeze everything" in download.value.path().read_text(encoding="utf-8-sig")
+    page.set_viewport_size({"width": 320, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
 def test_the_issues_export_as_text_and_come_back_as_examples(project, chat):
     summarising(project, CASES, chat.settings).record()
     project.memtest("report", "record.json", "--issues", "issues.csv").expect(1)
