@@ -40,7 +40,7 @@ COMMANDS = {
     "sign": (
         "--by --release --workflow-owner --security-owner --deployment-owner --scope --withdraw-if --agent --memory"
     ),
-    "snapshot": "-o --output --agent --memory -k -m --invent --from --cases --unredacted",
+    "snapshot": "-o --output --agent --memory -m -k --invent --from --cases --unredacted",
     "rehearse": "--from --agent --memory --accept --drift --html --junitxml",
     "mutate": "--agent --memory -m -k --skip",
     "conform": "--embedder --leftovers --remove-leftovers",

@@ -209,7 +209,7 @@ def test_a_crash_cannot_be_accepted(project):
     ("text", "message"),
     [
         ("version = 2", "Upgrade memtest"),
-        ("[[change]]\nname = 'a'\nwhy = 'b'", "version: Field required"),
+        ("[[change]]\nname = 'a'\nwhy = 'b'", "has no version"),
         ("version = 1\n[[change]]\nname = 'a'", "change 1 why: Field required"),
         ("note is gone", "not valid TOML"),
     ],
