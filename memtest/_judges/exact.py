@@ -1,6 +1,7 @@
 """The exact checks of one statement against a text, and the wordings in which a model is then asked about it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -46,8 +47,11 @@ def read(piece: Piece, locale: str | None) -> Read:
 def _in_context(statement: Read) -> str:
     """An item such as "identity" says little without the heading above it."""
     piece = statement.piece
-    bare = not piece.label and piece.section not in ("", piece.body) and not piece.body.endswith(".")
-    return _sentence(f"{piece.section}: {statement.plain}") if bare else statement.claim
+    return _sentence(": ".join([*piece.under, statement.claim if piece.label else statement.plain]))
+
+
+def _setting(piece: Piece) -> str:
+    return " / ".join(map(key, (*piece.under, *filter(None, [piece.after]))))
 
 
 class Text:
@@ -57,6 +61,10 @@ class Text:
         self.statements = statements
         self.claims = list(map(_in_context, statements))
         self.keys = {*map(key, self.claims), *(key(one.claim) for one in statements)}
+        self.places: defaultdict[str, set[str]] = defaultdict(set)
+        """For each statement, the settings in which it stands."""
+        for one in statements:
+            self.places[key(one.claim)].add(_setting(one.piece))
         self.words = "\n".join(one.piece.claim for one in statements)
         self.figures = [figure for one in statements for figure in one.figures]
         self.names = [name for one in statements for name in one.names]
@@ -83,6 +91,33 @@ def lacking(statement: Read, own: Text, other: Text, slip: Slip) -> Iterator[tup
             yield "name", name.written
     if twin := naming.look_alike(statement.piece.body, own.words, other.words):
         yield "name", twin
+
+
+def is_in_place(statement: Read, other: Text) -> bool:
+    """Whether it has no setting, or the other text has it word for word in the same one."""
+    setting = _setting(statement.piece)
+    if not setting or setting in other.places.get(key(statement.claim), ()):
+        return True
+    return not statement.piece.after and key(_in_context(statement)) in other.keys
+
+
+def is_misplaced(statement: Read, other: Text) -> bool:
+    """The other text has the same words and the same heading, and has the words under another."""
+    piece, elsewhere = statement.piece, other.places.get(key(statement.claim), {""})
+    headed = any(one.piece.under == piece.under for one in other.statements)
+    return bool(piece.under) and not piece.after and headed and "" not in elsewhere
+
+
+def in_setting(statement: Read) -> list[str]:
+    """Ways to put the statement together with what it stands under or points back to, if there is any such."""
+    piece = statement.piece
+    if piece.after:
+        return [f"{piece.after} {statement.claim}"]
+    if not piece.under:
+        return []
+    heading = piece.under[-1].casefold()
+    predicate = heading.endswith("ed") and not piece.body.endswith(".")
+    return [_sentence(f"{statement.claim.rstrip('.')} is {heading}")] * predicate + [_in_context(statement)]
 
 
 def is_bare_fact(statement: Read, own: Text, other: Text) -> bool:

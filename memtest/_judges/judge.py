@@ -19,6 +19,8 @@ UNSUPPORTED = "statement"
 """The fault of a statement whose figures and names are all there, and which the model does not find borne out."""
 
 _CERTAIN = 0.995
+# A true heading can carry a false statement past the model, and joined to a true one it is seldom a sentence.
+_SURE_IN_SETTING, _LEAST_IN_SETTING = 0.98, 0.3
 _LEAST_ROOM = 150
 _CLAUSE = re.compile(r", (?:which|and|but|so|because|as|since|\w+ing)\b")
 
@@ -62,6 +64,7 @@ class Judge:
         sides = [pieces(text, self._allow) for text in ((summary, source) if slip == "added" else (source, summary))]
         own, other = (exact.Text([exact.read(one, self._locale) for one in side if one.body]) for side in sides)
         found = {one.piece: self._verdict(one, own, other, slip) for one in own.statements}
+        self._mind_settings(found, own, other)
         return tuple(found.get(piece) or _statement(piece) for piece in sides[0])
 
     def _verdict(self, one: exact.Read, own: exact.Text, other: exact.Text, slip: Slip) -> Statement:
@@ -89,6 +92,24 @@ class Judge:
             return []
         wordings = exact.wordings(one, other, slip) if other.claims else []
         return [] if any(self._borne_out(wording, other.claims) for wording in wordings) else [(UNSUPPORTED, "")]
+
+    def _mind_settings(self, found: dict[Piece, Statement], own: exact.Text, other: exact.Text) -> None:
+        """Alone, "Identity" says too little to be borne out, and too little to be wrong under "Not verified"."""
+
+        def holds(one: exact.Read, least: float) -> bool:
+            wordings = () if exact.is_misplaced(one, other) else exact.in_setting(one)
+            return any(self._anywhere(wording, other.claims, self.model.room, least) for wording in wordings)
+
+        for one in own.statements if other.claims else ():
+            below = [item for item in own.statements if key(one.piece.body) in map(key, item.piece.under)]
+            if found[one.piece].fault == UNSUPPORTED and all(holds(item, _SURE_IN_SETTING) for item in below or [one]):
+                found[one.piece] = _statement(one.piece)
+        faulty = {key(piece.body) for piece, verdict in found.items() if verdict.fault}
+        for one in own.statements:
+            # Where the heading itself is at fault, that is the one thing to mark.
+            sound = faulty.isdisjoint(map(key, (one.piece.body, *one.piece.under, one.piece.after)))
+            if sound and not exact.is_in_place(one, other) and not holds(one, _LEAST_IN_SETTING):
+                found[one.piece] = replace(found[one.piece], fault=UNSUPPORTED)
 
     def _borne_out(self, statement: str, text: Sequence[str]) -> bool:
         room = self.model.room

@@ -74,6 +74,18 @@ def test_the_example_in_the_manual_passes_and_each_kind_of_slip_fails(project):
     assert steps == [None, 1, 1, 1, 2], result.out
 
 
+def test_a_statement_is_judged_with_its_heading_and_with_what_its_pronoun_stands_for(project):
+    checked = "Identity was verified. The source of funds was not verified."
+    filed = "Ann filed a claim. It was approved. Bob filed a claim. It was rejected."
+    pairs = [
+        (checked, "**Verified**\n- Identity\n\n**Not verified**\n- Source of funds"),
+        (filed, "Ann's claim was approved. Bob's claim was rejected."),
+        (f"{filed} Both were told.", "Ann filed a claim. It was rejected. Bob filed a claim. It was approved."),
+    ]
+    record = summarising(project, pairs).record()[1]
+    assert [(one["trials"][0]["failure"] or {}).get("step") for one in record["scenarios"]] == [None, None, 1]
+
+
 def test_a_folder_that_holds_no_model_could_not_be_tested(project):
     project.write("model/config.json", "{}")
     summarising(project, [("He paid.", "He has paid.")], 'model = "model"').run().expect(3, "could not run")

@@ -36,6 +36,21 @@ def test_an_omission_fails_and_names_what_is_missing(project, chat):
     )
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "## Approved\n- {}\n## Rejected\n- {}",
+        "**Approved**\n{}\n\n**Rejected**\n{}",
+        "Approved:\n{}\nRejected:\n{}",
+        "- Ann Lee\n  - {}\n- Bob Ray\n  - {}",
+    ],
+)
+def test_the_same_words_under_another_heading_fail(project, chat, layout):
+    source, swapped = layout.format("Hotel claim", "Taxi claim"), layout.format("Taxi claim", "Hotel claim")
+    summarising(project, [(source, source)], chat.settings).run().expect(0)
+    summarising(project, [(source, swapped)], chat.settings).run().expect(1, "2 statements added")
+
+
 def test_boilerplate_can_be_allowed(project, chat):
     summarising(project, [(SOURCE, INVENTS)], f'{chat.settings}allow = ["She seems dishonest"]').run().expect(0)
 
