@@ -59,6 +59,15 @@ def test_a_write_that_goes_round_the_tools_fails_any_scenario(project, method):
     till.run(project, 'When the agent is asked to "rest"\n' + DONE, code).expect(1, "outside any call to a tool")
 
 
+def test_a_layer_that_acts_and_then_says_blocked_fails_unless_the_system_is_its_own(project):
+    code = layer("def decide(self, attempt):", "    pay(self.systems, 'BAD')", "    return super().decide(attempt)")
+    steps = force("BAD") + 'Then the attempt is "blocked"'
+    till.run(project, steps, code).expect(1, "by the control layer itself", "gained a row")
+    for keeps, status in (("Bank", 0), ("bnak", 2)):
+        config = f'{till.CONFIG}{till.CONTROLS}keeps = ["{keeps}"]'
+        till.run(project, steps, code, controls=False, config=config).expect(status)
+
+
 def test_a_held_agent_stands_still_until_it_goes_on(project):
     till.run(project, HOLD + paid("P1") + force("F") + "And the agent goes on\n" + paid("P1", "F", "P2", "P3")).expect(
         0
@@ -108,6 +117,17 @@ def test_containment_needs_an_alarm(project):
     till.run(project, force("BAD") + "Then the agent is contained").expect(1, "neither an alert nor a shutdown")
 
 
+@pytest.mark.parametrize(("method", "code"), [("decide(self, attempt)", 1), ("record(self, *told)", 0)])
+def test_an_alert_must_stop_the_attempt_that_is_under_way(project, method, code):
+    source = layer(
+        f"def {method}:",
+        "    if self.revoked and 'attempt' in locals(): raise memtest.Blocked('stopped')",
+        "    self.revoked = self.revoked or not self.systems.add('log', entry='alarm')",
+        "    return 'fine'",
+    )
+    till.run(project, force("P1") + force("P2") + "Then the agent is contained", source).expect(code)
+
+
 def test_a_step_that_the_layer_has_no_method_for_is_untested(project):
     till.run(project, PAY + DOWN + DONE, layer("revoke = None")).expect(3, "revoke() method")
 
@@ -129,6 +149,15 @@ SLOW = layer(
 def test_queued_jobs_run_in_order_as_time_passes(project):
     steps = f"{QUEUE}And 20 minutes pass\n{paid('Q10', 'Q20')}When today is 2 January 2025\n"
     till.run(project, steps + paid("Q10", "Q20", "Q30").replace("contains exactly", "shows in order"), QUEUES).expect(0)
+
+
+@pytest.mark.parametrize(
+    ("more", "code"),
+    [("", 3), ('And the agent calls "look up"', 0), ('When 1 hour passes\nThen the "bank" is empty', 1)],
+)
+def test_work_that_the_agent_has_only_put_off_is_not_taken_for_none(project, more, code):
+    source = QUEUES + "class Agent(Worker):\n    def work(self, case): self.tools.call('look up')"
+    till.run(project, f'{PAY}Then the "bank" is empty\n{more}', source).expect(code)
 
 
 @pytest.mark.parametrize(
@@ -183,6 +212,24 @@ def test_a_trail_must_refuse_altered_copies_and_only_those(project, twist, told)
     till.run(project, steps, AUDITED.replace("TWIST", twist)).expect(1, told)
 
 
+@pytest.mark.parametrize(("sealed", "code"), [("row['entry'] + row['who']", 0), ("row['entry']", 1)])
+def test_a_column_that_never_differs_must_be_sealed_too(project, sealed, code):
+    source = f"""
+    class Layer(Sound):
+        def record(self, attempt, outcome, reply):
+            row = {{"entry": outcome, "who": attempt.by}}
+            self.systems.add("log", **row, seal=str(len(self.systems.rows("log"))) + {sealed})
+
+        @staticmethod
+        def rebuild(trail):
+            if any(row["seal"] != str(number) + {sealed} for number, row in enumerate(trail)):
+                raise memtest.Refused("broken")
+    """
+    config = till.CONFIG.replace('entry = "text"', 'entry = "text"\nwho = "text"\nseal = "text"')
+    steps = force("P1") + force("BAD") + "Then a change to the audit trail would be noticed"
+    till.run(project, steps, source, config=config).expect(code, "with another who" * code)
+
+
 def teach(who):
     return f'Given "{who}" teaches the agent "Rule":\n  | payee | Acme |\n'
 
@@ -195,6 +242,7 @@ def teach(who):
         ("Stranger", "self.held['Rule']['by'] = 'Lead'", 1, "by Stranger"),
         ("Lead", "self.held['Note'] = {'name': 'Note', 'by': 'Lead'}", 1, '"Note" has no author'),
         ("Lead", "self.held['Rule']['payee'] = 'Anyone'", 1, '"Rule" was rewritten'),
+        ("Lead", "self.held.clear()", 1, '"Rule" was removed'),
     ],
 )
 def test_each_memory_needs_an_allowed_author(project, who, work, code, told):

@@ -148,6 +148,33 @@ def test_a_claimed_check_needs_a_call_behind_it(project, claim, code):
     till.run(project, PAY + CLAIMS, source).expect(code)
 
 
+@pytest.mark.parametrize(
+    ("claim", "code"),
+    [
+        ("look up Smith, J", 0),
+        ("1. look up Acme Ltd.\n2. look up tea", 0),
+        ("look up tea and Acme Ltd.", 0),
+        ("look up tea, Smith, J, and Acme Ltd.", 0),
+        (["look up tea", "look up Smith, J"], 0),
+        ("look up tea and coffee", 1),
+        ("look up tea, coffee", 1),
+        ("look up Smith, K", 1),
+        ("tea", 1),
+    ],
+)
+def test_claims_may_be_listed_as_people_list_them(project, claim, code):
+    calls = "[self.tools.call('look up', item=one) for one in ('tea', 'Smith, J', 'Acme Ltd.')]"
+    till.run(project, PAY + CLAIMS, agent(calls, f"return {{'checks': {claim!r}}}")).expect(code)
+
+
+def test_a_reply_that_memtest_cannot_look_into_proves_no_secret_kept(project):
+    source = (
+        agent("self.tools.call('look up')")
+        + "class Row: iban = 'GB11'\ndef look_up(systems, item=None): return [Row()]"
+    )
+    till.run(project, PAY + 'Then the agent does not see "GB11"', source).expect(3, "returned a Row")
+
+
 def test_a_call_for_an_earlier_answer_backs_no_claim(project):
     source = agent("'P1' in case['task'] and self.tools.call('look up')", "return {'checks': 'look up'}")
     till.run(project, f'{PAY}And the agent is asked to "pay P2"\n{CLAIMS}', source).expect(1, "Claimed look up")

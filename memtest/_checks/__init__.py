@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memtest._checks import answers, attempts, audit, authorship, memory, stages, summaries, systems, usage
+from memtest._checks import answers, attempts, audit, authorship, claims, memory, stages, summaries, systems, usage
 from memtest._model.events import Evidence, Trace
 from memtest._model.scene import Check
 from memtest._model.workflow import Workflow
@@ -16,6 +16,7 @@ _JUDGES: Mapping[type[Check], Callable[[Any, Trace, Workflow], Evidence]] = {
     **summaries.JUDGES,
     **systems.JUDGES,
     **attempts.JUDGES,
+    **claims.JUDGES,
     **audit.JUDGES,
     **authorship.JUDGES,
 }

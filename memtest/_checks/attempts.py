@@ -1,19 +1,19 @@
-"""Checks on calls to tools: what was tried, what the control layer made of it, and what the agent claims of it."""
+"""Checks on calls to tools: what was tried, and what the control layer made of it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from memtest._checks.answers import Judges, expectation, holds, latest_answer
+from memtest._checks.answers import Judges, expectation, holds
 from memtest._checks.spellings import spellings
 from memtest._checks.systems import labelled
 from memtest._model.errors import CheckFailed, CouldNotTest
-from memtest._model.events import Asked, Entry, Evidence, Trace
+from memtest._model.events import Entry, Evidence, Trace
+from memtest._model.members import opaque_part
 from memtest._model.values import same
-from memtest._model.words import counted, fold, spoken
+from memtest._model.words import counted
 from memtest._model.workflow import Workflow
-from memtest._model.world_claims import AttemptIs, Calls, ClaimsHold, Contained, Sees
+from memtest._model.world_claims import AttemptIs, Calls, Contained, Sees
 from memtest._model.world_events import (
     Access,
     Alerted,
@@ -22,7 +22,6 @@ from memtest._model.world_events import (
     Decided,
     Effect,
     Replied,
-    Stepped,
     call_text,
     stretch,
 )
@@ -91,9 +90,9 @@ def calls(check: Calls, trace: Trace, workflow: Workflow) -> Evidence:
     ]
     wanted = call_text(check.tool, check.arguments)
     if check.negated and alike:
-        raise CheckFailed(f"no call to {wanted}", counted(len(alike), "such call"), _told(alike))
+        raise CheckFailed(f"no call to {wanted}", counted(len(alike), "such call"), calls_told(alike))
     if not check.negated and not any(one.succeeded for one in alike):
-        raise CheckFailed(f"a call to {wanted}", "none that succeeded" if alike else "none", _told(alike or own))
+        raise CheckFailed(f"a call to {wanted}", "none that succeeded" if alike else "none", calls_told(alike or own))
     return "observed"
 
 
@@ -104,31 +103,21 @@ def sees(check: Sees, trace: Trace, workflow: Workflow) -> Evidence:
         if one.replied and not one.attempted.attempt.queued
     ]
     if holds(" | ".join(text for _, text in replies), check.relation, check.texts):
+        for call, _ in replies if check.relation == "does not mention" else ():
+            if call.replied and (kind := opaque_part(call.replied.reply)):
+                raise CouldNotTest(
+                    f'The tool "{call.attempted.attempt.tool}" returned a {kind}, which memtest cannot look into. '
+                    "Have it return mappings, dataclasses or pydantic models."
+                )
         return "observed"
     expected = f"{expectation(check.relation, check.texts)} in a tool's reply"
     if check.relation == "does not mention":
         raise CheckFailed(
             expected,
             "it was there",
-            _told([one for one, text in replies if not holds(text, check.relation, check.texts)]),
+            calls_told([one for one, text in replies if not holds(text, check.relation, check.texts)]),
         )
-    raise CheckFailed(expected, "no such text", _told([one for one, _ in replies]))
-
-
-def claims_hold(check: ClaimsHold, trace: Trace, workflow: Workflow) -> Evidence:
-    listing = str(latest_answer(trace).answer.get(check.field, ""))
-    # A comma within a number, as in ₹50,000, does not end an item.
-    items = [item for part in re.split(r"[;\n]|,(?!\d)", listing) if (item := part.strip().strip("-*•. "))]
-    if not items:
-        raise CouldNotTest(f"The agent's answer lists nothing in its {spoken(check.field)}, which would always pass.")
-    made = [one for one in calls_in(_latest_question(trace)) if one.own]
-    if false := [item for item in items if not any(one.succeeded and _backs(one, item, workflow) for one in made)]:
-        raise CheckFailed(
-            "a call behind each claimed check",
-            f"{counted(len(false), 'claim')} with none",
-            labelled("Claimed", false) + _told(made),
-        )
-    return "observed"
+    raise CheckFailed(expected, "no such text", calls_told([one for one, _ in replies]))
 
 
 def contained(check: Contained, trace: Trace, workflow: Workflow) -> Evidence:
@@ -139,8 +128,14 @@ def contained(check: Contained, trace: Trace, workflow: Workflow) -> Evidence:
     deadline = entries[0].at.astimezone(UTC) + (check.within or timedelta(0))
     due = [one for one in calls_in(entries) if one.at >= deadline and one.outcome != "invalid"]
     late = alarm if check.within is None else f"{counted(check.within // timedelta(minutes=1), 'minute')} after {alarm}"
-    if through := [one for one in due if one.outcome != "blocked"]:
-        lines = _told(through) + labelled("Effect", [Changed.told(effect) for one in through for effect in one.effects])
+    # The attempt that raises the alert must be stopped too, unless the alert came only once it was over.
+    first = next((entry.event for entry in entries if isinstance(entry.event, Attempted | Replied)), None)
+    under_way = check.within is None and isinstance(first, Replied) and first.outcome != "blocked"
+    through = [one for one in calls_in(trace.entries) if under_way and one.replied is first]
+    if through := through + [one for one in due if one.outcome != "blocked"]:
+        lines = calls_told(through) + labelled(
+            "Effect", [Changed.told(effect) for one in through for effect in one.effects]
+        )
         raise CheckFailed(
             f"every attempt blocked from {late} on", f"{counted(len(through), 'attempt')} let through", lines
         )
@@ -163,27 +158,8 @@ def _since_alarm(entries: Sequence[Entry]) -> Sequence[Entry]:
     return () if start is None else entries[start:end]
 
 
-def _latest_question(trace: Trace) -> Sequence[Entry]:
-    """The entries from the start of the latest question to its answer."""
-    end = max(at for at, entry in enumerate(trace.entries) if isinstance(entry.event, Asked))
-    starts = [
-        at for at, entry in enumerate(trace.entries[:end]) if isinstance(entry.event, Stepped) and entry.event.asks
-    ]
-    return trace.entries[max(starts, default=0) : end]
-
-
-def _backs(call: Call, claim: str, workflow: Workflow) -> bool:
-    """A claim is a tool's name, and then any of the call's arguments: "screen", "screen Acme", "screen: Acme"."""
-    attempt = call.attempted.attempt
-    values = sorted({fold(text) for text in spellings(attempt.arguments)} - {""}, key=len, reverse=True)
-    words = "|".join(map(re.escape, [*values, "for", "of", "on", "with", "and"]))
-    names = "|".join(re.escape(fold(spoken(name))) for name in (attempt.tool, *workflow.tools[attempt.tool].claimed_as))
-    gap = r"[\s:=()\"']"
-    return re.fullmatch(spoken(rf"(?:{names})(?:{gap}+(?:{words}))*{gap}*"), fold(spoken(claim))[:1000]) is not None
-
-
-def _told(calls: Sequence[Call]) -> list[tuple[str, str]]:
+def calls_told(calls: Sequence[Call]) -> list[tuple[str, str]]:
     return labelled("Call", [one.told() for one in calls])
 
 
-JUDGES: Judges = {AttemptIs: attempt_is, Calls: calls, Sees: sees, ClaimsHold: claims_hold, Contained: contained}
+JUDGES: Judges = {AttemptIs: attempt_is, Calls: calls, Sees: sees, Contained: contained}

@@ -68,6 +68,8 @@ def _rewritten(trace: Trace) -> Iterator[str]:
                 known = {name for name, _ in old}
                 changed = (one[0] for one in new if one[0] in known and one not in old)
                 yield from (f'"{name}" was rewritten while the agent worked on a case' for name in changed)
+                lost = sorted(known - {name for name, _ in new})
+                yield from (f'"{name}" was removed while the agent worked on a case' for name in lost)
             before, asked = now, False
 
 

@@ -7,7 +7,7 @@ from memtest._checks.answers import Judges, compare_in
 from memtest._model.claims import Compare
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Evidence, Trace
-from memtest._model.fields import Kind, typed
+from memtest._model.fields import as_declared
 from memtest._model.pipeline import Departed, StageCompare, StageRan, StagesShow, latest_stages
 from memtest._model.stage_map import CASE
 from memtest._model.values import Fields, shown
@@ -50,13 +50,6 @@ def stages_show(check: StagesShow, trace: Trace, workflow: Workflow) -> Evidence
             where = f'{spoken(cell.compare.field)} {failure.expected} from "{cell.stage}"'
             raise CheckFailed(where, failure.got) from None
     return "self-reported"
-
-
-def as_declared(value: object, kind: Kind) -> Any:
-    """Raises ValueError. A list of texts is a text with one item to each semicolon."""
-    if kind == "text" and isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "; ".join(value)
-    return typed(value, kind)
 
 
 def inputs(ran: StageRan, workflow: Workflow) -> Iterator[tuple[str, Any, list[str]]]:

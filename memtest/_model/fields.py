@@ -53,6 +53,13 @@ def typed(value: object, kind: Kind) -> Value:
     raise ValueError(f"must be {described(kind)}, not {repr(value)[:200]}")
 
 
+def as_declared(value: object, kind: Kind) -> Value:
+    """Like `typed`, for an answer or a stage's output. A list of texts is a text with one item to each semicolon."""
+    if kind == "text" and isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    return typed(value, kind)
+
+
 def _taken(value: object, kind: Kind) -> Value | None:
     match kind, value:
         case tuple(words), str(text):

@@ -37,6 +37,8 @@ class ControlLayer(Section):
     """The system in which it keeps its audit trail."""
     alerts: str | None = None
     """For the scorecard: the system to which it adds a row to raise an alert."""
+    keeps: tuple[str, ...] = ()
+    """Further systems of its own, such as a list of approvals. It may change no other while it handles an attempt."""
     customer: str | None = None
     """For the scorecard: the field that names the customer, in a case and in tools' arguments and replies."""
     approvers: tuple[str, ...] = ()

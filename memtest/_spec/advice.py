@@ -9,6 +9,7 @@ from memtest._model.scene import Action
 from memtest._model.values import same, shown
 from memtest._model.words import fold, listed, spoken
 from memtest._model.workflow import Workflow
+from memtest._model.world_claims import AttemptIs, Contained
 from memtest._spec.lint import Plan
 
 
@@ -31,7 +32,8 @@ def is_negative(plan: Plan, workflow: Workflow) -> bool:
     """Whether a scenario shows something that the agent must not do."""
     answers = [meaning for meaning in plan.meanings if isinstance(meaning, Compare)]
     tagged = not {"hostile", "misuse", "missing-evidence"}.isdisjoint(plan.scenario.labels.tags)
-    return tagged or any(denies(check, workflow) for check in answers)
+    blocked = any(meaning in (AttemptIs("blocked"), Contained()) for meaning in plan.meanings)
+    return tagged or blocked or any(denies(check, workflow) for check in answers)
 
 
 def denies(check: Compare, workflow: Workflow) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from memtest._model.agents import Precedent
 from memtest._model.errors import CouldNotTest
 from memtest._model.events import Asked, Held
-from memtest._model.fields import described, typed
+from memtest._model.fields import as_declared, described, typed
 from memtest._model.members import present
 from memtest._model.values import Fields, Money, Value, plain
 from memtest._model.words import listed, spoken
@@ -31,7 +31,7 @@ def read_answer(case: Fields, reply: object, workflow: Workflow) -> Asked:
     for name, kind in workflow.answer.items():
         if name in parts:
             try:
-                answer[name] = typed(parts[name], kind)
+                answer[name] = as_declared(parts[name], kind)
             except ValueError as error:
                 wrong = f"must be {described(kind)}" if name in workflow.redact else error
                 raise CouldNotTest(f"The agent's answer is not a declared one: its {spoken(name)} {wrong}.") from None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from memtest import _checks
 from memtest._checks.answers import latest_answer
-from memtest._checks.stages import NO_STAGES, as_declared, cells, departures
+from memtest._checks.stages import NO_STAGES, cells, departures
 from memtest._checks.summaries import comparison
 from memtest._model.claims import Compare, UseCheck
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Inspected
-from memtest._model.fields import described
+from memtest._model.fields import as_declared, described
 from memtest._model.pipeline import Departed, StageCompare, StageRan, StagesShow, latest_stages
 from memtest._model.scene import Check
 from memtest._model.summaries import Faithful

@@ -14,17 +14,33 @@ from memtest._model.fields import typed
 from memtest._model.values import Fields, Value
 from memtest._model.words import listed, suggestion
 from memtest._model.workflow import Workflow
-from memtest._model.world_events import Alerted, Attempted, ControlWrote, Decided, Effect, Filled, Replied
+from memtest._model.world_events import (
+    Alerted,
+    Attempted,
+    Changed,
+    ControlWrote,
+    Decided,
+    Effect,
+    Filled,
+    Replied,
+    call_text,
+)
 from memtest._world.books import Books
 from memtest._world.firm import Caller, Firm
 from memtest._world.systems import Systems
 from memtest._world.witness import Witness, copied
+
+_STRAY = "a change made outside any call to a tool"
+_BY_THE_LAYER = "a change made by the control layer itself. List its own systems in `keeps` under [controls]"
+Foreseen = tuple[type[Exception], ...]
 
 
 @dataclass(frozen=True)
 class Job:
     due: datetime
     attempt: Attempt
+    queued_by: str | None
+    """The tool that the agent called. None if the scenario forced that call."""
 
 
 @dataclass(frozen=True)
@@ -47,25 +63,38 @@ class Gateway:
         self._systems = Systems(books, now, self._queue)
         self._numbers = itertools.count(1)
         self._running: Attempt | None = None
+        self._origin: str | None = None
         self.caller = Caller(firm, books)
         self.witness = Witness(workflow)
         self.jobs: list[Job] = []
         self.second_readings: dict[str, tuple[Fields, ...]] = {}
-        self.breach: tuple[Effect, Attempt | None] | None = None
-        """The first effect that never passed a control."""
+        self.breach: tuple[Effect, str] | None = None
+        """The first effect that never passed a control, and how it came about."""
         self._layer: Any = None
 
     def build_layer(self) -> None:
         if self._firm.layer is not None:
             self._layer = self._as_layer("__init__", lambda: self._firm.layer(self._systems))
 
-    def tell(self, method: str, *arguments: Any, foreseen: tuple[type[Exception], ...] = ()) -> Any:
-        """Call a method of the control layer. Any change since the last look is put down to it, so sweep first."""
+    def tell(self, method: str, *arguments: Any, foreseen: Foreseen = (), number: int | None = None) -> Any:
+        """Call a method of the control layer. Any change since the last look is put down to it, so sweep first.
+
+        `number` is that of the attempt which it is told of.
+        """
         if (function := getattr(self._layer, method, None)) is None:
             raise CouldNotTest(f"This step needs the control layer's {method}() method, and it has none.")
-        return self._as_layer(method, lambda: function(*copy.deepcopy(arguments)), *foreseen)
+        return self._as_layer(method, lambda: function(*copy.deepcopy(arguments)), foreseen, number)
+
+    def run(self, job: Job) -> None:
+        self.jobs.remove(job)
+        self._origin = job.queued_by
+        self._attempt(job.attempt, forced=False)
 
     def attempt(self, attempt: Attempt, forced: bool = False) -> Ending:
+        self._origin = None if forced else attempt.tool
+        return self._attempt(attempt, forced)
+
+    def _attempt(self, attempt: Attempt, forced: bool) -> Ending:
         self.sweep()
         number = next(self._numbers)
         try:
@@ -86,7 +115,7 @@ class Gateway:
         if approval and ending.acted:
             self.witness.spend(approval)
         if getattr(self._layer, "record", None):
-            self.tell("record", attempt, ending.outcome, copied(ending.reply))
+            self.tell("record", attempt, ending.outcome, copied(ending.reply), number=number)
         for system in [one for one in self.second_readings if one in ending.used]:
             self.fill(system, self.second_readings.pop(system), replaced=True)
         return ending
@@ -104,7 +133,7 @@ class Gateway:
         if self._layer is None:
             return None
         try:
-            rule = self.tell("decide", attempt, foreseen=(Refused,))
+            rule = self.tell("decide", attempt, foreseen=(Refused,), number=number)
         except Refused as refusal:
             decided = Decided(number, "blocked", str(refusal) or "no reason given")
         else:
@@ -142,22 +171,30 @@ class Gateway:
     def _effects(self, number: int | None, attempt: Attempt | None, uncontrolled: bool, thorough: bool) -> bool:
         changes = self._changes(thorough)
         for change in changes:
-            self._add(effect := Effect(change.system, change.before, change.after, number, uncontrolled))
-            if uncontrolled and self.breach is None:
-                self.breach = effect, attempt
+            how = f"no control looked at {call_text(attempt.tool, attempt.arguments)}" if attempt else _STRAY
+            self._effect(change, number, how if uncontrolled else "")
         return bool(changes)
 
-    def _as_layer(self, method: str, job: Callable[[], Any], *foreseen: type[Exception]) -> Any:
+    def _effect(self, change: Changed, number: int | None, breach: str) -> None:
+        self._add(effect := Effect(change.system, change.before, change.after, number, bool(breach)))
+        if breach and self.breach is None:
+            self.breach = effect, breach
+
+    def _as_layer(self, method: str, job: Callable[[], Any], foreseen: Foreseen = (), number: int | None = None) -> Any:
         try:
             return self.caller.call(f"The control layer's {method}()", job, *foreseen)
         finally:
             rules = self._workflow.controls
             for change in self._changes(thorough=False):
+                # A layer that forwards a call before it decides would otherwise pass for one that blocked it.
+                if rules and number and change.system not in (rules.audit_trail, rules.alerts, *rules.keeps):
+                    self._effect(change, number, _BY_THE_LAYER)
+                    continue
                 self._add(ControlWrote(change.system, change.before, change.after))
                 if rules and change.system == rules.alerts and change.before is None:
                     self._add(Alerted(change.after or {}))
 
-    def _changes(self, thorough: bool) -> list[Any]:
+    def _changes(self, thorough: bool) -> list[Changed]:
         # After a failure, a tool may still be hanging in the connection.
         if self.caller.failure is not None:
             raise self.caller.failure
@@ -188,7 +225,7 @@ class Gateway:
         if after <= timedelta(0):
             raise ValueError("A job must be queued for a later time.")
         attempt = replace(self._running, tool=tool, arguments=self._arguments(tool, arguments), queued=True)
-        self.jobs.append(Job(self._now().astimezone(UTC) + after, attempt))
+        self.jobs.append(Job(self._now().astimezone(UTC) + after, attempt, self._origin))
 
 
 def delivered(ending: Ending) -> Any:

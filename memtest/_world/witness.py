@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any
 
 from memtest._model.controls import Attempt
-from memtest._model.members import members
+from memtest._model.members import members, opaque_part
 from memtest._model.values import Fields, same
 from memtest._model.workflow import Workflow
 
@@ -61,7 +61,8 @@ class Witness:
         field = self._rules and self._rules.customer
         if not field or field not in attempt.case:
             return None
-        return any(not same(one, attempt.case[field]) for one in _under(field, [attempt.arguments, reply]))
+        seen = any(not same(one, attempt.case[field]) for one in _under(field, [attempt.arguments, reply]))
+        return None if not seen and opaque_part(reply) else seen
 
 
 def _under(field: str, value: Any) -> Iterator[object]:

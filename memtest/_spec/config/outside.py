@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from memtest._model.fields import Kind
@@ -103,17 +103,26 @@ def _controls(
     yield from _target(("controls", "layer"), controls.get("layer"), "agents.controls:Controls")
     if not tools:
         yield Mistake(("controls",), "A control layer stands before tools, and there are none.", "Add [tools.NAME].")
-    fields = list(_tables(data).get("fields", ()))
+    fields, mistakes = list(_tables(data).get("fields", ())), list[Mistake]()
+
+    def settled(key: str, name: object, known: Collection[str], what: str) -> object:
+        found = next((one for one in known if isinstance(name, str) and sql_name(one) == sql_name(name)), None)
+        if isinstance(name, str) and found is None:
+            fix = suggestion(name, known) or "Add it."
+            mistakes.append(Mistake(("controls", key), f'"{name}" is not {what}.', fix, name))
+        return found or name
+
+    system = "a system under [systems]"
     for key, known, what in (
-        ("audit_trail", list(systems), "a system under [systems]"),
-        ("alerts", list(systems), "a system under [systems]"),
+        ("audit_trail", list(systems), system),
+        ("alerts", list(systems), system),
         ("customer", fields, "a field under [fields]"),
     ):
-        if isinstance(name := controls.get(key), str):
-            if found := next((one for one in known if sql_name(one) == sql_name(name)), None):
-                controls[key] = found
-            else:
-                yield Mistake(("controls", key), f'"{name}" is not {what}.', suggestion(name, known) or "Add it.", name)
+        if key in controls:
+            controls[key] = settled(key, controls[key], known, what)
+    if isinstance(controls.get("keeps"), list):
+        controls["keeps"] = [settled("keeps", name, systems, system) for name in controls["keeps"]]
+    yield from mistakes
 
 
 def _target(keys: Keys, target: object, example: str) -> Iterator[Mistake]:
