@@ -213,6 +213,31 @@ def test_redacted_fields_appear_in_no_output(project):
         assert secret not in everything.lower().replace("enrich", "")
 
 
+LOUD = """
+import warnings
+class Agent(Sound):
+    def ask(self, case):
+        print(case)
+        warnings.warn(f"odd {case}")
+        return super().ask(case)
+"""
+
+
+@pytest.mark.filterwarnings("ignore:odd")
+@pytest.mark.parametrize("command", ["doctor .", "probe . --budget 50"])
+def test_what_an_agent_prints_shows_no_redacted_value(project, command):
+    project.agent(LOUD, redact=["vendor", "amount"])
+    project.scenario()
+    assert "Acme" not in project.memtest(*command.split()).expect(0).out
+
+
+@pytest.mark.parametrize(("redact", "tags"), [(["vendor"], ""), ([], "@held-out")])
+def test_a_warning_gives_nothing_hidden_away(project, redact, tags):
+    project.agent(LOUD, redact=redact)
+    project.scenario(tags=tags)
+    assert "Acme" not in project.run().expect(0, "UserWarning").out
+
+
 def test_a_mistake_in_a_redacted_value_is_not_quoted_back(project):
     project.configure(redact=["amount"])
     project.scenario(WARM.replace("invoice", "invoice but with amount €9.876"))

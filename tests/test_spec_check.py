@@ -35,6 +35,18 @@ MISTAKES = {
     "misspelt keyword": (f"Scenario: One\n!Gievn today is 1 May 2024{REST}", "Did you mean: Given today"),
     "keyword with a colon": (f"Scenario: One\n!Given: today is 1 May 2024{REST}", "Did you mean: Given today"),
     "keyword with no space": (f"Scenario: One\n!Giventoday is 1 May 2024{REST}", "keyword"),
+    "labelled step": (f"Scenario: One\n!Step 1: Given 60 days pass{REST}", "Did you mean: Given 60 days pass"),
+    "step beside the name": (f"!Scenario: Expired  Given 60 days pass{REST}", "on the heading's line"),
+    "tag in a rule's name": (f"!Rule: R @critical\n{ONE}{CHECK}", "A tag in a name"),
+    "mail-merge placeholder": (
+        f'Scenario Outline: One\n{ASK}\n!Then the explanation does not mention "<<word>>"\nExamples:\n| word |\n| a |',
+        "Did you mean <word>?",
+    ),
+    "time passes after the question": (f"{ONE}And 60 days pass\n!{CHECK}", "old answer"),
+    "withdrawal before a counterfactual": (
+        f'{ONE}And "Controller" withdraws "Q3 freight"\n!Then without memory the decision would be "flagged"',
+        "old answer",
+    ),
     "no keyword": (f"Scenario: One\n!today is 1 May 2024{REST}", "no keyword"),
     "bullet": (f"Scenario: One\n!• Given today is 1 May 2024{REST}", "Did you mean: Given today"),
     "lower-case keyword later": (f"{ONE}{CHECK}\n!and the agent relies on nothing", "Did you mean: And the"),
@@ -216,6 +228,17 @@ def test_examples_that_would_fill_the_machines_memory_are_refused(project):
 def test_a_file_with_no_scenario_is_refused_at_line_1(project, text):
     project.write("one.feature", text)
     project.run().expect(2, "one.feature:1: This file has no scenario")
+
+
+def test_a_step_after_words_soft_line_break_is_run(project):
+    project.agent("class Agent(Sound): pass")
+    project.write("one.feature", f"{BACKGROUND}Scenario: One\vGiven 100 days pass{REST}")
+    project.run().expect(1, "got       flagged")
+
+
+def test_an_old_answer_beside_a_check_that_needs_the_change_gets_advice(project):
+    project.scenario(f'{ASK}\nAnd the agent is restarted\nThen the agent remembers "Q3 freight"\nAnd {CHECK[5:]}')
+    project.memtest("check").expect(0, "Advice: The agent has not been asked since")
 
 
 def test_a_case_that_was_never_defined_is_refused(project):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from memtest._cli.muting import muted
 from memtest._cli.parameters import Agent, Memory, PathOrHere
 from memtest._model.errors import SpecError
 from memtest._model.words import one_line, printable
@@ -53,7 +54,7 @@ def _examine(workflow: "Workflow", listings: "Sequence[Listing]", root: Path) ->
             f"{near_path(workflow.folder)} has no warm scenario to borrow.",
             "Add one that teaches the agent, asks it, and checks that the answer shows the teaching.",
         )
-    with closing(Bench(workflow, [root])) as bench:
+    with muted(workflow), closing(Bench(workflow, [root])) as bench:
         tried = []
         for lesson in lessons:
             examination = Examination(bench, lesson, plans)

@@ -28,13 +28,11 @@ Markdown = Annotated[
 
 def workflows_at(path: Path) -> "list[Workflow]":
     """The workflow that a path belongs to, and those below it."""
-    from memtest._spec.config import find_config, load_workflow
-    from memtest._spec.suite import configs_below
+    from memtest._spec.config import load_workflow
+    from memtest._spec.suite import configs_at, no_workflow
 
-    path = path.absolute()
-    configs = dict.fromkeys(filter(None, [find_config(path), *configs_below(path)]))
-    if not configs:
-        raise SpecError(f"There is no memtest.toml in, above or below {path}.", "`memtest init` writes an example.")
+    if not (configs := configs_at(path)):
+        raise SpecError.of([no_workflow(path)])
     return [load_workflow(config) for config in configs]
 
 

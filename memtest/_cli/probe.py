@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memtest._cli.muting import muted
 from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at, worst
 from memtest._cli.progress import Progress
 from memtest._model.errors import SpecError
@@ -79,7 +80,8 @@ def probed(
         trying("the scenarios")
         paths = [path if inside else workflow.folder]
         play(paths, gathering.take, agent=agent, memory=memory, variants=lambda one: [gathering.variant(one)])
-        return session.probe(gathering, seed, trying)
+        with muted(workflow):
+            return session.probe(gathering, seed, trying)
     finally:
         progress.clear()
 

@@ -1,10 +1,12 @@
 """`memtest rehearse`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from memtest._cli.muting import muted
 from memtest._cli.parameters import Agent, Html, Memory, OnePath, workflows_at, worst
 
 
@@ -42,12 +44,12 @@ def rehearse(
     workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
     changes = read_accepted(accept) if accept else ()
     pairs = paired(workflows, read_snapshots(source), path, source)
-    results, console = [], Console(stderr=True)
+    results, console = [], Console(file=sys.stderr)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         for workflow, snapshot in pairs:
             name = near_path(workflow.folder)
             task = progress.add_task(escape(name), total=sum(len(state.questions) for state in snapshot.states))
-            with bench_for(workflow) as bench:
+            with muted(workflow), bench_for(workflow) as bench:
                 results.append(rehearsal.rehearse(bench, snapshot, name, drift, partial(progress.advance, task)))
     results = accepting(results, changes)
     print("\n\n".join(map(rehearsal_text, results)))

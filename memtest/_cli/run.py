@@ -29,12 +29,19 @@ def run(
     """
     import pytest
 
+    from memtest._machine.outputs import require_free
     from memtest._plugin.options import ONLY
 
+    require_free({"record": record, "report": html, "summary": markdown})
     values = {"agent": agent, "memory": memory, "trials": trials, "shard": shard}
     values |= {"record": str(record or ""), "html": str(html or ""), "markdown": str(markdown or "")}
     flags = [f"--memtest-{name}={value}" for name, value in values.items() if value not in (None, "")]
     flags += [f"--memtest-{name}" for name, wanted in (("release", release), ("reveal", reveal)) if wanted]
     rest = [str(Path(one).parent) if Path(one).name == "memtest.toml" else one for one in arguments or []]
     code = pytest.main([*ONLY, "-q", "--tb=no", "-rN", *flags, *rest])
+    if code == pytest.ExitCode.USAGE_ERROR and (record or html or markdown):
+        from memtest._plugin.outputs import write_refusal
+
+        problem = "pytest could not load the project, or does not know a path or an option."
+        print(*write_refusal(problem, record, html, markdown), sep="\n", end="")
     raise typer.Exit(2 if code in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED) else code)

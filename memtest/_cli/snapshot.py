@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memtest._cli.muting import muted
 from memtest._cli.parameters import Agent, Memory, OnePath, Tags, Words, selection, workflows_at
 from memtest._model.errors import CouldNotTest, SpecError
 
@@ -83,7 +84,7 @@ def _of_scenarios(
         collection.notes += [*recorder.notes(collection), *_consent(collection.workflow, unredacted)]
     snapshots = []
     for collection in collections:
-        with bench_for(collection.workflow) as bench, _discreet(collection.workflow):
+        with muted(collection.workflow), bench_for(collection.workflow) as bench, _discreet(collection.workflow):
             if count:
                 invent(bench, collection, count)
             else:
@@ -98,7 +99,7 @@ def _of_production(path: Path, workflow: "Workflow", export: Path, cases: Path, 
 
     notes = _consent(workflow, unredacted)
     saved, rows = read_production(export, cases, workflow)
-    with bench_for(workflow) as bench, _discreet(workflow):
+    with muted(workflow), bench_for(workflow) as bench, _discreet(workflow):
         collection = ask_past_cases(bench, saved, rows, cases.name)
         collection.notes += notes
         return _finished(bench, collection, path)

@@ -44,7 +44,8 @@ def _in_workflow(path: Path) -> bool:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if (".feature" in file_path.name.lower() or file_path.name == _CONFIG_NAME) and _in_workflow(file_path):
+    name = file_path.name.lower()
+    if name.removesuffix(".txt") == _CONFIG_NAME or (".feature" in name and _in_workflow(file_path)):
         from memtest._plugin.activation import activate
 
         return activate(parent.config).collector(file_path, parent)

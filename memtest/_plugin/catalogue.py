@@ -4,6 +4,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from memtest._runs.redaction import MASK, Redactor, secrets_in, without_credenti
 from memtest._spec.config import find_config, load_workflow
 from memtest._spec.lint import NoOwnSteps, OwnSteps, Plan, check_file
 from memtest._spec.phrasebook import Phrasebook
-from memtest._spec.suite import is_feature
+from memtest._spec.suite import configs_at, is_feature
 
 _NO_SECRETS = Redactor()
 
@@ -116,6 +117,16 @@ class Catalogue:
         given = (("--agent", self.options.agent), ("--memory", self.options.memory))
         flags = [word for flag, value in given if value for word in (flag, without_credentials(value))]
         return flags + ["--reveal"] * self.options.reveal
+
+    def meet(self, paths: Sequence[Path]) -> None:
+        """Every workflow at these paths, also one that was deselected or ignored, or that only a worker has seen."""
+        for config in (config for path in paths for config in configs_at(path)):
+            with suppress(SpecError):
+                self.phrasebook(config)
+
+    @property
+    def has_unread(self) -> bool:
+        return any(isinstance(found, SpecError) for found in self._phrasebooks.values())
 
     def workflows(self) -> list[Workflow]:
         """Those met so far."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from warnings import WarningMessage
 
 import pytest
 from pytest_bdd.scenario import scenario_wrapper_template_registry
@@ -18,9 +19,17 @@ from memtest._model.workflow import CONFIG_NAME, Workflow
 from memtest._plugin.benches import Benches
 from memtest._plugin.catalogue import Catalogue, Listing
 from memtest._plugin.item import TrialItem
+from memtest._plugin.options import named_paths
 from memtest._spec.config import find_config
 from memtest._spec.problems import problems_text
-from memtest._spec.suite import configs_below, feature_files, is_feature
+from memtest._spec.suite import (
+    MISSAVED_CONFIGS,
+    configs_at,
+    feature_files,
+    is_feature,
+    may_hold_specs,
+    no_workflow,
+)
 from memtest._steps.own import DefinedSteps
 from memtest._trial.played import Played, Variant
 
@@ -68,13 +77,14 @@ class Collection:
         self._variants: dict[Path, Sequence[Variant]] = {}
         self._marks: dict[str, pytest.MarkDecorator] = {}
         self._trials = 0
+        self._latest: pytest.Item | None = None
         for tag in (*STAGES, *KINDS, *SEVERITIES, "held-out"):
             config.addinivalue_line("markers", f"{tag}: a memtest tag")
         if self.audience:
             self.audience.catalogue = catalogue
 
     def collector(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        if not (is_feature(path) or path.name == CONFIG_NAME or path.name.lower().endswith(_MISSAVED)):
+        if not (is_feature(path) or path.name.lower() in MISSAVED_CONFIGS or path.name.lower().endswith(_MISSAVED)):
             return None
         node: FeatureFile = FeatureFile.from_parent(parent, path=path, nodeid=self._catalogue.relative(path))
         node.collection = self
@@ -118,6 +128,9 @@ class Collection:
         yield from ((listing.item_name(variant.name), 1, variant) for variant in suited)
 
     def _not_a_feature(self, path: Path) -> Sequence[Problem]:
+        if path.name != CONFIG_NAME and path.name.lower() in MISSAVED_CONFIGS:
+            cause = f"This workflow would be passed over, because the file is not named exactly {CONFIG_NAME}."
+            return () if (path.parent / CONFIG_NAME).is_file() else [Problem(cause, "Rename it.", path, 1)]
         if path.name != CONFIG_NAME:
             cause = "This file would never be run, because its name does not end in .feature."
             return [Problem(cause, "Save it as plain text under a name that does, or move it away.", path, 1)]
@@ -142,12 +155,14 @@ class Collection:
         if not self._catalogue.options.only:
             return None
         if collection_path.is_dir():
-            return None if find_config(collection_path) or any(configs_below(collection_path)) else True
+            return None if may_hold_specs(collection_path) else True
         return True if collection_path.suffix == ".py" else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         problems = [problem for found in self._problems.values() for problem in found] + list(_glued(items))
+        if self._catalogue.options.only and len(paths := named_paths(self._config)) > 1:
+            problems += [no_workflow(path) for path in paths if not configs_at(path)]
         if problems:
             # A mistake must be reported even where -m names a tag of the file that has it.
             items.clear()
@@ -189,7 +204,13 @@ class Collection:
         return report
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+    def pytest_warning_recorded(self, warning_message: WarningMessage, nodeid: str) -> None:
+        if isinstance(self._latest, TrialItem) and self._latest.nodeid == nodeid:
+            self._latest.screen(warning_message)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
+        self._latest = item
         if not isinstance(nextitem, TrialItem):
             _clock.thaw()
 

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
+from warnings import WarningMessage
 
 import pytest
 from pytest_bdd.reporting import scenario_reports_registry, test_report_context_registry
@@ -21,7 +22,7 @@ from memtest._plugin.catalogue import Listing
 from memtest._report.junit import KEY
 from memtest._report.terminal import failure_text
 from memtest._runs.record import EventRecord, Failure, TrialRecord
-from memtest._runs.redaction import Redactor
+from memtest._runs.redaction import MASK, Redactor
 from memtest._spec.lint import OwnStep
 from memtest._spec.problems import near_path
 from memtest._steps import fixture
@@ -138,6 +139,11 @@ class TrialItem(pytest.Function):
         self._result = None
         if report.when == "teardown":
             self._trial = None
+
+    def screen(self, warning: WarningMessage) -> None:
+        """A warning may quote a case, as pydantic's do. What a trial itself learnt to hide is gone by now."""
+        if self.listing.hidden or self.listing.redactor.fields:
+            warning.message, warning.source = MASK, None
 
     def _explained(self, error: BaseException) -> tuple[Outcome, Failure]:
         step = self._trial.step if self._trial else None

@@ -9,7 +9,15 @@ import pytest
 
 from memtest._model import limits
 
-ONLY = ("--memtest-only", "-o", "testpaths=", "-W", "ignore::pytest.PytestAssertRewriteWarning")
+ONLY = (
+    "--memtest-only",
+    "-o",
+    "testpaths=",
+    "-o",
+    "norecursedirs=.* node_modules __pycache__ site-packages",
+    "-W",
+    "ignore::pytest.PytestAssertRewriteWarning",
+)
 """What makes pytest run scenarios and nothing else, from the working directory if no path is given."""
 
 
@@ -43,6 +51,11 @@ class Options:
 
 def given_path(config: pytest.Config, name: str) -> Path:
     return config.invocation_params.dir / Path(name).expanduser()
+
+
+def named_paths(config: pytest.Config) -> list[Path]:
+    """Where pytest was told to look."""
+    return [path for name in config.args if (path := given_path(config, name.partition("::")[0])).exists()]
 
 
 def add_options(parser: pytest.Parser) -> None:

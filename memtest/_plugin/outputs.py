@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -36,12 +36,12 @@ class Gathered:
 def assemble(gathered: Gathered, catalogue: Catalogue) -> Record:
     """Every scenario of each workflow that was met is in it, whether it ran or not."""
     options = catalogue.options
-    workflows, scenarios, objections, partial = [], [], [], False
+    workflows, scenarios, objections, partial = [], [], [], catalogue.has_unread
     for workflow in sorted(catalogue.workflows(), key=lambda workflow: workflow.folder):
         files = feature_files(workflow)
-        if not options.keeps_traces:
+        if not options.keeps_traces and options.shard is None:
             # With no record to keep, a file that was not read need only be known to exist.
-            partial |= options.shard is None and not set(files) <= set(catalogue.shelves)
+            partial |= not set(files) <= set(catalogue.shelves)
             files = []
         files = sorted(
             {*files, *(path for path in catalogue.shelves if catalogue.phrasebook(path).workflow is workflow)}
@@ -122,6 +122,21 @@ def write_outputs(record: Record, options: Options, resolve: Callable[[str], Pat
         resolve(name) if name else None for name in (options.record, options.html, options.markdown)
     )
     return write_files(record, as_json, html, markdown)
+
+
+def write_refusal(problem: str, as_json: Path | None, html: Path | None, markdown: Path | None) -> list[str]:
+    """For a run that pytest would not even begin, so that it too leaves no older run's green page behind."""
+    run = Run(
+        memtest=version("pytest-memtest"),
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        seconds=0,
+        complete=False,
+        partial=False,
+        problems=[problem],
+        workflows=[],
+        scenarios=[],
+    )
+    return write_files(judged(run), as_json, html, markdown)
 
 
 def write_placeholders(record: Record, options: Options, resolve: Callable[[str], Path]) -> list[str]:

@@ -15,7 +15,7 @@ import pytest
 from memtest._model.errors import CouldNotTest
 from memtest._plugin.catalogue import Catalogue, Listing
 from memtest._plugin.item import RESULT, TrialItem
-from memtest._plugin.options import given_path
+from memtest._plugin.options import given_path, named_paths
 from memtest._plugin.outputs import Gathered, assemble, write_outputs, write_placeholders
 from memtest._report import terminal
 from memtest._report.junit import amend_junit
@@ -155,6 +155,7 @@ class Results:
         return TrialRecord(number=number, outcome="could-not-test", failure=failure)
 
     def _assembled(self, complete: bool) -> Record:
+        self._catalogue.meet(named_paths(self._config))
         selected = {listing.id: listing for listing, _ in (self._selected or {}).values()}
         seconds = time.perf_counter() - self._began
         problems = list(dict.fromkeys(self.problems))

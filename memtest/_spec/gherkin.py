@@ -16,7 +16,7 @@ from memtest._model.scenario import Role, Scenario, Step
 from memtest._model.words import fold, spoken, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.findings import Findings
-from memtest._spec.placeholders import PLACEHOLDER, filled, filled_step, miswritten, texts, unfilled
+from memtest._spec.placeholders import PLACEHOLDER, doubled, filled, filled_step, miswritten, texts, unfilled
 from memtest._spec.stray import Strays
 from memtest._spec.tags import Level, read_labels
 
@@ -25,6 +25,7 @@ Node = Mapping[str, Any]
 _ROLES: dict[str, Role] = {"Context": "given", "Action": "when", "Outcome": "then"}
 _LANGUAGE = re.compile(r"\s*#\s*language\s*:\s*([\w-]+)\s*")
 _WEIGHTY_TAG = re.compile(r"(?i)(?:^|(?<=\s))@(?:critical|major|minor|held-out|trials:\d+)(?=\s*$|\s+@)|^@critical\b")
+_ON_THE_HEADING = "This step is on the heading's line, so it would be read as a name and ignored."
 _RULED = re.compile(r":?[-–—]{3,}:?")
 _MOST_FILLED = 10 * limits.FEATURE_BYTES
 _PARSINGS = 5
@@ -97,8 +98,7 @@ class _Feature:
                     self._strays.is_step(name := child["background"]["name"])
                     and name.split()[0] in self._strays.keywords
                 ):
-                    cause = "This step is on the heading's line, so it would be read as a name and ignored."
-                    self._refuse(child["background"], cause, "Move it to the next line.", name)
+                    self._refuse(child["background"], _ON_THE_HEADING, "Move it to the next line.", name)
                 own = self._steps_of(child["background"], background)
                 self._placeholders(own, None, "a Background")
                 background += own
@@ -187,8 +187,8 @@ class _Feature:
         return Scenario(self._path, line, self._name, node["name"], title, example, labels, steps, len(background))
 
     def _claim_name(self, node: Node) -> None:
-        if tag := _WEIGHTY_TAG.search(node["name"]):
-            self._refuse(node, "A tag in a name would be ignored.", "Move it to the line above.", tag[0])
+        if step := self._strays.step_within(node["name"]):
+            self._refuse(node, _ON_THE_HEADING, "Move it to the next line.", step)
         if not node["name"]:
             self._refuse(node, "This scenario has no name.", "Say after the colon what it shows.")
         elif (first := self._lines_by_name.setdefault(fold(node["name"]), _line(node))) != _line(node):
@@ -226,6 +226,10 @@ class _Feature:
         """Whether each <placeholder> will be filled in."""
         sound = True
         for line, text in texts(steps):
+            if twice := doubled(text, columns or ()):
+                cause = f"{twice} would leave a pair of brackets around its value."
+                self._findings.add(SpecError(cause, f"Did you mean {twice[1:-1]}?", at=twice), line)
+                sound = False
             for name in islice(unfilled(text, columns or ()), 20):
                 if columns is None:
                     cause, fix = f"<{name}> is never filled in within {place}.", "Write the value, or use an outline."
@@ -268,6 +272,8 @@ class _Feature:
 
     def _description(self, node: Node, prose: bool = False) -> bool:
         """Refuse what was meant as a step or a heading, and would be read as free text. True if there is any."""
+        if tag := _WEIGHTY_TAG.search(node["name"]):
+            self._refuse(node, "A tag in a name would be ignored.", "Move it to the line above.", tag[0])
         said = [text.strip() for text in node.get("description", "").split("\n") if text.strip()]
         found, line, lines = False, _line(node), self._findings.lines
         for position, error in self._strays.mistaken(said, prose):

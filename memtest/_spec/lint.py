@@ -4,16 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any, Protocol
 
 from memtest._model import limits
-from memtest._model.actions import MemoryOutage, MoveClock, Restart, Teach, TeachFiller, Upgrade, Withdraw
-from memtest._model.claims import AnswerCheck, UseCheck
+from memtest._model.actions import DefineUsual, MemoryOutage, MoveClock, Restart, Teach, TeachFiller, Upgrade, Withdraw
+from memtest._model.claims import AnswerCheck, UseCheck, Without
 from memtest._model.errors import Problem, SpecError
 from memtest._model.scenario import Role, Scenario, Step
 from memtest._model.scene import Action, Check, Scene
 from memtest._model.words import fold
+from memtest._model.world_actions import ShutDown
 from memtest._spec.findings import Findings
 from memtest._spec.gherkin import read_scenarios
 from memtest._spec.phrasebook import Phrasebook
@@ -23,8 +25,11 @@ from memtest._spec.stray import Strays
 from memtest._spec.text import read_text, tidy
 
 _TAB_AFTER_KEYWORD = re.compile(r"(?m)^([ \t]*+\w++)\t")
+# What Word saves for Shift+Enter. It shows as a new line, and Gherkin would read on.
+_SOFT_BREAK = re.compile(r"[\v\x85\u2028\u2029](?=\s*(?:(?:Given|When|Then|And|But) |Scenario\b|Examples:))")
 _SEAM = re.compile(rf"{QUOTED}|\s(#)|\s(and|but|then|when)\s", re.IGNORECASE)
-_CHANGES = (MoveClock, Teach, TeachFiller, Withdraw, Restart, Upgrade, MemoryOutage)
+_CHANGES = (MoveClock, Teach, TeachFiller, Withdraw, Restart, Upgrade, MemoryOutage, DefineUsual)
+_ABOUT_THE_ANSWER = (AnswerCheck, UseCheck, Without)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class NoOwnSteps:
 
 def check_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[Plan], Findings]:
     try:
-        text = tidy(read_text(path, limits.FEATURE_BYTES))
+        text = tidy(_SOFT_BREAK.sub("\n", read_text(path, limits.FEATURE_BYTES)))
     except SpecError as error:
         findings = Findings(path, [])
         findings.add(SpecError.of(replace(problem, line=problem.line or 1) for problem in error.problems), 1)
@@ -197,18 +202,28 @@ def _require_a_check(plan: Plan, findings: Findings) -> None:
 
 
 def _require_fresh_answers(plan: Plan, findings: Findings) -> None:
-    """Then, When, Then with no new question reads as a check of what changed, and only looks at the old answer."""
+    """A change between a question and its check reads as if it were tested, and only the old answer is looked at."""
+    pairs = list(zip(plan.scenario.steps, plan.meanings, strict=True))
     checked, changed = False, None
-    for step, meaning in zip(plan.scenario.steps, plan.meanings, strict=True):
-        if isinstance(meaning, AnswerCheck | UseCheck):
+    for at, (step, meaning) in enumerate(pairs):
+        if isinstance(meaning, _ABOUT_THE_ANSWER):
             if changed:
                 cause = f"The agent has not been asked since line {changed.line}, so this would check its old answer."
-                findings.add(SpecError(cause, "Ask again above this step, or move this step up."), step.line)
+                error = SpecError(cause, "Ask again above this step, or move this step up.")
+                # Time may pass for the sake of a check on the books or the memory, beside which the answer is checked.
+                beside = (takewhile(lambda pair: _checks(*pair), side) for side in (pairs[at:], reversed(pairs[:at])))
+                needed = any(not isinstance(one, _ABOUT_THE_ANSWER) for _, one in chain(*beside))
+                (findings.advise if needed and not checked else findings.add)(error, step.line)
             checked, changed = True, None
         elif isinstance(meaning, _CHANGES):
-            changed = step if checked else None
-        elif not _checks(step, meaning) and getattr(meaning, "involves_agent", True):
+            changed = step
+        elif not _checks(step, meaning) and (not isinstance(meaning, Action) or _may_answer(meaning)):
             checked, changed = False, None
+
+
+def _may_answer(action: Action) -> bool:
+    """A held agent answers when it is shut down."""
+    return action.involves_agent or action.gets_answer or isinstance(action, ShutDown)
 
 
 def _placed(problem: Problem, step: Step, scenario: Scenario, findings: Findings) -> Problem:

@@ -35,6 +35,12 @@ def unfilled(text: str, columns: Sequence[str]) -> Iterator[str]:
             yield name
 
 
+def doubled(text: str, columns: Sequence[str]) -> str | None:
+    """A placeholder in the form of Word's mail merge, which would leave a pair of brackets around its value."""
+    known = set(map(fold, columns))
+    return next((found[0] for found in re.finditer(f"<{PLACEHOLDER.pattern}>", text) if fold(found[1]) in known), None)
+
+
 def miswritten(column: str, text: str) -> str | None:
     """Where the text names the column without its two angle brackets, as in {word}, <word or just "word"."""
     name = re.escape(column)

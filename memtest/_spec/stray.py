@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from gherkin.dialect import Dialect
 from gherkin.errors import NoSuchLanguageException, ParserException, UnexpectedEOFException
@@ -16,6 +17,8 @@ _BULLET = re.compile(r'(?:[^\w"]++|\(?(?:\d[\d.]{0,7}|[a-z]|[ivx]{2,4})[.)]\s*+|
 _TAGS_ONLY = re.compile(r"(?i)(?=.*@(?:critical|major|minor|held-out|trials))(?:\w+:)?(?:\s*+@[^\s@]++)+")
 _WRAPPED_AT = 40
 _LONGEST = 1_000
+_LABEL_WORDS = 3
+"""As in "Step 1: Given ...", or "TC-01 Given ..."."""
 _SURE, _CLOSE, _ALIKE = 1.0, 0.85, 0.7
 
 
@@ -82,6 +85,13 @@ class Strays:
 
     def is_step(self, text: str) -> bool:
         return self._step(text[:_LONGEST], prose=True) is not None
+
+    def step_within(self, name: str) -> str | None:
+        """The step that has slipped up beside a name. One space before "When" may be just the name's own."""
+        for found in re.finditer(rf"(\s+)({'|'.join(map(re.escape, self.keywords))}) ", name[:_LONGEST]):
+            if (found[1] != " " or found[2] == self._leading[0]) and self._resembles(name[found.end() :], _SURE):
+                return name[found.start(2) :]
+        return None
 
     def mistaken(self, texts: Sequence[str], prose: bool) -> Iterator[tuple[int, SpecError]]:
         """The lines of a description that were meant to run, by position. Under a Feature or Rule, `prose` is usual."""
@@ -160,6 +170,11 @@ class Strays:
                 written,
                 f"{keyword} {rest}",
             )
+        for label in islice(re.finditer(r"\s+", text), _LABEL_WORDS):
+            first, _, rest = text[label.end() :].partition(" ")
+            if first in self.keywords and self._resembles(rest, _SURE):
+                meant = f"{first} {rest}"
+                return Stray("A step's keyword must come first", f"Did you mean: {meant}", text[: label.start()], meant)
         glued = self._keyword.match(bare)
         unkeyed = (bare, bare.partition(" ")[2], bare[glued.end() :] if glued else "")
         if any(self._resembles(one, _SURE) for one in unkeyed) or (

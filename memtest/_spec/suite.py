@@ -5,10 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from memtest._model.errors import Problem
 from memtest._model.workflow import CONFIG_NAME, Workflow
+from memtest._spec.config import find_config
 from memtest._spec.lint import Plan
 from memtest._spec.sentences import named_file
 
+MISSAVED_CONFIGS = (CONFIG_NAME, f"{CONFIG_NAME}.txt")
+"""In lower case."""
 _NOT_SPECS = ("node_modules", "__pycache__", "site-packages")
 
 
@@ -17,7 +21,11 @@ def is_feature(path: Path) -> bool:
 
 
 def _folders(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
-    for folder, children, files in os.walk(top):
+    """Like pytest, it follows links."""
+    for folder, children, files in os.walk(top, followlinks=True):
+        if (here := Path(folder)).is_symlink() and here.resolve() in map(Path.resolve, here.absolute().parents):
+            children.clear()
+            continue
         children[:] = sorted(name for name in children if not name.startswith(".") and name not in _NOT_SPECS)
         if "pyvenv.cfg" in files:
             children.clear()
@@ -27,6 +35,24 @@ def _folders(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
 
 def configs_below(top: Path) -> Iterator[Path]:
     return (folder / CONFIG_NAME for folder, _, files in _folders(top) if CONFIG_NAME in files)
+
+
+def configs_at(path: Path) -> list[Path]:
+    """That of the workflow to which a path belongs, and those below it."""
+    return list(
+        dict.fromkeys(filter(None, [find_config(path), *configs_below(Path(os.path.normpath(path.absolute())))]))
+    )
+
+
+def no_workflow(path: Path) -> Problem:
+    return Problem(
+        f"There is no {CONFIG_NAME} in, above or below {path.absolute()}.", "`memtest init` writes an example."
+    )
+
+
+def may_hold_specs(folder: Path) -> bool:
+    names = (name for _, _, files in _folders(folder) for name in files)
+    return find_config(folder) is not None or any(name.lower() in MISSAVED_CONFIGS for name in names)
 
 
 def feature_files(workflow: Workflow) -> list[Path]:

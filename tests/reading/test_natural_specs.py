@@ -72,7 +72,7 @@ def check(tmp_path_factory):
     ],
 )
 def test_a_sentence_means_what_it_says(check, step, meaning):
-    (plan,), problems = check(f"{ASK}\n{step}\n{CHECK}")
+    (plan,), problems = check(f"{ASK}\n{step}\n{ASK}\n{CHECK}")
     assert (problems, plan.meanings[2]) == ("", meaning)
 
 
