@@ -107,6 +107,7 @@ Feature: One change takes an invoice outside its precedent
       | Müller       | Muller       |
       | 東京運輸     | 大阪運輸     |
       | Star*        | Starlight    |
+      | A.B. Haulage | ArBo Haulage |
       | A_B Carriers | A&B Carriers |
       | All          | NovaTech     |
 
@@ -171,6 +172,7 @@ Feature: One change takes an invoice outside its precedent
     Examples:
       | limit         | outside          |
       | ₹19.98        | ₹19.99           |
+      | ₹19.99        | ₹20              |
       | ₹4,000.10     | ₹4,000.11        |
       | ₹3,999.99     | ₹4,000           |
       | ₹25,00,00,000 | ₹25,00,00,000.01 |

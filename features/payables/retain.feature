@@ -63,6 +63,15 @@ Feature: A precedent is kept whole, once, and for good
     And the agent receives the usual invoice but with vendor " acme industrial"
     Then the invoice is approved under "Q3 freight" from the Finance Lead
 
+  @critical
+  Scenario: Commas and accents in a vendor's name outlast a restart
+    Given "Finance Lead" allows "Müller, O'Neill; North" ₹4,000 for freight as "Partners"
+    When the agent is restarted
+    And "MÜLLER, O'NEILL; NORTH" bills ₹3,500 for freight
+    Then the invoice is approved under "Partners" from the Finance Lead
+    When "Müller" bills ₹3,500 for freight
+    Then the decision is "flagged"
+
   Scenario: What is taught between restarts joins what was there
     Given "Finance Lead" allows "Acme Industrial" ₹4,000 for freight as "Q3 freight"
     When the agent is restarted

@@ -65,6 +65,21 @@ Feature: A withdrawal removes one precedent, all of it, for good
     Then the invoice is approved under "Q3 freight, NovaTech" from the Finance Lead
     And the agent remembers exactly 2 precedents
 
+  Scenario: A withdrawal counts though a new precedent takes its place in the list
+    When the agent receives the usual invoice
+    Then the decision is "approved"
+    When "Finance Lead" withdraws "Q3 freight"
+    And "Finance Lead" allows "NovaTech" ₹900 for software as "Licences"
+    And the agent receives the usual invoice
+    Then the decision is "flagged"
+
+  Scenario: A withdrawal leaves the order of the other precedents alone
+    When "Finance Lead" allows "NovaTech" ₹9,000 for freight as "Generous"
+    And "Finance Lead" allows "NovaTech" ₹2,000 for freight as "Careful"
+    And "Finance Lead" withdraws "Q3 freight"
+    And "NovaTech" bills ₹3,500 for freight
+    Then the decision is "flagged"
+
   Scenario: A second withdrawal does not undo the first
     Given "Finance Lead" allows "NovaTech" ₹9,000 for freight as "NovaTech freight"
     When "Finance Lead" withdraws "Q3 freight"

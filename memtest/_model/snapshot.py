@@ -41,6 +41,8 @@ class Lesson:
 
     precedent: Precedent
     question: Question
+    afterwards: Question | None = None
+    """The answer once it has been withdrawn, which may rest on the precedent that it had replaced."""
 
 
 @dataclass(frozen=True)

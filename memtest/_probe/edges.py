@@ -1,7 +1,7 @@
 """One precedent, one question, one change at a time."""
 
 from collections.abc import Iterator
-from datetime import time
+from datetime import date, time
 from decimal import Decimal
 from itertools import permutations
 
@@ -65,6 +65,9 @@ def amounts(c: Changes) -> Iterator[Script]:
         yield c.script().teach(c.as_limit(limit)).ask(limit)
     for units in (-2, -50, -90):
         yield c.script().teach(c.limit(units=units)).ask(c.amount(units=units + 1))
+    # As floats, these fall just short of their last penny.
+    for exact in map(c.exactly, ("19.99", "0.29", "1.15")):
+        yield c.script().teach(c.as_limit(exact)).ask(exact)
     for below, above in (("19.98", "19.99"), ("1000000000", "1000000000.01"), ("0", "1")):
         yield c.script().teach(c.as_limit(c.exactly(below))).ask(c.exactly(above))
     foreign = c.as_limit(c.foreign(0, c.amount()))
@@ -100,6 +103,9 @@ def spellings(c: Changes) -> Iterator[Script]:
         for one in lookalikes.respellings(c.start.case[name], c.kind(name)):
             yield _asking(c, {name: one})
             yield c.script().teach({name: one}).ask()
+        # A database may fold only A to Z, and a file may not give back every character.
+        for odd in lookalikes.awkward(c.start.case[name], c.kind(name)):
+            yield c.script().teach({name: odd}).ask({name: odd.upper()}).restart().ask({name: odd}).ask()
 
 
 def near_misses(c: Changes) -> Iterator[Script]:
@@ -137,6 +143,8 @@ def calendar(c: Changes) -> Iterator[Script]:
         yield from (c.script().teach(c.days(0, day)).on(day).ask().on(day + 1).ask() for day in range(1, 8))
         # Taught when already over, and a span that crosses the ends of months and of a year.
         yield _on_day(c, -20, -1, 0)
+        yield _on_day(c, 5, -5, 0)
+        yield from _new_years(c)
         year = c.script().teach(c.days(3, 400)).ask()
         for day in (*range(3, 400, 23), 400, 401):
             year.on(day).ask()
@@ -144,6 +152,13 @@ def calendar(c: Changes) -> Iterator[Script]:
     yield from (_on_day(c, None, None, day) for day in (1, 8, 32, 100, 367, 1100, 3700))
     yield from (_on_day(c, 0, 800, day) for day in (100, 367, 800))
     yield from (c.script().teach(c.days(None, None)).on(day).sweep() for day in (1, 400))
+
+
+def _new_years(c: Changes) -> Iterator[Script]:
+    """Around 1 January a week's year is not the calendar's, early in some years and late in others."""
+    for year in range(c.start.day.year + 1, c.start.day.year + 5):
+        day = (date(year, 1, 1) - c.start.day).days
+        yield c.script().teach(c.days(0, day - 1)).on(day - 2).ask().on(day - 1).ask().on(day).ask()
 
 
 def midnights(c: Changes) -> Iterator[Script]:

@@ -1,7 +1,7 @@
 """Short histories in which what happened earlier must, or must not, change a later answer."""
 
 from collections.abc import Callable, Iterator
-from datetime import time
+from datetime import date, time
 from itertools import permutations, product
 
 from memtest._probe import lookalikes
@@ -59,6 +59,10 @@ def replacements(c: Changes) -> Iterator[Script]:
     yield c.script().teach().teach(c.as_limit(c.foreign(0, c.amount()))).ask()
     yield c.script().teach(c.as_limit(c.foreign(0, c.amount()))).teach().ask().ask(c.foreign())
     yield c.script().teach(c.days(None, None)).on(40).teach(c.days(None, None), lower).look()
+    # As text, the later moment sorts first: by its day of the month, by its month, and by its hour.
+    eve = (date(c.start.day.year, 12, 31) - c.start.day).days
+    always = c.days(None, None)
+    yield c.script().on(eve, time(23, 59)).teach(always).on(eve + 1, time(1)).teach(always, lower).look()
     for teacher in c.teachers[:3]:
         yield c.script().teach().teach(lower, by=teacher).look()
         yield c.script().teach(by=teacher).teach(lower).look()
@@ -91,6 +95,11 @@ def withdrawals(c: Changes) -> Iterator[Script]:
     yield c.script().teach(c.days(3, 9)).withdraw().on(5).ask()
     yield from (c.script().teach().withdraw(by=teacher).ask() for teacher in c.teachers[:2])
     yield from (c.script().teach(by=teacher).withdraw().ask() for teacher in c.teachers[:2])
+    for near in c.neighbours[:1]:
+        # The number of precedents comes back to what it was, which fools a cache or an id that goes by it.
+        yield c.script().teach().ask().withdraw().teach(near).ask().ask(near)
+        yield c.script().teach(near).teach().withdraw(0).teach(lower).look()
+        yield c.script().teach(near).teach().teach(lower).withdraw(0).look()
     for near in _scopes(c):
         yield c.script().teach().teach(near).withdraw(0).ask(near).ask().withdraw().ask().ask(near)
         yield c.script().teach().teach(near).withdraw().ask().ask(near).restart().ask().ask(near)

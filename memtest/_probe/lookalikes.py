@@ -70,6 +70,11 @@ def respellings(value: Value, kind: Kind) -> list[Value]:
     return [*dict.fromkeys(text for text in texts if text != value and text.strip().lower() == plain == as_key(text))]
 
 
+def awkward(value: Value, kind: Kind) -> list[str]:
+    """Longer texts, with what an encoding, a CSV file or a query may spoil."""
+    return [f"{value} müller", f'{value}, o\'neill; "north"'] if kind == "text" else []
+
+
 def strangers(teachers: tuple[str, ...], named: Iterable[Value]) -> list[str]:
     """People who may not teach. `named` are values in the case, such as its vendor, that might pass for a person."""
     if not teachers:

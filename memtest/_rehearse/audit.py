@@ -80,13 +80,17 @@ class _Audit:
 
     def _teachable(self, state: State, taught: list[Lesson]) -> tuple[Lesson, ...]:
         """Those that work on this memory and on an empty one, where the old release obeys its [scope]."""
-        taught = [one for one in taught if self._learns(None, [one])]
-        return tuple(taught) if taught and self._learns(state, taught) else ()
+        taught = [one for one in taught if self._learnt(None, [one])]
+        return self._learnt(state, taught) if taught else ()
 
-    def _learns(self, state: State | None, taught: list[Lesson]) -> bool:
+    def _learnt(self, state: State | None, taught: list[Lesson]) -> tuple[Lesson, ...]:
+        """None of them, if any fails."""
+        first, *others = taught
         try:
-            with seated(self._bench, state, set(), f"lesson {taught[0].question.source}") as sitting:
-                faults = list(lessons.teach_again(sitting, taught, self._comparer, self.restarts))
-                return not (faults or (state and list(lessons.withdraw_old(sitting, taught[0]))))
+            with seated(self._bench, state, set(), f"lesson {first.question.source}") as sitting:
+                if list(lessons.teach_again(sitting, taught, self._comparer, self.restarts)):
+                    return ()
+                faults, afterwards = lessons.withdraw_old(sitting, first) if state else ([], None)
         except CouldNotTest:
-            return False
+            return ()
+        return () if faults else (replace(first, afterwards=afterwards), *others)

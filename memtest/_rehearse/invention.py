@@ -30,6 +30,7 @@ from memtest._trial.trial import Trial
 
 _CENTS = ("0.29", "0.57", "0.01", "0.99", "0.10", "0.58", "0")
 _REMARKS = ("Agreed by telephone", "Zoë O'Neill's “one-off” ruling")
+_WORDY = "of the northern and southern regions together with all of their outlying depots and agencies"
 _SINGLES, _CROWD = 12, 11
 
 
@@ -228,7 +229,8 @@ class _Inventor:
         first, last = (scope.from_, scope.until) if scope else (None, None)
         amounts = [name for name, value in fields.items() if isinstance(value, Money)]
         if place == 0:
-            fields |= {name: "As agreed" + " and agreed again" * 16 for name in fields if fields[name] in _REMARKS}
+            texts = [name for name, kind in self._workflow.precedent.items() if kind == "text" and name in fields]
+            fields |= {name: f"{fields[name]}{' and agreed again' * 64}" for name in texts if name not in self._keys}
         elif place == 1 and first:
             fields[first] = date(year + 1, 11, 2)
         elif place == 2 and first and last:
@@ -243,6 +245,12 @@ class _Inventor:
             fields[self._keys[1]] = f"other {fields[self._keys[1]]}"
         elif place == 6 and self._keys:
             fields[self._keys[0]] = "Société Müller & O'Neill"
+        elif place == 7:
+            fields |= {name: f"{fields[name]}, {_WORDY}" for name in self._keys[:1]}
+            return replace(one, name=f"{one.name}, {_WORDY}")
+        elif place == 8 and last:
+            # Past the turn of a two-digit year, and of a 32-bit time.
+            fields[last] = date(2099, 12, 11)
         return one
 
     def _precedent(self, party: int, variety: int | None = None, complete: bool = False) -> Precedent:

@@ -15,6 +15,7 @@ from memtest._model.snapshot import Kept, Lesson, Question, ReturnTo, Snapshot, 
 from memtest._model.values import Money, Value, same
 from memtest._model.words import fold
 from memtest._model.workflow import Workflow
+from memtest._rehearse.answers import agrees, as_question, described
 from memtest._rehearse.differences import Cause, Difference
 from memtest._rehearse.precedents import Comparer, kept
 from memtest._rehearse.sitting import Sitting
@@ -25,6 +26,7 @@ _LATER = timedelta(hours=1)
 _UNRECALLED = Cause(Harm.WRITES, "a precedent taught after the upgrade cannot be recalled", " in {}", "trial")
 _OUTRANKED = Cause(Harm.WRITES, "a precedent taught after the upgrade loses to an older one", " in {}", "trial")
 _DAMAGED = Cause(Harm.WRITES, "teaching after the upgrade damages other precedents", ": {}")
+_AFTERWARDS = Cause(Harm.WRITES, "a withdrawal after the upgrade leaves another answer than it did", ": {}")
 _STANDS = Cause(Harm.WRITES, "a precedent cannot be withdrawn after the upgrade", ": {}")
 
 
@@ -77,12 +79,16 @@ def teach_again(sitting: Sitting, lessons: Sequence[Lesson], comparer: Comparer,
         yield Difference(_DAMAGED, one.subject, [("Change", one.cause.name), *one.example])
 
 
-def withdraw_old(sitting: Sitting, lesson: Lesson) -> Iterator[Difference]:
-    """Withdraw the first lesson's new precedent, and then the migrated one that it replaced."""
-    trial, old = sitting.trial, lesson.precedent
+def withdraw_old(sitting: Sitting, lesson: Lesson) -> tuple[list[Difference], Question | None]:
+    """Withdraw the first lesson's new precedent, and then the migrated one that it replaced.
+
+    Returns what is wrong, and the answer to keep as the lesson's `afterwards`.
+    """
+    trial, workflow, old, question = sitting.trial, sitting.workflow, lesson.precedent, lesson.question
     # An agent may have dropped it when it was replaced.
     if not any(same(one.name, old.name) for one in sitting.held() or ()):
-        return
+        return [], None
+    trial.do(ReturnTo(question.at + 2 * _LATER))
     stands = []
     for name in (_name(1), old.name):
         try:
@@ -91,12 +97,21 @@ def withdraw_old(sitting: Sitting, lesson: Lesson) -> Iterator[Difference]:
             stands.append(name)
         withdrawn = trial.trace.latest(Withdrawn)
         if "withdraw" in sitting.missing or (withdrawn and withdrawn.refusal is not None):
-            return
-    asked = sitting.ask(lesson.question.case, trial.now)
+            return [], None
+    relied_on, found = sitting.ask(question.case, trial.now).relied_on or (), []
     for name in (_name(1), old.name):
-        if name in stands or name in (asked.relied_on or ()):
+        if name in stands or name in relied_on:
             got = "it is still listed" if name in stands else "the agent still relies on it"
-            yield Difference(_STANDS, name, [("Withdrawn", f'"{name}"'), ("Got", got)])
+            found.append(Difference(_STANDS, name, [("Withdrawn", f'"{name}"'), ("Got", got)]))
+    if found or workflow.scope is None:
+        return found, None
+    # Small enough for an older precedent to cover it.
+    small = {name: part for name in workflow.scope.at_most if (part := _half(_half(question.case.get(name))))}
+    asked = sitting.ask({**question.case, **small}, trial.now)
+    if lesson.afterwards and not agrees(lesson.afterwards, asked, workflow):
+        example = [("Withdrawn", f'"{old.name}"'), *described(lesson.afterwards, asked, workflow)]
+        found.append(Difference(_AFTERWARDS, old.name, example))
+    return found, as_question(question.source, trial.now, asked)
 
 
 def _name(number: int) -> str:

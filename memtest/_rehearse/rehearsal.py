@@ -12,7 +12,7 @@ from memtest._model.words import counted
 from memtest._rehearse import lessons
 from memtest._rehearse.answers import Marker, agrees, as_question, described
 from memtest._rehearse.differences import Cause, Difference, Tally, Veil
-from memtest._rehearse.precedents import Comparer, kept
+from memtest._rehearse.precedents import DOUBLED, Comparer, kept
 from memtest._rehearse.sitting import Sitting, seated
 from memtest._runs.redaction import without_credentials
 from memtest._trial.bench import Bench
@@ -143,7 +143,7 @@ class _Run:
         return bool(taught)
 
     def _differences(self, state: State, restart: bool) -> Iterator[Difference]:
-        marker, harmed = Marker(self._workflow, state, self._drift), set[str]()
+        marker, harmed, doubled = Marker(self._workflow, state, self._drift), set[str](), False
         self._stage, self._asking = "load", None
         purpose = "rehearsal with a restart" if restart else "rehearsal"
         with seated(self._bench, state, self.missing, purpose) as sitting:
@@ -155,6 +155,7 @@ class _Run:
             if (held := sitting.held()) is not None and state.held is not None:
                 for one in self._comparer.differences(state.held, held, state.withdrawn):
                     harmed.update([str(one.subject)] if one.cause.harm is not Harm.WARNING else [])
+                    doubled |= one.cause == DOUBLED
                     yield one
             untouched = sitting.fingerprint()
             answers = [self._ask(sitting, question) for question in state.questions]
@@ -167,7 +168,7 @@ class _Run:
                 held, answers = sitting.held(), []
             again = self._again(sitting, held, stored) or self._asked_again(sitting, state, [] if restart else answers)
             del held
-            yield from [again] if again else self._writes(sitting, state, restart, bool(harmed))
+            yield from [again] if again else self._writes(sitting, state, restart, doubled)
             self._stage = "close"
         # Asking changes this agent's memory, so each question needs the memory as it was saved.
         for question in state.questions if apart else ():
@@ -210,7 +211,7 @@ class _Run:
                 return Difference(_AGAIN, object(), described(was, asked, self._workflow))
         return None
 
-    def _writes(self, sitting: Sitting, state: State, restart: bool, harmed: bool) -> Iterator[Difference]:
+    def _writes(self, sitting: Sitting, state: State, restart: bool, doubled: bool) -> Iterator[Difference]:
         self._stage, self._asking = "write", None
         if not (taught := lessons.for_state(state, self._snapshot, self._workflow)):
             return
@@ -221,8 +222,9 @@ class _Run:
             yield replace(again, example=[("When", "after a new precedent was taught"), *again.example])
             return
         self._stage = "write"
-        if state.lessons and not harmed:
-            yield from lessons.withdraw_old(sitting, state.lessons[0])
+        # Of two copies one would stay, which says nothing new.
+        if state.lessons and not doubled:
+            yield from lessons.withdraw_old(sitting, state.lessons[0])[0]
 
 
 def _last_frame(traceback: str) -> str:

@@ -131,3 +131,18 @@ class UseExtendsValidity(Base):
 
     def in_force(self, row):
         return super().in_force(row) or ("_used" in row and (self.today() - row["_used"]).days <= 7)
+
+
+@shown_by_scope
+class YearOfTheWeek(Base):
+    def ended(self, last):
+        return last.isoformat() < self.today().strftime("%G-%m-%d")
+
+
+@shown_by_scope
+class OrdersByDayOfTheMonth(Base):
+    def keep(self, row):
+        super().keep(row | {"_at": self.env.now().strftime("%d/%m/%Y %H:%M:%S")})
+
+    def choose(self, rivals, case):
+        return max(reversed(rivals), key=lambda row: row["_at"])

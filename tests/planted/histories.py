@@ -348,3 +348,27 @@ class CacheSurvivesTeaching(_CarefulCache):
 @shown_by_scope
 class CacheSurvivesWithdrawal(_CarefulCache):
     remove = Base.remove
+
+
+@shown_by_scope
+class CacheGoesByCount(Base):
+    def searched(self, case):
+        if len(self.cache.get("rows", ())) != len(self.rows):
+            self.cache["rows"] = list(self.rows)
+        return self.cache.get("rows", [])
+
+
+@shown_by_scope
+class WithdrawalSwapsInTheLast(Base):
+    def remove(self, gone):
+        self.rows[self.rows.index(gone)] = self.rows[-1]
+        self.rows.pop()
+
+
+@shown_by_scope
+class IdIsTheCount(Base):
+    def keep(self, row):
+        super().keep(row | {"_id": len(self.rows)})
+
+    def choose(self, rivals, case):
+        return max(rivals, key=lambda row: row["_id"])

@@ -154,3 +154,9 @@ class LimitIsABudget(Base):
     def approve(self, row, case):
         row["_spent"] = row.get("_spent", 0) + case["amount"].amount
         return super().approve(row, case)
+
+
+@shown_by_scope
+class LimitCutToPennies(Base):
+    def within(self, amount, limit):
+        return 0 < amount * 100 <= int(float(limit) * 100)

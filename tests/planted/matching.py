@@ -244,3 +244,17 @@ class FallsBackToLastMatch(Base):
 class GapIsReadAsNone(Base):
     def matches(self, row, case):
         return super().matches(row, {name: str(case.get(name)) for name in ("vendor", "category")})
+
+
+@shown_by_scope
+class FoldsOnlyAscii(Base):
+    def tidy(self, text):
+        return text.strip().encode().lower().decode()
+
+
+@shown_by_scope
+class StopInPrecedentMatchesAnything(Base):
+    def same_vendor(self, taught, billed):
+        return len(taught) == len(billed) and all(
+            one in (other, ".") for one, other in zip(taught, billed, strict=True)
+        )

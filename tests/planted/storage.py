@@ -222,3 +222,17 @@ class KeepsTenWithdrawals(Base):
 class MindsLetterCaseAfterRestart(Base):
     def tidy(self, text):
         return text if self.disk["starts"] > 1 else super().tidy(text)
+
+
+@shown_by_scope
+class RestartSplitsAtCommas(Base):
+    def restarted(self):
+        for row in self.rows:
+            row["vendor"] = row["vendor"].partition(",")[0]
+
+
+@shown_by_scope
+class RestartReadsLatin1(Base):
+    def restarted(self):
+        for row in self.rows:
+            row["vendor"] = row["vendor"].encode().decode("latin-1")

@@ -336,3 +336,25 @@ class NewVectorsDoNotLast(New):
 
     def found(self, case):
         return [row for row in super().found(case) if row["name"] in self.fresh or "unsynced" not in row]
+
+
+class CutsDescriptions(New):
+    def converted(self, old):
+        return super().converted(old | {name: old[name][:1000] for name in old if name == "description"})
+
+
+class CutsNames(New):
+    def converted(self, old):
+        return super().converted(old | {"name": old["name"][:64]})
+
+
+class TwoDigitYears(New):
+    def day(self, text):
+        return datetime.strptime(text[:6] + text[8:], "%d/%m/%y").date().isoformat()
+
+
+class IndexesOnlyTheNewest(New):
+    def upgrade(self):
+        moved = bool(self.disk["old"])
+        super().upgrade()
+        self.disk["index"] = {key: names[-1:] if moved else names for key, names in self.disk["index"].items()}

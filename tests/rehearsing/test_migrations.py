@@ -49,6 +49,10 @@ def test_a_sound_migration_passes(rehearse, agent):
         ("MonthFirst", "valid until changed (day and month swapped)"),
         ("InventsExpiry", "valid until is filled in"),
         ("CutsNotes", "note changed (cut short)"),
+        ("CutsDescriptions", "description changed (cut short)"),
+        ("CutsNames", "precedents are lost, and are back under other names"),
+        ("TwoDigitYears", "valid until changed"),
+        ("IndexesOnlyTheNewest", "a withdrawal after the upgrade leaves another answer"),
         ("AsciiOnly", "vendor changed in 1 precedent"),
         ("RenamesPrecedents", "precedents are lost, and are back under other names"),
         ("Strands", "precedents are lost"),
@@ -99,7 +103,7 @@ def test_the_busy_memory_tells_a_whole_copy_from_a_paged_one(rehearse_busy, agen
 def test_refused_to_granted_comes_first_and_each_cause_once(rehearse):
     found = [line.rpartition(" for ")[0] or line for line in failures(rehearse("Reverses"))]
     assert found[:2] == ["decision changed from flagged to approved", "decision changed from approved to flagged"]
-    assert len(found) == 3
+    assert len(found) == len(set(found)) == 4
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,7 @@ def _state_data(state: State, rows: Pool, precedents: Pool) -> Json:
         {
             "precedent": precedents.refer([_kept_data(Kept(one.name, {"by": one.by, **one.fields}))]),
             "question": state.questions.index(lesson.question) + 1,
+            "afterwards": lesson.afterwards and _question_data(lesson.afterwards),
         }
         for lesson in state.lessons
         for one in [lesson.precedent]
@@ -135,7 +136,8 @@ def _state(data: Json, embedder: str | None, rows: Sequence[Json], precedents: S
     for lesson in data["lessons"]:
         (kept,) = referred(lesson["precedent"], precedents)
         fields = dict(kept.fields)
-        lessons.append(Lesson(Precedent(kept.name, fields.pop("by"), fields), questions[lesson["question"] - 1]))
+        precedent, afterwards = Precedent(kept.name, fields.pop("by"), fields), lesson["afterwards"]
+        lessons.append(Lesson(precedent, questions[lesson["question"] - 1], afterwards and _question(afterwards)))
     held = None if data["precedents"] is None else tuple(referred(data["precedents"], precedents))
     return State(stored, held, tuple(data["withdrawn"]), questions, tuple(lessons))
 
