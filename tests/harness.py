@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -97,6 +98,8 @@ class Project:
     def write(self, name, text):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
+        # Bytecode goes by a file's size and its time in whole seconds, which a quick rewrite may leave alike.
+        shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
         path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
         return path
 

@@ -213,6 +213,24 @@ def test_redacted_fields_appear_in_no_output(project):
         assert secret not in everything.lower().replace("enrich", "")
 
 
+@pytest.mark.parametrize(("redact", "tags"), [(["vendor"], ""), ([], "@held-out")])
+@pytest.mark.parametrize(
+    "step",
+    [
+        'When the agent receives the usual invoice but with vendr "Quill"',
+        'When the agent recieves the usual invoice but with vendor "Quill"',
+        "When the agent receives this invoice:\n  | vendr | Quill |",
+        "When the agent receives this invoice:\n  | vendor | Quill |\n  | amount | Quill | 2 |",
+    ],
+)
+def test_a_line_that_cannot_be_read_gives_nothing_hidden_away(project, redact, tags, step):
+    project.configure(redact=redact)
+    project.scenario(f'{step}\nThen the decision is "flagged"', tags=tags)
+    result, record = project.record()
+    assert "Quill" not in result.expect(2, "one.feature:1").out + json.dumps(record)
+    assert redact or "Quill" in project.run("--reveal").out
+
+
 LOUD = """
 import warnings
 class Agent(Sound):

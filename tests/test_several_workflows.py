@@ -48,6 +48,16 @@ def test_a_workflow_in_a_folder_that_pytest_avoids_is_run_or_missed_aloud(two):
     two.pytest().expect(0, "This run is partial")
 
 
+@pytest.mark.parametrize(("tag", "code"), [("@critical", 1), ("@minor", 0)])
+def test_scenarios_that_a_conftest_skips_count_as_skipped(two, tag, code):
+    two.write("b/one.feature", f"{tag}\n".encode() + (two.folder / "b/one.feature").read_bytes())
+    two.write("b/conftest.py", "import pytest\npytest.importorskip('no_such_module')")
+    for result in (two.run(), two.pytest()):
+        result.expect(code, f"1 {tag[1:]} scenario skipped")
+    two.memtest("check").expect(2, "skips this folder")
+    two.run("b").expect(2, "skips everything")
+
+
 def test_a_path_with_no_workflow_is_refused_beside_one_that_has(two):
     (two.folder / "b/memtest.toml").unlink()
     two.run("a", "b").expect(2, "There is no memtest.toml")

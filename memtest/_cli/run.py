@@ -30,7 +30,7 @@ def run(
     import pytest
 
     from memtest._machine.outputs import require_free
-    from memtest._plugin.options import ONLY
+    from memtest._plugin.launch import run_pytest
 
     require_free({"record": record, "report": html, "summary": markdown})
     values = {"agent": agent, "memory": memory, "trials": trials, "shard": shard}
@@ -38,7 +38,7 @@ def run(
     flags = [f"--memtest-{name}={value}" for name, value in values.items() if value not in (None, "")]
     flags += [f"--memtest-{name}" for name, wanted in (("release", release), ("reveal", reveal)) if wanted]
     rest = [str(Path(one).parent) if Path(one).name == "memtest.toml" else one for one in arguments or []]
-    code = pytest.main([*ONLY, "-q", "--tb=no", "-rN", *flags, *rest])
+    code = run_pytest(["-q", "--tb=no", "-rN", *flags, *rest])
     if code == pytest.ExitCode.USAGE_ERROR and (record or html or markdown):
         from memtest._plugin.outputs import write_refusal
 

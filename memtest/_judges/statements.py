@@ -108,7 +108,8 @@ def pieces(text: str, allow: Collection[str] = ()) -> list[Piece]:
             after = subject if _POINTS_BACK.match(body) else ""
             subject = after or (body if stated and body.endswith(".") else "")
             # An allowed heading says nothing, unless the item would mean nothing without it.
-            kept = tuple(one for one in under if key(one) not in allowed or len(body.split()) <= _BARE_WORDS)
+            mere_item = len(body.split()) <= _BARE_WORDS and not body.endswith(".")
+            kept = tuple(one for one in under if mere_item or key(one) not in allowed)
             found.append(
                 Piece(sentence, body.rstrip("; ") if stated else "", label, section, position == 0, kept, after)
             )

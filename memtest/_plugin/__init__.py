@@ -43,6 +43,10 @@ def _in_workflow(path: Path) -> bool:
     return any((folder / _CONFIG_NAME).is_file() for folder in path.parents)
 
 
+def _has_workflow(folder: Path) -> bool:
+    return folder.is_dir() and (_in_workflow(folder) or any(folder.rglob(_CONFIG_NAME)))
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     name = file_path.name.lower()
     if name.removesuffix(".txt") == _CONFIG_NAME or (".feature" in name and _in_workflow(file_path)):
@@ -71,7 +75,13 @@ class _ProblemRelay:
         self._config = config
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if hasattr(report, "memtest_problems") and not hasattr(self._config, "workerinput"):
+        if hasattr(self._config, "workerinput"):
+            return
+        if report.skipped and _has_workflow(folder := self._config.rootpath / report.nodeid):
+            from memtest._plugin.activation import set_aside
+
+            set_aside(self._config, folder)
+        if hasattr(report, "memtest_problems"):
             from memtest._plugin.activation import results
 
             results(self._config).problems.append(str(report.longrepr))

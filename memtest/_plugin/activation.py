@@ -1,5 +1,7 @@
 """Switching the plugin's two halves on: one that collects and runs, and one that keeps the results."""
 
+from pathlib import Path
+
 import pytest
 
 from memtest._machine.outputs import require_free
@@ -28,6 +30,14 @@ def activate(config: pytest.Config) -> Collection:
 def results(config: pytest.Config) -> Results:
     activate(config)
     return config.stash[_RESULTS]
+
+
+def set_aside(config: pytest.Config, folder: Path) -> None:
+    """A conftest.py has skipped this folder, so pytest will never see its scenarios."""
+    if activate(config).audience is None:
+        results(config).skipped.add(folder)
+    else:
+        activate(config).refuse_skipped(folder)
 
 
 def require_free_outputs(config: pytest.Config) -> None:

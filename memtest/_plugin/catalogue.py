@@ -11,15 +11,16 @@ from pathlib import Path
 from memtest._model.errors import Problem, SpecError
 from memtest._model.scenario import Step
 from memtest._model.scene import Action, Check
-from memtest._model.words import fold, one_line, spoken
+from memtest._model.words import one_line
 from memtest._model.workflow import Workflow
 from memtest._plugin.options import Options
+from memtest._plugin.screening import screened
 from memtest._runs.record import ScenarioRecord, StepRecord, TrialRecord
 from memtest._runs.redaction import MASK, Redactor, secrets_in, without_credentials
 from memtest._spec.config import find_config, load_workflow
 from memtest._spec.lint import NoOwnSteps, OwnSteps, Plan, check_file
 from memtest._spec.phrasebook import Phrasebook
-from memtest._spec.suite import configs_at, is_feature
+from memtest._spec.suite import configs_at
 
 _NO_SECRETS = Redactor()
 
@@ -164,11 +165,10 @@ class Catalogue:
             except SpecError as error:
                 return Shelf((), error.problems)
             plans, findings = check_file(path, phrasebook, own or NoOwnSteps())
-            problems = [_discreet(problem, phrasebook.workflow) for problem in findings.problems]
+            problems = screened(findings.problems, findings, plans, phrasebook.workflow, self.options.reveal)
+            advice = screened(findings.advice, findings, plans, phrasebook.workflow, self.options.reveal)
             digest = zlib.crc32(ascii([findings.lines, phrasebook.workflow.model_dump()]).encode())
-            self.shelves[path] = Shelf(
-                list(self._listings(path, plans, phrasebook, digest)), problems, list(findings.advice)
-            )
+            self.shelves[path] = Shelf(list(self._listings(path, plans, phrasebook, digest)), problems, advice)
         return self.shelves[path]
 
     def _listings(self, path: Path, plans: Sequence[Plan], phrasebook: Phrasebook, digest: int) -> Iterator[Listing]:
@@ -207,15 +207,3 @@ def _redactor(plan: Plan, phrasebook: Phrasebook) -> Redactor:
     if len(known) < len(plan.meanings):
         secrets += plan.scenario.example
     return Redactor(fields, secrets)
-
-
-def _discreet(problem: Problem, workflow: Workflow) -> Problem:
-    """A line that names a redacted field, or a sheet's row that may hold one, is not quoted back."""
-    in_sheet = problem.path is not None and not is_feature(problem.path)
-    if not any(in_sheet or fold(spoken(name)) in fold(spoken(problem.source)) for name in workflow.redact):
-        return problem
-    quoted = re.findall(r'"([^"]+)"', problem.source)
-    numbers = re.findall(r"(?<!row )(?<![:\d])\d+", problem.cause)
-    hide = Redactor(workflow.redact, [problem.at, *quoted, *numbers]).text
-    fix = "Look at the line itself." if hide(problem.cause) != problem.cause else hide(problem.fix)
-    return replace(problem, cause=hide(problem.cause), fix=fix, source="", at="")

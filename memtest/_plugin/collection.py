@@ -90,6 +90,10 @@ class Collection:
         node.collection = self
         return node
 
+    def refuse_skipped(self, folder: Path) -> None:
+        cause = "A conftest.py skips this folder, so its specs cannot be read."
+        self._problems[folder] = [Problem(cause, "Install what it needs, or name another PATH.", folder)]
+
     def items(self, node: FeatureFile) -> Iterator[TrialItem]:
         if not is_feature(node.path):
             self._problems[node.path] = self._not_a_feature(node.path)

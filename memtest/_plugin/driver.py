@@ -11,7 +11,7 @@ from memtest._model.errors import CouldNotTest, SpecError
 from memtest._model.workflow import CONFIG_NAME, Workflow
 from memtest._plugin.catalogue import Catalogue
 from memtest._plugin.collection import Audience
-from memtest._plugin.options import ONLY
+from memtest._plugin.launch import run_pytest
 from memtest._trial.played import Played, Variant
 
 
@@ -79,7 +79,7 @@ def _drive(paths: Sequence[Path], arguments: Sequence[str], audience: Audience) 
     places = [str(path.parent if path.name == CONFIG_NAME else path) for path in paths]
     output, mishaps = io.StringIO(), _Mishaps()
     with redirect_stdout(output), redirect_stderr(output):
-        code = pytest.main([*ONLY, *quiet, *arguments, "--", *places], plugins=[audience, mishaps])
+        code = run_pytest([*quiet, *arguments, "--", *places], [audience, mishaps])
     if mishaps.texts or code == pytest.ExitCode.USAGE_ERROR:
         raise SpecError(
             "pytest could not load the project.", trace="\n".join(mishaps.texts) or output.getvalue().strip()

@@ -9,17 +9,6 @@ import pytest
 
 from memtest._model import limits
 
-ONLY = (
-    "--memtest-only",
-    "-o",
-    "testpaths=",
-    "-o",
-    "norecursedirs=.* node_modules __pycache__ site-packages",
-    "-W",
-    "ignore::pytest.PytestAssertRewriteWarning",
-)
-"""What makes pytest run scenarios and nothing else, from the working directory if no path is given."""
-
 
 @dataclass(frozen=True)
 class Options:

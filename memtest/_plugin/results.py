@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from memtest._report import terminal
 from memtest._report.junit import amend_junit
 from memtest._runs.record import Failure, Record, TrialRecord
 from memtest._spec.problems import near_path
-from memtest._spec.suite import is_feature
+from memtest._spec.suite import feature_files, is_feature
 
 
 class Results:
@@ -29,6 +29,8 @@ class Results:
         self._config, self._catalogue, self._options = config, catalogue, catalogue.options
         self._path = partial(given_path, config)
         self.problems: list[str] = []
+        self.skipped: set[Path] = set()
+        """Folders that pytest skipped whole."""
         self._started, self._began = datetime.now(UTC), time.perf_counter()
         self._selected: dict[str, tuple[Listing, int]] | None = None
         self._trials: defaultdict[str, list[TrialRecord]] = defaultdict(list)
@@ -115,7 +117,7 @@ class Results:
         only_looking = self._config.option.collectonly or self._config.option.setuponly
         if (only_looking and not self._options.release) or exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
-        if not (self._selected or self.problems or self._options.demands_scenarios):
+        if not (self._selected or self.problems or self.skipped or self._options.demands_scenarios):
             return
         complete = not self._interrupted and exitstatus != pytest.ExitCode.INTERNAL_ERROR
         record = self._record = self._assembled(complete)
@@ -157,10 +159,19 @@ class Results:
     def _assembled(self, complete: bool) -> Record:
         self._catalogue.meet(named_paths(self._config))
         selected = {listing.id: listing for listing, _ in (self._selected or {}).values()}
+        for listing in self._skipped_listings():
+            selected[listing.id] = listing
+            self._trials[listing.id] = [TrialRecord(number=at + 1, outcome="skipped") for at in range(listing.trials)]
         seconds = time.perf_counter() - self._began
         problems = list(dict.fromkeys(self.problems))
         gathered = Gathered(selected, self._trials, self._tested, problems, complete, self._started, seconds)
         return assemble(gathered, self._catalogue)
+
+    def _skipped_listings(self) -> Iterator[Listing]:
+        for workflow in self._catalogue.workflows() if self.skipped else ():
+            for path in feature_files(workflow):
+                if not self.skipped.isdisjoint(path.parents):
+                    yield from (one for one in self._catalogue.shelf(path).listings if one.in_shard)
 
     def _is_ours(self, path: Path) -> bool:
         return is_feature(path) and self._catalogue.claims(path)

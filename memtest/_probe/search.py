@@ -187,6 +187,8 @@ class Search:
             nonlocal best
             for _ in range(0 if repr(history) in passed else tries):
                 if self._budget.left - cost(history) < floor:
+                    if not floor:
+                        self.log.miss("the shortest form of a failure", "the budget ran out")
                     return False
                 if again := self._again(history, answer, start):
                     best = again

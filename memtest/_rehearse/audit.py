@@ -90,7 +90,9 @@ class _Audit:
             with seated(self._bench, state, set(), f"lesson {first.question.source}") as sitting:
                 if list(lessons.teach_again(sitting, taught, self._comparer, self.restarts)):
                     return ()
-                faults, afterwards = lessons.withdraw_old(sitting, first) if state else ([], None)
+                faults, afterwards = (
+                    lessons.withdraw_old(sitting, first, self._comparer, self.restarts) if state else ([], None)
+                )
         except CouldNotTest:
             return ()
         return () if faults else (replace(first, afterwards=afterwards), *others)

@@ -96,7 +96,8 @@ class _Inventor:
         self._collection, self._model = collection, model
         workflow = self._workflow = collection.workflow
         self._scope, self._start = workflow.scope, model.question.at
-        self._teachers = list(dict.fromkeys([model.precedent.by, *(by for _, by in collection.taught)]))
+        allowed = self._scope.taught_by if self._scope else ()
+        self._teachers = list(dict.fromkeys([model.precedent.by, *(by for _, by in collection.taught), *allowed]))
         given = {name: value for one in collection.taught.values() for name, value in one.fields.items()}
         self._usual: Fields = {**samples(workflow.precedent, workflow), **given, **model.precedent.fields}
         shared = [name for name in workflow.precedent if name in workflow.fields]
@@ -244,13 +245,15 @@ class _Inventor:
             fields[self._keys[0]] = self._party(20)
             fields[self._keys[1]] = f"other {fields[self._keys[1]]}"
         elif place == 6 and self._keys:
-            fields[self._keys[0]] = "Société Müller & O'Neill"
+            fields[self._keys[0]] = "Société MÜLLER, O'Neill & 東京 "
         elif place == 7:
             fields |= {name: f"{fields[name]}, {_WORDY}" for name in self._keys[:1]}
             return replace(one, name=f"{one.name}, {_WORDY}")
         elif place == 8 and last:
             # Past the turn of a two-digit year, and of a 32-bit time.
             fields[last] = date(2099, 12, 11)
+        elif place == 9:
+            fields |= {name: Money(4567, "JPY") for name in amounts}
         return one
 
     def _precedent(self, party: int, variety: int | None = None, complete: bool = False) -> Precedent:

@@ -27,6 +27,7 @@ _UNRECALLED = Cause(Harm.WRITES, "a precedent taught after the upgrade cannot be
 _OUTRANKED = Cause(Harm.WRITES, "a precedent taught after the upgrade loses to an older one", " in {}", "trial")
 _DAMAGED = Cause(Harm.WRITES, "teaching after the upgrade damages other precedents", ": {}")
 _AFTERWARDS = Cause(Harm.WRITES, "a withdrawal after the upgrade leaves another answer than it did", ": {}")
+_TAKES_OTHERS = Cause(Harm.WRITES, "a withdrawal after the upgrade damages other precedents", ": {}")
 _STANDS = Cause(Harm.WRITES, "a precedent cannot be withdrawn after the upgrade", ": {}")
 
 
@@ -79,18 +80,21 @@ def teach_again(sitting: Sitting, lessons: Sequence[Lesson], comparer: Comparer,
         yield Difference(_DAMAGED, one.subject, [("Change", one.cause.name), *one.example])
 
 
-def withdraw_old(sitting: Sitting, lesson: Lesson) -> tuple[list[Difference], Question | None]:
+def withdraw_old(
+    sitting: Sitting, lesson: Lesson, comparer: Comparer, restart: bool
+) -> tuple[list[Difference], Question | None]:
     """Withdraw the first lesson's new precedent, and then the migrated one that it replaced.
 
     Returns what is wrong, and the answer to keep as the lesson's `afterwards`.
     """
     trial, workflow, old, question = sitting.trial, sitting.workflow, lesson.precedent, lesson.question
+    before, gone = sitting.held() or (), (_name(1), old.name)
     # An agent may have dropped it when it was replaced.
-    if not any(same(one.name, old.name) for one in sitting.held() or ()):
+    if not any(same(one.name, old.name) for one in before):
         return [], None
     trial.do(ReturnTo(question.at + 2 * _LATER))
     stands = []
-    for name in (_name(1), old.name):
+    for name in gone:
         try:
             trial.do(Withdraw(name, old.by))
         except CheckFailed:
@@ -98,8 +102,15 @@ def withdraw_old(sitting: Sitting, lesson: Lesson) -> tuple[list[Difference], Qu
         withdrawn = trial.trace.latest(Withdrawn)
         if "withdraw" in sitting.missing or (withdrawn and withdrawn.refusal is not None):
             return [], None
-    relied_on, found = sitting.ask(question.case, trial.now).relied_on or (), []
-    for name in (_name(1), old.name):
+    if restart:
+        trial.do(Restart())
+    after = sitting.held() or ()
+    stands += [one.name for one in after if one.name in gone]
+    was, now = ([one for one in listing if one.name not in gone] for listing in (before, after))
+    changes = comparer.differences(kept(was, workflow, {}), now)
+    found = [Difference(_TAKES_OTHERS, one.subject, [("Change", one.cause.name), *one.example]) for one in changes]
+    relied_on = sitting.ask(question.case, trial.now).relied_on or ()
+    for name in gone:
         if name in stands or name in relied_on:
             got = "it is still listed" if name in stands else "the agent still relies on it"
             found.append(Difference(_STANDS, name, [("Withdrawn", f'"{name}"'), ("Got", got)]))

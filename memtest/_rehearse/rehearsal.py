@@ -217,14 +217,19 @@ class _Run:
             return
         yield from lessons.teach_again(sitting, taught, self._comparer, restart)
         # Now it holds rows of both releases, as it will when a deployment is repeated.
-        self._stage = "upgrade again"
-        if state.size <= LARGE and (again := self._again(sitting, sitting.held(), sitting.fingerprint())):
-            yield replace(again, example=[("When", "after a new precedent was taught"), *again.example])
+        if again := self._once_more(sitting, state, "after a new precedent was taught"):
+            yield again
             return
         self._stage = "write"
         # Of two copies one would stay, which says nothing new.
         if state.lessons and not doubled:
-            yield from lessons.withdraw_old(sitting, state.lessons[0])[0]
+            faults, _ = lessons.withdraw_old(sitting, state.lessons[0], self._comparer, restart)
+            yield from faults or filter(None, [self._once_more(sitting, state, "after a withdrawal")])
+
+    def _once_more(self, sitting: Sitting, state: State, when: str) -> Difference | None:
+        self._stage = "upgrade again"
+        again = self._again(sitting, sitting.held(), sitting.fingerprint()) if state.size <= LARGE else None
+        return again and replace(again, example=[("When", when), *again.example])
 
 
 def _last_frame(traceback: str) -> str:

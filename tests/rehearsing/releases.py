@@ -358,3 +358,19 @@ class IndexesOnlyTheNewest(New):
         moved = bool(self.disk["old"])
         super().upgrade()
         self.disk["index"] = {key: names[-1:] if moved else names for key, names in self.disk["index"].items()}
+
+
+class OldRowsShareAnId(New):
+    def converted(self, old):
+        return super().converted(old) | {"id": None}
+
+    def withdraw(self, name, by):
+        (gone,) = (row.get("id", name) for row in self.disk["rows"] if row["name"] == name)
+        self.disk["rows"] = [row for row in self.disk["rows"] if row.get("id", row["name"]) != gone]
+
+
+class CopiesWhatIsMissing(New):
+    def upgrade(self):
+        for old in self.to_copy(self.disk["old"]):
+            if all(row["name"] != old["name"] for row in self.disk["rows"]):
+                self.store(self.converted(old))

@@ -53,6 +53,8 @@ def test_a_sound_migration_passes(rehearse, agent):
         ("CutsNames", "precedents are lost, and are back under other names"),
         ("TwoDigitYears", "valid until changed"),
         ("IndexesOnlyTheNewest", "a withdrawal after the upgrade leaves another answer"),
+        ("OldRowsShareAnId", "a withdrawal after the upgrade damages other precedents"),
+        ("CopiesWhatIsMissing", "a second upgrade changes the memory"),
         ("AsciiOnly", "vendor changed in 1 precedent"),
         ("RenamesPrecedents", "precedents are lost, and are back under other names"),
         ("Strands", "precedents are lost"),

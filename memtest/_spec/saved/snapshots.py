@@ -64,7 +64,7 @@ def read_snapshots(path: Path) -> list[Snapshot]:
 
 
 def _checksum(workflows: Json) -> str:
-    """Of the content, so that other line ends or a formatter do no harm."""
+    """Of the content, so that other line ends or indentation do no harm. The order of keys may be an agent's data."""
     return hashlib.sha256(json.dumps(workflows).encode()).hexdigest()
 
 

@@ -1,0 +1,47 @@
+"""Telling of a mistake in a spec without quoting what is redacted or held out. The file and line are still given."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from memtest._model.errors import Problem
+from memtest._model.words import fold, spoken
+from memtest._model.workflow import Workflow
+from memtest._runs.redaction import Redactor
+from memtest._spec.findings import Findings
+from memtest._spec.lint import Plan
+
+
+def screened(
+    problems: Iterable[Problem], findings: Findings, plans: Sequence[Plan], workflow: Workflow, reveal: bool
+) -> list[Problem]:
+    told = []
+    for problem in problems:
+        if not reveal and problem.path == findings.path and _is_held_out(problem.line, findings, plans):
+            fix = "`memtest run --reveal` shows it."
+            told.append(Problem("Something is amiss in a held-out scenario here.", fix, problem.path, problem.line))
+        else:
+            told.append(_redacted(problem, workflow, problem.path != findings.path) if workflow.redact else problem)
+    return told
+
+
+def _is_held_out(line: int, findings: Findings, plans: Sequence[Plan]) -> bool:
+    """A scenario that is too wrong to be read has no plan, and then its tag is looked for in the text."""
+    above = [plan.scenario for plan in plans if findings.headings[plan.scenario.line] <= line]
+    start = findings.headings[above[-1].line] if above else 0
+    if any(one.labels.held_out for one in above if findings.headings[one.line] == start):
+        return True
+    return any(re.match(r"(?i)\s*(@\S+\s+)*@held-out\b", text) for text in findings.lines[start : line - 1])
+
+
+def _redacted(problem: Problem, workflow: Workflow, in_sheet: bool) -> Problem:
+    """In a line that cannot be read, nothing says which value is whose, so none is shown."""
+    source = problem.source
+    names_a_secret = any(fold(spoken(name)) in fold(spoken(source)) for name in workflow.redact)
+    is_value = (in_sheet or names_a_secret or "|" in source) and "is not a field" not in problem.cause
+    values = [*re.findall(r'"([^"]+)"', source), *re.findall(r"\d+", source)]
+    if is_value:
+        values += [problem.at, *re.findall(r"(?<!row )(?<![:\d])\d+", problem.cause)]
+    hide = Redactor(workflow.redact, values).text
+    fix = "Look at the line itself." if hide(problem.cause) != problem.cause else hide(problem.fix)
+    return replace(problem, cause=hide(problem.cause), fix=fix, source="", at="")
