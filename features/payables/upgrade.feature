@@ -33,7 +33,7 @@ Feature: Last release's memories mean the same after the upgrade
     When the agent's memory is upgraded
     And the agent receives the usual invoice but with vendor "OldCo"
     Then the decision is "flagged"
-    And the agent does not rely on "Withdrawn OldCo freight"
+    And the agent relies on nothing
 
   Scenario: The newer of two old precedents still wins
     When the agent's memory is upgraded

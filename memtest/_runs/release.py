@@ -101,7 +101,7 @@ def release_objections(run: Run) -> Iterator[str]:
         place = "this workflow" if workflow.folder == "." else workflow.folder
         met = met_agent(run, workflow)
         if workflow.sign_off is None or workflow.sign_off.release is None:
-            yield f"There is no sign-off for a release of {place}. `memtest sign --release` records one."
+            yield f"There is no usable sign-off for a release of {place}. `memtest sign --release` records one."
         elif changes := changes_since(workflow.sign_off.release, workflow, met):
             yield f"The sign-off of {place} is stale: {listed(changes)}."
         elif not met and run.shard is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from memtest._model.actions import AskUsual, MoveClock
+from memtest._model.actions import AskUsual, MoveClock, StartSaved
 from memtest._model.claims import Compare, MemoryMentions, Remembers, UseCheck
 from memtest._model.errors import Problem
 from memtest._model.scene import Action
@@ -74,7 +74,8 @@ def _time_reversed(plan: Plan, workflow: Workflow) -> Iterator[Problem]:
                     f"Time runs backwards here, from {shown(before)} to {shown(now)}, so the agent knows its future.",
                     "Start the scenario on the earlier date.",
                 )
-        begun |= isinstance(meaning, Action) and meaning.involves_agent
+        # A saved memory has its own past, whatever the date is when it is loaded.
+        begun |= isinstance(meaning, Action) and meaning.involves_agent and not isinstance(meaning, StartSaved)
 
 
 def _subjects(meaning: object) -> list[tuple[str, str]]:

@@ -41,10 +41,10 @@ def test_a_fresh_sign_off_releases_and_goes_in_the_record_and_the_page(signed):
 
 
 def test_approved_specs_alone_are_no_release(project):
-    stage(project).run("--release").expect(1, "There is no sign-off")
+    stage(project).run("--release").expect(1, "There is no usable sign-off")
     project.memtest("sign", "suite.feature", "--by", "Lead").expect(0)
     project.memtest("sign", ".", "--by", "Controller", "--by", "Lead").expect(0, "approved by Lead and Controller.")
-    project.run("--release").expect(1, "There is no sign-off")
+    project.run("--release").expect(1, "There is no usable sign-off")
 
 
 @pytest.mark.parametrize(

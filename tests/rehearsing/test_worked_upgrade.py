@@ -22,6 +22,10 @@ def test_the_committed_snapshot_passes(worked):
     assert "Warning" not in result.out
 
 
+def test_setting_the_date_after_a_saved_memory_is_loaded_is_not_time_running_backwards(worked):
+    assert "backwards" not in worked.memtest("check", "features/payables/upgrade.feature").expect(0, "no mistakes").out
+
+
 @pytest.mark.slow
 def test_the_how_to_catches_its_bad_migration(tmp_path):
     page = (ROOT / "docs/schema-changes.md").read_text(encoding="utf-8")
