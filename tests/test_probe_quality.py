@@ -40,7 +40,8 @@ def test_each_broken_agent_is_found_and_its_scenario_fails_on_it_and_not_on_a_so
     project.memtest("check", "found").expect(0)
     project.run("found", *own("broken_agents:Plain")).expect(0)
     _, record = project.record("found", "--memory", "own")
-    failing = {one["file"].split("/")[-2] for one in record["scenarios"] if one["trials"][0]["outcome"] == "failed"}
+    outcomes = [(one["file"], trial["outcome"]) for one in record["scenarios"] for trial in one["trials"]]
+    failing = {file.split("/")[-2] for file, outcome in outcomes if outcome == "failed"}
     assert failing == set(agents)
 
 
