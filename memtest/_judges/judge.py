@@ -101,8 +101,11 @@ class Judge:
             return any(self._anywhere(wording, other.claims, self.model.room, least) for wording in wordings)
 
         for one in own.statements if other.claims else ():
-            below = [item for item in own.statements if key(one.piece.body) in map(key, item.piece.under)]
-            if found[one.piece].fault == UNSUPPORTED and all(holds(item, _SURE_IN_SETTING) for item in below or [one]):
+            if found[one.piece].fault != UNSUPPORTED:
+                continue
+            heading = key(one.piece.body)
+            below = [item for item in own.statements if heading in map(key, item.piece.under)]
+            if all(holds(item, _SURE_IN_SETTING) for item in below or [one]):
                 found[one.piece] = _statement(one.piece)
         faulty = {key(piece.body) for piece, verdict in found.items() if verdict.fault}
         for one in own.statements:

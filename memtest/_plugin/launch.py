@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import pytest
 
+from memtest._spec.suite import NOT_SPECS
+
 _ONLY = (
     "--memtest-only",
     *("-o", "testpaths="),
     # pytest's own list would pass over a workflow in a folder named build or dist.
-    *("-o", "norecursedirs=.* node_modules __pycache__ site-packages"),
+    *("-o", f"norecursedirs=.* {' '.join(NOT_SPECS)}"),
     *("-W", "ignore::pytest.PytestAssertRewriteWarning"),
 )
 

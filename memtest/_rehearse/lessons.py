@@ -1,7 +1,7 @@
 """Teaching and withdrawing after an upgrade, and seeing that both still take effect."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -76,8 +76,7 @@ def teach_again(sitting: Sitting, lessons: Sequence[Lesson], comparer: Comparer,
         [one for one in listing if one.name not in names and not (scope and scope.key(one.fields) in replaced)]
         for listing in (before, after)
     )
-    for one in comparer.differences(kept(was, workflow, {}), now):
-        yield Difference(_DAMAGED, one.subject, [("Change", one.cause.name), *one.example])
+    yield from _under(_DAMAGED, comparer.differences(kept(was, workflow, {}), now))
 
 
 def withdraw_old(
@@ -107,8 +106,7 @@ def withdraw_old(
     after = sitting.held() or ()
     stands += [one.name for one in after if one.name in gone]
     was, now = ([one for one in listing if one.name not in gone] for listing in (before, after))
-    changes = comparer.differences(kept(was, workflow, {}), now)
-    found = [Difference(_TAKES_OTHERS, one.subject, [("Change", one.cause.name), *one.example]) for one in changes]
+    found = _under(_TAKES_OTHERS, comparer.differences(kept(was, workflow, {}), now))
     relied_on = sitting.ask(question.case, trial.now).relied_on or ()
     for name in gone:
         if name in stands or name in relied_on:
@@ -123,6 +121,11 @@ def withdraw_old(
         example = [("Withdrawn", f'"{old.name}"'), *described(lesson.afterwards, asked, workflow)]
         found.append(Difference(_AFTERWARDS, old.name, example))
     return found, as_question(question.source, trial.now, asked)
+
+
+def _under(cause: Cause, changes: Iterable[Difference]) -> list[Difference]:
+    """Changes to bystanders, grouped by the write that made them."""
+    return [Difference(cause, one.subject, [("Change", one.cause.name), *one.example]) for one in changes]
 
 
 def _name(number: int) -> str:

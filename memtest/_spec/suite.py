@@ -13,7 +13,7 @@ from memtest._spec.sentences import named_file
 
 MISSAVED_CONFIGS = (CONFIG_NAME, f"{CONFIG_NAME}.txt")
 """In lower case."""
-_NOT_SPECS = ("node_modules", "__pycache__", "site-packages")
+NOT_SPECS = ("node_modules", "__pycache__", "site-packages")
 
 
 def is_feature(path: Path) -> bool:
@@ -26,7 +26,7 @@ def _folders(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
         if (here := Path(folder)).is_symlink() and here.resolve() in map(Path.resolve, here.absolute().parents):
             children.clear()
             continue
-        children[:] = sorted(name for name in children if not name.startswith(".") and name not in _NOT_SPECS)
+        children[:] = sorted(name for name in children if not name.startswith(".") and name not in NOT_SPECS)
         if "pyvenv.cfg" in files:
             children.clear()
         else:
