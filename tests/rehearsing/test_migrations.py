@@ -1,7 +1,10 @@
 """Sound migrations pass, and each bad one fails with its own cause, with only lifecycle.feature as the suite."""
 
+import re
+
 import pytest
 from harness import ROOT, Project
+from released.pinned import pinned
 
 
 def snapshot_of_old(folder, *options):
@@ -9,9 +12,17 @@ def snapshot_of_old(folder, *options):
     project.configure()
     project.write("lifecycle.feature", (ROOT / "features/payables/lifecycle.feature").read_bytes())
     project.memtest("snapshot", ".", "-o", "old.json", "--agent", "releases:Old", "--memory", "own", *options).expect(0)
-    return lambda agent: project.memtest(
-        "rehearse", ".", "--from", "old.json", "--agent", f"releases:{agent}", "--memory", "own"
-    )
+
+    def rehearse(agent):
+        result = project.memtest(
+            "rehearse", ".", "--from", "old.json", "--agent", f"releases:{agent}", "--memory", "own"
+        )
+        names = set(re.findall(r"(?m)^  Name +(.*)", result.out))
+        # Users' files of accepted changes hold these names, so none may ever change.
+        assert set(pinned("findings").get(f"{agent} {folder.name.rstrip('0123456789')}", ())) <= names, result.out
+        return result
+
+    return rehearse
 
 
 @pytest.fixture(scope="module")
