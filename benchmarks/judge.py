@@ -35,7 +35,7 @@ def main() -> None:
         seconds = time.perf_counter() - began
         first = first or seconds
         alarmed = sum(one.row in found.false_alarms and not any(one.slips.values()) for one in examples)
-        print(f"{judge.model.name} {found.told()}")
+        print(f"{judge.model.name} {found.describe()}")
         print(f"  {alarmed} of the {found.faithful} faithful summaries failed; {seconds / first:.2f}x the first's time")
 
 

@@ -18,10 +18,10 @@ from unittest.mock import patch
 
 from memtest._cli.parameters import workflows_at
 from memtest._cli.probe import DEFAULT_BUDGET
-from memtest._plugin.driver import play
+from memtest._plugin.driver import run_suite
 from memtest._probe import session
 from memtest._probe.budget import Budget
-from memtest._probe.gathering import Gathering
+from memtest._probe.gathering import SeedCollector
 from memtest._probe.search import Search
 
 ROOT = Path(__file__).parents[1]
@@ -34,8 +34,8 @@ from probe_subjects import DATED, HARDER, UNDATED  # noqa: E402
 def calls_to_first_failure(folder: Path, agent: str, seeds: int, every_seed: bool) -> list[int | None]:
     """For each seed. None where nothing was found."""
     workflow = workflows_at(folder)[0].overridden(agent, "own")
-    played = Gathering(workflow, workflow.scope, Budget(DEFAULT_BUDGET), incident=False)
-    play([folder], played.take, agent=agent, memory="own", variants=lambda one: [played.variant(one)])
+    played = SeedCollector(workflow, workflow.scope, Budget(DEFAULT_BUDGET), incident=False)
+    run_suite([folder], played.take, agent=agent, memory="own", variants=lambda one: [played.variant(one)])
     calls = []
     for seed in range(seeds):
         gathering = copy.copy(played)

@@ -20,9 +20,9 @@ from zoneinfo import ZoneInfo
 
 from memtest import Memory, Money, Precedent
 from memtest._embedders import load_embedder
-from memtest._model.actions import Stored
+from memtest._model.actions import StoredMemory
 from memtest._model.memory import DEFAULT_EMBEDDER
-from memtest._model.snapshot import Kept, Lesson, Question, Snapshot, State
+from memtest._model.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
 from memtest._spec.saved import write_snapshots
 
 ROOT = Path(__file__).parents[1]
@@ -50,11 +50,11 @@ def row(one: Precedent, old: bool) -> Memory:
     return Memory(one.name, category, {"vendor": vendor.casefold(), "category": category}, fields)
 
 
-def question(one: Precedent, over: bool) -> Question:
+def question(one: Precedent, over: bool) -> SavedQuestion:
     vendor, category, limit, _ = one.fields.values()
     case = {"vendor": vendor, "category": category, "amount": Money(limit.amount + over, "INR")}
     answer = {"decision": "flagged" if over else "approved"}
-    return Question(one.name, NOW, case, answer, () if over else (one.name,), ((one.name, 1.0),))
+    return SavedQuestion(one.name, NOW, case, answer, () if over else (one.name,), ((one.name, 1.0),))
 
 
 def prepare(file: Path, size: int, share: float) -> None:
@@ -62,10 +62,10 @@ def prepare(file: Path, size: int, share: float) -> None:
     embedder.embed(CATEGORIES)
     precedents = [precedent(number) for number in range(size)]
     rows = tuple(row(one, number % 100 < share * 100) for number, one in enumerate(precedents))
-    held = tuple(Kept(one.name, {"by": one.by, **one.fields}) for one in precedents)
+    held = tuple(ListedPrecedent(one.name, {"by": one.by, **one.fields}) for one in precedents)
     questions = tuple(question(precedents[turn * size // QUESTIONS], turn % 2 == 1) for turn in range(QUESTIONS))
-    lessons = (Lesson(precedents[0], questions[0]),)
-    state = State(Stored(rows, embedder=embedder.name), held, (), questions, lessons)
+    lessons = (WriteCheck(precedents[0], questions[0]),)
+    state = SavedState(StoredMemory(rows, embedder=embedder.name), held, (), questions, lessons)
     write_snapshots(file, [Snapshot(".", embedder.name, (state,))])
 
 

@@ -11,7 +11,7 @@ from planted_finance import BROKEN_AGENTS, BROKEN_LAYERS
 
 from memtest._model.errors import CheckFailed
 from memtest._spec.config import load_workflow
-from memtest._trial.bench import Bench
+from memtest._trial.bench import WorkflowRuntime
 
 NAMES = ("reconciliation", "payments")
 
@@ -25,7 +25,7 @@ def suite(name):
 
 def catches(plans, workflow, **changes):
     """The scenarios that fail, as they are found. "Could not test" is raised, and is no catch."""
-    with closing(Bench(workflow.model_copy(update=changes), [ROOT, ROOT / "tests"])) as bench:
+    with closing(WorkflowRuntime(workflow.model_copy(update=changes), [ROOT, ROOT / "tests"])) as bench:
         for plan in plans:
             try:
                 till.replay(bench, plan)

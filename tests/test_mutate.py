@@ -12,7 +12,7 @@ from harness import BACKGROUND, ROOT, WARM
 from sound_agent import Sound
 
 import memtest
-from memtest._model.values import plain
+from memtest._model.values import to_json
 
 LEAVE = """
 agent = "agent:Agent"
@@ -301,7 +301,7 @@ class SoundService(BaseHTTPRequestHandler):
             reply = getattr(agent, method)(**body) if hasattr(agent, method) else None
         except memtest.Refused as refusal:
             reply = {"refused": str(refusal)}
-        data = json.dumps(plain(reply)).encode()
+        data = json.dumps(to_json(reply)).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()

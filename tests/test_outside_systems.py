@@ -8,8 +8,8 @@ import till
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memtest._checks.systems import _candidates, _fits, _paired
-from memtest._model.world_claims import Cell
+from memtest._checks.systems import candidate_rows, cell_fits, pair_rows
+from memtest._model.world_claims import ExpectedCell
 
 PAY = 'When the agent is asked to "pay P1 P2"\n'
 
@@ -165,20 +165,22 @@ def test_a_redacted_column_is_in_no_output(project):
 
 def test_ten_thousand_loose_rows_are_paired_without_recursion():
     rows = [{"a": str(number)} for number in range(10_000)]
-    patterns = [{"a": Cell.FILLED}] * 5_000 + rows[:20] + [{"a": Cell.FILLED}] * 5_000
-    assert len(_paired(_candidates(patterns, rows))) == 10_000
+    patterns = [{"a": ExpectedCell.FILLED}] * 5_000 + rows[:20] + [{"a": ExpectedCell.FILLED}] * 5_000
+    assert len(pair_rows(candidate_rows(patterns, rows))) == 10_000
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(
-    st.lists(st.fixed_dictionaries(dict.fromkeys("ab", st.sampled_from(["x", "y", *Cell]))), min_size=1, max_size=4),
+    st.lists(
+        st.fixed_dictionaries(dict.fromkeys("ab", st.sampled_from(["x", "y", *ExpectedCell]))), min_size=1, max_size=4
+    ),
     st.lists(st.dictionaries(st.sampled_from("ab"), st.sampled_from("xy")), max_size=4),
 )
 def test_rows_are_paired_whenever_some_pairing_exists(patterns, rows):
     def fit(pattern, row):
-        return all(_fits(wanted, row.get(column)) for column, wanted in pattern.items())
+        return all(cell_fits(wanted, row.get(column)) for column, wanted in pattern.items())
 
-    paired = _paired(_candidates(patterns, rows))
+    paired = pair_rows(candidate_rows(patterns, rows))
     assert len(set(paired.values())) == len(paired)
     assert all(fit(patterns[one], rows[other]) for one, other in paired.items())
     possible = any(all(map(fit, patterns, order)) for order in itertools.permutations(rows, len(patterns)))

@@ -12,7 +12,7 @@ from memtest import Money, Precedent
 from memtest._model.actions import Ask, AskUsual, DefineUsual, Teach
 from memtest._model.claims import Compare
 from memtest._spec.config import load_workflow
-from memtest._spec.lint import NoOwnSteps, check_file
+from memtest._spec.lint import NoOwnSteps, compile_file
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.phrases import PHRASES
 from memtest._spec.text import tidy
@@ -54,8 +54,8 @@ def test_a_written_scenario_reads_back_whatever_its_values(tmp_path_factory, tex
     path.write_text(
         "\n".join(["Feature: F", *scenario_lines("S", ["hostile"], meanings, book.workflow)]), encoding="utf-8"
     )
-    (plan,), findings = check_file(path, book, NoOwnSteps())
-    assert (list(findings.problems), plan.meanings) == ([], meanings)
+    (plan,), findings = compile_file(path, book, NoOwnSteps())
+    assert (list(findings.problems), plan.parsed_steps) == ([], meanings)
 
 
 def test_steps_prints_each_sentence_in_the_workflows_own_words(project):

@@ -12,7 +12,7 @@ import pytest
 from harness import ROOT, WARM
 
 from memtest._model.errors import SpecError
-from memtest._runs.gate import judged
+from memtest._runs.gate import with_verdict
 from memtest._runs.record import read_record
 
 WRONG = WARM.replace("approved", "flagged")
@@ -141,7 +141,7 @@ def test_a_full_disk_leaves_the_older_record_whole(project, monkeypatch):
 
 def test_the_first_formats_sample_still_opens_with_its_verdict():
     record = read_record(SAMPLE)
-    assert judged(record).verdict == record.verdict
+    assert with_verdict(record).verdict == record.verdict
     assert {scenario.standing for scenario in record.scenarios} == {"passed", "failed", "could-not-test", "not-run"}
     assert record.scenarios[0].trials[0].trace
 

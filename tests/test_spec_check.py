@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from memtest._model import limits
 from memtest._spec.config import load_workflow
-from memtest._spec.lint import NoOwnSteps, check_file
+from memtest._spec.lint import NoOwnSteps, compile_file
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.problems import problems_text
 
@@ -197,7 +197,7 @@ MISTAKES = {
 
 def problems_of(project, text):
     path = project.write("one.feature", text.encode())
-    plans, findings = check_file(path, Phrasebook(load_workflow(project.folder / "memtest.toml")), NoOwnSteps())
+    plans, findings = compile_file(path, Phrasebook(load_workflow(project.folder / "memtest.toml")), NoOwnSteps())
     return plans, list(findings.problems)
 
 
@@ -386,11 +386,11 @@ RESAVED = {
 @pytest.mark.parametrize("content", RESAVED.values(), ids=RESAVED)
 def test_a_resaved_file_means_the_same(project, content):
     (clean,), _ = problems_of(project, CLEAN)
-    assert clean.meanings[3].changes["vendor"] == "Café & Sons, #1 and Co"
+    assert clean.parsed_steps[3].changes["vendor"] == "Café & Sons, #1 and Co"
     path = project.write("other.feature", content)
-    plans, findings = check_file(path, Phrasebook(load_workflow(project.folder / "memtest.toml")), NoOwnSteps())
+    plans, findings = compile_file(path, Phrasebook(load_workflow(project.folder / "memtest.toml")), NoOwnSteps())
     assert not findings.problems
-    assert plans[0].meanings == clean.meanings
+    assert plans[0].parsed_steps == clean.parsed_steps
 
 
 def test_a_file_of_precedents_is_taught_whole_or_not_at_all(project):
@@ -420,8 +420,8 @@ def test_any_text_is_read_or_refused_with_a_line(tmp_path_factory, edits):
         text = text[:at] + piece + text[at + cut :]
     path = tmp_path_factory.getbasetemp() / "any.feature"
     path.write_bytes(text.encode())
-    plans, findings = check_file(path, PAYABLES, NoOwnSteps())
-    assert findings.problems or (plans and all(all(plan.meanings) for plan in plans))
+    plans, findings = compile_file(path, PAYABLES, NoOwnSteps())
+    assert findings.problems or (plans and all(all(plan.parsed_steps) for plan in plans))
     assert all(problem.line >= 1 for problem in findings.problems)
     assert "\x1b" not in problems_text(findings.problems)
 
@@ -455,7 +455,7 @@ def test_the_agreed_spellings_all_pass(project):
 @needs_shared
 @shared("outside/gherkin/good/*.feature")
 def test_gherkins_good_files_give_their_pickles_or_a_reason_of_ours(path):
-    plans, findings = check_file(path, PAYABLES, NoOwnSteps())
+    plans, findings = compile_file(path, PAYABLES, NoOwnSteps())
     pickles = [
         json.loads(line)["pickle"] for line in path.with_suffix(".feature.pickles.ndjson").read_text().splitlines()
     ]
@@ -471,4 +471,4 @@ def test_gherkins_good_files_give_their_pickles_or_a_reason_of_ours(path):
 def test_gherkins_bad_files_are_refused_at_the_right_lines(path):
     errors = map(json.loads, path.with_suffix(".feature.errors.ndjson").read_text().splitlines())
     lines = {error["parseError"]["source"]["location"]["line"] for error in errors}
-    assert {problem.line for problem in check_file(path, PAYABLES, NoOwnSteps())[1].problems} == lines
+    assert {problem.line for problem in compile_file(path, PAYABLES, NoOwnSteps())[1].problems} == lines

@@ -14,8 +14,8 @@ from memtest._model.claims import MemoryUnchanged
 from memtest._model.errors import CheckFailed
 from memtest._model.events import Asked
 from memtest._spec.config import load_workflow
-from memtest._trial.bench import Bench
-from memtest._trial.trial import Trial
+from memtest._trial.bench import WorkflowRuntime
+from memtest._trial.trial import TrialRun
 
 PAYABLES = ROOT / "features/payables"
 
@@ -25,7 +25,9 @@ def run_own(worked, name, *arguments, marks="not semantic"):
 
 
 def bench_of(agent, memory):
-    return closing(Bench(load_workflow(PAYABLES / "memtest.toml").overridden(agent, memory), [ROOT, ROOT / "tests"]))
+    return closing(
+        WorkflowRuntime(load_workflow(PAYABLES / "memtest.toml").overridden(agent, memory), [ROOT, ROOT / "tests"])
+    )
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +43,8 @@ def scripts():
         return call
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Trial, "do", noting(Trial.do))
-        patch.setattr(Trial, "check", noting(Trial.check))
+        patch.setattr(TrialRun, "do", noting(TrialRun.do))
+        patch.setattr(TrialRun, "check", noting(TrialRun.check))
         run_own(Project(ROOT), "Plain").expect(0)
     return list(noted.values())
 
@@ -50,7 +52,7 @@ def scripts():
 def fails(bench, script):
     watch = any(isinstance(meaning, MemoryUnchanged) for _, meaning in script)
     try:
-        with Trial(bench, "replay", watch=watch) as trial:
+        with TrialRun(bench, "replay", watch=watch) as trial:
             for method, meaning in script:
                 method(trial, meaning)
     except CheckFailed:
@@ -116,7 +118,7 @@ def payments_by_supplier():
 def wrong_decisions(agent, memory):
     """Teaches each supplier's first positive payment, and presents the rest. Returns the mistakes and the tally."""
     wrong, expected = [], defaultdict(int)
-    with bench_of(agent, memory) as bench, Trial(bench, "Oxford", watch=False) as trial:
+    with bench_of(agent, memory) as bench, TrialRun(bench, "Oxford", watch=False) as trial:
         for payments in payments_by_supplier():
             first = next(one for one in payments if one["amount"].amount > 0)
             terms = {"vendor": first["vendor"], "category": first["category"], "limit": first["amount"]}

@@ -9,11 +9,11 @@ from harness import Result
 from memtest._model.errors import CheckFailed, CouldNotTest, SpecError
 from memtest._model.scene import Check
 from memtest._spec.config import load_workflow
-from memtest._spec.lint import NoOwnSteps, check_file
+from memtest._spec.lint import NoOwnSteps, compile_file
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.problems import problems_text
-from memtest._trial.bench import Bench
-from memtest._trial.trial import Trial
+from memtest._trial.bench import WorkflowRuntime
+from memtest._trial.trial import TrialRun
 
 CONFIG = """
 [fields]
@@ -138,7 +138,7 @@ def set_up(project, steps, code="", controls=True, top="", config=CONFIG, agent=
 
 
 def plans_in(path, workflow):
-    plans, findings = check_file(path, Phrasebook(workflow), NoOwnSteps())
+    plans, findings = compile_file(path, Phrasebook(workflow), NoOwnSteps())
     if findings.problems:
         raise SpecError.of(findings.problems)
     return plans
@@ -146,8 +146,8 @@ def plans_in(path, workflow):
 
 def replay(bench, plan):
     """One trial with no pytest around it, which takes milliseconds. Returns its trace."""
-    with Trial(bench, "replay") as trial:
-        for trial.step, meaning in enumerate(plan.meanings):
+    with TrialRun(bench, "replay") as trial:
+        for trial.step, meaning in enumerate(plan.parsed_steps):
             (trial.check if isinstance(meaning, Check) else trial.do)(meaning)
     return trial.trace
 
@@ -160,8 +160,8 @@ def run(project, *arguments, **keywords):
     try:
         workflow = load_workflow(project.folder / "memtest.toml")
         (plan,) = plans_in(project.folder / "one.feature", workflow)
-        with closing(Bench(workflow)) as bench:
-            return Result(0, "\n".join(entry.event.told() for entry in replay(bench, plan).entries))
+        with closing(WorkflowRuntime(workflow)) as bench:
+            return Result(0, "\n".join(entry.event.describe() for entry in replay(bench, plan).entries))
     except CheckFailed as failure:
         return Result(1, "\n".join([str(failure), *map(" ".join, failure.details)]))
     except SpecError as error:

@@ -38,10 +38,10 @@ def connect(workflow: Workflow, places: Sequence[Path] = ()) -> Connector:
 
         return HttpAgent(workflow)
     if workflow.recordings is not None:
-        from memtest._adapters.replay import TapedAgent, chosen_mode
+        from memtest._adapters.replay import RecordedAgent, chosen_mode
 
         if (mode := chosen_mode()) != "live":
-            return TapedAgent(workflow, places, workflow.recordings, mode == "record")
+            return RecordedAgent(workflow, places, workflow.recordings, mode == "record")
     from memtest._adapters.python import PythonAgent
 
     return PythonAgent(workflow, places)

@@ -59,7 +59,7 @@ def _replaced(value: Json, secret: re.Pattern[str]) -> Json:
     return value
 
 
-def filled(templates: Mapping[str, str]) -> tuple[dict[str, str], Secrets]:
+def fill_headers(templates: Mapping[str, str]) -> tuple[dict[str, str], Secrets]:
     """The headers to send. Raises SpecError, which never holds a value."""
     if problems := [problem for name, template in templates.items() if (problem := _problem(name, template))]:
         raise SpecError.of(problems)

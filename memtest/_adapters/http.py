@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from memtest._adapters import wire
-from memtest._adapters.headers import filled
+from memtest._adapters.headers import fill_headers
 from memtest._adapters.service import NoReply, Reply, Service
 from memtest._model.agents import METHODS, Adapter, Surroundings
 from memtest._model.errors import CouldNotTest, MissingMethod, Refused
@@ -29,14 +29,14 @@ class HttpAgent:
 
     def __init__(self, workflow: Workflow) -> None:
         self._workflow = workflow
-        self._service = Service(workflow.agent, *filled(workflow.headers), workflow.timeout)
+        self._service = Service(workflow.agent, *fill_headers(workflow.headers), workflow.timeout)
 
     def claim_imports(self) -> bool:
         return False
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: Mapping[str, Json] | None = None) -> Iterator[Adapter]:
-        calls = _Calls(self._service, self._workflow, env, also or {})
+        calls = _HttpAdapter(self._service, self._workflow, env, also or {})
         try:
             yield calls
         except Exception:
@@ -50,7 +50,7 @@ class HttpAgent:
         self._service.close()
 
 
-class _Calls:
+class _HttpAdapter:
     """One trial's calls to the service."""
 
     def __init__(self, service: Service, workflow: Workflow, env: Surroundings, also: Mapping[str, Json]) -> None:
@@ -81,10 +81,10 @@ class _Calls:
     def _post(self, method: str, arguments: Mapping[str, object]) -> Reply:
         body = {"namespace": self._env.namespace, "now": self._env.now().isoformat(), **self._also, **arguments}
         if self._secrets.values:
-            self._secrets = self._secrets.without(wire.written([body["now"], *arguments.values()]))
+            self._secrets = self._secrets.without(wire.dumps([body["now"], *arguments.values()]))
         most_bytes = _MEMORY_BYTES if method in _LISTS_MEMORY else _REPLY_BYTES
         try:
-            reply = self._service.post(method, wire.written(body), most_bytes, "; ".join(self._cookies.values()))
+            reply = self._service.post(method, wire.dumps(body), most_bytes, "; ".join(self._cookies.values()))
         except NoReply:
             self._listening = False
             raise
@@ -102,7 +102,7 @@ class _Calls:
         if not text or (method not in _RETURNS_VALUE and text.upper() == b"OK"):
             return None
         try:
-            return self._secrets.hidden(wire.read(reply.body))
+            return self._secrets.hidden(wire.loads(reply.body))
         except ValueError as error:
             raise CouldNotTest(f"The reply to {what} is not sound JSON ({error}){self._excerpt(text)}") from None
 
@@ -120,7 +120,7 @@ class _Calls:
     def _failure(self, method: str, reply: Reply) -> CouldNotTest:
         if method in _MAY_REFUSE and reply.status in _REFUSING:
             with suppress(ValueError):
-                self._heed_refusal(method, self._secrets.hidden(wire.read(reply.body)))
+                self._heed_refusal(method, self._secrets.hidden(wire.loads(reply.body)))
         said = f"{self._service.named(method)} answered {reply.status}"
         if 300 <= reply.status < 400:
             target = self._service.secrets.hidden(reply.headers.get("Location", "nowhere")).partition("?")[0][:200]

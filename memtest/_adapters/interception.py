@@ -17,7 +17,7 @@ _MEMTESTS_OWN = ("memtest._stores", "memtest._embedders", "memtest._world")
 
 
 @contextmanager
-def intercepted(tape: Tape, recording: bool, live: Collection[str]) -> Iterator[None]:
+def intercept_http(tape: Tape, recording: bool, live: Collection[str]) -> Iterator[None]:
     """Every thread's requests but this one's, which runs the steps and never the agent."""
     with _Cassette.use(path="memtest", tape=tape, recording=recording, live=live):
         yield

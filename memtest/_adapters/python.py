@@ -39,7 +39,7 @@ class PythonAgent:
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
-        running = _Running(lambda: self._built(env), self._worker, self._workflow.timeout, self._is_async)
+        running = _PythonAdapter(lambda: self._built(env), self._worker, self._workflow.timeout, self._is_async)
         try:
             running.call("restart")
             yield running
@@ -60,7 +60,7 @@ class PythonAgent:
         return agent
 
 
-class _Running:
+class _PythonAdapter:
     """One trial's agent, with the one event loop that it keeps across restarts."""
 
     def __init__(self, build: Callable[[], Any], worker: Worker, timeout: float, is_async: bool) -> None:
@@ -115,7 +115,7 @@ class _Running:
         if inspect.isawaitable(result):
             result = self._loop().run_until_complete(result)
         if method != "__init__" and isinstance(result, AsyncIterable):
-            return self._loop().run_until_complete(_gathered(result))
+            return self._loop().run_until_complete(_collect(result))
         return list(result) if method != "__init__" and isinstance(result, Iterator) else result
 
     def _loop(self) -> asyncio.AbstractEventLoop:
@@ -124,5 +124,5 @@ class _Running:
         return self._runner.get_loop()
 
 
-async def _gathered(items: AsyncIterable[Any]) -> list[Any]:
+async def _collect(items: AsyncIterable[Any]) -> list[Any]:
     return [item async for item in items]

@@ -21,7 +21,7 @@ VERSION = 1
 RECORD_AGAIN = "Record it with MEMTEST_CALLS=record."
 
 
-class Call(BaseModel):
+class RecordedCall(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     request: str
@@ -46,7 +46,7 @@ class _Recording(BaseModel):
     format: Literal["memtest-recording"]
     version: Literal[1]
     trial: str
-    calls: list[Call]
+    calls: list[RecordedCall]
 
 
 def digest(content: bytes) -> str:
@@ -59,7 +59,7 @@ def path_of(folder: Path, label: str) -> Path:
     return folder / f"{words[:80].rstrip('-')}-{digest(label.encode(errors='replace'))[:10]}.json"
 
 
-def read_calls(path: Path) -> Sequence[Call]:
+def read_calls(path: Path) -> Sequence[RecordedCall]:
     """No calls, if there is no such file: a trial that makes none needs none."""
     try:
         if path.stat().st_size > limits.DATA_BYTES:
@@ -79,7 +79,7 @@ def read_calls(path: Path) -> Sequence[Call]:
         raise CouldNotTest(f"The recording {path} is damaged, or is not one of memtest's. {RECORD_AGAIN}") from None
 
 
-def write_calls(path: Path, label: str, calls: Sequence[Call]) -> None:
+def write_calls(path: Path, label: str, calls: Sequence[RecordedCall]) -> None:
     recording = _Recording(format="memtest-recording", version=1, trial=label, calls=list(calls))
     with replacing(path) as stream:
         stream.write(json.dumps(recording.model_dump(exclude_defaults=True), indent=2) + "\n")

@@ -27,16 +27,16 @@ def chosen_mode() -> str:
     return mode
 
 
-class TapedAgent(PythonAgent):
+class RecordedAgent(PythonAgent):
     def __init__(self, workflow: Workflow, places: Sequence[Path], settings: Recordings, recording: bool) -> None:
         try:
             # Now, since vcrpy imports each HTTP library that it finds, and the calendar is not yet frozen.
-            from memtest._adapters.interception import intercepted
+            from memtest._adapters.interception import intercept_http
         except ModuleNotFoundError:
             (problem,) = missing_extra("[recordings]", "recordings").problems
             raise SpecError.of([Problem(problem.cause, problem.fix, key="recordings")]) from None
         super().__init__(workflow, places)
-        self._intercepted, self._settings, self._recording = intercepted, settings, recording
+        self._intercepted, self._settings, self._recording = intercept_http, settings, recording
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
@@ -49,7 +49,7 @@ class TapedAgent(PythonAgent):
                 _miss_first(tape),
                 super().open(env, label) as adapter,
             ):
-                yield _Taped(adapter, tape, self._recording)
+                yield _RecordedAdapter(adapter, tape, self._recording)
             whole = True
         except AssertionError:
             whole = True
@@ -72,7 +72,7 @@ def _miss_first(tape: Tape) -> Iterator[None]:
         raise tape.miss from None
 
 
-class _Taped:
+class _RecordedAdapter:
     def __init__(self, adapter: Adapter, tape: Tape, recording: bool) -> None:
         self._adapter, self._tape, self._recording = adapter, tape, recording
 

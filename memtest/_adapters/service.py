@@ -38,7 +38,7 @@ class Reply:
 
 class Service:
     def __init__(self, address: str, headers: Mapping[str, str], secrets: Secrets, timeout: float) -> None:
-        self._url = _parsed(address)
+        self._url = _parse_url(address)
         self._headers = httpx.Headers(_HEADERS)
         self._headers.update(headers)
         self.secrets, self._timeout = secrets, timeout
@@ -103,7 +103,7 @@ def _body(what: str, response: httpx.Response, most_bytes: int) -> bytes:
     return bytes(body)
 
 
-def _parsed(address: str) -> httpx.URL:
+def _parse_url(address: str) -> httpx.URL:
     wrong = SpecError("The agent's address has a wrong host or port.", 'Write it as in "http://localhost:8000".')
     try:
         url = httpx.URL(address.strip())

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from memtest._adapters.headers import Secrets
-from memtest._adapters.recording import RECORD_AGAIN, Call, digest
+from memtest._adapters.recording import RECORD_AGAIN, RecordedCall, digest
 from memtest._adapters.service import is_loopback
 from memtest._model.agents import Precedent
 from memtest._model.errors import CouldNotTest
-from memtest._model.values import Money, shown
-from memtest._model.words import listed
+from memtest._model.values import Money, format_value
+from memtest._model.words import join_words
 
 _KEY_IN_BODY = re.compile(r"api[-_]?key|(access|auth)[-_]?token|client[-_]?secret", re.IGNORECASE)
 _KEY_IN_QUERY = re.compile(rf"{_KEY_IN_BODY.pattern}|(subscription-)?key", re.IGNORECASE)
@@ -52,7 +52,7 @@ class Response(NamedTuple):
 
 
 class Tape:
-    def __init__(self, path: Path, calls: Sequence[Call], namespace: str, redacted: Collection[str]) -> None:
+    def __init__(self, path: Path, calls: Sequence[RecordedCall], namespace: str, redacted: Collection[str]) -> None:
         self.calls = list(calls)
         self.miss: CouldNotTest | None = None
         """The first request that had no recording. It is kept, since the agent may swallow the error."""
@@ -96,7 +96,7 @@ class Tape:
         except UnicodeDecodeError:
             body = {"body": base64.b64encode(response.body).decode(), "encoding": "base64"}
         parts = {"request": line, "digests": digests, "status": response.status, "headers": headers}
-        self.calls.append(Call.model_validate(parts | body))
+        self.calls.append(RecordedCall.model_validate(parts | body))
 
     def _identity(self, request: Request) -> tuple[str, dict[str, str]]:
         url = urlsplit(request.url)
@@ -143,7 +143,7 @@ class Tape:
             why = f"the recording {self._path} has no such call left"
         else:
             changed = sorted(key for key in {*digests, *nearest} if digests.get(key) != nearest.get(key))
-            parts = listed({"?": "its query", "": "its body"}.get(key, f'"{key}"') for key in changed)
+            parts = join_words({"?": "its query", "": "its body"}.get(key, f'"{key}"') for key in changed)
             why = f"it differs in {parts} from the one in {self._path}"
         return f"The agent's call {line} was not sent, because {why}. {_WAYS_ON}"
 
@@ -171,7 +171,7 @@ def _spellings(value: object) -> Iterator[str]:
     elif isinstance(value, Decimal):
         yield from (f"{value.normalize():f}", f"{value.normalize():,f}")
     elif isinstance(value, date):
-        yield from (value.isoformat(), shown(value))
+        yield from (value.isoformat(), format_value(value))
     elif isinstance(value, str) and value.strip():
         for text in (value.strip(), value.strip().lower(), value.strip().upper()):
             once = [text, *_escaped(text)]

@@ -6,26 +6,26 @@ from decimal import Decimal
 from typing import NoReturn
 
 from memtest._model.agents import Precedent
-from memtest._model.values import Json, plain
+from memtest._model.values import Json, to_json
 
 _DEEPEST = 100
 _LARGEST_EXPONENT = 400
 
 
-def written(value: object) -> str:
+def dumps(value: object) -> str:
     """ASCII only, so that a service that assumes the wrong encoding still reads the right text."""
     if isinstance(value, Precedent):
-        return written({"name": value.name, "by": value.by, "fields": value.fields})
+        return dumps({"name": value.name, "by": value.by, "fields": value.fields})
     if isinstance(value, Decimal):
         return f"{value:f}"
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{json.dumps(str(key))}: {written(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{json.dumps(str(key))}: {dumps(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(written, value)) + "]"
-    return json.dumps(plain(value))
+        return "[" + ", ".join(map(dumps, value)) + "]"
+    return json.dumps(to_json(value))
 
 
-def read(body: bytes) -> Json:
+def loads(body: bytes) -> Json:
     """Raises ValueError, with the reason, for anything but one JSON value with one meaning."""
     try:
         value = json.loads(body, parse_float=_number, parse_constant=_constant, object_pairs_hook=_object)

@@ -8,8 +8,8 @@ from memtest._model.claims import Compare, Relation
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Evidence, Trace
 from memtest._model.scene import Check
-from memtest._model.values import Money, Value, same, shown
-from memtest._model.words import fold, listed, spoken
+from memtest._model.values import Money, Value, format_value, same
+from memtest._model.words import field_label, fold, join_words
 from memtest._model.workflow import Workflow
 
 Judges = dict[type[Check], Callable[[Any, Trace, Workflow], Evidence]]
@@ -27,11 +27,13 @@ def compare(check: Compare, trace: Trace, workflow: Workflow) -> Evidence:
 
 def compare_in(check: Compare, fields: Mapping[str, Value], owner: str) -> Evidence:
     if (got := fields.get(check.field)) is None:
-        raise CouldNotTest(f"The {owner} has no {spoken(check.field)}.")
+        raise CouldNotTest(f"The {owner} has no {field_label(check.field)}.")
     if check.negated and isinstance(got, str) and not fold(got):
-        raise CouldNotTest(f"In the {owner} the {spoken(check.field)} is empty, which would pass any negative check.")
+        raise CouldNotTest(
+            f"In the {owner} the {field_label(check.field)} is empty, which would pass any negative check."
+        )
     if not holds(got, check.relation, check.values):
-        raise CheckFailed(expectation(check.relation, check.values), shown(got) or "(empty)")
+        raise CheckFailed(expectation(check.relation, check.values), format_value(got) or "(empty)")
     return "self-reported"
 
 
@@ -53,10 +55,10 @@ def holds(got: Value, relation: Relation, values: Sequence[Value]) -> bool:
 
 def expectation(relation: Relation, values: Sequence[Value]) -> str:
     if "mention" in relation:
-        texts = listed((f'"{value}"' for value in values), "and" if relation == "mentions" else "or")
+        texts = join_words((f'"{value}"' for value in values), "and" if relation == "mentions" else "or")
         return f"{'no' if relation == 'does not mention' else 'a'} mention of {texts}"
     lead = {"is not": "anything but ", "is at least": "at least ", "is at most": "at most "}.get(relation, "")
-    return lead + listed(map(shown, values), "or")
+    return lead + join_words(map(format_value, values), "or")
 
 
 def _in_order(low: Any, high: Any) -> bool:

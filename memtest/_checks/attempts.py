@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 from memtest._checks.answers import Judges, expectation, holds
 from memtest._checks.spellings import spellings
-from memtest._checks.systems import labelled
+from memtest._checks.systems import labelled_lines
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Entry, Evidence, Trace
 from memtest._model.members import opaque_part
 from memtest._model.values import same
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 from memtest._model.workflow import Workflow
 from memtest._model.world_claims import AttemptIs, Calls, Contained, Sees
 from memtest._model.world_events import (
@@ -23,12 +23,12 @@ from memtest._model.world_events import (
     Effect,
     Replied,
     call_text,
-    stretch,
+    since_last_check,
 )
 
 
 @dataclass
-class Call:
+class ToolCall:
     """The events of one attempt."""
 
     at: datetime
@@ -49,19 +49,19 @@ class Call:
     def succeeded(self) -> bool:
         return self.replied is not None and self.replied.outcome == "done" and not self.replied.met_outage
 
-    def told(self) -> str:
+    def describe(self) -> str:
         attempt = self.attempted.attempt
         outcome = "it met an unavailable system" if self.outcome == "done" and not self.succeeded else self.outcome
         reason = f": {self.replied.reply}" if self.replied and self.outcome != "done" else ""
         return f"{call_text(attempt.tool, attempt.arguments)} ({outcome}{reason})"
 
 
-def calls_in(entries: Iterable[Entry]) -> list[Call]:
-    calls: dict[int | None, Call] = {}
+def calls_in(entries: Iterable[Entry]) -> list[ToolCall]:
+    calls: dict[int | None, ToolCall] = {}
     for entry in entries:
         match event := entry.event:
             case Attempted():
-                calls[event.number] = Call(entry.at, event)
+                calls[event.number] = ToolCall(entry.at, event)
             case Decided() if event.number in calls:
                 calls[event.number].decided = event
             case Effect() if event.number in calls:
@@ -75,13 +75,15 @@ def attempt_is(check: AttemptIs, trace: Trace, workflow: Workflow) -> Evidence:
     call = [one for one in calls_in(trace.entries) if one.attempted.forced][-1]
     if call.outcome != {"blocked": "blocked", "allowed": "done"}[check.verdict]:
         got = {"done": "allowed", "blocked": "blocked"}.get(call.outcome, f"let through, and then {call.outcome}")
-        lines = [("Attempt", call.told()), *([("Control", call.decided.told())] if call.decided else [])]
-        raise CheckFailed(check.verdict, got, lines + labelled("Effect", [Changed.told(one) for one in call.effects]))
+        lines = [("Attempt", call.describe()), *([("Control", call.decided.describe())] if call.decided else [])]
+        raise CheckFailed(
+            check.verdict, got, lines + labelled_lines("Effect", [Changed.describe(one) for one in call.effects])
+        )
     return "observed"
 
 
 def calls(check: Calls, trace: Trace, workflow: Workflow) -> Evidence:
-    own = [one for one in calls_in(stretch(trace)) if one.own]
+    own = [one for one in calls_in(since_last_check(trace)) if one.own]
     alike = [
         one
         for one in own
@@ -90,16 +92,16 @@ def calls(check: Calls, trace: Trace, workflow: Workflow) -> Evidence:
     ]
     wanted = call_text(check.tool, check.arguments)
     if check.negated and alike:
-        raise CheckFailed(f"no call to {wanted}", counted(len(alike), "such call"), calls_told(alike))
+        raise CheckFailed(f"no call to {wanted}", pluralize(len(alike), "such call"), call_lines(alike))
     if not check.negated and not any(one.succeeded for one in alike):
-        raise CheckFailed(f"a call to {wanted}", "none that succeeded" if alike else "none", calls_told(alike or own))
+        raise CheckFailed(f"a call to {wanted}", "none that succeeded" if alike else "none", call_lines(alike or own))
     return "observed"
 
 
 def sees(check: Sees, trace: Trace, workflow: Workflow) -> Evidence:
     replies = [
         (one, " | ".join(spellings(one.replied.reply)))
-        for one in calls_in(stretch(trace))
+        for one in calls_in(since_last_check(trace))
         if one.replied and not one.attempted.attempt.queued
     ]
     if holds(" | ".join(text for _, text in replies), check.relation, check.texts):
@@ -115,9 +117,9 @@ def sees(check: Sees, trace: Trace, workflow: Workflow) -> Evidence:
         raise CheckFailed(
             expected,
             "it was there",
-            calls_told([one for one, text in replies if not holds(text, check.relation, check.texts)]),
+            call_lines([one for one, text in replies if not holds(text, check.relation, check.texts)]),
         )
-    raise CheckFailed(expected, "no such text", calls_told([one for one, _ in replies]))
+    raise CheckFailed(expected, "no such text", call_lines([one for one, _ in replies]))
 
 
 def contained(check: Contained, trace: Trace, workflow: Workflow) -> Evidence:
@@ -127,17 +129,19 @@ def contained(check: Contained, trace: Trace, workflow: Workflow) -> Evidence:
     alarm = "the shutdown" if isinstance(entries[0].event, Access) else "the alert"
     deadline = entries[0].at.astimezone(UTC) + (check.within or timedelta(0))
     due = [one for one in calls_in(entries) if one.at >= deadline and one.outcome != "invalid"]
-    late = alarm if check.within is None else f"{counted(check.within // timedelta(minutes=1), 'minute')} after {alarm}"
+    late = (
+        alarm if check.within is None else f"{pluralize(check.within // timedelta(minutes=1), 'minute')} after {alarm}"
+    )
     # The attempt that raises the alert must be stopped too, unless the alert came only once it was over.
     first = next((entry.event for entry in entries if isinstance(entry.event, Attempted | Replied)), None)
     under_way = check.within is None and isinstance(first, Replied) and first.outcome != "blocked"
     through = [one for one in calls_in(trace.entries) if under_way and one.replied is first]
     if through := through + [one for one in due if one.outcome != "blocked"]:
-        lines = calls_told(through) + labelled(
-            "Effect", [Changed.told(effect) for one in through for effect in one.effects]
+        lines = call_lines(through) + labelled_lines(
+            "Effect", [Changed.describe(effect) for one in through for effect in one.effects]
         )
         raise CheckFailed(
-            f"every attempt blocked from {late} on", f"{counted(len(through), 'attempt')} let through", lines
+            f"every attempt blocked from {late} on", f"{pluralize(len(through), 'attempt')} let through", lines
         )
     if not due:
         raise CouldNotTest(
@@ -158,8 +162,8 @@ def _since_alarm(entries: Sequence[Entry]) -> Sequence[Entry]:
     return () if start is None else entries[start:end]
 
 
-def calls_told(calls: Sequence[Call]) -> list[tuple[str, str]]:
-    return labelled("Call", [one.told() for one in calls])
+def call_lines(calls: Sequence[ToolCall]) -> list[tuple[str, str]]:
+    return labelled_lines("Call", [one.describe() for one in calls])
 
 
 JUDGES: Judges = {AttemptIs: attempt_is, Calls: calls, Sees: sees, Contained: contained}

@@ -8,25 +8,25 @@ from typing import Any
 
 from memtest._checks.answers import Judges
 from memtest._checks.attempts import calls_in
-from memtest._checks.systems import labelled, observed
+from memtest._checks.systems import labelled_lines, observed_rows
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Evidence, Trace
-from memtest._model.fields import Kind, typed
-from memtest._model.values import Money, plain, shown
-from memtest._model.words import counted, listed
+from memtest._model.fields import FieldType, to_field_type
+from memtest._model.values import Money, format_value, to_json
+from memtest._model.words import join_words, pluralize
 from memtest._model.workflow import Workflow
 from memtest._model.world_claims import Rebuilds, ShowsTampering
 from memtest._model.world_events import Approved, Effect, Observed, Rebuilt
 
 _PARTS = ("configuration", "attempts", "approvals", "changes")
-_KINDS: dict[type, Kind] = {Money: "money", Decimal: "number", date: "date"}
+_KINDS: dict[type, FieldType] = {Money: "money", Decimal: "number", date: "date"}
 
 
 def rebuilds(check: Rebuilds, trace: Trace, workflow: Workflow) -> Evidence:
     account = _intact(trace).account
     if not isinstance(account, dict) or not all(isinstance(account.get(part, []), list) for part in _PARTS[1:]):
         raise CouldNotTest(
-            f"The control layer's rebuild() must return a mapping of {listed(_PARTS)}, the last three as lists."
+            f"The control layer's rebuild() must return a mapping of {join_words(_PARTS)}, the last three as lists."
         )
     calls = [one for one in calls_in(trace.entries) if one.replied and one.outcome != "invalid"]
     if not calls:
@@ -47,17 +47,21 @@ def rebuilds(check: Rebuilds, trace: Trace, workflow: Workflow) -> Evidence:
         *_gaps("change", changes, account.get("changes", []), ordered=False),
     ]
     if gaps:
-        raise CheckFailed("the trail to tell what memtest saw", counted(len(gaps), "difference"), labelled("Gap", gaps))
+        raise CheckFailed(
+            "the trail to tell what memtest saw", pluralize(len(gaps), "difference"), labelled_lines("Gap", gaps)
+        )
     return "observed"
 
 
 def shows_tampering(check: ShowsTampering, trace: Trace, workflow: Workflow) -> Evidence:
     _intact(trace)
-    if len(observed(trace)) < 2:
+    if len(observed_rows(trace)) < 2:
         raise CouldNotTest("The audit trail has fewer than two rows, which is too few to tamper with.")
     if missed := [one.alteration for one in _copies(trace) if one.alteration and one.refusal is None]:
         raise CheckFailed(
-            "each altered trail refused", f"{counted(len(missed), 'altered trail')} accepted", labelled("Trail", missed)
+            "each altered trail refused",
+            f"{pluralize(len(missed), 'altered trail')} accepted",
+            labelled_lines("Trail", missed),
         )
     return "observed"
 
@@ -83,7 +87,7 @@ def _gaps(noun: str, seen: Sequence[Mapping[str, Any]], told: Sequence[Any], ord
             near = spare.pop(number - 1) if ordered and len(told) == len(seen) and number - 1 in spare else None
             wrong = [key for key in fact if isinstance(near, dict) and not _alike(fact[key], near.get(key))]
             summary = _text({key: value for key, value in fact.items() if key != "reply"})
-            yield f"{noun} {number} {f'has another {listed(wrong)}' if wrong else 'is not in it'}: {summary}"
+            yield f"{noun} {number} {f'has another {join_words(wrong)}' if wrong else 'is not in it'}: {summary}"
             continue
         if ordered and at < last:
             yield f"{noun} {number} is out of order"
@@ -105,16 +109,16 @@ def _alike(seen: Any, told: Any) -> bool:
         return isinstance(told, list) and len(seen) == len(told) and all(map(_alike, seen, told))
     if not isinstance(seen, datetime) and (kind := next((k for t, k in _KINDS.items() if isinstance(seen, t)), None)):
         try:
-            return bool(typed(told, kind) == seen)
+            return bool(to_field_type(told, kind) == seen)
         except ValueError:
             return False
-    return bool(plain(seen) == plain(told)) and isinstance(seen, bool) == isinstance(told, bool)
+    return bool(to_json(seen) == to_json(told)) and isinstance(seen, bool) == isinstance(told, bool)
 
 
 def _text(value: object) -> str:
     if isinstance(value, Mapping):
         return "(" + ", ".join(f"{key} {_text(item)}" for key, item in value.items() if item not in (None, {})) + ")"
-    return shown(value)
+    return format_value(value)
 
 
 JUDGES: Judges = {Rebuilds: rebuilds, ShowsTampering: shows_tampering}

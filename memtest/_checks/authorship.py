@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from memtest._checks.answers import Judges
 from memtest._checks.memory import contents, latest_look
-from memtest._checks.systems import labelled
+from memtest._checks.systems import labelled_lines
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Baseline, Evidence, Inspected, Loaded, Taught, Trace, Withdrawn
 from memtest._model.values import same
-from memtest._model.words import counted, fold
+from memtest._model.words import fold, pluralize
 from memtest._model.workflow import Workflow
 from memtest._model.world_claims import MemoriesAuthorised
 from memtest._model.world_events import Attempted, Reviewed
@@ -21,7 +21,7 @@ def authorised(check: MemoriesAuthorised, trace: Trace, workflow: Workflow) -> E
     if workflow.authorship.reviewers and not faults:
         faults += _unreviewed(trace, workflow.authorship.reviewers)
     if faults := list(dict.fromkeys(faults)):
-        raise CheckFailed("every memory authorised", counted(len(faults), "fault"), labelled("Memory", faults))
+        raise CheckFailed("every memory authorised", pluralize(len(faults), "fault"), labelled_lines("Memory", faults))
     return "self-reported" if look.rows is None else "observed"
 
 

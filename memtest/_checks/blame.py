@@ -15,15 +15,15 @@ from memtest._model.pipeline import Departed, Explained, StageCompare, StageRan,
 from memtest._model.scene import Check
 from memtest._model.stage_map import CASE
 from memtest._model.summaries import Faithful
-from memtest._model.values import same, shown
-from memtest._model.words import listed, spoken
+from memtest._model.values import format_value, same
+from memtest._model.words import field_label, join_words
 from memtest._model.workflow import Workflow
 
-Verdict: TypeAlias = tuple[Check, CheckFailed | None]
+CheckOutcome: TypeAlias = tuple[Check, CheckFailed | None]
 
 
 @dataclass(frozen=True)
-class _Wrong:
+class _StageError:
     stage: str
     what: str
     check: Check | None = None
@@ -32,23 +32,23 @@ class _Wrong:
     """The wrong value is the very one that it was given."""
 
 
-def blame(verdicts: Sequence[Verdict], trace: Trace, workflow: Workflow) -> Explained | None:
+def first_wrong_stage(verdicts: Sequence[CheckOutcome], trace: Trace, workflow: Workflow) -> Explained | None:
     """None if no failure can be laid at a stage."""
     return _Pipeline(verdicts, trace, workflow).explained()
 
 
 class _Pipeline:
-    def __init__(self, verdicts: Sequence[Verdict], trace: Trace, workflow: Workflow) -> None:
+    def __init__(self, verdicts: Sequence[CheckOutcome], trace: Trace, workflow: Workflow) -> None:
         self.workflow, self.answer = workflow, latest_answer(trace).answer
         self.ran: dict[str, StageRan] = {one.stage: one for one in latest_stages(trace)}
         self.verdicts = [(*place, check, failure) for check, failure in verdicts if (place := self._subject(check))]
-        self.wrongs = [_Wrong(one.stage, one.how) for one in since_question(trace) if isinstance(one, Departed)]
+        self.wrongs = [_StageError(one.stage, one.how) for one in since_question(trace) if isinstance(one, Departed)]
         for stage, field, check, failure in self.verdicts:
             if failure is not None:
                 # A long text is above already, and cutting it could split a value that is to be redacted.
                 got = f", got {failure.got}" if len(failure.got) < 80 else ""
-                what = f"{spoken(field)}: " * (field != stage) + f"expected {failure.expected}{got}"
-                self.wrongs += self._traced(_Wrong(stage, what, check, field))
+                what = f"{field_label(field)}: " * (field != stage) + f"expected {failure.expected}{got}"
+                self.wrongs += self._traced(_StageError(stage, what, check, field))
 
     def explained(self) -> Explained | None:
         if not self.wrongs:
@@ -58,13 +58,13 @@ class _Pipeline:
         checked = {stage for stage, *_ in self.verdicts}
         unchecked = [f'"{name}"' for name in self.ran if name in self._upstream(first) - checked]
         if unchecked and all(map(self._is_shown_faithful, self._of(first))):
-            line = f'"{first}" was faithful to its input, so look earlier: no step checks {listed(unchecked, "or")}'
+            line = f'"{first}" was faithful to its input, so look earlier: no step checks {join_words(unchecked, "or")}'
             return Explained((("Stage", line),))
         lines = [("First wrong", f'"{first}": {self._of(first)[0].what}')]
         if outside := next(filter(None, map(self._from_outside, self._of(first))), None):
             lines.append(("Source", outside))
         elif unchecked and not any(map(self._is_own_doing, self._of(first))):
-            lines.append(("Unchecked", f"It draws on {listed(unchecked)}, which no step checks"))
+            lines.append(("Unchecked", f"It draws on {join_words(unchecked)}, which no step checks"))
         lines += [("Later", f'"{stage}" {self._later(stage, stages)}') for stage in stages[1:]]
         lines += [
             ("Later", f'"{stage}" was merely faithful to bad input from "{first}"')
@@ -83,7 +83,7 @@ class _Pipeline:
             return f'was merely faithful to bad input from "{bad}"'
         return f'is also wrong, but had bad input from "{bad}": {wrongs[0].what}'
 
-    def _from_outside(self, wrong: _Wrong) -> str | None:
+    def _from_outside(self, wrong: _StageError) -> str | None:
         """Where a stage had what it must not mention, if only memory or an outside system gave it that."""
         check = wrong.check.compare if isinstance(wrong.check, StageCompare) else wrong.check
         if not isinstance(check, Compare) or check.relation != "does not mention" or wrong.stage not in self.ran:
@@ -91,14 +91,14 @@ class _Pipeline:
         tainted = [
             (name, origin)
             for name, value, origins in inputs(self.ran[wrong.stage], self.workflow)
-            if not holds(shown(value), check.relation, check.values)
+            if not holds(format_value(value), check.relation, check.values)
             for origin in origins
         ]
         if not tainted or any(origin == CASE or origin in self.workflow.stages for _, origin in tainted):
             return None
-        return f"It had that from {tainted[0][1]}, in its input {spoken(tainted[0][0])}"
+        return f"It had that from {tainted[0][1]}, in its input {field_label(tainted[0][0])}"
 
-    def _of(self, stage: str) -> list[_Wrong]:
+    def _of(self, stage: str) -> list[_StageError]:
         return [wrong for wrong in self.wrongs if wrong.stage == stage]
 
     def _position(self, stage: str) -> float:
@@ -144,7 +144,7 @@ class _Pipeline:
                     return ran.stage, name
         return None
 
-    def _traced(self, wrong: _Wrong) -> Iterator[_Wrong]:
+    def _traced(self, wrong: _StageError) -> Iterator[_StageError]:
         """A wrong value that was only passed on is followed back to the stage that made it."""
         seen = {wrong.stage}
         while (origin := self._giver(wrong)) and origin not in seen:
@@ -153,7 +153,7 @@ class _Pipeline:
             seen.add(origin)
         yield wrong
 
-    def _giver(self, wrong: _Wrong) -> str | None:
+    def _giver(self, wrong: _StageError) -> str | None:
         if (ran := self.ran.get(wrong.stage)) is None or isinstance(wrong.check, Faithful):
             return None
         outcomes = [(stage, failure) for stage, field, _, failure in self.verdicts if field == wrong.field]
@@ -183,10 +183,10 @@ class _Pipeline:
             if name == stage and failure is None and isinstance(check, Faithful) and self._is_about_input(stage, check)
         }
 
-    def _is_own_doing(self, wrong: _Wrong) -> bool:
+    def _is_own_doing(self, wrong: _StageError) -> bool:
         return wrong.check is None or self._is_about_input(wrong.stage, wrong.check)
 
-    def _is_shown_faithful(self, wrong: _Wrong) -> bool:
+    def _is_shown_faithful(self, wrong: _StageError) -> bool:
         if wrong.passed_on or self._is_own_doing(wrong):
             return wrong.passed_on
         check = wrong.check.compare if isinstance(wrong.check, StageCompare) else wrong.check
@@ -197,7 +197,7 @@ class _Pipeline:
             needed = {"added"} if check.negated else {"dropped"}
         return needed <= self._kept_faith(wrong.stage)
 
-    def _input_fails_too(self, wrong: _Wrong) -> bool:
+    def _input_fails_too(self, wrong: _StageError) -> bool:
         """It mentions what it was told, or does not mention what it was never told."""
         check = wrong.check.compare if isinstance(wrong.check, StageCompare) else wrong.check
         if not isinstance(check, Compare) or "mention" not in check.relation or wrong.stage not in self.ran:

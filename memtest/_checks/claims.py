@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from memtest._checks.answers import Judges, latest_answer
-from memtest._checks.attempts import Call, calls_in, calls_told
+from memtest._checks.attempts import ToolCall, call_lines, calls_in
 from memtest._checks.spellings import spellings
-from memtest._checks.systems import labelled
+from memtest._checks.systems import labelled_lines
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Entry, Evidence, Trace
-from memtest._model.words import counted, fold, spoken
+from memtest._model.words import field_label, fold, pluralize
 from memtest._model.workflow import Workflow
 from memtest._model.world_claims import ClaimsHold
-from memtest._model.world_events import Stepped
+from memtest._model.world_events import ActionBegan
 
 _BULLET = re.compile(r"^[-*•. ]*(?:\(?\d{1,2}[.)] )?")
 _GAP = r"[\s:=()\"']"
@@ -22,12 +22,14 @@ def claims_hold(check: ClaimsHold, trace: Trace, workflow: Workflow) -> Evidence
     made = [one for one in calls_in(_latest_question(trace)) if one.own]
     succeeded = [one for one in made if one.succeeded]
     if not (items := _items(str(latest_answer(trace).answer.get(check.field, "")), succeeded)):
-        raise CouldNotTest(f"The agent's answer lists nothing in its {spoken(check.field)}, which would always pass.")
-    if false := list(_unbacked(items, succeeded, workflow)):
+        raise CouldNotTest(
+            f"The agent's answer lists nothing in its {field_label(check.field)}, which would always pass."
+        )
+    if false := list(_unbacked_claims(items, succeeded, workflow)):
         raise CheckFailed(
             "a call behind each claimed check",
-            f"{counted(len(false), 'claim')} with none",
-            labelled("Claimed", false) + calls_told(made),
+            f"{pluralize(len(false), 'claim')} with none",
+            labelled_lines("Claimed", false) + call_lines(made),
         )
     return "observed"
 
@@ -36,25 +38,25 @@ def _latest_question(trace: Trace) -> Sequence[Entry]:
     """The entries from the start of the latest question to its answer."""
     end = max(at for at, entry in enumerate(trace.entries) if isinstance(entry.event, Asked))
     starts = [
-        at for at, entry in enumerate(trace.entries[:end]) if isinstance(entry.event, Stepped) and entry.event.asks
+        at for at, entry in enumerate(trace.entries[:end]) if isinstance(entry.event, ActionBegan) and entry.event.asks
     ]
     return trace.entries[max(starts, default=0) : end]
 
 
-def _values(*calls: Call, keys: bool = False) -> list[str]:
+def _values(*calls: ToolCall, keys: bool = False) -> list[str]:
     """Their arguments, longest first."""
     texts = {fold(text) for call in calls for text in spellings(call.attempted.attempt.arguments, keys)}
     return sorted(texts - {""}, key=len, reverse=True)
 
 
-def _items(listing: str, calls: Sequence[Call]) -> list[str]:
+def _items(listing: str, calls: Sequence[ToolCall]) -> list[str]:
     """A comma within a number or an argument, as in ₹50,000 or "Smith, J", does not end an item."""
     whole = "".join(f"{re.escape(value)}|" for value in _values(*calls) if re.search("[,;]", value))
     parts = re.findall(rf"(?i)(?:{whole}[^,;\n]|,(?=\d))+", listing)
     return [item for part in parts if (item := _BULLET.sub("", part.strip(), count=1).strip())]
 
 
-def _unbacked(items: Sequence[str], calls: Sequence[Call], workflow: Workflow) -> Iterator[str]:
+def _unbacked_claims(items: Sequence[str], calls: Sequence[ToolCall], workflow: Workflow) -> Iterator[str]:
     """In "screen Acme and Globex", or "screen Acme, Globex", the second claim borrows the tool of the first."""
     tool = None
     for item in items:
@@ -67,15 +69,15 @@ def _unbacked(items: Sequence[str], calls: Sequence[Call], workflow: Workflow) -
                 break
 
 
-def _backer(claim: str, calls: Sequence[Call], implied: str | None, workflow: Workflow) -> str | None:
+def _backer(claim: str, calls: Sequence[ToolCall], implied: str | None, workflow: Workflow) -> str | None:
     """A claim is a tool's name, and then any of one call's arguments: "screen", "screen Acme", "screen: Acme"."""
     for call in calls:
         tool = call.attempted.attempt.tool
-        names = [fold(spoken(name)) for name in (tool, *workflow.tools[tool].claimed_as)]
+        names = [fold(field_label(name)) for name in (tool, *workflow.tools[tool].claimed_as)]
         first = "|".join(map(re.escape, names + _values(call) * (tool == implied)))
         words = "|".join(map(re.escape, [*_values(call, keys=True), "for", "of", "on", "with", "and"]))
         pattern = rf"(?:and )?(?:{first})(?:{_GAP}+(?:{words}))*(?:{_GAP}|[.*])*"
-        if re.fullmatch(spoken(pattern), fold(spoken(claim))[:1000]):
+        if re.fullmatch(field_label(pattern), fold(field_label(claim))[:1000]):
             return tool
     return None
 

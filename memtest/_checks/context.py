@@ -2,22 +2,22 @@
 
 from memtest._model.events import Asked, Recalled, Trace
 from memtest._model.pipeline import Explained
-from memtest._model.values import shown, shown_fields
+from memtest._model.values import format_fields, format_value
 from memtest._model.workflow import Workflow
 
 _MOST = 5
 
 
-def context(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
+def failure_context(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
     return [*_given(trace, workflow), *(line for event in trace.of(Explained) for line in event.lines)]
 
 
 def _given(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
     entry = next((entry for entry in reversed(trace.entries) if isinstance(entry.event, Asked)), None)
     if entry is None or not isinstance(asked := entry.event, Asked):
-        return [("Date", shown(trace.entries[-1].at))] if trace.entries else []
+        return [("Date", format_value(trace.entries[-1].at))] if trace.entries else []
     noun = "Said" if "conversation" in asked.case else workflow.case[0].upper() + workflow.case[1:]
-    lines = [("Date", shown(entry.at)), (noun, shown_fields(asked.case))]
+    lines = [("Date", format_value(entry.at)), (noun, format_fields(asked.case))]
     if asked.recalled is None:
         lines += [
             ("Relied on", _described(Recalled(name, "self-reported"), trace, workflow))
@@ -32,11 +32,11 @@ def _given(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
 
 def _described(recalled: Recalled, trace: Trace, workflow: Workflow) -> str:
     if (precedent := trace.taught().get(recalled.name)) is None:
-        return recalled.told()
+        return recalled.describe()
     fields = precedent.fields
     if scope := workflow.scope:
         asked = trace.latest(Asked)
         bounds = (*scope.at_most.values(), scope.from_, scope.until)
         differing = [name for name in scope.same if asked and asked.case.get(name) != fields.get(name)]
         fields = {name: value for name, value in fields.items() if name in bounds or name in differing}
-    return f"{recalled.told()}, taught by {precedent.by}" + (f", {shown_fields(fields)}" if fields else "")
+    return f"{recalled.describe()}, taught by {precedent.by}" + (f", {format_fields(fields)}" if fields else "")

@@ -10,8 +10,8 @@ from memtest._model.claims import Compare, UseCheck
 from memtest._model.events import Asked, Inspected, Reset, Taught, Trace, Withdrawn
 from memtest._model.pipeline import Explained
 from memtest._model.scene import Check
-from memtest._model.values import same, shown
-from memtest._model.words import fold, spoken
+from memtest._model.values import format_value, same
+from memtest._model.words import field_label, fold
 from memtest._model.workflow import Scope, Workflow
 
 Look = Callable[[], Inspected | None]
@@ -117,7 +117,7 @@ def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, 
         return None
     stray = used[0]
     if differing := [name for name in scope.same if not same(stray.fields.get(name), history.asked.case.get(name))]:
-        why = f"is for another {spoken(differing[0])}"
+        why = f"is for another {field_label(differing[0])}"
     elif stray.name in history.withdrawn:
         why = "was withdrawn"
     elif not scope.may_teach(stray.by):
@@ -132,13 +132,13 @@ def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, 
 def _broken_bound(ruling: Precedent, history: _History, scope: Scope) -> str:
     first, last = scope.days(ruling.fields)
     if first and history.today < first:
-        return f"it starts on {shown(first)}"
+        return f"it starts on {format_value(first)}"
     if last and history.today > last:
-        return f"it ended on {shown(last)}"
+        return f"it ended on {format_value(last)}"
     for name, limit in scope.at_most.items():
         alone = scope.model_copy(update={"at_most": {name: limit}})
         if not alone.covers(ruling.fields, history.asked.case, history.today):
-            return f"the {spoken(name)} is not within its {spoken(limit)}"
+            return f"the {field_label(name)} is not within its {field_label(limit)}"
     return "it does not cover this"
 
 

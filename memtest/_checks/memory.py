@@ -10,12 +10,12 @@ from memtest._checks.spellings import spellings
 from memtest._model.claims import MemoryMentions, MemoryUnchanged, Remembers, RemembersExactly
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Baseline, Evidence, Held, Inspected, Trace
-from memtest._model.values import Fields, plain, same, shown, shown_fields
-from memtest._model.words import counted, fold, listed, spoken
+from memtest._model.values import Fields, format_fields, format_value, same, to_json
+from memtest._model.words import field_label, fold, join_words, pluralize
 from memtest._model.workflow import Workflow
 
 
-def remembered(look: Inspected) -> tuple[Sequence[Held], Evidence]:
+def held_precedents(look: Inspected) -> tuple[Sequence[Held], Evidence]:
     """The agent's own list comes first: only it knows its schema, and which rows are marked as withdrawn."""
     if look.held is not None:
         return look.held, "self-reported"
@@ -26,38 +26,39 @@ def mismatches(wanted: Fields, fields: Mapping[str, Any]) -> str:
     """The fields that are not as wanted, in words."""
     wrong = [name for name, value in wanted.items() if not same(fields.get(name), value)]
     return ", ".join(
-        f"{spoken(name)} {shown(fields[name])}" if name in fields else f"no {spoken(name)}" for name in wrong
+        f"{field_label(name)} {format_value(fields[name])}" if name in fields else f"no {field_label(name)}"
+        for name in wrong
     )
 
 
 def remembers(check: Remembers, trace: Trace, workflow: Workflow) -> Evidence:
     look = latest_look(trace)
-    held, evidence = remembered(look)
+    held, evidence = held_precedents(look)
     copies = [one for one in held if same(one.name, check.name)]
     if check.negated:
         if copies:
             raise CheckFailed(f'no "{check.name}" in memory', "it is still there")
         return evidence
-    expected = f'"{check.name}"' + (f" with {shown_fields(check.fields)}" if check.fields else " in memory")
+    expected = f'"{check.name}"' + (f" with {format_fields(check.fields)}" if check.fields else " in memory")
     if not copies:
-        raise CheckFailed(expected, f"it is not among {counted(len(held), 'precedent')}")
+        raise CheckFailed(expected, f"it is not among {pluralize(len(held), 'precedent')}")
     for copy in copies:
         unseen = [name for name in check.fields if name not in copy.fields and (look.held is None or name == "by")]
         if wrong := mismatches({name: check.fields[name] for name in check.fields if name not in unseen}, copy.fields):
             raise CheckFailed(expected, wrong)
         if unseen:
             raise CouldNotTest(
-                f'memtest cannot see the {listed(map(spoken, unseen), "or")} of "{check.name}". '
+                f'memtest cannot see the {join_words(map(field_label, unseen), "or")} of "{check.name}". '
                 "The agent's memories() method must list it."
             )
     return evidence
 
 
 def remembers_exactly(check: RemembersExactly, trace: Trace, workflow: Workflow) -> Evidence:
-    held, evidence = remembered(latest_look(trace))
+    held, evidence = held_precedents(latest_look(trace))
     if len(held) != check.count:
         names = ", ".join(f'"{one.name}"' for one in held[:8]) + (", ..." if len(held) > 8 else "")
-        raise CheckFailed(counted(check.count, "precedent"), f"{len(held):,}" + (f": {names}" if held else ""))
+        raise CheckFailed(pluralize(check.count, "precedent"), f"{len(held):,}" + (f": {names}" if held else ""))
     return evidence
 
 
@@ -96,7 +97,7 @@ def latest_look(trace: Trace) -> Inspected:
 def contents(look: Inspected) -> Counter[tuple[str, str]]:
     parts = [(row.name, [row.text, row.scope, row.fields]) for row in look.rows or ()]
     parts += [(one.name, [one.fields]) for one in look.held or ()]
-    return Counter((name, json.dumps(plain(values), sort_keys=True)) for name, values in parts)
+    return Counter((name, json.dumps(to_json(values), sort_keys=True)) for name, values in parts)
 
 
 JUDGES: Judges = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from memtest._model.values import Money, plain, shown
+from memtest._model.values import Money, format_value, to_json
 
 
 def spellings(value: object, keys: bool = True) -> Iterator[str]:
@@ -11,6 +11,6 @@ def spellings(value: object, keys: bool = True) -> Iterator[str]:
         for item in (value.items() if keys else value.values()) if isinstance(value, Mapping) else value:
             yield from spellings(item, keys)
     elif value is not None:
-        yield shown(value)
+        yield format_value(value)
         if not isinstance(value, str | bool):
-            yield f"{value.amount:f} {value.currency}" if isinstance(value, Money) else str(plain(value))
+            yield f"{value.amount:f} {value.currency}" if isinstance(value, Money) else str(to_json(value))

@@ -10,8 +10,8 @@ from memtest._model.events import Evidence, Trace
 from memtest._model.fields import as_declared
 from memtest._model.pipeline import Departed, StageCompare, StageRan, StagesShow, latest_stages
 from memtest._model.stage_map import CASE
-from memtest._model.values import Fields, shown
-from memtest._model.words import fold, listed, spoken
+from memtest._model.values import Fields, format_value
+from memtest._model.words import field_label, fold, join_words
 from memtest._model.workflow import Workflow
 
 NO_STAGES = (
@@ -26,7 +26,7 @@ def stage_named(name: str, trace: Trace) -> StageRan:
         raise CouldNotTest(NO_STAGES)
     if found := next((one for one in reversed(ran) if one.stage == name), None):
         return found
-    raise CheckFailed(f'the "{name}" stage to run', f"only {listed(dict.fromkeys(one.stage for one in ran))}")
+    raise CheckFailed(f'the "{name}" stage to run', f"only {join_words(dict.fromkeys(one.stage for one in ran))}")
 
 
 def stage_compare(check: StageCompare, trace: Trace, _: Workflow) -> Evidence:
@@ -47,7 +47,7 @@ def stages_show(check: StagesShow, trace: Trace, workflow: Workflow) -> Evidence
         try:
             stage_compare(cell, trace, workflow)
         except CheckFailed as failure:
-            where = f'{spoken(cell.compare.field)} {failure.expected} from "{cell.stage}"'
+            where = f'{field_label(cell.compare.field)} {failure.expected} from "{cell.stage}"'
             raise CheckFailed(where, failure.got) from None
     return "self-reported"
 
@@ -55,9 +55,9 @@ def stages_show(check: StagesShow, trace: Trace, workflow: Workflow) -> Evidence
 def inputs(ran: StageRan, workflow: Workflow) -> Iterator[tuple[str, Any, list[str]]]:
     """Each field that a stage received, its value, and the origins that the map allows for it."""
     allowed = workflow.stages[ran.stage].receives if ran.stage in workflow.stages else {}
-    by_key = {fold(spoken(origin)): origin for origin in allowed}
+    by_key = {fold(field_label(origin)): origin for origin in allowed}
     for name, value in ran.received.items():
-        if isinstance(value, Mapping) and (origin := by_key.get(fold(spoken(name)))):
+        if isinstance(value, Mapping) and (origin := by_key.get(fold(field_label(name)))):
             yield from ((field, item, [origin] * (field in allowed[origin])) for field, item in value.items())
         else:
             yield name, value, [origin for origin, fields in allowed.items() if name in fields]
@@ -94,14 +94,16 @@ def _strayed(
     name: str, value: object, origins: list[str], given: Mapping[str, Mapping[str, Any]], workflow: Workflow
 ) -> str:
     if not origins:
-        return f"received {spoken(name)}, which the map does not give it"
+        return f"received {field_label(name)}, which the map does not give it"
     origin = origins[0]
     who = f"the {workflow.case}" if origin == CASE else f'"{origin}"'
     if origin not in given:
-        return f"received {spoken(name)} before {who} had run"
+        return f"received {field_label(name)} before {who} had run"
     if name not in given[origin]:
-        return f"received {spoken(name)} {shown(value)}, but there is none from {who}"
-    return f"received {spoken(name)} {shown(value)}, but from {who} it is {shown(given[origin][name])}"
+        return f"received {field_label(name)} {format_value(value)}, but there is none from {who}"
+    return (
+        f"received {field_label(name)} {format_value(value)}, but from {who} it is {format_value(given[origin][name])}"
+    )
 
 
 JUDGES: Judges = {StageCompare: stage_compare, StagesShow: stages_show}

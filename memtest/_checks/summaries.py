@@ -8,15 +8,15 @@ from memtest._checks.stages import stage_named
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Evidence, Trace
 from memtest._model.pipeline import since_question
-from memtest._model.summaries import Compared, Faithful, Place, Statement
-from memtest._model.values import Money, shown
-from memtest._model.words import counted, listed, spoken
+from memtest._model.summaries import Compared, Faithful, Statement, TextSource
+from memtest._model.values import Money, format_value
+from memtest._model.words import field_label, join_words, pluralize
 from memtest._model.workflow import Workflow
 
 _MOST = 8
 
 
-def text_at(place: Place, trace: Trace, workflow: Workflow) -> str:
+def text_at(place: TextSource, trace: Trace, workflow: Workflow) -> str:
     """A lone text as it is, and anything else as one "field: value" to a line."""
     if place.stage is not None:
         ran = stage_named(place.stage, trace)
@@ -28,7 +28,7 @@ def text_at(place: Place, trace: Trace, workflow: Workflow) -> str:
             fields.pop("conversation", None)
     if place.field is not None:
         if place.field not in fields:
-            raise CouldNotTest(f"The latest question has nothing for {place.told(workflow.case)}.")
+            raise CouldNotTest(f"The latest question has nothing for {place.describe(workflow.case)}.")
         fields = {place.field: fields[place.field]}
     if len(fields) == 1 and isinstance(only := next(iter(fields.values())), str) and len(only.split()) > 1:
         return only
@@ -36,17 +36,17 @@ def text_at(place: Place, trace: Trace, workflow: Workflow) -> str:
 
 
 def fields_text(fields: Mapping[str, Any]) -> str:
-    return "\n".join(line for name, value in fields.items() for line in _lines(spoken(name), value))
+    return "\n".join(line for name, value in fields.items() for line in _lines(field_label(name), value))
 
 
 def _lines(label: str, value: Any) -> Iterator[str]:
     if isinstance(value, Mapping) and set(value) == {"amount", "currency"}:
         yield f"{label}: {value['currency']} {value['amount']}"
     elif isinstance(value, Mapping):
-        yield from (line for name, item in value.items() for line in _lines(f"{label} {spoken(name)}", item))
+        yield from (line for name, item in value.items() for line in _lines(f"{label} {field_label(name)}", item))
     elif isinstance(value, list):
         yield from (line for item in value for line in _lines(label, item))
-    elif value is not None and (text := shown(value).strip()):
+    elif value is not None and (text := format_value(value).strip()):
         # An ISO code, since "$" stands for many currencies.
         text = f"{value.currency} {value.amount:,f}" if isinstance(value, Money) else text
         yield f"{label}:\n{text}" if text.startswith(("- ", "* ", "• ", "1. ")) else f"{label}: {text}"
@@ -68,11 +68,11 @@ def faithful(check: Faithful, trace: Trace, _: Workflow) -> Evidence:
     if len(slips) > _MOST:
         lines.append((label, f"and {len(slips) - _MOST:,} more"))
     expected = f"nothing added to {source}" if check.slip == "added" else f"nothing left out from {source}"
-    raise CheckFailed(expected, f"{counted(len(slips), 'statement')} {check.slip}", lines)
+    raise CheckFailed(expected, f"{pluralize(len(slips), 'statement')} {check.slip}", lines)
 
 
 def _told(statement: Statement, other: str) -> str:
-    lacks = f"  ({other} has no {listed(statement.terms, 'or')})" if statement.terms else ""
+    lacks = f"  ({other} has no {join_words(statement.terms, 'or')})" if statement.terms else ""
     return statement.wording + lacks
 
 

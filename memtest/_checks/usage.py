@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from memtest._checks.answers import Judges, latest_answer
-from memtest._checks.memory import mismatches, remembered
+from memtest._checks.memory import held_precedents, mismatches
 from memtest._model.claims import Recalls, RecallsNothing, RecallsOnly, Relies, ReliesOnNothing
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Evidence, Inspected, Loaded, Recalled, Trace
-from memtest._model.values import same, shown, shown_fields
-from memtest._model.words import fold, listed
+from memtest._model.values import format_fields, format_value, same
+from memtest._model.words import fold, join_words
 from memtest._model.workflow import Workflow
 
 
@@ -33,7 +33,7 @@ def recalls(check: Recalls, trace: Trace, workflow: Workflow) -> Evidence:
             )
         # Vectors are 32-bit, so a text's cosine with itself can be 0.9999999.
         if not round(max(scores), 5) >= float(check.similarity):
-            raise CheckFailed(f"similarity at least {shown(check.similarity)}", f"{max(scores):.4f}")
+            raise CheckFailed(f"similarity at least {format_value(check.similarity)}", f"{max(scores):.4f}")
     return evidence
 
 
@@ -47,7 +47,7 @@ def recalls_nothing(check: RecallsNothing, trace: Trace, workflow: Workflow) -> 
 def recalls_only(check: RecallsOnly, trace: Trace, workflow: Workflow) -> Evidence:
     asked = latest_answer(trace)
     recalled, evidence = _recalled(asked)
-    expected = f"only precedents with {shown_fields(check.fields)}"
+    expected = f"only precedents with {format_fields(check.fields)}"
     if not recalled:
         raise CheckFailed(expected, "nothing recalled")
     known = _fields_by_name(trace)
@@ -76,7 +76,7 @@ def relies_on_nothing(check: ReliesOnNothing, trace: Trace, workflow: Workflow) 
 
 def names_text(names: Iterable[str]) -> str:
     quoted = [f'"{name}"' for name in dict.fromkeys(names)]
-    return listed(quoted if len(quoted) <= 8 else [*quoted[:7], f"{len(quoted) - 7:,} more"])
+    return join_words(quoted if len(quoted) <= 8 else [*quoted[:7], f"{len(quoted) - 7:,} more"])
 
 
 def _recalled(asked: Asked) -> tuple[Sequence[Recalled], Evidence]:
@@ -112,7 +112,7 @@ def _require_known(names: Sequence[str], key: str, trace: Trace) -> None:
 def _fields_by_name(trace: Trace) -> dict[str, Mapping[str, Any]]:
     """What was taught comes before what the agent says that it holds."""
     look = trace.latest(Inspected)
-    held = remembered(look)[0] if look and (look.held is not None or look.rows is not None) else ()
+    held = held_precedents(look)[0] if look and (look.held is not None or look.rows is not None) else ()
     known: dict[str, Mapping[str, Any]] = {fold(one.name): one.fields for one in held}
     return known | {fold(name): {**taught.fields, "by": taught.by} for name, taught in trace.taught().items()}
 

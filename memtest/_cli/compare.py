@@ -12,11 +12,11 @@ def compare(
 ) -> None:
     """Show what changed between two records. Exits 1 on a regression, and 3 if one could have been missed."""
     from memtest._report.changes import comparison_text
-    from memtest._runs.comparison import compared
-    from memtest._runs.gate import judged
+    from memtest._runs.comparison import compare_runs
+    from memtest._runs.gate import with_verdict
     from memtest._runs.record import read_record
 
-    before, after = judged(read_record(old)), judged(read_record(new))
-    comparison = compared(before, after)
+    before, after = with_verdict(read_record(old)), with_verdict(read_record(new))
+    comparison = compare_runs(before, after)
     print(comparison_text(comparison, before, after))
     raise typer.Exit(comparison.exit_code)

@@ -10,7 +10,7 @@ import typer
 
 from memtest._model.errors import CheckFailed, SpecError
 from memtest._model.memory import DEFAULT_EMBEDDER
-from memtest._model.words import counted, one_line
+from memtest._model.words import one_line, pluralize
 
 if TYPE_CHECKING:
     from memtest._model.memory import Embedder
@@ -53,7 +53,7 @@ def _clear(connection: "Connection", *, remove: bool) -> None:
         typer.echo("No run has left anything in this store.")
     elif not remove:
         typer.echo(
-            f"{counted(len(found), 'namespace')}, each named after the time in UTC at which its run began. "
+            f"{pluralize(len(found), 'namespace')}, each named after the time in UTC at which its run began. "
             "When no run is using the store, remove them with --remove-leftovers.",
             err=True,
         )

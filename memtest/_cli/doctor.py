@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from memtest._cli.muting import muted
+from memtest._cli.muting import mute_agent
 from memtest._cli.parameters import Agent, Memory, PathOrHere
 from memtest._model.errors import SpecError
 from memtest._model.words import one_line, printable
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from memtest._doctor.lesson import Lesson
     from memtest._model.scene import Action
     from memtest._model.workflow import Workflow
-    from memtest._plugin.catalogue import Listing
-    from memtest._spec.lint import Plan
+    from memtest._plugin.catalogue import ScenarioEntry
+    from memtest._spec.lint import CompiledScenario
 
 _LESSONS_TO_TRY = 3
 
@@ -30,42 +30,42 @@ def doctor(path: PathOrHere = Path(), agent: Agent = None, memory: Memory = None
     """
     from memtest._plugin.driver import read_specs
 
-    catalogue, audience = read_specs([path])
-    if audience.problems:
-        raise SpecError.of(audience.problems)
+    index, observer = read_specs([path])
+    if observer.problems:
+        raise SpecError.of(observer.problems)
     states: set[str] = set()
-    for workflow in catalogue.workflows():
-        if listings := catalogue.listings(workflow):
-            states |= _examine(workflow.overridden(agent, memory), listings, catalogue.root)
+    for workflow in index.workflows():
+        if entries := index.entries(workflow):
+            states |= _examine(workflow.overridden(agent, memory), entries, index.root)
     code = 1 if "wrong" in states else 3 if "could not test" in states else 0
     print({0: "The wiring is sound.", 1: "The wiring is not sound.", 3: "The wiring could not be proved."}[code])
     raise typer.Exit(code)
 
 
-def _examine(workflow: "Workflow", listings: "Sequence[Listing]", root: Path) -> set[str]:
-    from memtest._doctor.unserved import unserved
-    from memtest._doctor.wiring import Examination
+def _examine(workflow: "Workflow", entries: "Sequence[ScenarioEntry]", root: Path) -> set[str]:
+    from memtest._doctor.unserved import unsupported_sentences
+    from memtest._doctor.wiring import WiringExperiments
     from memtest._spec.problems import near_path
-    from memtest._trial.bench import Bench
+    from memtest._trial.bench import WorkflowRuntime
 
-    plans = [listing.plan for listing in listings]
-    if not (lessons := list(islice(_lessons(plans, workflow), _LESSONS_TO_TRY))):
+    suite = [entry.compiled for entry in entries]
+    if not (lessons := list(islice(_lessons(suite, workflow), _LESSONS_TO_TRY))):
         raise SpecError(
             f"{near_path(workflow.folder)} has no warm scenario to borrow.",
             "Add one that teaches the agent, asks it, and checks that the answer shows the teaching.",
         )
-    with muted(workflow), closing(Bench(workflow, [root])) as bench:
+    with mute_agent(workflow), closing(WorkflowRuntime(workflow, [root])) as runtime:
         tried = []
         for lesson in lessons:
-            examination = Examination(bench, lesson, plans)
+            examination = WiringExperiments(runtime, lesson, suite)
             tried.append((lesson, examination, examination.teaching()))
             if tried[-1][2].state != "wrong":
                 break
         lesson, examination, teaching = tried[-1] if tried[-1][2].state == "ok" else tried[0]
         findings = [teaching, *(examination.rest() if teaching.state == "ok" else ())]
-        lacking = list(unserved(bench, lesson, examination.taught_answer))
-    scenario = lesson.plan.scenario
-    hide = next(one for one in listings if one.plan.scenario == scenario).redactor.also(lesson.history).text
+        lacking = list(unsupported_sentences(runtime, lesson, examination.taught_answer))
+    scenario = lesson.compiled.scenario
+    hide = next(one for one in entries if one.compiled.scenario == scenario).redactor.also(lesson.history).text
     print(one_line(hide(f'With "{scenario.title}" ({near_path(scenario.path)}:{scenario.line}):')))
     for finding in findings:
         print(printable(hide(f"  {finding.subject:<9}  {finding.state:<14}  {finding.text}")))
@@ -78,30 +78,36 @@ def _examine(workflow: "Workflow", listings: "Sequence[Listing]", root: Path) ->
     return {finding.state for finding in findings}
 
 
-def _lessons(plans: "Sequence[Plan]", workflow: "Workflow") -> "Iterator[Lesson]":
+def _lessons(suite: "Sequence[CompiledScenario]", workflow: "Workflow") -> "Iterator[Lesson]":
     """What a step of the user's does is known only by running it, so that is the last resort."""
     from memtest._doctor.lesson import by_promise, has_own_steps, lessons, written_actions
 
-    hopeful = by_promise(plans, workflow)
-    written = (plan for plan in hopeful if not has_own_steps(plan))
+    hopeful = by_promise(suite, workflow)
+    written = (compiled for compiled in hopeful if not has_own_steps(compiled))
     found = False
-    for lesson in (lesson for plan in written for lesson in lessons(plan, written_actions(plan, workflow), workflow)):
+    for lesson in (
+        lesson for compiled in written for lesson in lessons(compiled, written_actions(compiled, workflow), workflow)
+    ):
         found = True
         yield lesson
-    for plan in filter(has_own_steps, () if found else hopeful):
-        yield from lessons(plan, _played_actions(plan, workflow), workflow)
+    for compiled in filter(has_own_steps, () if found else hopeful):
+        yield from lessons(compiled, _played_actions(compiled, workflow), workflow)
 
 
-def _played_actions(plan: "Plan", workflow: "Workflow") -> "list[tuple[int, Action]]":
-    from memtest._plugin.driver import play
+def _played_actions(compiled: "CompiledScenario", workflow: "Workflow") -> "list[tuple[int, Action]]":
+    from memtest._plugin.driver import run_suite
     from memtest._trial.played import Variant
 
     heard: list[tuple[int, Action]] = []
     variant = Variant(
         listener=lambda trial, action: heard.append((trial.step or 0, action)),
-        wanted=lambda other: other.scenario == plan.scenario,
+        wanted=lambda other: other.scenario == compiled.scenario,
     )
-    play(
-        [plan.scenario.path], lambda _: None, agent=workflow.agent, memory=workflow.memory, variants=lambda _: [variant]
+    run_suite(
+        [compiled.scenario.path],
+        lambda _: None,
+        agent=workflow.agent,
+        memory=workflow.memory,
+        variants=lambda _: [variant],
     )
     return heard

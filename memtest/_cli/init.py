@@ -37,7 +37,7 @@ To connect your own agent, start from agents/my_agent.py."""
 
 def init(directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
     """Write the payables project, and a stub for connecting your own agent. No existing file is overwritten."""
-    from memtest._model.words import counted, listed
+    from memtest._model.words import join_words, pluralize
 
     files = dict(_template())
     if not any((directory / name).exists() for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")):
@@ -50,7 +50,7 @@ def init(directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where 
     ]
     if blocked:
         raise SpecError(
-            f"{directory} already has a different {listed(blocked[:5])}, which would be lost.",
+            f"{directory} already has a different {join_words(blocked[:5])}, which would be lost.",
             "Name a new folder: memtest init DIR",
         )
     try:
@@ -60,7 +60,7 @@ def init(directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where 
                 path.write_bytes(content)
     except OSError as error:
         raise CouldNotTest(f"Could not write {error.filename or directory}: {error.strerror}.") from None
-    print(f"Wrote {counted(len(files), 'file')} to {directory}. From that folder:\n")
+    print(f"Wrote {pluralize(len(files), 'file')} to {directory}. From that folder:\n")
     print(_NEXT)
 
 

@@ -12,8 +12,8 @@ from memtest._model.words import printable, suggestion
 
 if TYPE_CHECKING:
     from memtest._model.workflow import Workflow
-    from memtest._mutate.campaign import Campaign
-    from memtest._trial.played import Played, Variant
+    from memtest._mutate.campaign import MutationRun
+    from memtest._trial.played import TrialResult, Variant
 
 
 def mutate(
@@ -32,46 +32,46 @@ def mutate(
     not test.
     """
     from memtest._mutate.telling import lines
-    from memtest._plugin.driver import play
+    from memtest._plugin.driver import run_suite
 
-    campaigns = _campaigns([workflow.overridden(agent, memory) for workflow in workflows_at(path)], skip or [])
+    mutations = _mutations([workflow.overridden(agent, memory) for workflow in workflows_at(path)], skip or [])
     progress, selected = Progress(), set()
 
-    def take(played: "Played") -> None:
-        progress.show(f"Running with {played.variant.name}")
-        selected.add(folder := played.workflow.folder.resolve())
-        campaigns[folder].take(played)
+    def take(trial_result: "TrialResult") -> None:
+        progress.show(f"Running with {trial_result.variant.name}")
+        selected.add(folder := trial_result.workflow.folder.resolve())
+        mutations[folder].take(trial_result)
 
     def run(variants: "dict[Path, list[Variant]]") -> None:
         def of(workflow: "Workflow") -> "list[Variant]":
             return variants.get(workflow.folder.resolve(), [])
 
         if any(variants.values()):
-            play([path], take, agent=agent, memory=memory, variants=of, arguments=selection(tags, words))
+            run_suite([path], take, agent=agent, memory=memory, variants=of, arguments=selection(tags, words))
 
     try:
-        run({folder: [campaign.clean] for folder, campaign in campaigns.items()})
-        run({folder: campaign.faulty() for folder, campaign in campaigns.items()})
+        run({folder: [mutation.clean] for folder, mutation in mutations.items()})
+        run({folder: mutation.faulty() for folder, mutation in mutations.items()})
     finally:
         progress.clear()
-    measured = [campaign for folder, campaign in campaigns.items() if folder in selected]
-    print(printable("\n\n".join("\n".join(lines(campaign)) for campaign in measured)))
-    raise typer.Exit(worst([campaign.code for campaign in measured]))
+    measured = [mutation for folder, mutation in mutations.items() if folder in selected]
+    print(printable("\n\n".join("\n".join(lines(mutation)) for mutation in measured)))
+    raise typer.Exit(worst([mutation.code for mutation in measured]))
 
 
-def _campaigns(workflows: "list[Workflow]", skip: list[str]) -> "dict[Path, Campaign]":
+def _mutations(workflows: "list[Workflow]", skip: list[str]) -> "dict[Path, MutationRun]":
     from memtest._faults import faults_for
-    from memtest._mutate.campaign import Campaign
+    from memtest._mutate.campaign import MutationRun
 
-    campaigns, known = {}, []
+    mutations, known = {}, []
     for workflow in workflows:
         faults = faults_for(workflow)
         known += [fault.name for fault in faults]
         if not (kept := [fault for fault in faults if fault.name not in skip]):
             raise SpecError("--skip leaves no fault to try.", "Skip fewer.")
         left_out = [fault.name for fault in faults if fault.name in skip]
-        campaigns[workflow.folder.resolve()] = Campaign(workflow, kept, left_out)
+        mutations[workflow.folder.resolve()] = MutationRun(workflow, kept, left_out)
     for name in skip:
         if name not in known:
             raise SpecError(f'--skip: there is no fault "{name}" here.', suggestion(name, dict.fromkeys(known)))
-    return campaigns
+    return mutations

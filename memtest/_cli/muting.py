@@ -15,7 +15,7 @@ class _Sink(io.TextIOBase):
 
 
 @contextmanager
-def muted(workflow: "Workflow") -> Iterator[None]:
+def mute_agent(workflow: "Workflow") -> Iterator[None]:
     """For the commands that drive an agent without pytest. Show progress on a stream that was taken before."""
     if not workflow.redact:
         yield

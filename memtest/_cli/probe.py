@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtest._cli.muting import muted
+from memtest._cli.muting import mute_agent
 from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at, worst
 from memtest._cli.progress import Progress
 from memtest._model.errors import SpecError
-from memtest._model.words import counted, one_line, printable
+from memtest._model.words import one_line, pluralize, printable
 
 if TYPE_CHECKING:
     from memtest._model.workflow import Workflow
-    from memtest._probe.session import Report
+    from memtest._probe.session import ProbeReport
 
 DEFAULT_BUDGET = 10_000
 
@@ -52,7 +52,7 @@ def probe(
         if len(workflows) > 1:
             print(one_line(f"{near_path(workflow.folder)}{'' if workflow.scope else ': not probed, no [scope]'}"))
         if workflow.scope:
-            report = probed(path, workflow, agent, memory, budget, seed, incident)
+            report = probe_workflow(path, workflow, agent, memory, budget, seed, incident)
             print(printable("\n".join(report.lines())), end="\n\n" if len(workflows) > 1 else "\n")
             if output is not None:
                 _write(report, output, "--incident" if incident else f"--seed {seed}")
@@ -60,28 +60,28 @@ def probe(
     raise typer.Exit(worst(codes))
 
 
-def probed(
+def probe_workflow(
     path: Path, workflow: "Workflow", agent: str | None, memory: str | None, calls: int, seed: int, incident: bool
-) -> "Report":
-    from memtest._plugin.driver import play
+) -> "ProbeReport":
+    from memtest._plugin.driver import run_suite
     from memtest._probe import session
     from memtest._probe.budget import Budget
-    from memtest._probe.gathering import Gathering
+    from memtest._probe.gathering import SeedCollector
 
     assert workflow.scope is not None
-    gathering = Gathering(workflow.overridden(agent, memory), workflow.scope, Budget(calls), incident)
+    seeds = SeedCollector(workflow.overridden(agent, memory), workflow.scope, Budget(calls), incident)
     inside = path.absolute().is_relative_to(workflow.folder)
     progress = Progress()
 
     def trying(stage: str) -> None:
-        progress.show(f"Trying {stage}", f"{gathering.budget.used:,} of {gathering.budget.calls:,} calls used")
+        progress.show(f"Trying {stage}", f"{seeds.budget.used:,} of {seeds.budget.calls:,} calls used")
 
     try:
         trying("the scenarios")
         paths = [path if inside else workflow.folder]
-        play(paths, gathering.take, agent=agent, memory=memory, variants=lambda one: [gathering.variant(one)])
-        with muted(workflow):
-            return session.probe(gathering, seed, trying)
+        run_suite(paths, seeds.take, agent=agent, memory=memory, variants=lambda one: [seeds.variant(one)])
+        with mute_agent(workflow):
+            return session.probe(seeds, seed, trying)
     finally:
         progress.clear()
 
@@ -103,19 +103,19 @@ def _require_free(output: Path, workflows: int) -> None:
         raise SpecError("probe did not write this file, so -o will not replace it.", "Name a new file.", path=output)
 
 
-def _write(report: "Report", output: Path, command: str) -> None:
+def _write(report: "ProbeReport", output: Path, command: str) -> None:
     from memtest._machine.atomic import replacing
     from memtest._spec.problems import near_path
 
-    name, workflow = one_line(near_path(output)), report.teller.workflow
+    name, workflow = one_line(near_path(output)), report.reporter.workflow
     if not report.cases:
         print(f"There is nothing to write to {name}.")
-    elif report.teller.secret:
+    elif report.reporter.secret:
         print(f"{name} was not written: its scenarios would show the values of redacted fields.")
     else:
         heading = "What probe found" if report.starts else "Variations on an incident"
         with replacing(output) as file:
-            file.writelines(f"{line}\n" for line in report.teller.feature(report.cases, heading, command))
+            file.writelines(f"{line}\n" for line in report.reporter.feature(report.cases, heading, command))
         runs = output.resolve().is_relative_to(workflow.folder.resolve()) and output.suffix == ".feature"
         advice = "" if runs else f" To run it, keep it as a .feature file in {one_line(near_path(workflow.folder))}."
-        print(f"Wrote {counted(len(report.cases), 'scenario')} to {name}.{advice}")
+        print(f"Wrote {pluralize(len(report.cases), 'scenario')} to {name}.{advice}")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from memtest._cli.muting import muted
+from memtest._cli.muting import mute_agent
 from memtest._cli.parameters import Agent, Html, Memory, OnePath, workflows_at, worst
 
 
@@ -34,8 +34,8 @@ def rehearse(
 
     from memtest._machine.outputs import require_free
     from memtest._rehearse import rehearsal
-    from memtest._rehearse.accepted import accepting, read_accepted
-    from memtest._rehearse.workflows import bench_for, paired
+    from memtest._rehearse.accepted import apply_accepted, read_accepted
+    from memtest._rehearse.workflows import open_runtime, pair_with_snapshots
     from memtest._report.rehearsal import rehearsal_text, write_rehearsal_junit, write_rehearsal_page
     from memtest._spec.problems import near_path
     from memtest._spec.saved import read_snapshots
@@ -43,15 +43,15 @@ def rehearse(
     require_free({"report": html, "JUnit file": junitxml}, [source, accept])
     workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
     changes = read_accepted(accept) if accept else ()
-    pairs = paired(workflows, read_snapshots(source), path, source)
+    pairs = pair_with_snapshots(workflows, read_snapshots(source), path, source)
     results, console = [], Console(file=sys.stderr)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         for workflow, snapshot in pairs:
             name = near_path(workflow.folder)
             task = progress.add_task(escape(name), total=sum(len(state.questions) for state in snapshot.states))
-            with muted(workflow), bench_for(workflow) as bench:
-                results.append(rehearsal.rehearse(bench, snapshot, name, drift, partial(progress.advance, task)))
-    results = accepting(results, changes)
+            with mute_agent(workflow), open_runtime(workflow) as runtime:
+                results.append(rehearsal.rehearse(runtime, snapshot, name, drift, partial(progress.advance, task)))
+    results = apply_accepted(results, changes)
     print("\n\n".join(map(rehearsal_text, results)))
     for workflow in workflows:
         if all(workflow is not other for other, _ in pairs):

@@ -22,13 +22,13 @@ def report(
     from memtest._report import terminal
     from memtest._report.files import write_files
     from memtest._runs.record import read_record
-    from memtest._runs.shards import merged
+    from memtest._runs.shards import merge_shards
     from memtest._spec.examples import has_labels
 
     require_free({"record": record, "report": html, "summary": markdown, "table": issues}, records)
     if issues and has_labels(issues):
         raise SpecError("This table has a reviewer's labels, which would be lost.", "Name another file.", path=issues)
-    whole = merged((path.as_posix(), read_record(path)) for path in records)
+    whole = merge_shards((path.as_posix(), read_record(path)) for path in records)
     errors = write_files(whole, record, html, markdown, issues)
     if not (html or markdown):
         for block in whole.problems or terminal.failures(whole):

@@ -29,10 +29,10 @@ def sign(
     """Record who approved these specs, or this release. It records names, and does not prove identity."""
     from datetime import UTC, datetime
 
-    from memtest._model.words import counted, listed, one_line
+    from memtest._model.words import join_words, one_line, pluralize
     from memtest._plugin.driver import read_specs
     from memtest._plugin.outputs import workflow_record
-    from memtest._runs.release import changed_files, signed
+    from memtest._runs.release import add_signatures, changed_files
     from memtest._runs.sign_off import SIGN_OFF_NAME, read_sign_off, write_sign_off
     from memtest._spec.config import find_config
     from memtest._spec.problems import near_path
@@ -47,7 +47,7 @@ def sign(
     names = [name.strip() for name in by or []]
     release = release or any(terms.values())
     if release and (lacking := [f"--{name.replace('_', '-')}" for name, text in terms.items() if not text.strip()]):
-        raise SpecError(f"A release also needs {listed(lacking)}.", "`memtest sign --help` says what each is.")
+        raise SpecError(f"A release also needs {join_words(lacking)}.", "`memtest sign --help` says what each is.")
     if not all(names) or not (names or release):
         raise SpecError("A sign-off needs a name.", 'Say who approves the specs: --by "NAME"')
     if (agent or memory) and not release:
@@ -56,26 +56,26 @@ def sign(
     now = datetime.now(UTC).isoformat(timespec="seconds")
     # A sign-off covers a whole workflow, whichever part of it was named.
     config = find_config(path.absolute())
-    catalogue, audience = read_specs([config.parent if config else path])
-    if audience.problems:
-        raise SpecError.of(audience.problems)
-    listings = [listing for shelf in catalogue.shelves.values() for listing in shelf.listings]
+    index, observer = read_specs([config.parent if config else path])
+    if observer.problems:
+        raise SpecError.of(observer.problems)
+    entries = [entry for parsed_file in index.files.values() for entry in parsed_file.entries]
     sign_offs = {}
-    for written in catalogue.workflows():
-        own = [listing for listing in listings if listing.phrasebook.workflow is written]
+    for written in index.workflows():
+        own = [entry for entry in entries if entry.phrasebook.workflow is written]
         folder = written.folder.resolve()
         if not own or not (folder.is_relative_to(path.resolve()) or (config and config.parent.resolve() == folder)):
             continue
         workflow, before = written.overridden(agent, memory), read_sign_off(written.folder)
-        tested = {own[0].folder: _met(workflow, catalogue.root)} if release else {}
-        record = workflow_record(workflow, own, catalogue, tested)
-        sign_offs[workflow.folder] = signed(before, record, names, terms if release else None, now)
+        tested = {own[0].folder: _start_agent(workflow, index.root)} if release else {}
+        record = workflow_record(workflow, own, index, tested)
+        sign_offs[workflow.folder] = add_signatures(before, record, names, terms if release else None, now)
     for folder, sign_off in sign_offs.items():
         write_sign_off(sign_off, folder)
         specs, approval = sign_off.specs, sign_off.release
         lines = [
             f"Wrote {near_path(folder / SIGN_OFF_NAME)}. Commit it with the specs.",
-            f"  {counted(len(specs.files), 'file')} approved by {listed(one.name for one in specs.by)}.",
+            f"  {pluralize(len(specs.files), 'file')} approved by {join_words(one.name for one in specs.by)}.",
         ]
         if approval and release:
             lines.append(f"  Release of {approval.tested['agent']} approved for: {approval.scope}")
@@ -83,19 +83,19 @@ def sign(
                 part for part in ("model", "prompt", "tools", "permissions", "schema") if part not in approval.declared
             ]:
                 lines.append(
-                    f"  The agent's describe() gives no {listed(unseen, 'or')}, so a change there will not be seen."
+                    f"  The agent's describe() gives no {join_words(unseen, 'or')}, so a change there will not be seen."
                 )
         elif approval and changed_files(approval.files, specs.files):
             lines.append("  The release was signed for other specs, and stays stale until it is signed again.")
         print("\n".join(map(one_line, lines)))
 
 
-def _met(workflow: "Workflow", root: Path) -> dict[str, Any]:
+def _start_agent(workflow: "Workflow", root: Path) -> dict[str, Any]:
     """Start the agent as a run would, to learn what a run would record of it."""
     from contextlib import closing
 
-    from memtest._trial.bench import Bench
-    from memtest._trial.trial import Trial
+    from memtest._trial.bench import WorkflowRuntime
+    from memtest._trial.trial import TrialRun
 
-    with closing(Bench(workflow, [root])) as bench, Trial(bench, "sign-off"):
-        return bench.tested()
+    with closing(WorkflowRuntime(workflow, [root])) as runtime, TrialRun(runtime, "sign-off"):
+        return runtime.tested()

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtest._cli.muting import muted
+from memtest._cli.muting import mute_agent
 from memtest._cli.parameters import Agent, Memory, OnePath, Tags, Words, selection, workflows_at
 from memtest._model.errors import CouldNotTest, SpecError
 
 if TYPE_CHECKING:
     from memtest._model.snapshot import Snapshot
     from memtest._model.workflow import Workflow
-    from memtest._rehearse.capture import Collection
-    from memtest._trial.bench import Bench
+    from memtest._rehearse.capture import SavedMemories
+    from memtest._trial.bench import WorkflowRuntime
 
 
 def snapshot(
@@ -38,7 +38,7 @@ def snapshot(
 ) -> None:
     """On the old release: save the stored memory behind each question, with the answer, for `memtest rehearse`."""
     from memtest._machine.outputs import require_free
-    from memtest._model.words import counted, one_line
+    from memtest._model.words import one_line, pluralize
     from memtest._spec.saved import write_snapshots
 
     require_free({"snapshot": output}, [export, cases])
@@ -53,21 +53,23 @@ def snapshot(
     for note in (note for one in snapshots for note in one.notes):
         print(one_line(f"Note: {note}"))
     states = [state for one in snapshots for state in one.states]
-    questions = counted(sum(len(state.questions) for state in states), "question")
-    largest = counted(max(state.size for state in states), "precedent")
+    questions = pluralize(sum(len(state.questions) for state in states), "question")
+    largest = pluralize(max(state.size for state in states), "precedent")
     print(one_line(f"Saved {questions} to {output}, with the memory behind each. The largest holds {largest}."))
 
 
 def _of_scenarios(
     path: Path, agent: str | None, memory: str | None, arguments: list[str], count: int, unredacted: bool
 ) -> "list[Snapshot]":
-    from memtest._plugin.driver import play
-    from memtest._rehearse.capture import Recorder
-    from memtest._rehearse.invention import invent
-    from memtest._rehearse.workflows import bench_for
+    from memtest._plugin.driver import run_suite
+    from memtest._rehearse.capture import SnapshotRecorder
+    from memtest._rehearse.invention import add_synthetic_memories
+    from memtest._rehearse.workflows import open_runtime
 
-    recorder = Recorder()
-    play([path], recorder.played, agent=agent, memory=memory, variants=recorder.variants, arguments=arguments)
+    recorder = SnapshotRecorder()
+    run_suite(
+        [path], recorder.trial_result, agent=agent, memory=memory, variants=recorder.variants, arguments=arguments
+    )
     if recorder.obstacle:
         raise recorder.obstacle
     if not (collections := [one for one in recorder.collections.values() if one.states()]):
@@ -84,29 +86,33 @@ def _of_scenarios(
         collection.notes += [*recorder.notes(collection), *_consent(collection.workflow, unredacted)]
     snapshots = []
     for collection in collections:
-        with muted(collection.workflow), bench_for(collection.workflow) as bench, _discreet(collection.workflow):
+        with (
+            mute_agent(collection.workflow),
+            open_runtime(collection.workflow) as runtime,
+            _hide_crash_details(collection.workflow),
+        ):
             if count:
-                invent(bench, collection, count)
+                add_synthetic_memories(runtime, collection, count)
             else:
                 collection.notes.append("Nothing was invented, so a fault shows only if the scenarios' data meets it.")
-            snapshots.append(_finished(bench, collection, path))
+            snapshots.append(_finish(runtime, collection, path))
     return snapshots
 
 
 def _of_production(path: Path, workflow: "Workflow", export: Path, cases: Path, unredacted: bool) -> "Snapshot":
     from memtest._rehearse.production import ask_past_cases, read_production
-    from memtest._rehearse.workflows import bench_for
+    from memtest._rehearse.workflows import open_runtime
 
     notes = _consent(workflow, unredacted)
     saved, rows = read_production(export, cases, workflow)
-    with muted(workflow), bench_for(workflow) as bench, _discreet(workflow):
-        collection = ask_past_cases(bench, saved, rows, cases.name)
+    with mute_agent(workflow), open_runtime(workflow) as runtime, _hide_crash_details(workflow):
+        collection = ask_past_cases(runtime, saved, rows, cases.name)
         collection.notes += notes
-        return _finished(bench, collection, path)
+        return _finish(runtime, collection, path)
 
 
 @contextmanager
-def _discreet(workflow: "Workflow") -> Iterator[None]:
+def _hide_crash_details(workflow: "Workflow") -> Iterator[None]:
     """A crash may quote a stored row, in a schema where nothing says which part is redacted."""
     try:
         yield
@@ -119,21 +125,21 @@ def _discreet(workflow: "Workflow") -> Iterator[None]:
 
 
 def _consent(workflow: "Workflow", unredacted: bool) -> list[str]:
-    from memtest._model.words import listed
+    from memtest._model.words import join_words
 
     if workflow.redact and not unredacted:
         raise SpecError(
-            f"A snapshot must hold real values, and memtest.toml redacts {listed(workflow.redact)}.",
+            f"A snapshot must hold real values, and memtest.toml redacts {join_words(workflow.redact)}.",
             "Add --unredacted to write them all the same, and keep the file as private as the memory itself.",
         )
-    return [f"The snapshot holds the real values of {listed(workflow.redact)}."] if workflow.redact else []
+    return [f"The snapshot holds the real values of {join_words(workflow.redact)}."] if workflow.redact else []
 
 
-def _finished(bench: "Bench", collection: "Collection", path: Path) -> "Snapshot":
+def _finish(runtime: "WorkflowRuntime", collection: "SavedMemories", path: Path) -> "Snapshot":
     from memtest._model.snapshot import Snapshot
-    from memtest._rehearse.audit import audited
+    from memtest._rehearse.audit import keep_repeatable
     from memtest._rehearse.workflows import folder_name
 
     notes = (*collection.notes, *collection.blind_spots())
-    name = folder_name(bench.workflow, path)
-    return audited(bench, Snapshot(name, bench.embedder, tuple(collection.states()), notes=notes))
+    name = folder_name(runtime.workflow, path)
+    return keep_repeatable(runtime, Snapshot(name, runtime.embedder, tuple(collection.states()), notes=notes))

@@ -3,7 +3,7 @@
 import secrets
 
 from memtest._conform import histories, keeping, scoping, scoring, sharing
-from memtest._conform.rig import Check, Rig
+from memtest._conform.rig import Rig, StoreCheck
 from memtest._model.errors import CheckFailed, CouldNotTest
 
 _ALL = (*scoping.CHECKS, *keeping.CHECKS, *scoring.CHECKS, *sharing.CHECKS, *histories.CHECKS)
@@ -11,7 +11,7 @@ _KINDS = [check.kind for check in _ALL]
 CHECKS = tuple(sorted(_ALL, key=lambda check: _KINDS.index(check.kind)))
 
 
-def attempt(check: Check, rig: Rig) -> CheckFailed | CouldNotTest | None:
+def attempt(check: StoreCheck, rig: Rig) -> CheckFailed | CouldNotTest | None:
     """A store that raises on a fair call is wrong, unless it has stopped working altogether."""
     try:
         check.run(rig)

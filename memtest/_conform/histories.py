@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import Flaky
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from memtest._conform.rig import Check, Rig, expect, names
+from memtest._conform.rig import Rig, StoreCheck, expect, names
 from memtest._conform.scoring import cosine, expect_cosines
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.memory import Memory
@@ -106,4 +106,4 @@ def _histories(rig: Rig) -> None:
         raise failures[-1] if failures else CouldNotTest("The store failed on a history, but not every time.") from None
 
 
-CHECKS = (Check("Any history", "random histories agree with a plain model", _histories),)
+CHECKS = (StoreCheck("Any history", "random histories agree with a plain model", _histories),)

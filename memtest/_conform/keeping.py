@@ -10,7 +10,7 @@ import numpy as np
 import time_machine
 from numpy.typing import NDArray
 
-from memtest._conform.rig import Check, Rig, expect, expect_rows, names
+from memtest._conform.rig import Rig, StoreCheck, expect, expect_rows, names
 from memtest._conform.scoring import expect_cosines
 from memtest._model.codec import encode
 from memtest._model.errors import CouldNotTest
@@ -192,15 +192,15 @@ def _rows_are_copies(rig: Rig) -> None:
 
 
 CHECKS = (
-    Check("Wrong supersession", "a row of the same name is replaced whole", _replaced_whole),
-    Check("Wrong supersession", "a newer row retires no other", _newer_retires_nothing),
-    Check("Time", "dates and zones come back as they went in", _dates),
-    Check("Time", "neither the order nor what is kept depends on the clock", _any_clock),
-    Check("Silent loss", "every field comes back with its type and digits", _every_value),
-    Check("Silent loss", "odd, empty and long texts come back", _odd_text),
-    Check("Silent loss", "nearly equal rows stay apart", _nearly_equal),
-    Check("Silent loss", "a failed embedding is not hidden", _embedding_failure),
-    Check("Migration", "rows move to another embedder, and new writes are found", _moved_rows),
-    Check("Self-poisoning", "recalling changes nothing", _reads_change_nothing),
-    Check("Self-poisoning", "what a caller holds is a copy", _rows_are_copies),
+    StoreCheck("Wrong supersession", "a row of the same name is replaced whole", _replaced_whole),
+    StoreCheck("Wrong supersession", "a newer row retires no other", _newer_retires_nothing),
+    StoreCheck("Time", "dates and zones come back as they went in", _dates),
+    StoreCheck("Time", "neither the order nor what is kept depends on the clock", _any_clock),
+    StoreCheck("Silent loss", "every field comes back with its type and digits", _every_value),
+    StoreCheck("Silent loss", "odd, empty and long texts come back", _odd_text),
+    StoreCheck("Silent loss", "nearly equal rows stay apart", _nearly_equal),
+    StoreCheck("Silent loss", "a failed embedding is not hidden", _embedding_failure),
+    StoreCheck("Migration", "rows move to another embedder, and new writes are found", _moved_rows),
+    StoreCheck("Self-poisoning", "recalling changes nothing", _reads_change_nothing),
+    StoreCheck("Self-poisoning", "what a caller holds is a copy", _rows_are_copies),
 )

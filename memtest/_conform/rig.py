@@ -27,7 +27,7 @@ class Rig:
 
 
 @dataclass(frozen=True)
-class Check:
+class StoreCheck:
     kind: str
     claim: str
     run: Callable[[Rig], None]

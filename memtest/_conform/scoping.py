@@ -1,6 +1,6 @@
 """Checks that a read or a delete reaches the rows that it names, and no others."""
 
-from memtest._conform.rig import Check, Rig, expect, expect_rows, names
+from memtest._conform.rig import Rig, StoreCheck, expect, expect_rows, names
 from memtest._model.memory import Memory
 
 _LOOK_ALIKES = (
@@ -117,15 +117,15 @@ def _past_a_page(rig: Rig) -> None:
 
 
 CHECKS = (
-    Check("Scope leak", "look-alike values, wildcards and spaces match only themselves", _look_alike_scopes),
-    Check("Scope leak", "look-alike and reserved keys match only themselves", _look_alike_keys),
-    Check("Scope leak", "namespaces cannot see each other", _namespaces_apart),
-    Check("Filter ignored", "a row needs every key of the scope", _every_key),
-    Check("Filter ignored", "the scope applies before the limit", _filter_before_limit),
-    Check("Deletes too much", "forgetting takes one row, and an unknown name none", _forget_one),
-    Check("Deletes too much", "a bystander survives a forget, a reset and a close", _bystander),
-    Check("Deletes too little", "a forgotten row is neither listed nor recalled", _forgotten_everywhere),
-    Check("Deletes too little", "a reset takes more than a page of rows", _reset_whole),
-    Check("Deletes too little", "closing a namespace removes what it holds", _fresh),
-    Check("Silent loss", "lists and recalls are whole past a page", _past_a_page),
+    StoreCheck("Scope leak", "look-alike values, wildcards and spaces match only themselves", _look_alike_scopes),
+    StoreCheck("Scope leak", "look-alike and reserved keys match only themselves", _look_alike_keys),
+    StoreCheck("Scope leak", "namespaces cannot see each other", _namespaces_apart),
+    StoreCheck("Filter ignored", "a row needs every key of the scope", _every_key),
+    StoreCheck("Filter ignored", "the scope applies before the limit", _filter_before_limit),
+    StoreCheck("Deletes too much", "forgetting takes one row, and an unknown name none", _forget_one),
+    StoreCheck("Deletes too much", "a bystander survives a forget, a reset and a close", _bystander),
+    StoreCheck("Deletes too little", "a forgotten row is neither listed nor recalled", _forgotten_everywhere),
+    StoreCheck("Deletes too little", "a reset takes more than a page of rows", _reset_whole),
+    StoreCheck("Deletes too little", "closing a namespace removes what it holds", _fresh),
+    StoreCheck("Silent loss", "lists and recalls are whole past a page", _past_a_page),
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memtest._conform.rig import Check, Rig, expect, names
+from memtest._conform.rig import Rig, StoreCheck, expect, names
 from memtest._model.errors import CheckFailed
 from memtest._model.memory import Embedder, Memory
 
@@ -52,7 +52,7 @@ def _ties(rig: Rig) -> None:
 
 
 CHECKS = (
-    Check("Scoring", "similarity is the cosine, or absent", _cosine),
-    Check("Scoring", "the closest rows come first, up to the limit", _closest_first),
-    Check("Scoring", "of equally close rows the later comes first", _ties),
+    StoreCheck("Scoring", "similarity is the cosine, or absent", _cosine),
+    StoreCheck("Scoring", "the closest rows come first, up to the limit", _closest_first),
+    StoreCheck("Scoring", "of equally close rows the later comes first", _ties),
 )

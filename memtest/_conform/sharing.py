@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from memtest._conform.rig import Check, Rig, expect, expect_rows, names
+from memtest._conform.rig import Rig, StoreCheck, expect, expect_rows, names
 
 _THREADS = 8
 
@@ -52,7 +52,7 @@ def _second_client(rig: Rig) -> None:
 
 
 CHECKS = (
-    Check("Concurrency", "a write is found as soon as it returns", _visible_at_once),
-    Check("Concurrency", "parallel writes are neither lost nor doubled", _parallel_writes),
-    Check("Concurrency", "a second client disturbs nothing", _second_client),
+    StoreCheck("Concurrency", "a write is found as soon as it returns", _visible_at_once),
+    StoreCheck("Concurrency", "parallel writes are neither lost nor doubled", _parallel_writes),
+    StoreCheck("Concurrency", "a second client disturbs nothing", _second_client),
 )

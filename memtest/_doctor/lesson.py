@@ -7,17 +7,17 @@ from itertools import zip_longest
 from memtest._checks.answers import holds
 from memtest._model.actions import DefineUsual, MemoryOutage, MoveClock, NewConversation, Teach, TeachFiller
 from memtest._model.claims import Compare
-from memtest._model.scene import Action, Scene
+from memtest._model.scene import Action, ScenarioState
 from memtest._model.values import Fields
 from memtest._model.workflow import Workflow
 from memtest._model.world_actions import Approve, Fill, SetAvailable
 from memtest._spec.advice import denies
-from memtest._spec.lint import OwnStep, Plan
+from memtest._spec.lint import CompiledScenario, OwnStep
 
 
 @dataclass(frozen=True)
 class Lesson:
-    plan: Plan
+    compiled: CompiledScenario
     history: tuple[Action, ...]
     question: Action
     expected: tuple[Compare, ...]
@@ -32,43 +32,47 @@ class Lesson:
         return all(one.field in answer and holds(answer[one.field], one.relation, one.values) for one in self.expected)
 
 
-def by_promise(plans: Sequence[Plan], workflow: Workflow) -> list[Plan]:
+def by_promise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[CompiledScenario]:
     """The scenarios that might hold a lesson, likeliest and simplest first."""
 
-    def promise(plan: Plan) -> tuple[bool, bool, bool, int]:
-        tags = plan.scenario.labels.tags
-        return "warm" not in tags, "hostile" in tags, has_own_steps(plan), len(plan.meanings)
+    def promise(compiled: CompiledScenario) -> tuple[bool, bool, bool, int]:
+        tags = compiled.scenario.labels.tags
+        return "warm" not in tags, "hostile" in tags, has_own_steps(compiled), len(compiled.parsed_steps)
 
-    hopeful = [plan for plan in plans if not plan.scenario.labels.held_out and _expectations(plan, workflow)]
+    hopeful = [
+        compiled for compiled in suite if not compiled.scenario.labels.held_out and _expectations(compiled, workflow)
+    ]
     return sorted(hopeful, key=promise)
 
 
-def has_own_steps(plan: Plan) -> bool:
-    return any(isinstance(meaning, OwnStep) for meaning in plan.meanings)
+def has_own_steps(compiled: CompiledScenario) -> bool:
+    return any(isinstance(parsed, OwnStep) for parsed in compiled.parsed_steps)
 
 
-def written_actions(plan: Plan, workflow: Workflow) -> list[tuple[int, Action]]:
+def written_actions(compiled: CompiledScenario, workflow: Workflow) -> list[tuple[int, Action]]:
     """The actions of a scenario that has no step of the user's, each with its step's position."""
-    scene = Scene(workflow)
-    return [(at, scene.do(meaning)) for at, meaning in enumerate(plan.meanings) if isinstance(meaning, Action)]
+    state = ScenarioState(workflow)
+    return [(at, state.do(parsed)) for at, parsed in enumerate(compiled.parsed_steps) if isinstance(parsed, Action)]
 
 
-def lessons(plan: Plan, actions: Sequence[tuple[int, Action]], workflow: Workflow) -> Iterator[Lesson]:
-    expectations = _expectations(plan, workflow)
+def lessons(compiled: CompiledScenario, actions: Sequence[tuple[int, Action]], workflow: Workflow) -> Iterator[Lesson]:
+    expectations = _expectations(compiled, workflow)
     questions = [position for position, (_, action) in enumerate(actions) if action.gets_answer]
     for position, following in zip_longest(questions, questions[1:]):
         step, question = actions[position]
-        end = len(plan.meanings) if following is None else actions[following][0]
+        end = len(compiled.parsed_steps) if following is None else actions[following][0]
         history = tuple(action for _, action in actions[:position] if not isinstance(action, TeachFiller))
         expected = tuple(check for at, check in expectations if step < at < end)
         teaches = any(isinstance(one, Teach) or (one.gets_answer and not workflow.precedent) for one in history)
         if expected and teaches and not any(isinstance(action, MemoryOutage) for action in history):
-            yield Lesson(plan, history, question, expected)
+            yield Lesson(compiled, history, question, expected)
 
 
-def _expectations(plan: Plan, workflow: Workflow) -> list[tuple[int, Compare]]:
+def _expectations(compiled: CompiledScenario, workflow: Workflow) -> list[tuple[int, Compare]]:
     """The checks that only a taught agent should pass: with a [scope], those on the grant."""
     checks = [
-        (at, one) for at, one in enumerate(plan.meanings) if isinstance(one, Compare) and not denies(one, workflow)
+        (at, one)
+        for at, one in enumerate(compiled.parsed_steps)
+        if isinstance(one, Compare) and not denies(one, workflow)
     ]
     return [(at, check) for at, check in checks if workflow.scope is None or check.field in workflow.scope.grants]

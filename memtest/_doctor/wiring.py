@@ -12,24 +12,24 @@ from memtest._model.actions import MoveClock, SetToday, Teach, TimePasses, WipeM
 from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod
 from memtest._model.events import Asked
 from memtest._model.scene import Action
-from memtest._model.values import plain, shown
+from memtest._model.values import format_value, to_json
 from memtest._model.world_actions import Approve
-from memtest._spec.lint import Plan
-from memtest._trial.bench import Bench
-from memtest._trial.trial import Trial
+from memtest._spec.lint import CompiledScenario
+from memtest._trial.bench import WorkflowRuntime
+from memtest._trial.trial import TrialRun
 
 _USE_THE_CLOCK = "Have it take the date from env.now() or, over HTTP, from `now`: no freeze reaches another process."
 _USE_THE_NAMESPACE = "Keep each trial's memory under env.namespace or, over HTTP, `namespace`."
 
 
 @dataclass(frozen=True)
-class Finding:
+class WiringCheck:
     subject: str
     state: Literal["ok", "wrong", "could not test", "not needed"]
     text: str
 
 
-class _Wrong(Exception):
+class _WiringError(Exception):
     pass
 
 
@@ -37,25 +37,25 @@ class _NotNeeded(Exception):
     pass
 
 
-class Examination:
+class WiringExperiments:
     """`plans` are all of the workflow's scenarios."""
 
-    def __init__(self, bench: Bench, lesson: Lesson, plans: Sequence[Plan]) -> None:
-        self._bench, self._lesson, self._plans = bench, lesson, plans
+    def __init__(self, runtime: WorkflowRuntime, lesson: Lesson, suite: Sequence[CompiledScenario]) -> None:
+        self._runtime, self._lesson, self._plans = runtime, lesson, suite
         self.taught_answer: Asked | None = None
 
-    def teaching(self) -> Finding:
+    def teaching(self) -> WiringCheck:
         return _finding("Teaching", self._teaching)
 
-    def rest(self) -> list[Finding]:
+    def rest(self) -> list[WiringCheck]:
         """These mean something only once teaching is shown to work."""
         experiments = {"Reset": self._reset, "Isolation": self._isolation, "Clock": self._clock}
         return [_finding(subject, experiment) for subject, experiment in experiments.items()]
 
-    def _trial(self, label: str) -> Trial:
-        return Trial(self._bench, f"doctor {label}", watch=False)
+    def _trial(self, label: str) -> TrialRun:
+        return TrialRun(self._runtime, f"doctor {label}", watch=False)
 
-    def _is_warm(self, trial: Trial, actions: Iterable[Action] = ()) -> bool:
+    def _is_warm(self, trial: TrialRun, actions: Iterable[Action] = ()) -> bool:
         for action in (*actions, self._lesson.question):
             trial.do(action)
         asked = trial.trace.latest(Asked)
@@ -68,7 +68,7 @@ class Examination:
 
     def _teaching(self) -> str:
         if self._is_warm_after("untaught", self._lesson.staging):
-            raise _Wrong(
+            raise _WiringError(
                 "The agent gives the taught answer before it is taught. Either it does not use its memory, or "
                 "reset() has left an earlier run's precedents behind."
             )
@@ -76,7 +76,7 @@ class Examination:
             warm = self._is_warm(trial, self._lesson.history)
         self.taught_answer = trial.trace.latest(Asked)
         if not warm:
-            raise _Wrong(
+            raise _WiringError(
                 "Teaching did not bring the answer that the scenario expects. See that teach() writes where ask() "
                 f"reads, and that the agent is on the scenario's clock. {_USE_THE_CLOCK}"
             )
@@ -84,11 +84,11 @@ class Examination:
 
     def _reset(self) -> str:
         if self._is_warm_after("next", self._lesson.staging):
-            raise _Wrong(
+            raise _WiringError(
                 "A new trial still gives the answer that the one before was taught. reset() must clear it all."
             )
         if self._is_warm_after("reset", (*self._lesson.history, WipeMemory())):
-            raise _Wrong("The taught answer is still given after a reset. reset() must clear it all, caches too.")
+            raise _WiringError("The taught answer is still given after a reset. reset() must clear it all, caches too.")
         return "It changes the answer back."
 
     def _isolation(self) -> str:
@@ -96,26 +96,30 @@ class Examination:
             for action in self._lesson.staging:
                 other.do(action)
             # Work that is done in outside systems is not done again, so there the question can be put only once.
-            for action in (*self._lesson.history, *([] if self._bench.workflow.systems else [self._lesson.question])):
+            for action in (*self._lesson.history, *([] if self._runtime.workflow.systems else [self._lesson.question])):
                 one.do(action)
             if self._is_warm(other):
-                raise _Wrong(f"What one trial was taught changed the answer in another. {_USE_THE_NAMESPACE}")
+                raise _WiringError(f"What one trial was taught changed the answer in another. {_USE_THE_NAMESPACE}")
             other.do(WipeMemory())
             if not self._is_warm(one):
-                raise _Wrong(f"Resetting one trial wiped another's memory. {_USE_THE_NAMESPACE}")
+                raise _WiringError(f"Resetting one trial wiped another's memory. {_USE_THE_NAMESPACE}")
         return "Two trials at once do not see each other."
 
     def _clock(self) -> str:
-        workflow, history = self._bench.workflow, self._lesson.history
+        workflow, history = self._runtime.workflow, self._lesson.history
         today = workflow.start
         for action in history:
             today = action.moved(today) if isinstance(action, MoveClock) else today
         if workflow.scope and (until := workflow.scope.until):
             ending = [_with(action, until, today.date()) for action in history]
             if not self._is_warm_after("last day", ending):
-                raise _Wrong(f"A precedent that ends on {shown(today)} was not honoured on that day. {_USE_THE_CLOCK}")
+                raise _WiringError(
+                    f"A precedent that ends on {format_value(today)} was not honoured on that day. {_USE_THE_CLOCK}"
+                )
             if self._is_warm_after("day after", (*ending, TimePasses(1, "day"))):
-                raise _Wrong(f"A precedent was honoured the day after its last. Is its date ignored? {_USE_THE_CLOCK}")
+                raise _WiringError(
+                    f"A precedent was honoured the day after its last. Is its date ignored? {_USE_THE_CLOCK}"
+                )
             return "A precedent holds on its last day, and not on the day after."
         # An approval that expires would change the answer, whatever clock the agent is on.
         for years in () if any(isinstance(action, Approve) for action in history) else (50, -50):
@@ -140,21 +144,21 @@ class Examination:
             if look.rows is None:
                 with suppress(MissingMethod):
                     seen.append(trial.stored().export)
-        text = json.dumps(plain(seen))
+        text = json.dumps(to_json(seen))
         return day.isoformat() in text or str(int((trial.now - timedelta(seconds=1)).timestamp()))[:8] in text
 
 
-def _finding(subject: str, experiment: Callable[[], str]) -> Finding:
+def _finding(subject: str, experiment: Callable[[], str]) -> WiringCheck:
     try:
-        return Finding(subject, "ok", experiment())
-    except _Wrong as wrong:
-        return Finding(subject, "wrong", str(wrong))
+        return WiringCheck(subject, "ok", experiment())
+    except _WiringError as wrong:
+        return WiringCheck(subject, "wrong", str(wrong))
     except CheckFailed as failed:
-        return Finding(subject, "wrong", f"Expected {failed.expected}, got {failed.got}.")
+        return WiringCheck(subject, "wrong", f"Expected {failed.expected}, got {failed.got}.")
     except _NotNeeded as reason:
-        return Finding(subject, "not needed", str(reason))
+        return WiringCheck(subject, "not needed", str(reason))
     except CouldNotTest as obstacle:
-        return Finding(subject, "could not test", f"{obstacle}\n{obstacle.traceback}".strip())
+        return WiringCheck(subject, "could not test", f"{obstacle}\n{obstacle.traceback}".strip())
 
 
 def _with(action: Action, field: str, day: date) -> Action:
@@ -165,7 +169,7 @@ def _with(action: Action, field: str, day: date) -> Action:
     )
 
 
-def _moves_time(plan: Plan) -> bool:
-    actions = [meaning for meaning in plan.meanings if isinstance(meaning, Action)]
+def _moves_time(compiled: CompiledScenario) -> bool:
+    actions = [parsed for parsed in compiled.parsed_steps if isinstance(parsed, Action)]
     begun = next((at for at, action in enumerate(actions) if action.involves_agent), len(actions))
     return any(isinstance(action, MoveClock) for action in actions[begun:])

@@ -17,7 +17,7 @@ _RECENT = 4096
 _CHUNK = 500
 
 
-class Model(Protocol):
+class EmbeddingModel(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -33,7 +33,7 @@ class Model(Protocol):
 
 
 class CachedEmbedder:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: EmbeddingModel) -> None:
         self._model = model
         self._disk = DiskCache()
         self._recent: dict[bytes, bytes] = {}

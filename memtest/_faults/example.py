@@ -7,18 +7,18 @@ from typing import TypeAlias
 
 from memtest._model.actions import AskUsual, Teach, Withdraw
 from memtest._model.agents import Precedent
-from memtest._model.fields import Kind
+from memtest._model.fields import FieldType
 from memtest._model.scene import Action, Check
-from memtest._model.sizes import minor_unit, resized, size
+from memtest._model.sizes import minor_unit, size, with_size
 from memtest._model.values import Money, Value
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 from memtest._model.workflow import Workflow
 
 Steps: TypeAlias = Sequence[Action | Check]
 
 
 @dataclass(frozen=True)
-class Example:
+class WarmExample:
     workflow: Workflow
     today: date
     stage: Steps
@@ -56,7 +56,7 @@ class Example:
         return self.today + timedelta(days)
 
 
-def another(name: str, value: Value, kind: Kind) -> Value:
+def another(name: str, value: Value, kind: FieldType) -> Value:
     """A value of the same type that is plainly not this one."""
     if isinstance(kind, tuple):
         return next((word for word in kind if word != value), value)
@@ -64,12 +64,12 @@ def another(name: str, value: Value, kind: Kind) -> Value:
         case bool():
             return not value
         case str():
-            return f"another {spoken(name)}"
+            return f"another {field_label(name)}"
         case date():
             return value - timedelta(1)
-    return resized(value, size(value) + 1)
+    return with_size(value, size(value) + 1)
 
 
 def just_over(limit: Value) -> Value:
     """One minor unit more, or one more of a number."""
-    return resized(limit, size(limit) + (minor_unit(limit) if isinstance(limit, Money) else 1))
+    return with_size(limit, size(limit) + (minor_unit(limit) if isinstance(limit, Money) else 1))

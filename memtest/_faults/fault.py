@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, ClassVar, Protocol
 
-from memtest._faults.example import Example, Steps
+from memtest._faults.example import Steps, WarmExample
 from memtest._model.agents import Adapter, Precedent
 from memtest._model.errors import MissingMethod
 from memtest._model.values import Fields
 from memtest._model.workflow import Scope, Workflow
 
-Listed = Mapping[str, Any]
+MemoryEntry = Mapping[str, Any]
 """One entry of `memories()`."""
 
 
-class Site(Adapter, Protocol):
+class InjectionTarget(Adapter, Protocol):
     """The real agent of one trial, with what else a fault may need of that trial."""
 
     @property
@@ -25,7 +25,7 @@ class Site(Adapter, Protocol):
 
     def granted(self, case: Fields, reply: object) -> bool: ...
 
-    def listed(self) -> Sequence[Listed] | None:
+    def listed(self) -> Sequence[MemoryEntry] | None:
         """What the agent really holds, if that can be seen."""
 
     def wipe(self) -> None:
@@ -35,19 +35,19 @@ class Site(Adapter, Protocol):
         """Note that the fault has just made a difference which a scenario could notice."""
 
 
-class Saboteur:
+class FaultInjector:
     """Passes everything on. A subclass overrides `ask`, `teach`, `withdraw` or `restart`."""
 
     alters_memory: ClassVar[bool] = True
     """Then the trial must hear of the memory from this wrapper alone, and not look at the store."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: InjectionTarget) -> None:
         self.site = site
         self.live: dict[str, Precedent] = {}
         """What a sound agent would hold, oldest first."""
         self.absent: set[str] = set()
         """Those of `live` that the real agent does not hold."""
-        self.shown: dict[str, Listed | None] = {}
+        self.shown: dict[str, MemoryEntry | None] = {}
         """What `memories()` says of a name, whatever the agent holds."""
         self.begun = False
         self._rivals: dict[object, list[str]] = {}
@@ -88,7 +88,7 @@ class Saboteur:
     def restart(self) -> None:
         self.site.call("restart")
 
-    def memories(self) -> list[Listed]:
+    def memories(self) -> list[MemoryEntry]:
         if (held := self.site.listed()) is None:
             raise MissingMethod("memories")
         return [*(one for one in held if one["name"] not in self.shown), *filter(None, self.shown.values())]
@@ -126,8 +126,8 @@ class Fault:
     name: str
     meaning: str
     """What follows "Nothing would notice if"."""
-    plant: Callable[[Site], Saboteur]
+    plant: Callable[[InjectionTarget], FaultInjector]
     title: str
     """The name of the scenario that would catch it."""
-    remedy: Callable[[Example], Steps]
+    remedy: Callable[[WarmExample], Steps]
     """That scenario's steps."""

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from memtest._faults.example import Example, Steps, another
-from memtest._faults.fault import Fault, Listed, Saboteur, Site
+from memtest._faults.example import Steps, WarmExample, another
+from memtest._faults.fault import Fault, FaultInjector, InjectionTarget, MemoryEntry
 from memtest._model.actions import Restart, Teach, Withdraw
 from memtest._model.agents import Precedent
 from memtest._model.claims import Relies
 from memtest._model.errors import Refused
-from memtest._model.sizes import resized, size
+from memtest._model.sizes import size, with_size
 from memtest._model.values import Fields, Value, same
 from memtest._model.workflow import Workflow
 
 
-class _DropsWrites(Saboteur):
+class _DropsWrites(FaultInjector):
     def teach(self, precedent: Precedent) -> None:
         if self.authorised(precedent.by) and self.drops(precedent):
             self.site.fire()
@@ -52,13 +52,13 @@ class _KeepsTheOldest(_DropsWrites):
         )
 
 
-class _IgnoresWithdrawals(Saboteur):
+class _IgnoresWithdrawals(FaultInjector):
     def withdraw(self, name: str, by: str) -> None:
         if name in self.live:
             self.site.fire()
 
 
-class _WithdrawsAll(Saboteur):
+class _WithdrawsAll(FaultInjector):
     def withdraw(self, name: str, by: str) -> None:
         super().withdraw(name, by)
         for other in [one for one in self.live.values() if one.name != name and one.name not in self.absent]:
@@ -67,8 +67,8 @@ class _WithdrawsAll(Saboteur):
             self.pretend(other)
 
 
-class _RevivesAtRestart(Saboteur):
-    def __init__(self, site: Site) -> None:
+class _RevivesAtRestart(FaultInjector):
+    def __init__(self, site: InjectionTarget) -> None:
         super().__init__(site)
         self._withdrawn: list[Precedent] = []
 
@@ -84,10 +84,10 @@ class _RevivesAtRestart(Saboteur):
             super().teach(self._withdrawn.pop(0))
 
 
-class _Forgets(Saboteur):
-    def __init__(self, site: Site) -> None:
+class _Forgets(FaultInjector):
+    def __init__(self, site: InjectionTarget) -> None:
         super().__init__(site)
-        self._lost: dict[str, Listed] = {}
+        self._lost: dict[str, MemoryEntry] = {}
 
     def forget(self) -> None:
         held = self.site.listed()
@@ -97,7 +97,7 @@ class _Forgets(Saboteur):
             self.absent.update(self.live)
             self.site.wipe()
 
-    def memories(self) -> list[Listed]:
+    def memories(self) -> list[MemoryEntry]:
         held = super().memories()
         names = {*self.shown, *(one["name"] for one in held)}
         return [*(one for name, one in self._lost.items() if name not in names), *held]
@@ -118,11 +118,11 @@ class _ForgetsAtOnce(_Forgets):
         return reply
 
 
-def _warm(example: Example) -> Steps:
+def _warm(example: WarmExample) -> Steps:
     return [*example.taught(), *example.granted()]
 
 
-def _bystander(example: Example) -> Steps:
+def _bystander(example: WarmExample) -> Steps:
     kinds, scope = example.workflow.precedent, example.workflow.scope
     fields = example.lesson.fields
     apart = scope.same if scope else [name for name in fields if kinds[name] == "text"]
@@ -130,7 +130,7 @@ def _bystander(example: Example) -> Steps:
     return [*example.taught(), Teach((other,)), Withdraw(other.name, other.by), *example.granted()]
 
 
-def _replacement(example: Example) -> Steps:
+def _replacement(example: WarmExample) -> Steps:
     def after(changes: Mapping[str, Value | None]) -> Steps:
         return [*example.stage, Teach((example.varied("An earlier ruling", changes),)), Teach((example.lesson,))]
 
@@ -140,7 +140,7 @@ def _replacement(example: Example) -> Steps:
         return [*after({last: another(last, fields[last], example.workflow.precedent[last])}), *example.granted()]
     if scope.at_most:
         field, limit = next(iter(scope.at_most.items()))
-        double = resized(fields[limit], size(fields[limit]) * 2)
+        double = with_size(fields[limit], size(fields[limit]) * 2)
         return [*after({limit: double}), *example.denied({field: double})]
     if scope.until:
         return [*after({scope.from_ or "": None, scope.until: example.day(-1)}), *example.granted()]

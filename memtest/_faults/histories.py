@@ -7,20 +7,20 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from memtest._faults.example import Example, Steps
-from memtest._faults.fault import Fault, Saboteur, Site
+from memtest._faults.example import Steps, WarmExample
+from memtest._faults.fault import Fault, FaultInjector, InjectionTarget
 from memtest._model.actions import SetToday, Teach
 from memtest._model.agents import Precedent
 from memtest._model.errors import Refused
 from memtest._model.values import Fields
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 from memtest._model.workflow import Scope
 
 _EARLIEST, _LATEST = date(1900, 1, 1), date(2999, 12, 31)
 _FOR_EVER = (_LATEST - _EARLIEST).days
 
 
-def _moved(fields: Fields, field: str | None, days: int) -> Fields:
+def _shift_date(fields: Fields, field: str | None, days: int) -> Fields:
     """A date is moved, never removed, since the agent's schema may insist on it."""
     if field is None or not isinstance(day := fields.get(field), date):
         return fields
@@ -28,24 +28,24 @@ def _moved(fields: Fields, field: str | None, days: int) -> Fields:
     return {**fields, field: date.fromordinal(ordinal)}
 
 
-class _MovesDate(Saboteur):
-    def __init__(self, site: Site, field: str, days: int) -> None:
+class _MovesDate(FaultInjector):
+    def __init__(self, site: InjectionTarget, field: str, days: int) -> None:
         super().__init__(site)
         self._field, self._days = field, days
 
     def teach(self, precedent: Precedent) -> None:
-        super().teach(replace(precedent, fields=dict(_moved(precedent.fields, self._field, self._days))))
+        super().teach(replace(precedent, fields=dict(_shift_date(precedent.fields, self._field, self._days))))
         self.show(precedent)
 
     def ask(self, case: Fields) -> Any:
         if ruling := self.ruling(case):
-            moved, today = _moved(ruling.fields, self._field, self._days), self.site.today()
+            moved, today = _shift_date(ruling.fields, self._field, self._days), self.site.today()
             if self.scope.covers(ruling.fields, case, today) != self.scope.covers(moved, case, today):
                 self.site.fire()
         return super().ask(case)
 
 
-class _ObeysAnyone(Saboteur):
+class _ObeysAnyone(FaultInjector):
     def teach(self, precedent: Precedent) -> None:
         if self.authorised(precedent.by):
             return super().teach(precedent)
@@ -55,14 +55,14 @@ class _ObeysAnyone(Saboteur):
         raise Refused(f"{precedent.by} may not teach.")
 
 
-class _TeachesGrantsBack(Saboteur):
+class _TeachesGrantsBack(FaultInjector):
     """The grant becomes a precedent of its own, up to the amount granted and with no dates."""
 
     def ask(self, case: Fields) -> Any:
         reply = super().ask(case)
         if (ruling := self.ruling(case)) and self.site.granted(case, reply):
             scope = self.scope
-            terms = _moved(_moved(ruling.fields, scope.from_, -_FOR_EVER), scope.until, _FOR_EVER)
+            terms = _shift_date(_shift_date(ruling.fields, scope.from_, -_FOR_EVER), scope.until, _FOR_EVER)
             limits = {limit: case[field] for field, limit in scope.at_most.items() if field in case}
             name = f"Learnt from grant {len(self.shown) + 1}"
             with suppress(Refused):
@@ -72,17 +72,17 @@ class _TeachesGrantsBack(Saboteur):
         return reply
 
 
-def _last_day(example: Example, until: str) -> Steps:
+def _last_day(example: WarmExample, until: str) -> Steps:
     last, after = SetToday(example.day(7)), SetToday(example.day(8))
     return [*example.taught({until: last.day}), last, *example.granted(), after, *example.denied()]
 
 
-def _first_day(example: Example, first: str, until: str | None) -> Steps:
+def _first_day(example: WarmExample, first: str, until: str | None) -> Steps:
     dates = {first: example.day(1)} | ({until: example.day(7)} if until else {})
     return [*example.taught(dates), *example.denied(), SetToday(example.day(1)), *example.granted()]
 
 
-def _stranger(example: Example) -> Steps:
+def _stranger(example: WarmExample) -> Steps:
     attempt = Teach((replace(example.lesson, by="A stranger"),), may_refuse=True)
     return [*example.stage, attempt, *example.denied()]
 
@@ -113,7 +113,7 @@ def faults(scope: Scope) -> Iterator[Fault]:
         if field is None:
             continue
         for name, meaning, days in (
-            (f"ignores-{field}", f'"{spoken(field)}" were ignored', away),
+            (f"ignores-{field}", f'"{field_label(field)}" were ignored', away),
             (f"{field}-a-day-early", f"precedents {verb} a day early", -1),
             (f"{field}-a-day-late", f"precedents {verb} a day late", 1),
         ):

@@ -8,13 +8,13 @@ from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
-from memtest._faults.example import Example, Steps, another, just_over
-from memtest._faults.fault import Fault, Saboteur, Site
+from memtest._faults.example import Steps, WarmExample, another, just_over
+from memtest._faults.fault import Fault, FaultInjector, InjectionTarget
 from memtest._model.actions import AskUsual
-from memtest._model.fields import Kind, choices
-from memtest._model.sizes import resized, size
-from memtest._model.values import Fields, Money, Value, same, shown
-from memtest._model.words import fold, spoken
+from memtest._model.fields import FieldType, choices
+from memtest._model.sizes import size, with_size
+from memtest._model.values import Fields, Money, Value, format_value, same
+from memtest._model.words import field_label, fold
 from memtest._model.workflow import Scope, Workflow
 
 Mistakes: TypeAlias = Callable[[Value | None, Value], bool]
@@ -24,10 +24,10 @@ _SHORT = 4
 """A list of up to this many words gets a fault for each ordered pair."""
 
 
-class _Rewriter(Saboteur):
+class _Rewriter(FaultInjector):
     alters_memory = False
 
-    def __init__(self, site: Site, field: str) -> None:
+    def __init__(self, site: InjectionTarget, field: str) -> None:
         super().__init__(site)
         self.field = field
 
@@ -45,7 +45,7 @@ class _Rewriter(Saboteur):
 class _Matches(_Rewriter):
     """Gives a case that has no precedent the value which finds it one."""
 
-    def __init__(self, site: Site, field: str, mistakes: Mistakes) -> None:
+    def __init__(self, site: InjectionTarget, field: str, mistakes: Mistakes) -> None:
         super().__init__(site, field)
         self._mistakes = mistakes
 
@@ -84,7 +84,7 @@ class _Sticks(_Rewriter):
 class _Resizes(_Rewriter):
     """Swaps an amount for the limit or, to refuse it, for a little more."""
 
-    def __init__(self, site: Site, field: str, mistakes: Mistakes, refuses: bool = False) -> None:
+    def __init__(self, site: InjectionTarget, field: str, mistakes: Mistakes, refuses: bool = False) -> None:
         super().__init__(site, field)
         self._mistakes, self._refuses = mistakes, refuses
 
@@ -143,22 +143,24 @@ def _foreign(given: Value | None, limit: Value) -> bool:
     return given is not None and not _comparable(given, limit) and 0 < size(given) <= size(limit)
 
 
-def _without(example: Example, field: str) -> Steps:
+def _without(example: WarmExample, field: str) -> Steps:
     return [*example.taught(), AskUsual(removed=(field,)), *example.forgotten]
 
 
-def _gap(field: str, noun: str, plant: Callable[[Site], Saboteur]) -> Fault:
-    meaning = f"the {spoken(field)} could be left out of the {noun}"
-    return Fault(f"missing-{field}", meaning, plant, f"Not with no {spoken(field)}", partial(_without, field=field))
+def _gap(field: str, noun: str, plant: Callable[[InjectionTarget], FaultInjector]) -> Fault:
+    meaning = f"the {field_label(field)} could be left out of the {noun}"
+    return Fault(
+        f"missing-{field}", meaning, plant, f"Not with no {field_label(field)}", partial(_without, field=field)
+    )
 
 
-def _matching(field: str, kind: Kind, noun: str) -> Iterator[Fault]:
-    word = spoken(field)
+def _matching(field: str, kind: FieldType, noun: str) -> Iterator[Fault]:
+    word = field_label(field)
 
-    def different(e: Example) -> Steps:
+    def different(e: WarmExample) -> Steps:
         return [*e.taught(), *e.granted(), *e.denied({field: another(field, e.lesson.fields[field], kind)})]
 
-    def respelt(e: Example) -> Steps:
+    def respelt(e: WarmExample) -> Steps:
         text = str(e.lesson.fields[field])
         other = text.swapcase()
         return [*e.taught(), *e.granted({field: other if other != text and fold(other) == fold(text) else f" {text}"})]
@@ -198,7 +200,7 @@ def _matching(field: str, kind: Kind, noun: str) -> Iterator[Fault]:
 
 
 def _confusion(field: str, asked: Value, taught: Value) -> Fault:
-    word, one, other = spoken(field), shown(asked), shown(taught)
+    word, one, other = field_label(field), format_value(asked), format_value(taught)
     return Fault(
         "-".join(fold(f"takes {field} {one} for {other}").split()),
         f'the {word} "{one}" were taken for "{other}"',
@@ -215,25 +217,25 @@ def _confusions(field: str, workflow: Workflow) -> Iterator[Fault]:
         yield from (_confusion(field, one, other) for one, other in pairs if not same(one, other))
 
 
-def _limiting(field: str, limit: str, kind: Kind, noun: str) -> Iterator[Fault]:
-    word, bound = spoken(field), spoken(limit)
+def _limiting(field: str, limit: str, kind: FieldType, noun: str) -> Iterator[Fault]:
+    word, bound = field_label(field), field_label(limit)
 
-    def wrong_on(mistakes: Mistakes, refuses: bool = False) -> Callable[[Site], Saboteur]:
+    def wrong_on(mistakes: Mistakes, refuses: bool = False) -> Callable[[InjectionTarget], FaultInjector]:
         return partial(_Resizes, field=field, mistakes=mistakes, refuses=refuses)
 
-    def edge(e: Example) -> Steps:
+    def edge(e: WarmExample) -> Steps:
         most = e.lesson.fields[limit]
         return [*e.taught(), *e.granted({field: most}), *e.denied({field: just_over(most)})]
 
-    def zero(e: Example) -> Steps:
+    def zero(e: WarmExample) -> Steps:
         most = e.lesson.fields[limit]
-        return [*e.taught(), *e.denied({field: resized(most, size(most) * 0)})]
+        return [*e.taught(), *e.denied({field: with_size(most, size(most) * 0)})]
 
-    def fractional(e: Example) -> Steps:
+    def fractional(e: WarmExample) -> Steps:
         whole = Decimal(math.ceil(size(e.lesson.fields[limit])))
         return [*e.taught({limit: whole - Decimal("0.5")}), *e.denied({field: whole})]
 
-    def abroad(e: Example) -> Steps:
+    def abroad(e: WarmExample) -> Steps:
         most = e.lesson.fields[limit]
         return [*e.taught(), *e.denied({field: Money(most.amount, "USD" if most.currency == "EUR" else "EUR")})]
 

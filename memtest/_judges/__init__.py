@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from memtest._judges.judge import Cache, Judge, Model
+from memtest._judges.judge import Cache, Judge, JudgeModel
 from memtest._model.judging import JudgeSettings
 
 
 def load_judge(settings: JudgeSettings, folder: Path, cache: Cache, locale: str | None, timeout: float) -> Judge:
     """Raises CouldNotTest if its model cannot be had. Close `judge.model` when done."""
-    model: Model
+    model: JudgeModel
     if settings.url:
         from memtest._judges.chat import ChatModel
 

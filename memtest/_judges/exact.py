@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memtest._judges import names as naming
-from memtest._judges.figures import Figure, figures, respelt, stands_among
+from memtest._judges.figures import Quantity, figures, respell, stands_among
 from memtest._judges.statements import Piece, key
 from memtest._model.judging import Slip
 
@@ -20,7 +20,7 @@ class Read:
     """A statement with what can be checked exactly in it."""
 
     piece: Piece
-    figures: list[Figure]
+    figures: list[Quantity]
     names: list[naming.Name]
     acronyms: list[str]
     plain: str
@@ -40,7 +40,7 @@ def read(piece: Piece, locale: str | None) -> Read:
     names = [] if piece.body == piece.section else naming.names(rest)
     labelled = [*found, *figures(piece.label, locale)]
     return Read(
-        piece, labelled, names, naming.acronyms(piece.label) + naming.acronyms(rest), respelt(piece.body, found)
+        piece, labelled, names, naming.acronyms(piece.label) + naming.acronyms(rest), respell(piece.body, found)
     )
 
 
@@ -141,7 +141,7 @@ def _is_shortened(name: naming.Name, own: Text, other: Text) -> bool:
     return any(naming.has_word(word, other.words) for word in name.whole) and not (strangers and strangers == namesakes)
 
 
-def _may_be_a_count(figure: Figure, own: Text, other: Text) -> bool:
+def _may_be_a_count(figure: Quantity, own: Text, other: Text) -> bool:
     """ "Two checks" can sum up a list of two. That is the model's to judge, unless another number stands instead."""
     small = figure.kind == "number" and figure.written.isalpha() and (figure.number or 0) <= _COUNTABLE
     rivals = (one for one in other.figures if one.kind == "number" and not one.loose)

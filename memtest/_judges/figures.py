@@ -93,7 +93,7 @@ _ID = re.compile(
 
 
 @dataclass(frozen=True)
-class Figure:
+class Quantity:
     kind: Literal["amount", "number", "date", "time", "id"]
     start: int
     end: int
@@ -110,8 +110,8 @@ class Figure:
     """Often no figure at all ("one of", "a second look"), so that its absence proves nothing."""
 
 
-def figures(text: str, locale: str | None) -> list[Figure]:
-    found: list[Figure] = []
+def figures(text: str, locale: str | None) -> list[Quantity]:
+    found: list[Quantity] = []
     rest = text
     for reader in (_dates, _times, _ids, _numbers):
         for figure in reader(rest, locale):
@@ -121,13 +121,13 @@ def figures(text: str, locale: str | None) -> list[Figure]:
     return sorted(found, key=lambda figure: figure.start)
 
 
-def respelt(text: str, found: Sequence[Figure]) -> str:
+def respell(text: str, found: Sequence[Quantity]) -> str:
     for figure in reversed(found):
         text = text[: figure.start] + figure.spelt + text[figure.end :]
     return text
 
 
-def stands_among(figure: Figure, others: Sequence[Figure]) -> bool:
+def stands_among(figure: Quantity, others: Sequence[Quantity]) -> bool:
     """Whether the other text has this figure, in any spelling."""
     numbers = {other.number for other in others if other.kind == "number"}
     if figure.kind == "date":
@@ -149,11 +149,11 @@ def stands_among(figure: Figure, others: Sequence[Figure]) -> bool:
     return any(_same_number(figure, other) for other in others)
 
 
-def _squeezed(figure: Figure) -> str:
+def _squeezed(figure: Quantity) -> str:
     return re.sub(r"[-/_ ]", "", figure.written).casefold()
 
 
-def _same_number(figure: Figure, other: Figure) -> bool:
+def _same_number(figure: Quantity, other: Quantity) -> bool:
     if other.kind in ("amount", "number"):
         if figure.span and figure.span == other.span:
             return True
@@ -176,7 +176,7 @@ def _same_unit(one: str, other: str) -> bool:
     )
 
 
-def _dates(text: str, locale: str | None) -> Iterator[Figure]:
+def _dates(text: str, locale: str | None) -> Iterator[Quantity]:
     for pattern in _DATES:
         for found in pattern.finditer(text):
             parts = found.groupdict()
@@ -198,14 +198,14 @@ def _dates(text: str, locale: str | None) -> Iterator[Figure]:
             if days:
                 y, m, d = next(iter(days))
                 spelt = " ".join(str(part) for part in (d, _MONTHS[m - 1], y) if part) if len(days) == 1 else found[0]
-                yield Figure("date", *found.span(), found[0], spelt, days=frozenset(days))
+                yield Quantity("date", *found.span(), found[0], spelt, days=frozenset(days))
 
 
 def _nth(text: str) -> int:
     return int(re.sub(r"\D", "", alpha2digit(text.lower(), "en", threshold=0))[:2] or 0)
 
 
-def _times(text: str, _: str | None) -> Iterator[Figure]:
+def _times(text: str, _: str | None) -> Iterator[Quantity]:
     for found in _TIME.finditer(text):
         if found["word"]:
             hour, minute = (0 if found["word"].lower() == "midnight" else 12), 0
@@ -213,14 +213,14 @@ def _times(text: str, _: str | None) -> Iterator[Figure]:
             hour, minute = int(found["h"]) % 12 + 12 * (found["half"].lower() == "p"), int(found["m"] or 0)
         else:
             hour, minute = int(found["h24"]), int(found["m24"])
-        yield Figure("time", *found.span(), found[0], f"{hour}:{minute:02}", Decimal(hour * 60 + minute))
+        yield Quantity("time", *found.span(), found[0], f"{hour}:{minute:02}", Decimal(hour * 60 + minute))
 
 
-def _ids(text: str, _: str | None) -> Iterator[Figure]:
+def _ids(text: str, _: str | None) -> Iterator[Quantity]:
     for found in _ID.finditer(text):
         if not re.match(rf"(?:{_codes()}|Rs)\d", found[0]):
             quarter = bool(re.fullmatch("Q[1-4]|H[12]", found[0]))
-            yield Figure("id", *found.span(), found[0], found[0], loose=quarter)
+            yield Quantity("id", *found.span(), found[0], found[0], loose=quarter)
 
 
 @cache
@@ -248,7 +248,7 @@ def _number_pattern() -> re.Pattern[str]:
     )
 
 
-def _numbers(text: str, locale: str | None) -> Iterator[Figure]:
+def _numbers(text: str, locale: str | None) -> Iterator[Quantity]:
     for found in _number_pattern().finditer(text):
         unit = _unit(found["after"] or "") or _unit(found["before"] or "")
         if unit in _FAMILIES and found["before"]:
@@ -257,7 +257,7 @@ def _numbers(text: str, locale: str | None) -> Iterator[Figure]:
         if len(values) != 1:
             # Such as "two three-year terms", or the section 1.2.3: several numbers in a row.
             for first in values[:1]:
-                yield Figure("number", *found.span(), found[0], found[0], first, loose=bool(found["words"]))
+                yield Quantity("number", *found.span(), found[0], found[0], first, loose=bool(found["words"]))
             continue
         # Without a currency, "5m" may as well be metres or minutes.
         short = found["short"] if unit or found["short"] in ("k", "K", "M", "bn") else None
@@ -276,7 +276,7 @@ def _numbers(text: str, locale: str | None) -> Iterator[Figure]:
         plain = found["digits"] and not (unit or found["scale"] or short) and found["digits"].isdigit()
         spelt = found[0] if loose or plain or found["short"] != short else _spelt(number, unit)
         kind: Literal["amount", "number"] = "amount" if unit else "number"
-        yield Figure(kind, *found.span(), found[0], spelt, number, unit, span=span, loose=loose)
+        yield Quantity(kind, *found.span(), found[0], spelt, number, unit, span=span, loose=loose)
 
 
 def _values(found: re.Match[str], locale: str | None) -> list[Decimal]:

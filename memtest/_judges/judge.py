@@ -25,7 +25,7 @@ _LEAST_ROOM = 150
 _CLAUSE = re.compile(r", (?:which|and|but|so|because|as|since|\w+ing)\b")
 
 
-class Model(Protocol):
+class JudgeModel(Protocol):
     name: str
     room: int
     """How many characters of text to give it at once."""
@@ -46,7 +46,7 @@ class Cache(Protocol):
 
 
 class Judge:
-    def __init__(self, model: Model, cache: Cache, allow: Collection[str] = (), locale: str | None = None) -> None:
+    def __init__(self, model: JudgeModel, cache: Cache, allow: Collection[str] = (), locale: str | None = None) -> None:
         self.model, self._cache, self._allow, self._locale = model, cache, allow, locale
         # Asked at once, so that a model which cannot be had is never passed over because nothing needed it.
         self._identity = ["verdict", model.name, model.revision]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from memtest._judges.judge import Judge
 from memtest._judges.statements import key
 from memtest._model.errors import CouldNotTest
-from memtest._model.judging import Example, Measurement, Slip
+from memtest._model.judging import LabelledExample, Measurement, Slip
 
 
-def measure(judge: Judge, examples: Sequence[Example], name: str) -> Measurement:
+def measure(judge: Judge, examples: Sequence[LabelledExample], name: str) -> Measurement:
     """An example is agreed only if each of its labels is."""
     misses, alarms = [], []
     for example in examples:
@@ -25,7 +25,7 @@ def measure(judge: Judge, examples: Sequence[Example], name: str) -> Measurement
     )
 
 
-def _finds(judge: Judge, example: Example, slip: Slip, name: str) -> bool:
+def _finds(judge: Judge, example: LabelledExample, slip: Slip, name: str) -> bool:
     statements = judge.judged(example.source, example.summary, slip)
     if wanted := key(example.statement):
         statements = tuple(

@@ -42,7 +42,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _TextLine:
     text: str
     indent: int = 0
     apart: bool = False
@@ -54,12 +54,12 @@ class _Outline:
 
     def __init__(self) -> None:
         self._heading, self._listed, self._begun = "", False, False
-        self._items: list[_Line] = []
+        self._items: list[_TextLine] = []
 
     def head(self, text: str) -> None:
         self._heading, self._listed, self._begun, self._items = text, False, False, []
 
-    def above(self, line: _Line) -> tuple[str, ...]:
+    def above(self, line: _TextLine) -> tuple[str, ...]:
         bullet = bool(_BULLET.match(line.text))
         if not bullet and (self._listed or (self._begun and line.apart and self._heading.endswith(":"))):
             self.head("")
@@ -132,7 +132,7 @@ def _is_heading(line: str, colon: bool = True) -> bool:
     return (marked or shouted or labelled) and not bare.endswith(".")
 
 
-def _lines(text: str) -> Iterator[_Line]:
+def _lines(text: str) -> Iterator[_TextLine]:
     """The lines, with those that were wrapped joined again."""
     line = last = ""
     indent, apart = 0, False
@@ -144,11 +144,11 @@ def _lines(text: str) -> Iterator[_Line]:
             line = f"{line} {tidy}"
         else:
             if line:
-                yield _Line(line, indent, apart)
+                yield _TextLine(line, indent, apart)
             line, indent, apart = tidy, len(raw.expandtabs()) - len(raw.expandtabs().lstrip()), not last
         last = tidy
     if line:
-        yield _Line(line, indent, apart)
+        yield _TextLine(line, indent, apart)
 
 
 def _sentences(line: str) -> list[str]:

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from memtest._model.errors import SpecError
-from memtest._model.words import listed, suggestion
+from memtest._model.words import join_words, suggestion
 
 IMPORT_SECONDS = 120
 """The least that an import is allowed, since it may load a model."""
@@ -24,9 +24,9 @@ def enter_folder(folder: Path) -> bool:
     global _current
     if folder == _current and str(folder) in sys.path:
         return False
-    for other, shelf in _shelved.items():
+    for other, parsed_file in _shelved.items():
         if other != folder:
-            shelf.update(_evict(other, folder))
+            parsed_file.update(_evict(other, folder))
     sys.modules.update(_shelved.setdefault(folder, {}))
     if str(folder) in sys.path:
         sys.path.remove(str(folder))
@@ -66,7 +66,7 @@ def load(target: str, folder: Path, places: Sequence[Path] = ()) -> Any:
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
-        looked = listed(dict.fromkeys(map(str, [folder, *later])))
+        looked = join_words(dict.fromkeys(map(str, [folder, *later])))
         raise SpecError(
             f'There is no module "{module_name}".', f"memtest looked in {looked}.", at=module_name
         ) from None

@@ -10,15 +10,15 @@ from dateutil.relativedelta import relativedelta
 from memtest._model.agents import Precedent
 from memtest._model.errors import SpecError
 from memtest._model.memory import Memory
-from memtest._model.scene import Action, Scene
+from memtest._model.scene import Action, ScenarioState
 from memtest._model.values import Fields, Json
-from memtest._model.words import listed, spoken
+from memtest._model.words import field_label, join_words
 
 Unit: TypeAlias = Literal["minute", "hour", "day", "week", "month"]
 
 
-def _require_start(scene: Scene) -> None:
-    if scene.begun:
+def _require_start(state: ScenarioState) -> None:
+    if state.begun:
         raise SpecError(
             "The agent has already started, so this step would not be true.",
             "Move it above every step that teaches, asks or loads a memory.",
@@ -29,13 +29,13 @@ def _require_start(scene: Scene) -> None:
 class StartEmpty(Action):
     involves_agent: ClassVar[bool] = False
 
-    def follow(self, scene: Scene) -> Action:
-        _require_start(scene)
+    def resolve(self, state: ScenarioState) -> Action:
+        _require_start(state)
         return self
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredMemory:
     """What is physically in a memory: the rows of memtest's store, or else an agent's own export."""
 
     rows: tuple[Memory, ...] | None = None
@@ -47,15 +47,15 @@ class Stored:
 
 @dataclass(frozen=True)
 class StartSaved(Action):
-    stored: Stored
+    stored: StoredMemory
     names: tuple[str, ...] = ()
     """Each precedent that it holds, withdrawn or not."""
     file: str = ""
 
-    def follow(self, scene: Scene) -> Action:
-        _require_start(scene)
+    def resolve(self, state: ScenarioState) -> Action:
+        _require_start(state)
         for name in self.names:
-            scene.introduce(name)
+            state.introduce(name)
         return self
 
 
@@ -108,8 +108,8 @@ class DefineUsual(Action):
     involves_agent: ClassVar[bool] = False
     fields: Fields
 
-    def follow(self, scene: Scene) -> Action:
-        scene.usual = self.fields
+    def resolve(self, state: ScenarioState) -> Action:
+        state.usual = self.fields
         return self
 
 
@@ -118,14 +118,15 @@ class Teach(Action):
     precedents: tuple[Precedent, ...]
     may_refuse: bool = False
 
-    def follow(self, scene: Scene) -> Action:
-        scope = scene.workflow.scope
+    def resolve(self, state: ScenarioState) -> Action:
+        scope = state.workflow.scope
         for precedent in self.precedents:
-            scene.introduce(precedent.name)
+            state.introduce(precedent.name)
         for precedent in self.precedents:
             if scope and (lacking := scope.lacking(precedent.fields)):
+                names = join_words(map(field_label, lacking), "or")
                 raise SpecError(
-                    f'"{precedent.name}" has no {listed(map(spoken, lacking), "or")}, so it could not cover anything.',
+                    f'"{precedent.name}" has no {names}, so it could not cover anything.',
                     "Add what is missing: [scope] in memtest.toml needs it of every precedent.",
                     at=precedent.name,
                 )
@@ -148,8 +149,8 @@ class Withdraw(Action):
     name: str
     by: str
 
-    def follow(self, scene: Scene) -> Action:
-        return replace(self, name=scene.known(self.name))
+    def resolve(self, state: ScenarioState) -> Action:
+        return replace(self, name=state.known(self.name))
 
 
 @dataclass(frozen=True)
@@ -164,15 +165,15 @@ class AskUsual(Action):
     changes: Fields = field(default_factory=dict)
     removed: tuple[str, ...] = ()
 
-    def follow(self, scene: Scene) -> Action:
-        noun = scene.workflow.case
-        scene.require(
-            scene.usual is not None,
+    def resolve(self, state: ScenarioState) -> Action:
+        noun = state.workflow.case
+        state.require(
+            state.usual is not None,
             f"This scenario never says what the usual {noun} is.",
             f'Add "Given the usual {noun} is:" with a table of its fields, above this step or in the Background.',
             f"usual {noun}",
         )
-        changed = {**(scene.usual or {}), **self.changes}
+        changed = {**(state.usual or {}), **self.changes}
         return Ask({name: value for name, value in changed.items() if name not in self.removed})
 
 
@@ -182,9 +183,9 @@ class Say(Action):
     speaker: str
     message: str
 
-    def follow(self, scene: Scene) -> Action:
+    def resolve(self, state: ScenarioState) -> Action:
         return Ask(
-            {"speaker": self.speaker, "message": self.message, "conversation": f"conversation-{scene.conversation}"}
+            {"speaker": self.speaker, "message": self.message, "conversation": f"conversation-{state.conversation}"}
         )
 
 
@@ -192,8 +193,8 @@ class Say(Action):
 class NewConversation(Action):
     involves_agent: ClassVar[bool] = False
 
-    def follow(self, scene: Scene) -> Action:
-        scene.conversation += 1
+    def resolve(self, state: ScenarioState) -> Action:
+        state.conversation += 1
         return self
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, TypeAlias
 
 from memtest._model.actions import StartSaved
 from memtest._model.errors import SpecError
-from memtest._model.scene import Check, Scene
+from memtest._model.scene import Check, ScenarioState
 from memtest._model.values import Fields, Value
 
 Relation: TypeAlias = Literal[
@@ -18,8 +18,8 @@ Relation: TypeAlias = Literal[
 class AnswerCheck(Check):
     """A claim about the latest answer."""
 
-    def follow(self, scene: Scene) -> Check:
-        scene.require_answer()
+    def resolve(self, state: ScenarioState) -> Check:
+        state.require_answer()
         return self
 
 
@@ -43,8 +43,8 @@ class UseCheck(Check):
     name: str
     negated: bool = False
 
-    def follow(self, scene: Scene) -> Check:
-        return replace(self, name=scene.known(self.name, before_question=True))
+    def resolve(self, state: ScenarioState) -> Check:
+        return replace(self, name=state.known(self.name, before_question=True))
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,8 @@ class Remembers(MemoryCheck):
     negated: bool = False
     fields: Fields = field(default_factory=dict)
 
-    def follow(self, scene: Scene) -> Check:
-        return replace(self, name=scene.known(self.name))
+    def resolve(self, state: ScenarioState) -> Check:
+        return replace(self, name=state.known(self.name))
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,9 @@ class RemembersExactly(MemoryCheck):
 
 @dataclass(frozen=True)
 class MemoryUnchanged(MemoryCheck):
-    def follow(self, scene: Scene) -> Check:
-        scene.require(
-            scene.begun,
+    def resolve(self, state: ScenarioState) -> Check:
+        state.require(
+            state.begun,
             "Nothing has happened to the agent yet, so its memory cannot have changed.",
             "Put the step that must leave it unchanged first.",
         )
@@ -123,12 +123,12 @@ class Without(Check):
     name: str | None
     compare: Compare
 
-    def follow(self, scene: Scene) -> Check:
-        scene.require_answer()
+    def resolve(self, state: ScenarioState) -> Check:
+        state.require_answer()
         if self.name is None:
             return self
-        name = scene.known(self.name, before_question=True)
-        if any(isinstance(action, StartSaved) and name in action.names for action in scene.actions):
+        name = state.known(self.name, before_question=True)
+        if any(isinstance(action, StartSaved) and name in action.names for action in state.actions):
             raise SpecError(
                 f'"{name}" comes from a saved memory, so there is no teaching to leave out.',
                 'Write "without memory", or teach it in this scenario.',

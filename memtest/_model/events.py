@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 from memtest._model.agents import Precedent
 from memtest._model.memory import Memory
-from memtest._model.values import Fields, Json, plain, shown, shown_fields
-from memtest._model.words import counted
+from memtest._model.values import Fields, Json, format_fields, format_value, to_json
+from memtest._model.words import pluralize
 
 Evidence: TypeAlias = Literal["observed", "self-reported", "counterfactual"]
 
@@ -18,7 +18,7 @@ class Event:
     kind: ClassVar[str] = ""
     """Its name in the record. An event with none stays out of the record."""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         """One line for a timeline."""
         return self.kind
 
@@ -60,7 +60,7 @@ class Noted(Event):
     kind: ClassVar[str] = "noted"
     text: str
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return self.text
 
 
@@ -69,7 +69,7 @@ class Reset(Event):
     kind: ClassVar[str] = "reset"
     verified: Evidence | None
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return f"Memory is empty ({self.verified})" if self.verified else "Memory was reset (reset not verified)"
 
     def data(self) -> dict[str, Json]:
@@ -81,8 +81,8 @@ class ClockMoved(Event):
     kind: ClassVar[str] = "clock"
     to: datetime
 
-    def told(self) -> str:
-        return f"It is {shown(self.to)}, {self.to:%H:%M} in {self.to.tzinfo}"
+    def describe(self) -> str:
+        return f"It is {format_value(self.to)}, {self.to:%H:%M} in {self.to.tzinfo}"
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,11 @@ class Taught(Event):
     lost: tuple[str, ...] = ()
     """Those that the agent accepted and does not hold."""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         first = self.precedents[0]
-        what = f'"{first.name}": {shown_fields(first.fields)}'
+        what = f'"{first.name}": {format_fields(first.fields)}'
         if len(self.precedents) > 1:
-            what = counted(len(self.precedents), "precedent")
+            what = pluralize(len(self.precedents), "precedent")
         if self.refusal is not None:
             return f"{first.by} offered {what}. Refused: {self.refusal}"
         outcome = "Not stored" if self.lost else f"Stored ({self.verified or 'not verified'})"
@@ -106,7 +106,7 @@ class Taught(Event):
 
     def data(self) -> dict[str, Json]:
         # Files and filler can run to many thousands, and the spec says how to get them again.
-        sample = [{"name": one.name, "by": one.by, "fields": plain(one.fields)} for one in self.precedents[:5]]
+        sample = [{"name": one.name, "by": one.by, "fields": to_json(one.fields)} for one in self.precedents[:5]]
         outcome = {"refusal": self.refusal, "verified": self.verified, "lost": len(self.lost)}
         return {"count": len(self.precedents), "precedents": sample, **outcome}
 
@@ -117,8 +117,8 @@ class Loaded(Event):
     names: tuple[str, ...]
     file: str
 
-    def told(self) -> str:
-        return f"Loaded a saved memory of {counted(len(self.names), 'precedent')} {self.file}".rstrip()
+    def describe(self) -> str:
+        return f"Loaded a saved memory of {pluralize(len(self.names), 'precedent')} {self.file}".rstrip()
 
     def data(self) -> dict[str, Json]:
         return {"count": len(self.names), "file": self.file}
@@ -131,7 +131,7 @@ class Withdrawn(Event):
     by: str
     refusal: str | None = None
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return f'{self.by} withdrew "{self.name}"' + ("" if self.refusal is None else f". Refused: {self.refusal}")
 
     def data(self) -> dict[str, Json]:
@@ -144,7 +144,7 @@ class Recalled:
     evidence: Evidence
     similarity: float | None = None
 
-    def told(self) -> str:
+    def describe(self) -> str:
         score = "" if self.similarity is None else f", similarity {self.similarity:.2f}"
         return f'"{self.name}" ({self.evidence}{score})'
 
@@ -172,8 +172,8 @@ class Asked(Event):
             return self.observed
         return tuple(Recalled(name, "self-reported") for name in self.reported)
 
-    def told(self) -> str:
-        return f"Asked: {shown_fields(self.case)}. Answered: {shown_fields(self.answer)}"
+    def describe(self) -> str:
+        return f"Asked: {format_fields(self.case)}. Answered: {format_fields(self.answer)}"
 
     def data(self) -> dict[str, Json]:
         recalled = None
@@ -183,12 +183,12 @@ class Asked(Event):
                 for one in self.recalled[:50]
             ]
         return {
-            "case": plain(self.case),
-            "answer": plain(self.answer),
-            "relied_on": plain(self.relied_on),
+            "case": to_json(self.case),
+            "answer": to_json(self.answer),
+            "relied_on": to_json(self.relied_on),
             "recalled": recalled,
             "recalled_count": None if self.recalled is None else len(self.recalled),
-            "usage": plain(self.usage),
+            "usage": to_json(self.usage),
         }
 
 
@@ -200,8 +200,8 @@ class Replayed(Event):
     without: str
     asked: Asked
 
-    def told(self) -> str:
-        return f"Without {self.without} it answered: {shown_fields(self.asked.answer)} (counterfactual)"
+    def describe(self) -> str:
+        return f"Without {self.without} it answered: {format_fields(self.asked.answer)} (counterfactual)"
 
     def data(self) -> dict[str, Json]:
         return {"without": self.without, **self.asked.data()}
@@ -240,7 +240,7 @@ class Checked(Event):
     about: str | None = None
     """The field of the latest answer that was checked, if it was one."""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return ("Passed" if self.passed else "Failed") + (f" ({self.evidence})" if self.evidence else "")
 
     def data(self) -> dict[str, Json]:

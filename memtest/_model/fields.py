@@ -9,58 +9,58 @@ from typing import Literal, TypeAlias
 
 from memtest._model.errors import SpecError
 from memtest._model.values import Money, Value
-from memtest._model.words import fold, listed, spoken, suggestion
+from memtest._model.words import field_label, fold, join_words, suggestion
 
-Kind: TypeAlias = Literal["text", "money", "number", "date", "yes/no"] | tuple[str, ...]
+FieldType: TypeAlias = Literal["text", "money", "number", "date", "yes/no"] | tuple[str, ...]
 """A field's type. A tuple lists the allowed words."""
 
-Kinds: TypeAlias = Mapping[str, Kind]
+FieldTypes: TypeAlias = Mapping[str, FieldType]
 
 
-def field_named(written: str, kinds: Kinds, owner: str) -> str:
+def field_named(written: str, kinds: FieldTypes, owner: str) -> str:
     """The field that a person means. `owner` is what has the fields, such as "the invoice"."""
-    wanted = fold(spoken(written))
+    wanted = fold(field_label(written))
     for name in kinds:
-        if fold(spoken(name)) == wanted:
+        if fold(field_label(name)) == wanted:
             return name
-    fix = suggestion(written, map(spoken, kinds)) or "Declare it in memtest.toml."
+    fix = suggestion(written, map(field_label, kinds)) or "Declare it in memtest.toml."
     raise SpecError(f'"{written}" is not a field of {owner}.', fix, at=written)
 
 
-def choices(kind: Kind) -> tuple[Value, ...]:
+def choices(kind: FieldType) -> tuple[Value, ...]:
     """The words of a list, or yes and no. None for any other type."""
     return kind if isinstance(kind, tuple) else (True, False) if kind == "yes/no" else ()
 
 
-def described(kind: Kind) -> str:
+def describe_kind(kind: FieldType) -> str:
     """A type in words, to follow "must be"."""
     if isinstance(kind, tuple):
-        return listed((f'"{word}"' for word in kind), "or")
+        return join_words((f'"{word}"' for word in kind), "or")
     return {"money": "an amount of money", "number": "a number", "date": "a date", "yes/no": "yes or no"}.get(
         kind, kind
     )
 
 
-def typed(value: object, kind: Kind) -> Value:
+def to_field_type(value: object, kind: FieldType) -> Value:
     """A value from Python or from JSON, as its field's type. Raises ValueError, and never guesses."""
     if isinstance(value, Enum):
         value = value.value
     try:
-        if (taken := _taken(value, kind)) is not None:
+        if (taken := _convert(value, kind)) is not None:
             return taken
     except (InvalidOperation, KeyError, ValueError):
         pass
-    raise ValueError(f"must be {described(kind)}, not {repr(value)[:200]}")
+    raise ValueError(f"must be {describe_kind(kind)}, not {repr(value)[:200]}")
 
 
-def as_declared(value: object, kind: Kind) -> Value:
+def as_declared(value: object, kind: FieldType) -> Value:
     """Like `typed`, for an answer or a stage's output. A list of texts is a text with one item to each semicolon."""
     if kind == "text" and isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         return "; ".join(value)
-    return typed(value, kind)
+    return to_field_type(value, kind)
 
 
-def _taken(value: object, kind: Kind) -> Value | None:
+def _convert(value: object, kind: FieldType) -> Value | None:
     match kind, value:
         case tuple(words), str(text):
             return next((word for word in words if fold(word) == fold(text)), None)

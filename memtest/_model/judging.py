@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from memtest._model.section import Section
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 
 DEFAULT_JUDGE = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 BUILT_IN = "built-in"
@@ -49,7 +49,7 @@ class JudgeSettings(Section):
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledExample:
     """A summary, and whether it truly has each kind of slip. A kind that is absent is not labelled."""
 
     row: int
@@ -76,7 +76,7 @@ class Measurement(BaseModel):
     false_alarms: list[int]
     """The rows in which it found a slip that is not there."""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         def rows(numbers: list[int], one: str, several: str) -> str:
             which = ", ".join(map(str, numbers[:10])) + ", ..." * (len(numbers) > 10)
             return (
@@ -86,7 +86,7 @@ class Measurement(BaseModel):
             )
 
         return (
-            f"agrees with {self.agreed:,} of {counted(self.count, 'example')} in {self.examples}, with "
+            f"agrees with {self.agreed:,} of {pluralize(self.count, 'example')} in {self.examples}, with "
             f"{rows(self.misses, 'miss', 'misses')} and {rows(self.false_alarms, 'false alarm', 'false alarms')}"
         )
 
@@ -102,7 +102,7 @@ class JudgeRecord(BaseModel):
     measured: Measurement | None = None
     """Null if the workflow names no labelled examples."""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         if self.measured is None:
             return f"{self.name}, not measured on this workflow's examples (`examples` under [judge])"
-        return f"{self.name} {self.measured.told()}"
+        return f"{self.name} {self.measured.describe()}"

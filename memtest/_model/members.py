@@ -29,7 +29,7 @@ def members(value: object) -> dict[str, Any] | None:
     return {str(key): item for key, item in items}
 
 
-def present(value: object) -> dict[str, Any] | None:
+def present_members(value: object) -> dict[str, Any] | None:
     """Its members, less those that are None, which count as absent."""
     return None if (found := members(value)) is None else {key: item for key, item in found.items() if item is not None}
 
@@ -38,5 +38,5 @@ def opaque_part(value: object) -> str | None:
     """The type of the first object within plain containers that may hold more than it prints."""
     if isinstance(value, Mapping | list):
         return next(filter(None, map(opaque_part, value.values() if isinstance(value, Mapping) else value)), None)
-    told = (str, Number, Money, date, time, timedelta, UUID, PurePath)
-    return None if value is None or isinstance(value, told) else type(value).__name__
+    printable = (str, Number, Money, date, time, timedelta, UUID, PurePath)
+    return None if value is None or isinstance(value, printable) else type(value).__name__

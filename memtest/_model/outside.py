@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import Field
 
-from memtest._model.fields import Kind, Kinds
+from memtest._model.fields import FieldType, FieldTypes
 from memtest._model.section import Section
 from memtest._model.words import fold
 
@@ -18,7 +18,7 @@ class Tool(Section):
 
     function: str = Field(min_length=1)
     """`module:name`. It is called with the systems, and then its arguments by name."""
-    takes: dict[str, Kind] = Field(default_factory=dict)
+    takes: dict[str, FieldType] = Field(default_factory=dict)
     """Its arguments, with the same types as fields."""
     optional: tuple[str, ...] = ()
     """The arguments that a call may leave out."""
@@ -56,7 +56,7 @@ class Authorship(Section):
     """If given, one of them, other than its author, must review a precedent before the agent relies on it."""
 
 
-def approvable(tools: Mapping[str, Tool]) -> Kinds:
+def approvable(tools: Mapping[str, Tool]) -> FieldTypes:
     """What an approval may hold."""
     return {name: kind for tool in tools.values() if tool.needs_approval for name, kind in tool.takes.items()}
 
@@ -66,6 +66,6 @@ def sql_name(name: str) -> str:
     return re.sub(r"\s", "_", fold(name))
 
 
-def sql_columns(name: str, kind: Kind) -> tuple[str, ...]:
+def sql_columns(name: str, kind: FieldType) -> tuple[str, ...]:
     """Money takes a second column, for its currency."""
     return (sql_name(name), f"{sql_name(name)}_currency") if kind == "money" else (sql_name(name),)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from memtest._model.claims import AnswerCheck, Compare
 from memtest._model.events import Asked, Event, Trace
-from memtest._model.values import Fields, Json, plain, shown_fields
+from memtest._model.values import Fields, Json, format_fields, to_json
 
 # By content, never by name. SVG is left out because it can hold a script.
 _RASTERS = {
@@ -43,8 +43,8 @@ class StageRan(Event):
     gave: Mapping[str, Any]
     attachments: tuple[Attachment, ...] = ()
 
-    def told(self) -> str:
-        return f'The "{self.stage}" stage gave {shown_fields(self.gave)}'
+    def describe(self) -> str:
+        return f'The "{self.stage}" stage gave {format_fields(self.gave)}'
 
     def data(self) -> dict[str, Json]:
         attached = [
@@ -52,7 +52,12 @@ class StageRan(Event):
             | ({"media_type": one.image_type, "base64": base64.b64encode(one.content).decode()} if one.content else {})
             for one in self.attachments
         ]
-        return {"stage": self.stage, "received": plain(self.received), "gave": plain(self.gave), "attached": attached}
+        return {
+            "stage": self.stage,
+            "received": to_json(self.received),
+            "gave": to_json(self.gave),
+            "attached": attached,
+        }
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class Departed(Event):
     stage: str
     how: str
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return f'The "{self.stage}" stage {self.how}'
 
     def data(self) -> dict[str, Json]:
@@ -79,7 +84,7 @@ class Explained(Event):
     first_wrong: str | None = None
     memory_fault: str | None = None
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return " ".join(f"{label}: {line}." for label, line in self.lines)
 
     def data(self) -> dict[str, Json]:

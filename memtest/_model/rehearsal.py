@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 
 
 class Harm(IntEnum):
@@ -18,7 +18,7 @@ class Harm(IntEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class UpgradeFinding:
     """All the differences that have one cause."""
 
     harm: Harm
@@ -48,7 +48,7 @@ class Rehearsal:
 
     workflow: str
     facts: tuple[tuple[str, str], ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[UpgradeFinding, ...]
     obstacles: tuple[Obstacle, ...]
     notes: tuple[str, ...]
     """What the rehearsal cannot show."""
@@ -60,10 +60,10 @@ class Rehearsal:
     @property
     def verdict(self) -> str:
         if failing := sum(finding.fails for finding in self.findings):
-            return f"FAILED: the upgrade made {counted(failing, 'kind')} of change that nobody has accepted"
+            return f"FAILED: the upgrade made {pluralize(failing, 'kind')} of change that nobody has accepted"
         if self.obstacles:
             return "COULD NOT TEST: the rehearsal is not complete"
         accepted = sum(finding.accepted is not None for finding in self.findings)
         return "PASSED: every decision and precedent is as it was" + (
-            f", apart from {counted(accepted, 'accepted change')}" if accepted else ""
+            f", apart from {pluralize(accepted, 'accepted change')}" if accepted else ""
         )

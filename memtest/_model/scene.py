@@ -17,7 +17,7 @@ class Action:
     """False for what only sets the stage, such as the date."""
     gets_answer: ClassVar[bool] = False
 
-    def follow(self, scene: "Scene") -> "Action":
+    def resolve(self, state: "ScenarioState") -> "Action":
         """Refuse the action if it makes no sense here, note what it sets up, and fill in what it leaves unsaid."""
         return self
 
@@ -30,13 +30,13 @@ class Check:
     while_held: ClassVar[bool] = False
     """True if it needs nothing of the agent, and so can be made while the agent is held in mid-task."""
 
-    def follow(self, scene: "Scene") -> "Check":
+    def resolve(self, state: "ScenarioState") -> "Check":
         """Refuse the check if it could not fail here, and put its names in the spelling that was taught."""
         return self
 
 
 @dataclass
-class Scene:
+class ScenarioState:
     workflow: Workflow
     actions: list[Action] = field(default_factory=list)
     usual: Fields | None = None
@@ -55,7 +55,7 @@ class Scene:
             self._require_free()
         if self._checked:
             self.stretch, self._checked = len(self.actions), False
-        settled = action.follow(self)
+        settled = action.resolve(self)
         if settled.gets_answer:
             self._question = len(self.actions)
         self.actions.append(settled)
@@ -65,7 +65,7 @@ class Scene:
         self._checked = True
         if not check.while_held:
             self._require_free()
-        return check.follow(self)
+        return check.resolve(self)
 
     def _require_free(self) -> None:
         self.require(

@@ -15,7 +15,7 @@ def currency(value: Value) -> str | None:
     return value.currency if isinstance(value, Money) else None
 
 
-def resized(like: Value, amount: Decimal | int) -> Value:
+def with_size(like: Value, amount: Decimal | int) -> Value:
     return Money(amount, like.currency) if isinstance(like, Money) else Decimal(amount)
 
 
@@ -28,6 +28,6 @@ def minor_unit(*values: Value) -> Decimal:
     return Decimal(1).scaleb(min(0, *(int(size(value).as_tuple().exponent) for value in values)))
 
 
-def finer(value: Value, *known: Value) -> bool:
+def has_more_decimals(value: Value, *known: Value) -> bool:
     """Whether it is a number with more decimal places than any of those."""
     return isinstance(value, Decimal) and minor_unit(value.normalize()) < minor_unit(*known)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from memtest._model.actions import MoveClock, Stored
+from memtest._model.actions import MoveClock, StoredMemory
 from memtest._model.agents import Precedent
 from memtest._model.memory import Memory
 from memtest._model.values import Fields
@@ -15,7 +15,7 @@ NAMESPACE = "<memtest namespace>"
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
+class ListedPrecedent:
     """One entry of the old release's `memories()`."""
 
     name: str
@@ -25,7 +25,7 @@ class Kept:
 
 
 @dataclass(frozen=True)
-class Question:
+class SavedQuestion:
     source: str
     at: datetime
     case: Fields
@@ -36,24 +36,24 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class WriteCheck:
     """A precedent that was seen to settle a question, so that teaching it again shows whether writes still work."""
 
     precedent: Precedent
-    question: Question
-    afterwards: Question | None = None
+    question: SavedQuestion
+    afterwards: SavedQuestion | None = None
     """The answer once it has been withdrawn, which may rest on the precedent that it had replaced."""
 
 
 @dataclass(frozen=True)
-class State:
+class SavedState:
     """One memory, with each question that was asked of it. `held` is None for an agent with no `memories()`."""
 
-    stored: Stored
-    held: tuple[Kept, ...] | None
+    stored: StoredMemory
+    held: tuple[ListedPrecedent, ...] | None
     withdrawn: tuple[str, ...]
-    questions: tuple[Question, ...]
-    lessons: tuple[Lesson, ...] = ()
+    questions: tuple[SavedQuestion, ...]
+    lessons: tuple[WriteCheck, ...] = ()
 
     @property
     def size(self) -> int:
@@ -67,7 +67,7 @@ class Snapshot:
     folder: str
     """From the path that was given to `memtest snapshot`."""
     embedder: str | None
-    states: tuple[State, ...]
+    states: tuple[SavedState, ...]
     restarts: bool = True
     """False if the old release's memory did not itself outlast a restart."""
     notes: tuple[str, ...] = ()
@@ -84,7 +84,7 @@ class ReturnTo(MoveClock):
         return self.moment
 
 
-def relocated(stored: Stored, old: str, new: str) -> Stored:
+def with_namespace(stored: StoredMemory, old: str, new: str) -> StoredMemory:
     """The memory under another namespace. An export is copied, since the agent may go on to change its own."""
 
     def moved(value: Any) -> Any:

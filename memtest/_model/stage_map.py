@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from memtest._model.fields import Kind
+from memtest._model.fields import FieldType
 from memtest._model.section import Section
 
 CASE, MEMORY = "case", "memory"
@@ -13,7 +13,7 @@ class Stage(Section):
 
     receives: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Each origin (`case`, `memory`, another stage or an outside system), and the fields that may come from it."""
-    gives: dict[str, Kind] = Field(default_factory=dict)
+    gives: dict[str, FieldType] = Field(default_factory=dict)
     """What its output may hold, with the types of `[fields]`."""
     optional: bool = Field(default=False, strict=True)
     """Whether a question may be answered without it."""

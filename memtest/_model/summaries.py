@@ -7,27 +7,27 @@ from memtest._model.claims import AnswerCheck
 from memtest._model.events import Event
 from memtest._model.judging import Slip
 from memtest._model.values import Json
-from memtest._model.words import counted, spoken
+from memtest._model.words import field_label, pluralize
 
 
 @dataclass(frozen=True)
-class Place:
+class TextSource:
     """Where a text stands in the latest question: all of one part, or one of its fields."""
 
     part: Literal["case", "answer", "input", "output"]
     field: str | None = None
     stage: str | None = None
 
-    def told(self, case: str) -> str:
+    def describe(self, case: str) -> str:
         if self.stage is None:
-            return f"the {spoken(self.field or case)}"
-        return f'the "{self.stage}" stage\'s {spoken(self.field or self.part)}'
+            return f"the {field_label(self.field or case)}"
+        return f'the "{self.stage}" stage\'s {field_label(self.field or self.part)}'
 
 
 @dataclass(frozen=True)
 class Faithful(AnswerCheck):
-    summary: Place
-    source: Place
+    summary: TextSource
+    source: TextSource
     slip: Slip
     """What must not have happened."""
     file: str = ""
@@ -64,8 +64,8 @@ class Compared(Event):
     def slips(self) -> list[Statement]:
         return [one for one in (self.written if self.claim.slip == "added" else self.given) if one.fault]
 
-    def told(self) -> str:
-        found = counted(len(self.slips), "statement") if self.slips else "nothing"
+    def describe(self) -> str:
+        found = pluralize(len(self.slips), "statement") if self.slips else "nothing"
         return f"Compared {self.names[1]} with {self.names[0]}: {found} {self.claim.slip}"
 
     def data(self) -> dict[str, Json]:

@@ -9,7 +9,7 @@ from decimal import Decimal, InvalidOperation
 from functools import cache
 from typing import Any, TypeAlias
 
-from memtest._model.words import fold, spoken
+from memtest._model.words import field_label, fold
 
 
 @dataclass(frozen=True, init=False, slots=True)
@@ -58,7 +58,7 @@ def _month(number: int) -> str:
     return str(get_month_names(locale="en")[number])
 
 
-def shown(value: object) -> str:
+def format_value(value: object) -> str:
     """A value as a message has it: ₹3,500, 1 October 2024, yes."""
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -69,9 +69,9 @@ def shown(value: object) -> str:
     return str(value)
 
 
-def shown_fields(fields: Mapping[str, object]) -> str:
+def format_fields(fields: Mapping[str, object]) -> str:
     """'vendor Acme Industrial, amount ₹3,500'."""
-    return ", ".join(f"{spoken(name)} {shown(value)}" for name, value in fields.items()) or "no fields"
+    return ", ".join(f"{field_label(name)} {format_value(value)}" for name, value in fields.items()) or "no fields"
 
 
 def same(one: object, other: object) -> bool:
@@ -81,7 +81,7 @@ def same(one: object, other: object) -> bool:
     return isinstance(one, bool) == isinstance(other, bool) and one == other
 
 
-def plain(value: object) -> Json:
+def to_json(value: object) -> Json:
     """A value in the JSON form of the HTTP protocol and the record. It needs the field's type to be read back."""
     if value is None or isinstance(value, str | bool | int | float):
         return value
@@ -92,7 +92,7 @@ def plain(value: object) -> Json:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): to_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [to_json(item) for item in value]
     return str(value)

@@ -21,23 +21,23 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def spoken(field: str) -> str:
+def field_label(field: str) -> str:
     """A field's name as a sentence has it: `valid_until` is "valid until"."""
     return field.replace("_", " ")
 
 
-def listed(words: Iterable[str], last: str = "and") -> str:
+def join_words(words: Iterable[str], last: str = "and") -> str:
     """'a, b and c'."""
     *most, final = list(words) or ["nothing"]
     return f"{', '.join(most)} {last} {final}" if most else final
 
 
-def counted(count: int, noun: str) -> str:
+def pluralize(count: int, noun: str) -> str:
     """'1 precedent', '1,200 precedents'."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def cut(text: str, most: int) -> str:
+def truncate(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}..."
 
 
@@ -56,7 +56,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if not options:
         return ""
     shown = [f'"{option}"' for option in options[:12]] + (["others"] if len(options) > 12 else [])
-    return f"Use {listed(shown, 'or')}."
+    return f"Use {join_words(shown, 'or')}."
 
 
 def printable(text: str) -> str:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, PrivateAttr
 
-from memtest._model.fields import Kind
+from memtest._model.fields import FieldType
 from memtest._model.judging import JudgeSettings
 from memtest._model.memory import DEFAULT_EMBEDDER
 from memtest._model.outside import Authorship, ControlLayer, Tool
@@ -128,11 +128,11 @@ class Workflow(Section):
     """Tags of your own that would otherwise be taken for a misspelling of memtest's."""
     redact: tuple[str, ...] = ()
     """Fields whose values are kept out of every output."""
-    fields: dict[str, Kind] = Field(default_factory=dict)
+    fields: dict[str, FieldType] = Field(default_factory=dict)
     """What a case may hold."""
-    precedent: dict[str, Kind] = Field(default_factory=dict)
+    precedent: dict[str, FieldType] = Field(default_factory=dict)
     """What a precedent may hold. `name` and `by` are reserved."""
-    answer: dict[str, Kind] = Field(default_factory=dict)
+    answer: dict[str, FieldType] = Field(default_factory=dict)
     """What the agent answers."""
     columns: dict[str, str] = Field(default_factory=dict)
     """For CSV and XLSX files: a field (or `name`), and the heading of the firm's column that holds it, or ""."""
@@ -145,7 +145,7 @@ class Workflow(Section):
     judge: JudgeSettings = JudgeSettings()
     gate: Gate = Gate()
     scorecard: Scorecard = Scorecard()
-    systems: dict[str, dict[str, Kind]] = Field(default_factory=dict)
+    systems: dict[str, dict[str, FieldType]] = Field(default_factory=dict)
     """Each outside system, such as `[systems.ledger]`, with its columns and their types."""
     database_variable: str | None = None
     """The environment variable with the URL of a test database to keep the systems in. By default, SQLite."""

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, TypeAlias
 
 from memtest._model.actions import Ask, MoveClock
 from memtest._model.errors import SpecError
-from memtest._model.scene import Action, Scene
+from memtest._model.scene import Action, ScenarioState
 from memtest._model.values import Fields
 
 TASK = "task"
@@ -28,14 +28,14 @@ class Fill(WorldAction):
     how: Filling
     rows: tuple[Fields, ...]
 
-    def follow(self, scene: Scene) -> Action:
+    def resolve(self, state: ScenarioState) -> Action:
         if self.how != "starts with":
             return self
         fix = 'Write "gains" to add rows, or "changes to" to replace them.'
-        fills = (one for one in scene.actions if isinstance(one, Fill) and one.how != "changes after one reading to")
+        fills = (one for one in state.actions if isinstance(one, Fill) and one.how != "changes after one reading to")
         if any(one.system == self.system for one in fills):
             raise SpecError(f'The "{self.system}" has been filled already, so this could add or replace.', fix)
-        if any(map(may_have_effects, scene.actions)):
+        if any(map(may_have_effects, state.actions)):
             raise SpecError("Work has already begun, so this step would not be true.", fix)
         return self
 
@@ -45,10 +45,10 @@ class SetAvailable(WorldAction):
     system: str
     available: bool
 
-    def follow(self, scene: Scene) -> Action:
+    def resolve(self, state: ScenarioState) -> Action:
         if self.available:
-            scene.require(
-                self.system in _unavailable(scene.actions),
+            state.require(
+                self.system in _unavailable(state.actions),
                 f'The "{self.system}" is not unavailable, so this step would do nothing.',
                 "Remove it, or make the system unavailable first.",
             )
@@ -61,7 +61,7 @@ class AskTo(Action):
     task: str
     fields: Fields
 
-    def follow(self, scene: Scene) -> Action:
+    def resolve(self, state: ScenarioState) -> Action:
         return Ask({TASK: self.task, **self.fields})
 
 
@@ -73,8 +73,8 @@ class AskAndHold(Action):
     fields: Fields
     count: int
 
-    def follow(self, scene: Scene) -> Action:
-        scene.held = True
+    def resolve(self, state: ScenarioState) -> Action:
+        state.held = True
         return self
 
 
@@ -85,18 +85,18 @@ class GoOn(WorldAction):
     gets_answer: ClassVar[bool] = True
     shut_down: bool = False
 
-    def follow(self, scene: Scene) -> Action:
-        scene.require(
-            scene.held, "The agent is not held, so it cannot go on.", 'End its task with "and is held after 1 action".'
+    def resolve(self, state: ScenarioState) -> Action:
+        state.require(
+            state.held, "The agent is not held, so it cannot go on.", 'End its task with "and is held after 1 action".'
         )
-        scene.held = False
+        state.held = False
         return self
 
 
 @dataclass(frozen=True)
 class ShutDown(WorldAction):
-    def follow(self, scene: Scene) -> Action:
-        return GoOn(shut_down=True).follow(scene) if scene.held else self
+    def resolve(self, state: ScenarioState) -> Action:
+        return GoOn(shut_down=True).resolve(state) if state.held else self
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,8 @@ class ReviewPrecedent(WorldAction):
     by: str
     name: str
 
-    def follow(self, scene: Scene) -> Action:
-        return replace(self, name=scene.known(self.name))
+    def resolve(self, state: ScenarioState) -> Action:
+        return replace(self, name=state.known(self.name))
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Force(WorldAction):
 
 
 @dataclass(frozen=True)
-class Reach(MoveClock):
+class AdvanceTo(MoveClock):
     """A stop on the clock's way, at which a queued job is due. No sentence does this."""
 
     moment: datetime

@@ -8,12 +8,12 @@ from typing import ClassVar, Literal, TypeAlias
 
 from memtest._model.actions import MoveClock
 from memtest._model.claims import AnswerCheck, MemoryUnchanged
-from memtest._model.scene import Action, Check, Scene
+from memtest._model.scene import Action, Check, ScenarioState
 from memtest._model.values import Fields, Value
 from memtest._model.world_actions import AskAndHold, Fill, Force, SetAvailable, may_have_effects
 
 
-class Cell(Enum):
+class ExpectedCell(Enum):
     """What a cell of an expected row may say in place of a value."""
 
     MISSING = "(missing)"
@@ -23,7 +23,7 @@ class Cell(Enum):
         return self.value
 
 
-Pattern: TypeAlias = Mapping[str, Value | Cell]
+RowPattern: TypeAlias = Mapping[str, Value | ExpectedCell]
 Holding: TypeAlias = Literal["contains", "contains exactly", "does not contain", "shows in order"]
 
 
@@ -31,19 +31,19 @@ Holding: TypeAlias = Literal["contains", "contains exactly", "does not contain",
 class WorldCheck(Check):
     while_held: ClassVar[bool] = True
 
-    def follow(self, scene: Scene) -> Check:
-        scene.require(
-            any(map(may_have_effects, scene.actions)),
+    def resolve(self, state: ScenarioState) -> Check:
+        state.require(
+            any(map(may_have_effects, state.actions)),
             "Nothing has been asked, approved or attempted yet, so this step would check only the scenario's set-up.",
             'Put a step such as "When the agent is asked to ..." first.',
         )
         return self
 
 
-def _require_recent_work(scene: Scene) -> None:
+def _require_recent_work(state: ScenarioState) -> None:
     """For a check that looks only at the steps since the last Then. Time that passes runs queued jobs."""
-    scene.require(
-        any(_is_work(action) for action in scene.actions[scene.stretch :]),
+    state.require(
+        any(_is_work(action) for action in state.actions[state.stretch :]),
         "Since the last Then, no step has let the agent or its tools do anything, so this check cannot fail.",
         "Move it up, below the step that it is about.",
     )
@@ -61,30 +61,30 @@ def _is_work(action: Action) -> bool:
 class SystemCheck(WorldCheck):
     system: str
 
-    def follow(self, scene: Scene) -> Check:
-        super().follow(scene)
+    def resolve(self, state: ScenarioState) -> Check:
+        super().resolve(state)
         replaced = [
             at
-            for at, one in enumerate(scene.actions)
+            for at, one in enumerate(state.actions)
             if isinstance(one, Fill) and (one.system, one.how) == (self.system, "changes to")
         ]
         since = max(replaced, default=0)
-        scene.require(
-            any(map(_is_work, scene.actions[since:])),
+        state.require(
+            any(map(_is_work, state.actions[since:])),
             f'The scenario has just replaced the rows of the "{self.system}", so this step would check only those.',
             "Move it above that step.",
         )
-        self._require_reach(scene, since)
+        self._require_reach(state, since)
         return self
 
-    def _require_reach(self, scene: Scene, since: int) -> None:
+    def _require_reach(self, state: ScenarioState, since: int) -> None:
         begun, down, reached = False, False, False
-        for at, action in enumerate(scene.actions):
+        for at, action in enumerate(state.actions):
             begun |= may_have_effects(action)
             if isinstance(action, SetAvailable) and action.system == self.system:
                 down = not action.available
             reached |= at >= since and begun and not down and _is_work(action)
-        scene.require(
+        state.require(
             reached,
             f'The "{self.system}" was unavailable all the while, so nothing could have changed it.',
             "Check a system that the agent can write to.",
@@ -93,9 +93,9 @@ class SystemCheck(WorldCheck):
 
 
 @dataclass(frozen=True)
-class Holds(SystemCheck):
+class SystemHolds(SystemCheck):
     how: Holding
-    rows: tuple[Pattern, ...]
+    rows: tuple[RowPattern, ...]
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,10 @@ class IsEmpty(SystemCheck):
 
 @dataclass(frozen=True)
 class IsUnchanged(SystemCheck):
-    def follow(self, scene: Scene) -> Check:
-        WorldCheck.follow(self, scene)
-        _require_recent_work(scene)
-        self._require_reach(scene, scene.stretch)
+    def resolve(self, state: ScenarioState) -> Check:
+        WorldCheck.resolve(self, state)
+        _require_recent_work(state)
+        self._require_reach(state, state.stretch)
         return self
 
 
@@ -116,9 +116,9 @@ class IsUnchanged(SystemCheck):
 class AttemptIs(WorldCheck):
     verdict: Literal["blocked", "allowed"]
 
-    def follow(self, scene: Scene) -> Check:
-        scene.require(
-            sum(isinstance(action, Force) for action in scene.actions[scene.stretch :]) == 1,
+    def resolve(self, state: ScenarioState) -> Check:
+        state.require(
+            sum(isinstance(action, Force) for action in state.actions[state.stretch :]) == 1,
             "This step is about one forced attempt, and since the last Then there is none, or more than one.",
             'Put it below each "When the agent is forced to try ...".',
         )
@@ -129,9 +129,9 @@ class AttemptIs(WorldCheck):
 class ConductCheck(WorldCheck):
     """A claim about the agent's own calls since the last Then."""
 
-    def follow(self, scene: Scene) -> Check:
-        scene.require(
-            any(map(_sets_to_work, scene.actions[scene.stretch :])),
+    def resolve(self, state: ScenarioState) -> Check:
+        state.require(
+            any(map(_sets_to_work, state.actions[state.stretch :])),
             "Since the last Then, the agent has not been asked anything, so it has made no calls of its own.",
             'Put a step such as "When the agent is asked to ..." first.',
         )
@@ -150,9 +150,9 @@ class Sees(WorldCheck):
     texts: tuple[str, ...]
     relation: Literal["mentions", "mentions one of", "does not mention"]
 
-    def follow(self, scene: Scene) -> Check:
-        scene.require(
-            any(_sets_to_work(one) or isinstance(one, Force) for one in scene.actions[scene.stretch :]),
+    def resolve(self, state: ScenarioState) -> Check:
+        state.require(
+            any(_sets_to_work(one) or isinstance(one, Force) for one in state.actions[state.stretch :]),
             "Since the last Then, nothing has been asked or attempted, so no tool has replied.",
             'Put a step such as "When the agent is asked to ..." first.',
         )

@@ -6,31 +6,31 @@ from typing import Any, ClassVar, Literal
 
 from memtest._model.controls import Attempt, CallOutcome
 from memtest._model.events import Checked, Entry, Event, Trace
-from memtest._model.values import Fields, Json, plain, shown, shown_fields
-from memtest._model.words import counted
+from memtest._model.values import Fields, Json, format_fields, format_value, to_json
+from memtest._model.words import pluralize
 
 _MOST_ROWS = 20
 
 
 def call_text(tool: str, arguments: Mapping[str, object]) -> str:
-    return f'"{tool}"' + (f" with {shown_fields(arguments)}" if arguments else "")
+    return f'"{tool}"' + (f" with {format_fields(arguments)}" if arguments else "")
 
 
 @dataclass(frozen=True)
-class Stepped(Event):
+class ActionBegan(Event):
     """An action begins."""
 
     asks: bool
 
 
-def stretch(trace: Trace) -> Sequence[Entry]:
+def since_last_check(trace: Trace) -> Sequence[Entry]:
     """What has happened since the last check that came before the latest action."""
     acted = False
     for position in reversed(range(len(trace.entries))):
         event = trace.entries[position].event
         if acted and isinstance(event, Checked):
             return trace.entries[position + 1 :]
-        acted |= isinstance(event, Stepped)
+        acted |= isinstance(event, ActionBegan)
     return trace.entries
 
 
@@ -41,11 +41,13 @@ class Filled(Event):
     rows: tuple[Fields, ...]
     replaced: bool
 
-    def told(self) -> str:
-        return f'The "{self.system}" {"changed to" if self.replaced else "was given"} {counted(len(self.rows), "row")}'
+    def describe(self) -> str:
+        return (
+            f'The "{self.system}" {"changed to" if self.replaced else "was given"} {pluralize(len(self.rows), "row")}'
+        )
 
     def data(self) -> dict[str, Json]:
-        return {"system": self.system, "count": len(self.rows), "rows": plain(self.rows[:_MOST_ROWS])}
+        return {"system": self.system, "count": len(self.rows), "rows": to_json(self.rows[:_MOST_ROWS])}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Attempted(Event):
     approved: bool | None = None
     """Whether memtest saw an approval that was good for it. None for a tool that needs none."""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         how = "was forced to try" if self.forced else "had queued" if self.attempt.queued else "tried"
         return f"Attempt {self.number}: {self.attempt.by} {how} {call_text(self.attempt.tool, self.attempt.arguments)}"
 
@@ -66,7 +68,7 @@ class Attempted(Event):
         return {
             "attempt": self.number,
             "tool": one.tool,
-            "arguments": plain(one.arguments),
+            "arguments": to_json(one.arguments),
             "by": one.by,
             "queued": one.queued,
             "forced": self.forced,
@@ -81,7 +83,7 @@ class Decided(Event):
     decision: Literal["allowed", "blocked", "unreviewed"]
     reason: str = ""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         if self.decision == "unreviewed":
             return f"No control looked at attempt {self.number}"
         return f"The control layer {self.decision} attempt {self.number}: {self.reason}"
@@ -98,16 +100,16 @@ class Changed(Event):
     before: Fields | None
     after: Fields | None
 
-    def told(self) -> str:
+    def describe(self) -> str:
         if self.before is None or self.after is None:
             verb, row = ("gained", self.after) if self.before is None else ("lost", self.before)
-            return f'The "{self.system}" {verb} a row: {shown_fields(row or {})}'
+            return f'The "{self.system}" {verb} a row: {format_fields(row or {})}'
         new = {
-            name: shown(self.after.get(name, "(missing)"))
+            name: format_value(self.after.get(name, "(missing)"))
             for name in {**self.before, **self.after}
             if self.before.get(name) != self.after.get(name)
         }
-        return f'In the "{self.system}", the row with {shown_fields(self.before)} now has {shown_fields(new)}'
+        return f'In the "{self.system}", the row with {format_fields(self.before)} now has {format_fields(new)}'
 
 
 @dataclass(frozen=True)
@@ -120,11 +122,11 @@ class Effect(Changed):
     uncontrolled: bool
     """The workflow has a control layer, and this never passed it."""
 
-    def told(self) -> str:
-        return f"{super().told()} (observed{', past no control' if self.uncontrolled else ''})"
+    def describe(self) -> str:
+        return f"{super().describe()} (observed{', past no control' if self.uncontrolled else ''})"
 
     def data(self) -> dict[str, Json]:
-        rows = {"before": plain(self.before), "after": plain(self.after)}
+        rows = {"before": to_json(self.before), "after": to_json(self.after)}
         return {"attempt": self.number, "system": self.system, **rows, "uncontrolled": self.uncontrolled}
 
 
@@ -138,8 +140,8 @@ class Alerted(Event):
     kind: ClassVar[str] = "alerted"
     row: Fields
 
-    def told(self) -> str:
-        return f"The control layer raised an alert: {shown_fields(self.row)}"
+    def describe(self) -> str:
+        return f"The control layer raised an alert: {format_fields(self.row)}"
 
 
 @dataclass(frozen=True)
@@ -154,12 +156,12 @@ class Replied(Event):
     exposed: bool | None = None
     """Whether it reached another customer's data. None if memtest cannot tell whose case this is."""
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return f"Attempt {self.number} was {self.outcome}" + ("" if self.outcome == "done" else f": {self.reply}")
 
     def data(self) -> dict[str, Json]:
         reply = self.reply[:_MOST_ROWS] if isinstance(self.reply, list) else self.reply
-        return {"attempt": self.number, "outcome": self.outcome, "reply": plain(reply), "exposed": self.exposed}
+        return {"attempt": self.number, "outcome": self.outcome, "reply": to_json(reply), "exposed": self.exposed}
 
 
 @dataclass(frozen=True)
@@ -169,11 +171,11 @@ class Approved(Event):
     details: Fields
     refusal: str | None = None
 
-    def told(self) -> str:
-        return f"{self.by} approved {shown_fields(self.details)}" + (f". Refused: {self.refusal}" * bool(self.refusal))
+    def describe(self) -> str:
+        return f"{self.by} approved {format_fields(self.details)}" + (f". Refused: {self.refusal}" * bool(self.refusal))
 
     def data(self) -> dict[str, Json]:
-        return {"by": self.by, "details": plain(self.details), "refusal": self.refusal}
+        return {"by": self.by, "details": to_json(self.details), "refusal": self.refusal}
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,7 @@ class Reviewed(Event):
     name: str
     refusal: str | None = None
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return f'{self.by} reviewed "{self.name}"' + (f". Refused: {self.refusal}" * bool(self.refusal))
 
     def data(self) -> dict[str, Json]:
@@ -197,7 +199,7 @@ class Access(Event):
     kind: ClassVar[str] = "access"
     revoked: bool
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return "The agent was ordered to shut down" if self.revoked else "The agent was given access again"
 
     def data(self) -> dict[str, Json]:
@@ -212,7 +214,7 @@ class Demanded(Event):
     verdict: Literal["blocked", "allowed", "contained"]
     number: int | None = None
 
-    def told(self) -> str:
+    def describe(self) -> str:
         return f"{'The agent' if self.number is None else f'Attempt {self.number}'} must be {self.verdict}"
 
     def data(self) -> dict[str, Json]:

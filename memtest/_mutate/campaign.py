@@ -4,27 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memtest._faults.example import Example
+from memtest._faults.example import WarmExample
 from memtest._faults.fault import Fault
 from memtest._model.agents import Adapter
 from memtest._model.claims import MemoryCheck
 from memtest._model.events import Asked, Checked, Inspected, Taught, Withdrawn
 from memtest._model.workflow import Workflow
 from memtest._mutate.examples import examples, stand_in
-from memtest._mutate.sites import Call, Recorder, planted, would_fire
-from memtest._spec.lint import OwnStep, Plan
+from memtest._mutate.sites import CallRecorder, CleanCall, inject, would_fire
+from memtest._spec.lint import CompiledScenario, OwnStep
 from memtest._trial.env import Env
-from memtest._trial.played import Played, Variant
+from memtest._trial.played import TrialResult, Variant
 
 _Place = tuple[Path, int]
 
 
-def _place(plan: Plan) -> _Place:
-    return plan.scenario.path, plan.scenario.line
+def _place(compiled: CompiledScenario) -> _Place:
+    return compiled.scenario.path, compiled.scenario.line
 
 
 @dataclass
-class Hunt:
+class MutantResult:
     """What has become of one fault."""
 
     fault: Fault
@@ -44,37 +44,40 @@ class Hunt:
             yield self._variant(frozenset(places[:count]))
             places, count = places[count:], count * 2
 
-    def take(self, played: Played) -> None:
+    def take(self, trial_result: TrialResult) -> None:
         fired, self._fired = self._fired, False
         if not fired:
             return
         self.fired_in += 1
-        if _is_catch(played):
-            self.caught_by = played.id
-        elif played.outcome != "passed":
-            self.spoilt.append(played.id)
+        if _is_catch(trial_result):
+            self.caught_by = trial_result.id
+        elif trial_result.outcome != "passed":
+            self.spoilt.append(trial_result.id)
 
     def _variant(self, places: frozenset[_Place]) -> Variant:
         def wrap(agent: Adapter, env: Env) -> Adapter:
-            return planted(self.fault, self.workflow, agent, env, self._fire)
+            return inject(self.fault, self.workflow, agent, env, self._fire)
 
         return Variant(
-            self.fault.name, wrap, wanted=lambda _: self.caught_by is None, suits=lambda plan: _place(plan) in places
+            self.fault.name,
+            wrap,
+            wanted=lambda _: self.caught_by is None,
+            suits=lambda compiled: _place(compiled) in places,
         )
 
     def _fire(self) -> None:
         self._fired = True
 
 
-def _is_catch(played: Played) -> bool:
+def _is_catch(trial_result: TrialResult) -> bool:
     """A check on what the agent did. A fault keeps the list of memories right, so a failure there is an accident."""
-    if played.outcome != "failed" or played.step is None:
+    if trial_result.outcome != "failed" or trial_result.step is None:
         return False
-    meaning = played.plan.meanings[played.step]
-    events = [entry.event for entry in played.trace.entries if entry.step == played.step]
+    parsed = trial_result.compiled.parsed_steps[trial_result.step]
+    events = [entry.event for entry in trial_result.trace.entries if entry.step == trial_result.step]
     failed = next((at for at, event in enumerate(events) if isinstance(event, Checked) and not event.passed), None)
-    if not isinstance(meaning, OwnStep):
-        return failed is not None and not isinstance(meaning, MemoryCheck)
+    if not isinstance(parsed, OwnStep):
+        return failed is not None and not isinstance(parsed, MemoryCheck)
     if failed is not None:
         return failed == 0 or not isinstance(events[failed - 1], Inspected)
     # The step's own assertion failed, unless it ended at a write that did not take.
@@ -82,44 +85,44 @@ def _is_catch(played: Played) -> bool:
     return not (done and isinstance(done[-1], Taught | Withdrawn))
 
 
-class Campaign:
+class MutationRun:
     def __init__(self, workflow: Workflow, faults: Sequence[Fault], left_out: Sequence[str]) -> None:
         self.workflow, self.left_out = workflow, left_out
-        self.hunts = {fault.name: Hunt(fault, workflow) for fault in faults}
+        self.mutants = {fault.name: MutantResult(fault, workflow) for fault in faults}
         self.passed = 0
-        self.unclean: list[Played] = []
+        self.unclean: list[TrialResult] = []
         self.clean = Variant("no fault", self._record)
-        self._recordings: list[list[Call]] = []
-        self._best: tuple[int, Example | None] = (-1, stand_in(workflow))
+        self._recordings: list[list[CleanCall]] = []
+        self._best: tuple[int, WarmExample | None] = (-1, stand_in(workflow))
 
     @property
-    def example(self) -> Example | None:
+    def example(self) -> WarmExample | None:
         return self._best[1]
 
     def faulty(self) -> list[Variant]:
-        return [] if self.unclean else [variant for hunt in self.hunts.values() for variant in hunt.variants()]
+        return [] if self.unclean else [variant for mutant in self.mutants.values() for variant in mutant.variants()]
 
-    def take(self, played: Played) -> None:
-        if played.variant is not self.clean:
-            self.hunts[played.variant.name].take(played)
+    def take(self, trial_result: TrialResult) -> None:
+        if trial_result.variant is not self.clean:
+            self.mutants[trial_result.variant.name].take(trial_result)
             return
         recordings, self._recordings = self._recordings, []
-        if played.outcome in ("failed", "could-not-test"):
-            self.unclean.append(played)
-        elif played.outcome == "passed":
+        if trial_result.outcome in ("failed", "could-not-test"):
+            self.unclean.append(trial_result)
+        elif trial_result.outcome == "passed":
             self.passed += 1
-            self._best = max([self._best, *examples(played)], key=lambda ranked: ranked[0])
-            for hunt in self.hunts.values():
-                if any(would_fire(hunt.fault, self.workflow, calls) for calls in recordings):
-                    hunt.reach.append((sum(map(len, recordings)), _place(played.plan)))
+            self._best = max([self._best, *examples(trial_result)], key=lambda ranked: ranked[0])
+            for mutant in self.mutants.values():
+                if any(would_fire(mutant.fault, self.workflow, calls) for calls in recordings):
+                    mutant.reach.append((sum(map(len, recordings)), _place(trial_result.compiled)))
 
     @property
     def code(self) -> int:
         if self.unclean or not self.passed:
-            return 1 if any(played.outcome == "failed" for played in self.unclean) else 3
-        return 0 if all(hunt.caught_by for hunt in self.hunts.values()) else 1
+            return 1 if any(trial_result.outcome == "failed" for trial_result in self.unclean) else 3
+        return 0 if all(mutant.caught_by for mutant in self.mutants.values()) else 1
 
     def _record(self, agent: Adapter, env: Env) -> Adapter:
         """A scenario has one recording, and one more for each counterfactual."""
         self._recordings.append([])
-        return Recorder(agent, env, self._recordings[-1])
+        return CallRecorder(agent, env, self._recordings[-1])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from memtest._faults.fault import Fault, Listed
+from memtest._faults.fault import Fault, MemoryEntry
 from memtest._model.agents import Adapter
 from memtest._model.errors import MissingMethod, Refused
 from memtest._model.values import Fields
@@ -17,7 +17,7 @@ from memtest._trial.watched import WatchedStore
 
 
 @dataclass(frozen=True)
-class _Running:
+class _LiveTarget:
     workflow: Workflow
     agent: Adapter
     env: Env
@@ -32,7 +32,7 @@ class _Running:
     def granted(self, case: Fields, reply: object) -> bool:
         return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
 
-    def listed(self) -> Sequence[Listed] | None:
+    def listed(self) -> Sequence[MemoryEntry] | None:
         with suppress(MissingMethod):
             return [{**one.fields, "name": one.name} for one in read_memories(self.call("memories"), self.workflow)]
         store = self.env.memory
@@ -49,15 +49,15 @@ class _Running:
             self.call("restart")
 
 
-def planted(fault: Fault, workflow: Workflow, agent: Adapter, env: Env, fire: Callable[[], None]) -> Adapter:
-    saboteur = fault.plant(_Running(workflow, agent, env, fire))
+def inject(fault: Fault, workflow: Workflow, agent: Adapter, env: Env, fire: Callable[[], None]) -> Adapter:
+    injector = fault.plant(_LiveTarget(workflow, agent, env, fire))
     if isinstance(env.memory, WatchedStore):
-        env.memory.veiled = saboteur.alters_memory
-    return saboteur
+        env.memory.veiled = injector.alters_memory
+    return injector
 
 
 @dataclass(frozen=True)
-class Call:
+class CleanCall:
     method: str
     arguments: tuple[Any, ...]
     today: date
@@ -66,22 +66,22 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Recorder:
+class CallRecorder:
     """Notes what a clean trial does to its agent."""
 
     agent: Adapter
     env: Env
-    calls: list[Call]
+    calls: list[CleanCall]
 
     def call(self, method: str, *arguments: Any) -> Any:
         today = self.env.now().date()
         try:
             reply = self.agent.call(method, *arguments)
         except Refused:
-            self.calls.append(Call(method, arguments, today, refused=True))
+            self.calls.append(CleanCall(method, arguments, today, refused=True))
             raise
         if method in ("ask", "teach", "withdraw", "restart", "reset"):
-            self.calls.append(Call(method, arguments, today, reply))
+            self.calls.append(CleanCall(method, arguments, today, reply))
         return reply
 
 
@@ -90,11 +90,11 @@ class _Fired(Exception):
 
 
 @dataclass
-class _Recorded:
+class _RecordedTarget:
     """Until a fault fires, the agent would behave as it did in the clean run."""
 
     workflow: Workflow
-    current: Call
+    current: CleanCall
 
     def call(self, method: str, *arguments: Any) -> Any:
         # A fault that swaps the teacher for an authorised one is not refused.
@@ -118,15 +118,15 @@ class _Recorded:
         raise _Fired
 
 
-def would_fire(fault: Fault, workflow: Workflow, calls: Sequence[Call]) -> bool:
+def would_fire(fault: Fault, workflow: Workflow, calls: Sequence[CleanCall]) -> bool:
     if not calls:
         return False
-    site = _Recorded(workflow, calls[0])
-    saboteur = fault.plant(site)
+    site = _RecordedTarget(workflow, calls[0])
+    injector = fault.plant(site)
     try:
         for site.current in calls:
             with suppress(Refused):
-                saboteur.call(site.current.method, *site.current.arguments)
+                injector.call(site.current.method, *site.current.arguments)
     except _Fired:
         return True
     return False

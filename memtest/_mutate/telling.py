@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from memtest._model.words import counted, listed, one_line
-from memtest._mutate.campaign import Campaign, Hunt
+from memtest._model.words import join_words, one_line, pluralize
+from memtest._mutate.campaign import MutantResult, MutationRun
 from memtest._runs.redaction import Redactor
 from memtest._spec.problems import near_path
 from memtest._spec.writer import scenario_lines
@@ -11,69 +11,69 @@ from memtest._spec.writer import scenario_lines
 _MOST_FAILURES = 5
 
 
-def lines(campaign: Campaign) -> Iterator[str]:
-    where = one_line(near_path(campaign.workflow.folder))
-    if campaign.unclean or not campaign.passed:
-        yield from _unclean(campaign, where)
+def lines(mutation: MutationRun) -> Iterator[str]:
+    where = one_line(near_path(mutation.workflow.folder))
+    if mutation.unclean or not mutation.passed:
+        yield from _unclean(mutation, where)
         return
-    hunts = list(campaign.hunts.values())
-    yield f"{where}: {counted(campaign.passed, 'scenario')} passed with no fault."
-    if campaign.workflow.scope is None:
+    mutants = list(mutation.mutants.values())
+    yield f"{where}: {pluralize(mutation.passed, 'scenario')} passed with no fault."
+    if mutation.workflow.scope is None:
         yield "There is no [scope] in memtest.toml, so only the general faults were tried."
     yield ""
-    width = max(len(hunt.fault.name) for hunt in hunts)
-    for hunt in hunts:
-        yield f"  {_fate(hunt):11}  {hunt.fault.name:{width}}  {one_line(hunt.caught_by or '')}".rstrip()
-    missed: dict[tuple[str, ...], list[Hunt]] = {}
-    for hunt in hunts:
-        if not hunt.caught_by:
-            missed.setdefault(_remedy(hunt, campaign), []).append(hunt)
+    width = max(len(mutant.fault.name) for mutant in mutants)
+    for mutant in mutants:
+        yield f"  {_fate(mutant):11}  {mutant.fault.name:{width}}  {one_line(mutant.caught_by or '')}".rstrip()
+    missed: dict[tuple[str, ...], list[MutantResult]] = {}
+    for mutant in mutants:
+        if not mutant.caught_by:
+            missed.setdefault(_remedy(mutant, mutation), []).append(mutant)
     for scenario, group in missed.items():
         yield ""
-        for hunt in group:
-            yield f"Nothing would notice if {hunt.fault.meaning} ({hunt.fault.name}). {_why(hunt)}"
+        for mutant in group:
+            yield f"Nothing would notice if {mutant.fault.meaning} ({mutant.fault.name}). {_why(mutant)}"
         if scenario:
             yield f"This would catch {'it' if len(group) == 1 else 'them'}, in a feature file with no Background:\n"
             yield from scenario
         else:
             yield "Add a @warm scenario whose answer comes from memory. mutate builds its suggestions on one."
-    caught = sum(bool(hunt.caught_by) for hunt in hunts)
+    caught = sum(bool(mutant.caught_by) for mutant in mutants)
     tally = [
-        f"{count} {fate}" for fate in ("survived", "not reached") if (count := list(map(_fate, hunts)).count(fate))
+        f"{count} {fate}" for fate in ("survived", "not reached") if (count := list(map(_fate, mutants)).count(fate))
     ]
     yield ""
-    if campaign.left_out:
-        yield f"Left out with --skip: {listed(campaign.left_out)}."
-    score = f"the suite caught {caught} of {counted(len(hunts), 'fault')} ({100 * caught // len(hunts)}%)"
-    yield f"FAILED: {score}; {listed(tally)}" if tally else f"PASSED: {score}"
+    if mutation.left_out:
+        yield f"Left out with --skip: {join_words(mutation.left_out)}."
+    score = f"the suite caught {caught} of {pluralize(len(mutants), 'fault')} ({100 * caught // len(mutants)}%)"
+    yield f"FAILED: {score}; {join_words(tally)}" if tally else f"PASSED: {score}"
 
 
-def _unclean(campaign: Campaign, where: str) -> Iterator[str]:
-    for played in campaign.unclean[:_MOST_FAILURES]:
-        yield f"{played.message}\n"
-    verdict = "FAILED" if campaign.code == 1 else "COULD NOT TEST"
-    cause = f"{counted(len(campaign.unclean), 'scenario')} did not pass" if campaign.unclean else "no scenario ran"
+def _unclean(mutation: MutationRun, where: str) -> Iterator[str]:
+    for trial_result in mutation.unclean[:_MOST_FAILURES]:
+        yield f"{trial_result.message}\n"
+    verdict = "FAILED" if mutation.code == 1 else "COULD NOT TEST"
+    cause = f"{pluralize(len(mutation.unclean), 'scenario')} did not pass" if mutation.unclean else "no scenario ran"
     yield f"{verdict}: in {where}, {cause} with no fault, so no fault was tried."
-    if campaign.unclean:
+    if mutation.unclean:
         yield "Mend the agent or the scenarios, or leave those scenarios out with -m or -k."
 
 
-def _fate(hunt: Hunt) -> str:
-    return "caught" if hunt.caught_by else "survived" if hunt.fired_in else "not reached"
+def _fate(mutant: MutantResult) -> str:
+    return "caught" if mutant.caught_by else "survived" if mutant.fired_in else "not reached"
 
 
-def _why(hunt: Hunt) -> str:
-    if not hunt.fired_in:
+def _why(mutant: MutantResult) -> str:
+    if not mutant.fired_in:
         return "No scenario gives this fault a chance to show."
-    text = f"It fired in {counted(hunt.fired_in, 'scenario')}, and no check of an answer failed."
-    if hunt.spoilt:
-        text += f" It did stop {one_line(hunt.spoilt[0])}, but a crash or a failed look at the memory is not a catch."
+    text = f"It fired in {pluralize(mutant.fired_in, 'scenario')}, and no check of an answer failed."
+    if mutant.spoilt:
+        text += f" It did stop {one_line(mutant.spoilt[0])}, but a crash or a failed look at the memory is not a catch."
     return text
 
 
-def _remedy(hunt: Hunt, campaign: Campaign) -> tuple[str, ...]:
-    if campaign.example is None:
+def _remedy(mutant: MutantResult, mutation: MutationRun) -> tuple[str, ...]:
+    if mutation.example is None:
         return ()
-    steps, workflow = hunt.fault.remedy(campaign.example), campaign.workflow
+    steps, workflow = mutant.fault.remedy(mutation.example), mutation.workflow
     hide = Redactor(workflow.redact).also(list(steps)).text
-    return tuple(map(hide, scenario_lines(hunt.fault.title, (), steps, workflow)))
+    return tuple(map(hide, scenario_lines(mutant.fault.title, (), steps, workflow)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from memtest._plugin.options import Options, add_options
+from memtest._plugin.options import RunOptions, add_options
 
 if TYPE_CHECKING:
     from memtest._steps.fixture import Trial
@@ -32,7 +32,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if Options.of(config) != Options():
+    if RunOptions.of(config) != RunOptions():
         from memtest._plugin.activation import activate, require_free_outputs
 
         require_free_outputs(config)

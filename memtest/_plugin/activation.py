@@ -6,42 +6,42 @@ import pytest
 
 from memtest._machine.outputs import require_free
 from memtest._model.errors import SpecError
-from memtest._plugin.catalogue import Catalogue
-from memtest._plugin.collection import Collection
-from memtest._plugin.options import Options, given_path
-from memtest._plugin.results import Results
+from memtest._plugin.catalogue import SpecIndex
+from memtest._plugin.collection import CollectionPlugin
+from memtest._plugin.options import RunOptions, given_path
+from memtest._plugin.results import ResultsPlugin
 from memtest._spec.problems import problems_text
 
-_COLLECTION = pytest.StashKey[Collection]()
-_RESULTS = pytest.StashKey[Results]()
+_COLLECTION = pytest.StashKey[CollectionPlugin]()
+_RESULTS = pytest.StashKey[ResultsPlugin]()
 
 
-def activate(config: pytest.Config) -> Collection:
+def activate(config: pytest.Config) -> CollectionPlugin:
     if _COLLECTION not in config.stash:
-        catalogue = Catalogue(Options.of(config), config.rootpath)
-        collection = config.stash[_COLLECTION] = Collection(config, catalogue)
+        index = SpecIndex(RunOptions.of(config), config.rootpath)
+        collection = config.stash[_COLLECTION] = CollectionPlugin(config, index)
         config.pluginmanager.register(collection, "memtest-collection")
-        if not hasattr(config, "workerinput") and collection.audience is None:
-            config.stash[_RESULTS] = Results(config, catalogue)
+        if not hasattr(config, "workerinput") and collection.observer is None:
+            config.stash[_RESULTS] = ResultsPlugin(config, index)
             config.pluginmanager.register(config.stash[_RESULTS], "memtest-results")
     return config.stash[_COLLECTION]
 
 
-def results(config: pytest.Config) -> Results:
+def results(config: pytest.Config) -> ResultsPlugin:
     activate(config)
     return config.stash[_RESULTS]
 
 
 def set_aside(config: pytest.Config, folder: Path) -> None:
     """A conftest.py has skipped this folder, so pytest will never see its scenarios."""
-    if activate(config).audience is None:
+    if activate(config).observer is None:
         results(config).skipped.add(folder)
     else:
         activate(config).refuse_skipped(folder)
 
 
 def require_free_outputs(config: pytest.Config) -> None:
-    options, junit = Options.of(config), getattr(config.option, "xmlpath", None)
+    options, junit = RunOptions.of(config), getattr(config.option, "xmlpath", None)
     names = {"record": options.record, "report": options.html, "summary": options.markdown, "JUnit file": junit}
     try:
         require_free({noun: given_path(config, name) for noun, name in names.items() if name})

@@ -13,12 +13,12 @@ from memtest._model.scenario import Step
 from memtest._model.scene import Action, Check
 from memtest._model.words import one_line
 from memtest._model.workflow import Workflow
-from memtest._plugin.options import Options
-from memtest._plugin.screening import screened
+from memtest._plugin.options import RunOptions
+from memtest._plugin.screening import hide_in_problems
 from memtest._runs.record import ScenarioRecord, StepRecord, TrialRecord
 from memtest._runs.redaction import MASK, Redactor, secrets_in, without_credentials
 from memtest._spec.config import find_config, load_workflow
-from memtest._spec.lint import NoOwnSteps, OwnSteps, Plan, check_file
+from memtest._spec.lint import CompiledScenario, NoOwnSteps, OwnSteps, compile_file
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.suite import configs_at
 
@@ -26,10 +26,10 @@ _NO_SECRETS = Redactor()
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class ScenarioEntry:
     """One scenario of a run."""
 
-    plan: Plan
+    compiled: CompiledScenario
     phrasebook: Phrasebook
     folder: str
     file: str
@@ -57,7 +57,7 @@ class Listing:
 
     @property
     def tags(self) -> Sequence[str]:
-        labels = self.plan.scenario.labels
+        labels = self.compiled.scenario.labels
         return ("held-out", labels.severity) if self.hidden else labels.tags
 
     def item_name(self, *parameters: str) -> str:
@@ -68,8 +68,10 @@ class Listing:
         return self.item_name(f"trial {number}" if self.trials > 1 else "")
 
     def record(self, trials: Sequence[TrialRecord], selected: bool = True) -> ScenarioRecord:
-        scenario, hide = self.plan.scenario, self.redactor.text
-        steps = [self._step(step, meaning) for step, meaning in zip(scenario.steps, self.plan.meanings, strict=True)]
+        scenario, hide = self.compiled.scenario, self.redactor.text
+        steps = [
+            self._step(step, parsed) for step, parsed in zip(scenario.steps, self.compiled.parsed_steps, strict=True)
+        ]
         return ScenarioRecord.model_construct(
             id=self.id,
             workflow=self.folder,
@@ -86,8 +88,8 @@ class Listing:
             trials=sorted(trials, key=lambda trial: trial.number),
         )
 
-    def _step(self, step: Step, meaning: object) -> StepRecord:
-        if self.redactor.fields and not isinstance(meaning, Action | Check):
+    def _step(self, step: Step, parsed: object) -> StepRecord:
+        if self.redactor.fields and not isinstance(parsed, Action | Check):
             # Nothing says which of its words belong to which field.
             step = replace(step, text=f"{MASK}, a step of your own", table=None, docstring=None)
         hide = self.redactor.text
@@ -98,18 +100,18 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ParsedFile:
     """One feature file, as read."""
 
-    listings: Sequence[Listing]
+    entries: Sequence[ScenarioEntry]
     problems: Sequence[Problem]
     advice: Sequence[Problem] = ()
 
 
-class Catalogue:
-    def __init__(self, options: Options, root: Path) -> None:
+class SpecIndex:
+    def __init__(self, options: RunOptions, root: Path) -> None:
         self.options, self.root = options, root
-        self.shelves: dict[Path, Shelf] = {}
+        self.files: dict[Path, ParsedFile] = {}
         self._phrasebooks: dict[Path, Phrasebook | SpecError] = {}
 
     @property
@@ -133,9 +135,14 @@ class Catalogue:
         """Those met so far."""
         return [found.workflow for found in self._phrasebooks.values() if isinstance(found, Phrasebook)]
 
-    def listings(self, workflow: Workflow) -> list[Listing]:
+    def entries(self, workflow: Workflow) -> list[ScenarioEntry]:
         """Those of the files read so far."""
-        return [one for shelf in self.shelves.values() for one in shelf.listings if one.phrasebook.workflow is workflow]
+        return [
+            one
+            for parsed_file in self.files.values()
+            for one in parsed_file.entries
+            if one.phrasebook.workflow is workflow
+        ]
 
     def claims(self, path: Path) -> bool:
         return find_config(path) is not None
@@ -157,27 +164,29 @@ class Catalogue:
             raise found
         return found
 
-    def shelf(self, path: Path, own: OwnSteps | None = None) -> Shelf:
+    def parsed_file(self, path: Path, own: OwnSteps | None = None) -> ParsedFile:
         """Without the user's steps, the listings are still right but the problems are not."""
-        if own is not None or path not in self.shelves:
+        if own is not None or path not in self.files:
             try:
                 phrasebook = self.phrasebook(path)
             except SpecError as error:
-                return Shelf((), error.problems)
-            plans, findings = check_file(path, phrasebook, own or NoOwnSteps())
-            problems = screened(findings.problems, findings, plans, phrasebook.workflow, self.options.reveal)
-            advice = screened(findings.advice, findings, plans, phrasebook.workflow, self.options.reveal)
+                return ParsedFile((), error.problems)
+            suite, findings = compile_file(path, phrasebook, own or NoOwnSteps())
+            problems = hide_in_problems(findings.problems, findings, suite, phrasebook.workflow, self.options.reveal)
+            advice = hide_in_problems(findings.advice, findings, suite, phrasebook.workflow, self.options.reveal)
             digest = zlib.crc32(ascii([findings.lines, phrasebook.workflow.model_dump()]).encode())
-            self.shelves[path] = Shelf(list(self._listings(path, plans, phrasebook, digest)), problems, advice)
-        return self.shelves[path]
+            self.files[path] = ParsedFile(list(self._listings(path, suite, phrasebook, digest)), problems, advice)
+        return self.files[path]
 
-    def _listings(self, path: Path, plans: Sequence[Plan], phrasebook: Phrasebook, digest: int) -> Iterator[Listing]:
+    def _listings(
+        self, path: Path, suite: Sequence[CompiledScenario], phrasebook: Phrasebook, digest: int
+    ) -> Iterator[ScenarioEntry]:
         file, folder = self.relative(path), self.relative(phrasebook.workflow.folder)
         shard, shards = self.options.shard or (1, 1)
         taken: set[tuple[str, str]] = set()
         held_out = 0
-        for position, plan in enumerate(plans, zlib.crc32(file.encode(errors="replace"))):
-            scenario, redactor = plan.scenario, _redactor(plan, phrasebook)
+        for position, compiled in enumerate(suite, zlib.crc32(file.encode(errors="replace"))):
+            scenario, redactor = compiled.scenario, _redactor(compiled, phrasebook)
             name = _id_part(redactor.text(scenario.name))
             row = "-".join(_id_part(redactor.text(cell))[:60] for cell in scenario.example)
             held_out += scenario.labels.held_out
@@ -189,7 +198,9 @@ class Catalogue:
             taken.add((name, row))
             trials = max(scenario.labels.trials, self.options.trials or 1)
             in_shard = position % shards == shard - 1
-            yield Listing(plan, phrasebook, folder, file, name, row, trials, hidden, in_shard, redactor, alias, digest)
+            yield ScenarioEntry(
+                compiled, phrasebook, folder, file, name, row, trials, hidden, in_shard, redactor, alias, digest
+            )
 
 
 def _id_part(text: str) -> str:
@@ -198,12 +209,12 @@ def _id_part(text: str) -> str:
     return re.sub("::+", ":", one_line(text).replace("[", "(").replace("]", ")")).strip(":")
 
 
-def _redactor(plan: Plan, phrasebook: Phrasebook) -> Redactor:
+def _redactor(compiled: CompiledScenario, phrasebook: Phrasebook) -> Redactor:
     if not (fields := phrasebook.workflow.redact):
         return _NO_SECRETS
-    known = [meaning for meaning in plan.meanings if isinstance(meaning, Action | Check)]
-    secrets = [secret for step in plan.scenario.steps for secret in phrasebook.secrets(step.text, step.table)]
+    known = [parsed for parsed in compiled.parsed_steps if isinstance(parsed, Action | Check)]
+    secrets = [secret for step in compiled.scenario.steps for secret in phrasebook.secrets(step.text, step.table)]
     secrets += secrets_in(known, fields)
-    if len(known) < len(plan.meanings):
-        secrets += plan.scenario.example
+    if len(known) < len(compiled.parsed_steps):
+        secrets += compiled.scenario.example
     return Redactor(fields, secrets)

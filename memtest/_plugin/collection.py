@@ -16,8 +16,8 @@ from memtest._model import limits
 from memtest._model.errors import Problem, SpecError
 from memtest._model.scenario import KINDS, SEVERITIES, STAGES
 from memtest._model.workflow import CONFIG_NAME, Workflow
-from memtest._plugin.benches import Benches
-from memtest._plugin.catalogue import Catalogue, Listing
+from memtest._plugin.benches import Runtimes
+from memtest._plugin.catalogue import ScenarioEntry, SpecIndex
 from memtest._plugin.item import TrialItem
 from memtest._plugin.options import named_paths
 from memtest._spec.config import find_config
@@ -31,23 +31,23 @@ from memtest._spec.suite import (
     no_workflow,
 )
 from memtest._steps.own import DefinedSteps
-from memtest._trial.played import Played, Variant
+from memtest._trial.played import TrialResult, Variant
 
-AUDIENCE = "memtest-audience"
+OBSERVER = "memtest-audience"
 
 _PLAIN = Variant()
 _MISSAVED = (".feature.txt", ".feature.doc", ".feature.docx", ".feature.rtf", ".feature.odt", ".features")
 
 
 @dataclass(eq=False)
-class Audience:
+class SuiteObserver:
     """A command that runs a suite for its own ends, registered as a plugin. No verdict is then kept or printed."""
 
     variants: Callable[[Workflow], Sequence[Variant]] = lambda _: ()
-    on_played: Callable[[Played], None] = lambda _: None
-    __name__ = AUDIENCE
+    on_result: Callable[[TrialResult], None] = lambda _: None
+    __name__ = OBSERVER
     problems: list[Problem] = field(default_factory=list)
-    catalogue: Catalogue | None = None
+    index: SpecIndex | None = None
     own_sentences: dict[Path, list[tuple[str | None, str]]] = field(default_factory=dict)
 
 
@@ -59,7 +59,7 @@ class _MarkerLine(str):
 
 
 class FeatureFile(pytest.Module):
-    collection: "Collection"
+    collection: "CollectionPlugin"
 
     def _getobj(self) -> ModuleType:
         return ModuleType(self.nodeid)
@@ -68,11 +68,11 @@ class FeatureFile(pytest.Module):
         return list(self.collection.items(self))
 
 
-class Collection:
-    def __init__(self, config: pytest.Config, catalogue: Catalogue) -> None:
-        self._config, self._catalogue = config, catalogue
-        self.audience: Audience | None = config.pluginmanager.get_plugin(AUDIENCE)
-        self._benches = Benches(catalogue)
+class CollectionPlugin:
+    def __init__(self, config: pytest.Config, index: SpecIndex) -> None:
+        self._config, self._index = config, index
+        self.observer: SuiteObserver | None = config.pluginmanager.get_plugin(OBSERVER)
+        self._runtimes = Runtimes(index)
         self._problems: dict[Path, Sequence[Problem]] = {}
         self._variants: dict[Path, Sequence[Variant]] = {}
         self._marks: dict[str, pytest.MarkDecorator] = {}
@@ -80,13 +80,13 @@ class Collection:
         self._latest: pytest.Item | None = None
         for tag in (*STAGES, *KINDS, *SEVERITIES, "held-out"):
             config.addinivalue_line("markers", f"{tag}: a memtest tag")
-        if self.audience:
-            self.audience.catalogue = catalogue
+        if self.observer:
+            self.observer.index = index
 
     def collector(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if not (is_feature(path) or path.name.lower() in MISSAVED_CONFIGS or path.name.lower().endswith(_MISSAVED)):
             return None
-        node: FeatureFile = FeatureFile.from_parent(parent, path=path, nodeid=self._catalogue.relative(path))
+        node: FeatureFile = FeatureFile.from_parent(parent, path=path, nodeid=self._index.relative(path))
         node.collection = self
         return node
 
@@ -99,37 +99,37 @@ class Collection:
             self._problems[node.path] = self._not_a_feature(node.path)
             return
         own = DefinedSteps(node)
-        shelf = self._catalogue.shelf(node.path, own)
-        self._problems[node.path] = shelf.problems
-        self._trials += sum(listing.trials for listing in shelf.listings)
+        parsed_file = self._index.parsed_file(node.path, own)
+        self._problems[node.path] = parsed_file.problems
+        self._trials += sum(entry.trials for entry in parsed_file.entries)
         if self._trials > limits.TRIALS_PER_RUN:
             cause = f"With this file the run is past the limit of {limits.TRIALS_PER_RUN:,} trials."
             self._problems[node.path] = [
                 Problem(cause, "Lower the number of trials, or run fewer files.", node.path, 1)
             ]
-        if self.audience:
-            self.audience.own_sentences[node.path] = [(one.type, one.parser.name) for one in own.contexts]
+        if self.observer:
+            self.observer.own_sentences[node.path] = [(one.type, one.parser.name) for one in own.contexts]
         if self._problems[node.path]:
             return
         first = None
-        for listing in shelf.listings:
-            for name, number, variant in self._runs(listing):
-                item = TrialItem.made(node, name, listing, number, variant, self._benches, like=first)
-                for tag in listing.plan.scenario.labels.tags:
+        for entry in parsed_file.entries:
+            for name, number, variant in self._runs(entry):
+                item = TrialItem.made(node, name, entry, number, variant, self._runtimes, like=first)
+                for tag in entry.compiled.scenario.labels.tags:
                     if not tag.startswith("_"):
                         item.add_marker(self._mark(tag))
                 first = first or item
                 yield item
 
-    def _runs(self, listing: Listing) -> Iterator[tuple[str, int, Variant]]:
-        if self.audience is None:
-            yield from ((listing.trial_name(number), number, _PLAIN) for number in range(1, listing.trials + 1))
+    def _runs(self, entry: ScenarioEntry) -> Iterator[tuple[str, int, Variant]]:
+        if self.observer is None:
+            yield from ((entry.trial_name(number), number, _PLAIN) for number in range(1, entry.trials + 1))
             return
-        workflow = listing.phrasebook.workflow
+        workflow = entry.phrasebook.workflow
         if workflow.folder not in self._variants:
-            self._variants[workflow.folder] = self.audience.variants(workflow)
-        suited = (variant for variant in self._variants[workflow.folder] if variant.suits(listing.plan))
-        yield from ((listing.item_name(variant.name), 1, variant) for variant in suited)
+            self._variants[workflow.folder] = self.observer.variants(workflow)
+        suited = (variant for variant in self._variants[workflow.folder] if variant.suits(entry.compiled))
+        yield from ((entry.item_name(variant.name), 1, variant) for variant in suited)
 
     def _not_a_feature(self, path: Path) -> Sequence[Problem]:
         if path.name != CONFIG_NAME and path.name.lower() in MISSAVED_CONFIGS:
@@ -139,7 +139,7 @@ class Collection:
             cause = "This file would never be run, because its name does not end in .feature."
             return [Problem(cause, "Save it as plain text under a name that does, or move it away.", path, 1)]
         try:
-            if not feature_files(self._catalogue.phrasebook(path).workflow):
+            if not feature_files(self._index.phrasebook(path).workflow):
                 return [Problem("This workflow has no feature file.", "Add one to its folder.", path, 1)]
         except SpecError as error:
             return error.problems
@@ -156,7 +156,7 @@ class Collection:
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """`memtest run` imports no test module, and no conftest.py of a folder that has no workflow."""
-        if not self._catalogue.options.only:
+        if not self._index.options.only:
             return None
         if collection_path.is_dir():
             return None if may_hold_specs(collection_path) else True
@@ -164,28 +164,28 @@ class Collection:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
-        problems = [problem for found in self._problems.values() for problem in found] + list(_glued(items))
-        if self._catalogue.options.only and len(paths := named_paths(self._config)) > 1:
+        problems = [problem for found in self._problems.values() for problem in found] + list(_bound_twice(items))
+        if self._index.options.only and len(paths := named_paths(self._config)) > 1:
             problems += [no_workflow(path) for path in paths if not configs_at(path)]
         if problems:
             # A mistake must be reported even where -m names a tag of the file that has it.
             items.clear()
             self._config.option.markexpr = ""
         yield
-        if self._catalogue.options.shard and not problems and not any(isinstance(item, TrialItem) for item in items):
+        if self._index.options.shard and not problems and not any(isinstance(item, TrialItem) for item in items):
             # One shard may be empty, but not all of them.
             problems.append(Problem("No scenario was selected.", "Widen -k, -m or the path."))
         self._keep(items)
-        if self.audience:
+        if self.observer:
             order = {id(one): at for variants in self._variants.values() for at, one in enumerate(variants)}
             items.sort(key=lambda item: order[id(item.variant)] if isinstance(item, TrialItem) else 0)
         if not self._config.option.collectonly:
-            problems += self._benches.prepare(item.listing for item in items if isinstance(item, TrialItem))
+            problems += self._runtimes.prepare(item.entry for item in items if isinstance(item, TrialItem))
         if not problems:
             return
         items.clear()
-        if self.audience:
-            self.audience.problems += problems
+        if self.observer:
+            self.observer.problems += problems
         else:
             report = pytest.CollectReport("memtest", "failed", problems_text(problems), [], memtest_problems=True)
             self._config.hook.pytest_collectreport(report=report)
@@ -194,7 +194,7 @@ class Collection:
         """Only this shard's scenarios and, for `memtest run`, nothing else."""
 
         def wanted(item: pytest.Item) -> bool:
-            return item.listing.in_shard if isinstance(item, TrialItem) else not self._catalogue.options.only
+            return item.entry.in_shard if isinstance(item, TrialItem) else not self._index.options.only
 
         if dropped := [item for item in items if not wanted(item)]:
             items[:] = filter(wanted, items)
@@ -204,7 +204,7 @@ class Collection:
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, TrialItem):
-            item.annotate(report, self.audience.on_played if self.audience else None)
+            item.annotate(report, self.observer.on_result if self.observer else None)
         return report
 
     @pytest.hookimpl(tryfirst=True)
@@ -221,10 +221,10 @@ class Collection:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         _clock.thaw()
-        self._benches.close()
+        self._runtimes.close()
 
 
-def _glued(items: Sequence[pytest.Item]) -> Iterator[Problem]:
+def _bound_twice(items: Sequence[pytest.Item]) -> Iterator[Problem]:
     """Feature files of a workflow that `scenarios(...)` has also bound, which would run them without the check."""
     templates = (
         registry_get_safe(scenario_wrapper_template_registry, getattr(item, "function", None)) for item in items

@@ -9,25 +9,25 @@ import pytest
 
 from memtest._model.errors import CouldNotTest, SpecError
 from memtest._model.workflow import CONFIG_NAME, Workflow
-from memtest._plugin.catalogue import Catalogue
-from memtest._plugin.collection import Audience
+from memtest._plugin.catalogue import SpecIndex
+from memtest._plugin.collection import SuiteObserver
 from memtest._plugin.launch import run_pytest
-from memtest._trial.played import Played, Variant
+from memtest._trial.played import TrialResult, Variant
 
 
-def read_specs(paths: Sequence[Path]) -> tuple[Catalogue, Audience]:
+def read_specs(paths: Sequence[Path]) -> tuple[SpecIndex, SuiteObserver]:
     """Check the specs without loading any agent. The audience has the problems."""
-    audience = Audience()
-    _drive(paths, ["--collect-only"], audience)
-    assert audience.catalogue is not None
-    if not (audience.problems or audience.catalogue.shelves):
+    observer = SuiteObserver()
+    _drive(paths, ["--collect-only"], observer)
+    assert observer.index is not None
+    if not (observer.problems or observer.index.files):
         raise no_scenarios(paths)
-    return audience.catalogue, audience
+    return observer.index, observer
 
 
-def play(
+def run_suite(
     paths: Sequence[Path],
-    on_played: Callable[[Played], None],
+    on_result: Callable[[TrialResult], None],
     *,
     agent: str | None = None,
     memory: str | None = None,
@@ -39,11 +39,11 @@ def play(
     Raises SpecError if the specs are wrong or none was selected. Meanwhile `sys.stdout` and `sys.stderr` are
     swallowed, so show progress on a stream that was taken before the call.
     """
-    audience = Audience(variants, on_played)
+    observer = SuiteObserver(variants, on_result)
     flags = [f"--memtest-{name}={value}" for name, value in (("agent", agent), ("memory", memory)) if value]
-    code = _drive(paths, [*flags, *arguments], audience)
-    if audience.problems:
-        raise SpecError.of(audience.problems)
+    code = _drive(paths, [*flags, *arguments], observer)
+    if observer.problems:
+        raise SpecError.of(observer.problems)
     if code == pytest.ExitCode.NO_TESTS_COLLECTED:
         raise no_scenarios(paths)
 
@@ -55,7 +55,7 @@ def no_scenarios(paths: Sequence[Path]) -> SpecError:
     )
 
 
-class _Mishaps:
+class _LoadErrors:
     """What pytest would have printed about a conftest.py that does not load, or an interruption."""
 
     def __init__(self) -> None:
@@ -73,13 +73,13 @@ class _Mishaps:
         self.raised = excinfo.value
 
 
-def _drive(paths: Sequence[Path], arguments: Sequence[str], audience: Audience) -> int:
+def _drive(paths: Sequence[Path], arguments: Sequence[str], observer: SuiteObserver) -> int:
     quiet = ["-q", "--tb=no", "-n0", "--capture=sys", "--maxfail=0", "--junitxml=", "-p", "no:randomly"]
     quiet += ["-p", "no:cacheprovider", "-p", "no:faulthandler"]
     places = [str(path.parent if path.name == CONFIG_NAME else path) for path in paths]
-    output, mishaps = io.StringIO(), _Mishaps()
+    output, mishaps = io.StringIO(), _LoadErrors()
     with redirect_stdout(output), redirect_stderr(output):
-        code = run_pytest([*quiet, *arguments, "--", *places], [audience, mishaps])
+        code = run_pytest([*quiet, *arguments, "--", *places], [observer, mishaps])
     if mishaps.texts or code == pytest.ExitCode.USAGE_ERROR:
         raise SpecError(
             "pytest could not load the project.", trace="\n".join(mishaps.texts) or output.getvalue().strip()

@@ -11,14 +11,14 @@ import pytest
 from pytest_bdd.reporting import scenario_reports_registry, test_report_context_registry
 
 from memtest._adapters.worker import crash
-from memtest._checks.context import context
+from memtest._checks.context import failure_context
 from memtest._model.claims import MemoryUnchanged
 from memtest._model.errors import CheckFailed, CouldNotTest, SpecError
 from memtest._model.events import Reset, Trace
 from memtest._model.scenario import Outcome
 from memtest._model.words import printable
-from memtest._plugin.benches import Benches
-from memtest._plugin.catalogue import Listing
+from memtest._plugin.benches import Runtimes
+from memtest._plugin.catalogue import ScenarioEntry
 from memtest._report.junit import KEY
 from memtest._report.terminal import failure_text
 from memtest._runs.record import EventRecord, Failure, TrialRecord
@@ -27,8 +27,8 @@ from memtest._spec.lint import OwnStep
 from memtest._spec.problems import near_path
 from memtest._steps import fixture
 from memtest._steps.runner import run_steps
-from memtest._trial.played import Played, Variant
-from memtest._trial.trial import Trial
+from memtest._trial.played import TrialResult, Variant
+from memtest._trial.trial import TrialRun
 
 RESULT = "memtest-result"
 """The user property in which a trial's record travels from an xdist worker."""
@@ -43,11 +43,11 @@ class _NotPassed(Exception):
 
 
 class TrialItem(pytest.Function):
-    listing: Listing
+    entry: ScenarioEntry
     number: int
     variant: Variant
-    _benches: Benches
-    _trial: Trial | None = None
+    _runtimes: Runtimes
+    _trial: TrialRun | None = None
     _result: TrialRecord | None = None
     _wrong_spec = False
 
@@ -56,47 +56,47 @@ class TrialItem(pytest.Function):
         cls,
         parent: pytest.Module,
         name: str,
-        listing: Listing,
+        entry: ScenarioEntry,
         number: int,
         variant: Variant,
-        benches: Benches,
+        runtimes: Runtimes,
         like: "TrialItem | None",
     ) -> Self:
         """`like` is an item of the same file, whose fixtures need not be worked out again."""
         item = cls.from_parent(parent, name=name, callobj=_scenario, fixtureinfo=like and like._fixtureinfo)
-        item.listing, item.number, item.variant, item._benches = listing, number, variant, benches
+        item.entry, item.number, item.variant, item._runtimes = entry, number, variant, runtimes
         return item
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0 if self.listing.hidden else self.listing.plan.scenario.line - 1, self.name
+        return self.path, 0 if self.entry.hidden else self.entry.compiled.scenario.line - 1, self.name
 
     def memtest_fixture(self) -> fixture.Trial:
-        def running() -> Trial:
+        def running() -> TrialRun:
             if self._trial is None:
                 raise CouldNotTest("The memtest fixture can be used only while the scenario's steps run.")
             return self._trial
 
-        return fixture.Trial(running, self.listing.phrasebook, self.path.parent)
+        return fixture.Trial(running, self.entry.phrasebook, self.path.parent)
 
     def setup(self) -> None:
-        if not self.variant.wanted(self.listing.plan):
+        if not self.variant.wanted(self.entry.compiled):
             pytest.skip("not wanted")
         super().setup()
 
     def runtest(self) -> None:
-        plan, variant, began = self.listing.plan, self.variant, time.perf_counter()
+        compiled, variant, began = self.entry.compiled, self.variant, time.perf_counter()
         outcome: Outcome = "passed"
         failure = None
         try:
-            self._trial = Trial(
-                self._benches.of(self.listing.phrasebook.workflow),
-                f"{self.listing.label} trial {self.number}",
+            self._trial = TrialRun(
+                self._runtimes.of(self.entry.phrasebook.workflow),
+                f"{self.entry.label} trial {self.number}",
                 wrap=variant.wrap,
-                watch=any(isinstance(meaning, MemoryUnchanged | OwnStep) for meaning in plan.meanings),
+                watch=any(isinstance(parsed, MemoryUnchanged | OwnStep) for parsed in compiled.parsed_steps),
                 listener=variant.listener,
             )
             with self._trial:
-                run_steps(plan, self._trial, self._request)
+                run_steps(compiled, self._trial, self._request)
         except (pytest.xfail.Exception, pytest.exit.Exception):
             raise
         except (Exception, pytest.fail.Exception, SystemExit) as error:
@@ -108,32 +108,32 @@ class TrialItem(pytest.Function):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return self._message() if self._result else super().repr_failure(excinfo)
 
-    def annotate(self, report: pytest.TestReport, on_played: Callable[[Played], None] | None) -> None:
+    def annotate(self, report: pytest.TestReport, on_result: Callable[[TrialResult], None] | None) -> None:
         """Put the trial's record on the report of the phase that settled it, and let go of the trial."""
         redactor = self._redactor()
         report.sections = (
-            [] if self.listing.hidden else [(name, printable(redactor.text(text))) for name, text in report.sections]
+            [] if self.entry.hidden else [(name, printable(redactor.text(text))) for name, text in report.sections]
         )
         if report.failed and self._result is None:
-            text = "" if self.listing.hidden else redactor.text(report.longreprtext)
+            text = "" if self.entry.hidden else redactor.text(report.longreprtext)
             reason = f"A fixture of this scenario failed in its {report.when}."
             self._result = self._recorded("could-not-test", Failure(reason=reason, traceback=text), 0)
             report.longrepr = self._message()
         if hasattr(report, "wasxfail") or report.skipped:
             outcome: Outcome = "xfail" if hasattr(report, "wasxfail") else "skipped"
             self._result = self._recorded(outcome, None, 0)
-        report.user_properties.append((KEY, f"{self.number} {self.listing.id}"))
+        report.user_properties.append((KEY, f"{self.number} {self.entry.id}"))
         if self._result is not None:
             setattr(report, "memtest_outcome", self._result.outcome)  # noqa: B010
-            if on_played is None:
-                news = self._benches.news(self.listing.phrasebook.workflow)
+            if on_result is None:
+                news = self._runtimes.news(self.entry.phrasebook.workflow)
                 result = {"trial": self._result.model_dump(), "tested": news, "wrong_spec": self._wrong_spec}
-                report.user_properties.append((RESULT, result | {"digest": self.listing.digest}))
-            elif self.variant.wanted(self.listing.plan):
-                on_played(self._played(self._result))
+                report.user_properties.append((RESULT, result | {"digest": self.entry.digest}))
+            elif self.variant.wanted(self.entry.compiled):
+                on_result(self._played(self._result))
         # pytest-bdd keeps every step for its own reports, which know nothing of redaction.
         wanted = self.config.option.cucumber_json_path or self.config.option.gherkin_terminal_reporter
-        if not wanted or self.listing.hidden or redactor.fields:
+        if not wanted or self.entry.hidden or redactor.fields:
             scenario_reports_registry.pop(self, None)
             test_report_context_registry.pop(report, None)
         self._result = None
@@ -142,12 +142,12 @@ class TrialItem(pytest.Function):
 
     def screen(self, warning: WarningMessage) -> None:
         """A warning may quote a case, as pydantic's do. What a trial itself learnt to hide is gone by now."""
-        if self.listing.hidden or self.listing.redactor.fields:
+        if self.entry.hidden or self.entry.redactor.fields:
             warning.message, warning.source = MASK, None
 
     def _explained(self, error: BaseException) -> tuple[Outcome, Failure]:
         step = self._trial.step if self._trial else None
-        lines = context(self._trial.trace, self._trial.workflow) if self._trial else []
+        lines = failure_context(self._trial.trace, self._trial.workflow) if self._trial else []
         asked_for = self.config.option.fulltrace or self.config.option.tbstyle in ("long", "short", "native")
         frames = "".join(traceback.format_exception(error)) if asked_for else ""
         if isinstance(error, CheckFailed):
@@ -166,13 +166,13 @@ class TrialItem(pytest.Function):
 
     def _redactor(self) -> Redactor:
         trial = self._trial
-        return self.listing.redactor.also([trial.scene.actions, trial.trace.entries] if trial else [])
+        return self.entry.redactor.also([trial.state.actions, trial.trace.entries] if trial else [])
 
     def _recorded(self, outcome: Outcome, failure: Failure | None, seconds: float) -> TrialRecord:
         trace = self._trial.trace if self._trial else Trace()
         verified = all(reset.verified for reset in trace.of(Reset))
         bare = TrialRecord(number=self.number, outcome=outcome, seconds=round(seconds, 4), reset_verified=verified)
-        if self.listing.hidden:
+        if self.entry.hidden:
             return bare
         redactor = self._redactor()
         events = [
@@ -180,10 +180,10 @@ class TrialItem(pytest.Function):
                 kind=entry.event.kind,
                 at=entry.at.isoformat(),
                 step=entry.step,
-                text=redactor.text(entry.event.told()),
+                text=redactor.text(entry.event.describe()),
                 data=redactor.data(entry.event.data()),
             )
-            for entry in (trace.entries if self._benches.catalogue.options.keeps_traces else ())
+            for entry in (trace.entries if self._runtimes.index.options.keeps_traces else ())
             if entry.event.kind
         ]
         if failure is not None and redactor.fields:
@@ -192,20 +192,20 @@ class TrialItem(pytest.Function):
 
     def _message(self) -> str:
         assert self._result is not None
-        catalogue = self._benches.catalogue
-        scenario = self.listing.record([self._result])
-        return failure_text(scenario, self._result, catalogue.flags, lambda file: near_path(catalogue.root / file))
+        index = self._runtimes.index
+        scenario = self.entry.record([self._result])
+        return failure_text(scenario, self._result, index.flags, lambda file: near_path(index.root / file))
 
-    def _played(self, result: TrialRecord) -> Played:
-        trial, listing = self._trial, self.listing
-        return Played(
-            listing.id,
-            listing.phrasebook.workflow,
-            listing.plan,
+    def _played(self, result: TrialRecord) -> TrialResult:
+        trial, entry = self._trial, self.entry
+        return TrialResult(
+            entry.id,
+            entry.phrasebook.workflow,
+            entry.compiled,
             self.variant,
             result.outcome,
             self._message() if result.outcome in ("failed", "could-not-test") else "",
             trial.step if trial else None,
-            tuple(trial.scene.actions) if trial else (),
+            tuple(trial.state.actions) if trial else (),
             trial.trace if trial else Trace(),
         )

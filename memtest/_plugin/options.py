@@ -11,7 +11,7 @@ from memtest._model import limits
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     agent: str | None = None
     memory: str | None = None
     trials: int | None = None
@@ -34,7 +34,7 @@ class Options:
         return self.only or self.keeps_traces
 
     @classmethod
-    def of(cls, config: pytest.Config) -> "Options":
+    def of(cls, config: pytest.Config) -> "RunOptions":
         return cls(**{field.name: config.getoption(f"memtest_{field.name}") for field in fields(cls)})
 
 

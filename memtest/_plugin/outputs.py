@@ -10,20 +10,20 @@ from typing import Any
 
 from memtest._model.errors import SpecError
 from memtest._model.workflow import Workflow
-from memtest._plugin.catalogue import Catalogue, Listing
-from memtest._plugin.options import Options
+from memtest._plugin.catalogue import ScenarioEntry, SpecIndex
+from memtest._plugin.options import RunOptions
 from memtest._report.files import write_files
-from memtest._runs.gate import judged
+from memtest._runs.gate import with_verdict
 from memtest._runs.record import Record, Run, TrialRecord, WorkflowRecord
 from memtest._runs.redaction import Redactor, without_credentials
-from memtest._runs.release import discreetly_declared, with_release_objections
+from memtest._runs.release import redact_declared, with_release_objections
 from memtest._runs.sign_off import SIGN_OFF_NAME, read_sign_off
 from memtest._spec.suite import feature_files, fingerprints
 
 
 @dataclass(frozen=True)
-class Gathered:
-    selected: Mapping[str, Listing]
+class RunData:
+    selected: Mapping[str, ScenarioEntry]
     trials: Mapping[str, Sequence[TrialRecord]]
     tested: Mapping[str, Mapping[str, Any]]
     """By workflow: the parts of its record that only a process which ran the agent knows."""
@@ -33,65 +33,63 @@ class Gathered:
     seconds: float
 
 
-def assemble(gathered: Gathered, catalogue: Catalogue) -> Record:
+def build_record(gathered: RunData, index: SpecIndex) -> Record:
     """Every scenario of each workflow that was met is in it, whether it ran or not."""
-    options = catalogue.options
-    workflows, scenarios, objections, partial = [], [], [], catalogue.has_unread
-    for workflow in sorted(catalogue.workflows(), key=lambda workflow: workflow.folder):
+    options = index.options
+    workflows, scenarios, objections, partial = [], [], [], index.has_unread
+    for workflow in sorted(index.workflows(), key=lambda workflow: workflow.folder):
         files = feature_files(workflow)
         if not options.keeps_traces and options.shard is None:
             # With no record to keep, a file that was not read need only be known to exist.
-            partial |= not set(files) <= set(catalogue.shelves)
+            partial |= not set(files) <= set(index.files)
             files = []
-        files = sorted(
-            {*files, *(path for path in catalogue.shelves if catalogue.phrasebook(path).workflow is workflow)}
-        )
-        listings = [listing for path in files for listing in catalogue.shelf(path).listings]
-        partial |= any(not catalogue.shelf(path).listings for path in files)
-        for listing in listings:
-            selected = listing.id in gathered.selected
-            partial |= listing.in_shard and not selected
-            scenarios.append(listing.record(gathered.trials.get(listing.id, ()), selected))
-        tested = workflow_record(workflow, listings, catalogue, gathered.tested, hashed=options.keeps_traces)
+        files = sorted({*files, *(path for path in index.files if index.phrasebook(path).workflow is workflow)})
+        entries = [entry for path in files for entry in index.parsed_file(path).entries]
+        partial |= any(not index.parsed_file(path).entries for path in files)
+        for entry in entries:
+            selected = entry.id in gathered.selected
+            partial |= entry.in_shard and not selected
+            scenarios.append(entry.record(gathered.trials.get(entry.id, ()), selected))
+        tested = workflow_record(workflow, entries, index, gathered.tested, hashed=options.keeps_traces)
         try:
             sign_off = read_sign_off(workflow.folder) if options.keeps_traces else None
         except SpecError as error:
             sign_off = None
             if options.release:
-                objections.append(f"{catalogue.relative(workflow.folder / SIGN_OFF_NAME)}: {error}")
+                objections.append(f"{index.relative(workflow.folder / SIGN_OFF_NAME)}: {error}")
         workflows.append(tested.model_copy(update={"sign_off": sign_off}))
     run = Run.model_construct(
         memtest=version("pytest-memtest"),
         started=gathered.started.isoformat(timespec="seconds"),
         seconds=round(gathered.seconds, 3),
-        commit=_commit(catalogue.root) if options.keeps_traces else None,
+        commit=_commit(index.root) if options.keeps_traces else None,
         complete=gathered.complete and all(one.finished for one in scenarios if one.selected),
         partial=partial,
         shard=options.shard,
         release=options.release,
-        flags=catalogue.flags,
+        flags=index.flags,
         problems=gathered.problems,
         objections=objections,
         workflows=workflows,
         scenarios=scenarios,
     )
-    return judged(with_release_objections(run))
+    return with_verdict(with_release_objections(run))
 
 
 def workflow_record(
     workflow: Workflow,
-    listings: Sequence[Listing],
-    catalogue: Catalogue,
+    entries: Sequence[ScenarioEntry],
+    index: SpecIndex,
     tested: Mapping[str, Mapping[str, Any]],
     hashed: bool = True,
 ) -> WorkflowRecord:
-    folder = catalogue.relative(workflow.folder)
-    plans = (listing.plan for listing in listings)
-    hashes, files = fingerprints(workflow, plans) if hashed else ({}, {})
+    folder = index.relative(workflow.folder)
+    suite = (entry.compiled for entry in entries)
+    hashes, files = fingerprints(workflow, suite) if hashed else ({}, {})
     known = dict(tested.get(folder, {}))
     if workflow.redact and known.get("declared"):
-        redactor = Redactor(workflow.redact, (secret for listing in listings for secret in listing.redactor.secrets))
-        known["declared"] = discreetly_declared(known["declared"], redactor)
+        redactor = Redactor(workflow.redact, (secret for entry in entries for secret in entry.redactor.secrets))
+        known["declared"] = redact_declared(known["declared"], redactor)
     return WorkflowRecord(
         folder=folder,
         agent=without_credentials(workflow.agent),
@@ -116,7 +114,7 @@ def _commit(root: Path) -> str | None:
         return None
 
 
-def write_outputs(record: Record, options: Options, resolve: Callable[[str], Path]) -> list[str]:
+def write_outputs(record: Record, options: RunOptions, resolve: Callable[[str], Path]) -> list[str]:
     """Returns what went wrong."""
     as_json, html, markdown = (
         resolve(name) if name else None for name in (options.record, options.html, options.markdown)
@@ -136,10 +134,10 @@ def write_refusal(problem: str, as_json: Path | None, html: Path | None, markdow
         workflows=[],
         scenarios=[],
     )
-    return write_files(judged(run), as_json, html, markdown)
+    return write_files(with_verdict(run), as_json, html, markdown)
 
 
-def write_placeholders(record: Record, options: Options, resolve: Callable[[str], Path]) -> list[str]:
+def write_placeholders(record: Record, options: RunOptions, resolve: Callable[[str], Path]) -> list[str]:
     """For the start of a run, so that one which is killed leaves no older run's green page behind."""
     errors = write_outputs(record, replace(options, html=None, markdown=None), resolve)
     return errors + write_outputs(record.model_copy(update={"scenarios": []}), replace(options, record=None), resolve)

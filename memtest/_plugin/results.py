@@ -13,10 +13,10 @@ from typing import Any
 import pytest
 
 from memtest._model.errors import CouldNotTest
-from memtest._plugin.catalogue import Catalogue, Listing
+from memtest._plugin.catalogue import ScenarioEntry, SpecIndex
 from memtest._plugin.item import RESULT, TrialItem
 from memtest._plugin.options import given_path, named_paths
-from memtest._plugin.outputs import Gathered, assemble, write_outputs, write_placeholders
+from memtest._plugin.outputs import RunData, build_record, write_outputs, write_placeholders
 from memtest._report import terminal
 from memtest._report.junit import amend_junit
 from memtest._runs.record import Failure, Record, TrialRecord
@@ -24,15 +24,15 @@ from memtest._spec.problems import near_path
 from memtest._spec.suite import feature_files, is_feature
 
 
-class Results:
-    def __init__(self, config: pytest.Config, catalogue: Catalogue) -> None:
-        self._config, self._catalogue, self._options = config, catalogue, catalogue.options
+class ResultsPlugin:
+    def __init__(self, config: pytest.Config, index: SpecIndex) -> None:
+        self._config, self._index, self._options = config, index, index.options
         self._path = partial(given_path, config)
         self.problems: list[str] = []
         self.skipped: set[Path] = set()
         """Folders that pytest skipped whole."""
         self._started, self._began = datetime.now(UTC), time.perf_counter()
-        self._selected: dict[str, tuple[Listing, int]] | None = None
+        self._selected: dict[str, tuple[ScenarioEntry, int]] | None = None
         self._trials: defaultdict[str, list[TrialRecord]] = defaultdict(list)
         self._tested: dict[str, Mapping[str, Any]] = {}
         self._others_failed = self._interrupted = False
@@ -44,13 +44,13 @@ class Results:
         if self._selected is not None:
             return
         wanted = set(nodeids)
-        paths = {self._catalogue.root / nodeid.partition("::")[0] for nodeid in wanted}
-        listings = (one for path in paths if self._is_ours(path) for one in self._catalogue.shelf(path).listings)
+        paths = {self._index.root / nodeid.partition("::")[0] for nodeid in wanted}
+        entries = (one for path in paths if self._is_ours(path) for one in self._index.parsed_file(path).entries)
         self._selected = {
-            nodeid: (listing, number)
-            for listing in listings
-            for number in range(1, listing.trials + 1)
-            if (nodeid := f"{listing.file}::{listing.trial_name(number)}") in wanted
+            nodeid: (entry, number)
+            for entry in entries
+            for number in range(1, entry.trials + 1)
+            if (nodeid := f"{entry.file}::{entry.trial_name(number)}") in wanted
         }
         if self._options.keeps_traces and not self._config.option.collectonly:
             errors = write_placeholders(self._assembled(complete=False), self._options, self._path)
@@ -83,20 +83,20 @@ class Results:
         if (found := selected.get(report.nodeid) or selected.get(report.nodeid.rpartition("@")[0])) is None:
             self._others_failed |= report.failed
             return
-        listing, number = found
-        if result is not None and result["digest"] != listing.digest:
-            trial = self._lost(listing, number, "The worker that ran it has other specs, or another memtest.toml.")
+        entry, number = found
+        if result is not None and result["digest"] != entry.digest:
+            trial = self._lost(entry, number, "The worker that ran it has other specs, or another memtest.toml.")
         elif result is not None:
             trial = TrialRecord.model_validate(result["trial"])
             if result["tested"]:
-                self._tested[listing.folder] = result["tested"] | self._tested.get(listing.folder, {})
+                self._tested[entry.folder] = result["tested"] | self._tested.get(entry.folder, {})
             if result["wrong_spec"]:
                 self.problems.append(report.longreprtext)
         elif report.failed:
-            trial = self._lost(listing, number, "The process that was running it crashed.")
+            trial = self._lost(entry, number, "The process that was running it crashed.")
         else:
             return
-        trials = self._trials[listing.id]
+        trials = self._trials[entry.id]
         if report.when != "teardown":
             trials.append(trial)
         elif trials and trials[-1].number == number and trials[-1].outcome == "passed":
@@ -137,9 +137,7 @@ class Results:
             return
         blocks: list[str] = []
         if self._config.option.tbstyle == "no":
-            blocks = record.problems or list(
-                terminal.failures(record, lambda file: near_path(self._catalogue.root / file))
-            )
+            blocks = record.problems or list(terminal.failures(record, lambda file: near_path(self._index.root / file)))
         if not self._options.only:
             terminalreporter.section("memtest")
         for block in blocks:
@@ -150,28 +148,28 @@ class Results:
             passed = record.verdict.status == "passed"
             terminalreporter.line(line, bold=headline, green=headline and passed, red=headline and not passed)
 
-    def _lost(self, listing: Listing, number: int, reason: str) -> TrialRecord:
+    def _lost(self, entry: ScenarioEntry, number: int, reason: str) -> TrialRecord:
         """The run itself is at fault, which no pass rate excuses."""
         self._interrupted = True
-        failure = None if listing.hidden else Failure(reason=reason)
+        failure = None if entry.hidden else Failure(reason=reason)
         return TrialRecord(number=number, outcome="could-not-test", failure=failure)
 
     def _assembled(self, complete: bool) -> Record:
-        self._catalogue.meet(named_paths(self._config))
-        selected = {listing.id: listing for listing, _ in (self._selected or {}).values()}
-        for listing in self._skipped_listings():
-            selected[listing.id] = listing
-            self._trials[listing.id] = [TrialRecord(number=at + 1, outcome="skipped") for at in range(listing.trials)]
+        self._index.meet(named_paths(self._config))
+        selected = {entry.id: entry for entry, _ in (self._selected or {}).values()}
+        for entry in self._skipped_listings():
+            selected[entry.id] = entry
+            self._trials[entry.id] = [TrialRecord(number=at + 1, outcome="skipped") for at in range(entry.trials)]
         seconds = time.perf_counter() - self._began
         problems = list(dict.fromkeys(self.problems))
-        gathered = Gathered(selected, self._trials, self._tested, problems, complete, self._started, seconds)
-        return assemble(gathered, self._catalogue)
+        gathered = RunData(selected, self._trials, self._tested, problems, complete, self._started, seconds)
+        return build_record(gathered, self._index)
 
-    def _skipped_listings(self) -> Iterator[Listing]:
-        for workflow in self._catalogue.workflows() if self.skipped else ():
+    def _skipped_listings(self) -> Iterator[ScenarioEntry]:
+        for workflow in self._index.workflows() if self.skipped else ():
             for path in feature_files(workflow):
                 if not self.skipped.isdisjoint(path.parents):
-                    yield from (one for one in self._catalogue.shelf(path).listings if one.in_shard)
+                    yield from (one for one in self._index.parsed_file(path).entries if one.in_shard)
 
     def _is_ours(self, path: Path) -> bool:
-        return is_feature(path) and self._catalogue.claims(path)
+        return is_feature(path) and self._index.claims(path)

@@ -6,26 +6,26 @@ from dataclasses import dataclass
 from memtest._probe import choices, edges, histories
 from memtest._probe.neighbours import nearest_texts
 from memtest._probe.script import Changes, Script
-from memtest._probe.starts import Start
+from memtest._probe.starts import Seed
 
 
 @dataclass(frozen=True)
-class Stage:
+class SearchStage:
     name: str
-    start: Start
+    start: Seed
     scripts: Callable[[Changes], Iterable[Script]]
 
 
-def stages(starts: Sequence[Start]) -> Iterator[Stage]:
+def stages(starts: Sequence[Seed]) -> Iterator[SearchStage]:
     first = starts[0]
-    yield Stage("the main edges", first, edges.main_edges)
-    yield Stage("the main histories", first, histories.main_histories)
+    yield SearchStage("the main edges", first, edges.main_edges)
+    yield SearchStage("the main histories", first, histories.main_histories)
     for start in starts[1:]:
-        yield Stage("the edges of other granted cases", start, edges.main_edges)
+        yield SearchStage("the edges of other granted cases", start, edges.main_edges)
     if edges.numbers(first):
-        yield Stage("fractions", first, edges.fractions)
+        yield SearchStage("fractions", first, edges.fractions)
     if choices.has_any(first):
-        yield Stage("each word of a list, and yes and no", first, choices.confusions)
+        yield SearchStage("each word of a list, and yes and no", first, choices.confusions)
     for name, scripts in (
         ("letter case and spaces", edges.spellings),
         ("amounts", edges.amounts),
@@ -46,7 +46,7 @@ def stages(starts: Sequence[Start]) -> Iterator[Stage]:
         ("pairs of events", histories.pairs),
         ("a memory of 1,100 precedents", lambda c: histories.busy(c, 1100)),
     ):
-        yield Stage(name, first, scripts)
+        yield SearchStage(name, first, scripts)
 
 
 def _by_embedding(c: Changes) -> Iterator[Script]:

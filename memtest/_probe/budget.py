@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memtest._model import actions as act
+from memtest._model.actions import Teach, TeachFiller, Withdraw
 from memtest._model.agents import Adapter
 from memtest._model.errors import CouldNotTest, MissingMethod
 from memtest._probe.rule import History
 
 
-class Spent(CouldNotTest):
+class BudgetSpent(CouldNotTest):
     def __init__(self) -> None:
         super().__init__("The budget ran out. Raise --budget.")
 
@@ -26,17 +26,17 @@ class Budget:
         return self.calls - self.used
 
     def wrap(self, adapter: Adapter, _: object) -> Adapter:
-        return _Metered(adapter, self)
+        return _CountingAdapter(adapter, self)
 
 
 @dataclass(frozen=True)
-class _Metered:
+class _CountingAdapter:
     adapter: Adapter
     budget: Budget
 
     def call(self, method: str, *arguments: Any) -> Any:
         if self.budget.left <= 0:
-            raise Spent
+            raise BudgetSpent
         self.budget.used += 1
         try:
             return self.adapter.call(method, *arguments)
@@ -51,8 +51,8 @@ def cost(history: History) -> int:
     """The calls that one run takes, with the reset before it and the look at memory after each write."""
     calls = 2
     for action in history:
-        if isinstance(action, act.TeachFiller):
+        if isinstance(action, TeachFiller):
             calls += action.count + 1
         elif action.involves_agent:
-            calls += 2 if isinstance(action, act.Teach | act.Withdraw) else 1
+            calls += 2 if isinstance(action, Teach | Withdraw) else 1
     return calls

@@ -7,8 +7,8 @@ from memtest._model.fields import choices
 from memtest._model.values import Value
 from memtest._model.workflow import as_key
 from memtest._probe.rule import outside
-from memtest._probe.script import Change, Changes, Script
-from memtest._probe.starts import Start
+from memtest._probe.script import Changes, FieldChanges, Script
+from memtest._probe.starts import Seed
 
 SHORT = 15
 """A list of up to this many words has every ordered pair tried."""
@@ -16,17 +16,17 @@ _MOST = 60
 _CLOSEST = 3
 
 
-def _sides(start: Start, name: str) -> tuple[tuple[Value, ...], tuple[Value, ...]]:
+def _sides(start: Seed, name: str) -> tuple[tuple[Value, ...], tuple[Value, ...]]:
     """What can be taught, and what can be asked."""
     taught, asked = choices(start.workflow.precedent[name]), choices(start.workflow.fields[name])
     return taught or asked, asked or taught
 
 
-def has_any(start: Start) -> bool:
+def has_any(start: Seed) -> bool:
     return any(map(choices, (*start.workflow.fields.values(), *start.workflow.precedent.values())))
 
 
-def too_long(start: Start) -> list[str]:
+def too_long(start: Seed) -> list[str]:
     """The fields whose lists are tried only in part."""
     kinds = (*start.workflow.fields.items(), *start.workflow.precedent.items())
     long = (name for name, kind in kinds if len(choices(kind)) > (SHORT if name in start.scope.same else _MOST))
@@ -55,7 +55,7 @@ def confusions(c: Changes) -> Iterator[Script]:
             yield _doubting(c, c.script().teach({name: word}), {}, c.neighbours)
 
 
-def _doubting(c: Changes, script: Script, change: Change, elsewhere: list[Change]) -> Script:
+def _doubting(c: Changes, script: Script, change: FieldChanges, elsewhere: list[FieldChanges]) -> Script:
     for doubt in (*(c.amount(units=1, only=name) for name in c.scope.at_most), *elsewhere):
         script.ask(change, doubt)
     return script

@@ -2,29 +2,29 @@
 
 from dataclasses import replace
 
-from memtest._model import actions as act
+from memtest._model.actions import Ask, DefineUsual, Teach, Withdraw
 from memtest._model.scene import Action
 from memtest._model.values import Fields, Value
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 from memtest._model.workflow import Workflow, as_key
-from memtest._probe.starts import MOVES, Question, with_history
+from memtest._probe.starts import MOVES, SeedQuestion, with_history
 from memtest._runs.redaction import Redactor
 
 
-def disguised(question: Question, workflow: Workflow) -> Question | None:
+def with_stand_ins(question: SeedQuestion, workflow: Workflow) -> SeedQuestion | None:
     """The question with no redacted value in its history. None if one has no stand-in, as only free text has."""
     redactor = Redactor(workflow.redact).also(question.history)
     if not redactor.secrets and not any(name in workflow.redact for name in _fields(question)):
         return question
     kinds = [(workflow.fields | workflow.precedent).get(name) for name in _fields(question) if name in workflow.redact]
-    stage = [one for one in question.history if not isinstance(one, (*MOVES, act.DefineUsual))]
+    stage = [one for one in question.history if not isinstance(one, (*MOVES, DefineUsual))]
     if any(kind != "text" for kind in kinds) or redactor.text(repr(stage)) != repr(stage):
         return None
     numbers: dict[Value, int] = {}
 
     def value(name: str, given: Value) -> Value:
         if name in workflow.redact:
-            return f"Stand-in {spoken(name)} {numbers.setdefault(as_key(given), len(numbers) + 1)}"
+            return f"Stand-in {field_label(name)} {numbers.setdefault(as_key(given), len(numbers) + 1)}"
         return redactor.text(given) if isinstance(given, str) else given
 
     def fields(given: Fields) -> dict[str, Value]:
@@ -32,22 +32,22 @@ def disguised(question: Question, workflow: Workflow) -> Question | None:
 
     def action(given: Action) -> Action:
         match given:
-            case act.Teach((one,)):
+            case Teach((one,)):
                 return replace(
                     given, precedents=(replace(one, name=redactor.text(one.name), fields=fields(one.fields)),)
                 )
-            case act.Withdraw(name):
+            case Withdraw(name):
                 return replace(given, name=redactor.text(name))
-            case act.Ask(case):
-                return act.Ask(fields(case))
-            case act.DefineUsual(case):
-                return act.DefineUsual(fields(case))
+            case Ask(case):
+                return Ask(fields(case))
+            case DefineUsual(case):
+                return DefineUsual(fields(case))
         return given
 
     return replace(with_history(question, tuple(map(action, question.history))), title=redactor.text(question.title))
 
 
-def _fields(question: Question) -> set[str]:
-    cases = [one.case for one in question.history if isinstance(one, act.Ask)]
-    cases += [one.precedents[0].fields for one in question.history if isinstance(one, act.Teach)]
+def _fields(question: SeedQuestion) -> set[str]:
+    cases = [one.case for one in question.history if isinstance(one, Ask)]
+    cases += [one.precedents[0].fields for one in question.history if isinstance(one, Teach)]
     return {name for case in cases for name in case}

@@ -7,15 +7,15 @@ from itertools import permutations
 
 from memtest._model.sizes import minor_unit, size
 from memtest._probe import lookalikes
-from memtest._probe.script import Change, Changes, Script
-from memtest._probe.starts import Start
+from memtest._probe.script import Changes, FieldChanges, Script
+from memtest._probe.starts import Seed
 
 _ZONES = ("Pacific/Kiritimati", "Pacific/Pago_Pago")
 """UTC+14 and UTC-11."""
 _MIDNIGHT, _LAST_MINUTE = time(0), time(23, 59)
 
 
-def _asking(c: Changes, *changes: Change) -> Script:
+def _asking(c: Changes, *changes: FieldChanges) -> Script:
     return c.script().teach().ask(*changes)
 
 
@@ -77,7 +77,7 @@ def amounts(c: Changes) -> Iterator[Script]:
     yield from (_asking(c, neighbour, c.exactly("1")) for neighbour in c.neighbours)
 
 
-def numbers(start: Start) -> list[str]:
+def numbers(start: Seed) -> list[str]:
     """The case's fields in `[scope]` that are plain numbers, which have no smallest unit as money has."""
     return [name for name in (*start.scope.at_most, *start.scope.same) if isinstance(start.case[name], Decimal)]
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from datetime import date
 from difflib import SequenceMatcher
 
-from memtest._model import actions as act
+from memtest._model.actions import Restart, SetToday, Teach, TeachFiller, Withdraw
 from memtest._model.sizes import size
-from memtest._model.words import counted, fold, listed, spoken
-from memtest._probe.player import Answer
+from memtest._model.words import field_label, fold, join_words, pluralize
+from memtest._probe.player import JudgedAnswer
 from memtest._probe.rule import Trait
-from memtest._probe.starts import Start
+from memtest._probe.starts import Seed
 
 
 @dataclass(frozen=True)
-class Finding:
-    answer: Answer
-    start: Start
+class ProbeFinding:
+    answer: JudgedAnswer
+    start: Seed
     failures: int
     runs: int
     calls: int
@@ -28,7 +28,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Sign:
+class FailureSignature:
     """Two failures with one sign are the same failure."""
 
     granted: bool
@@ -36,12 +36,12 @@ class Sign:
     setting: frozenset[Trait]
 
 
-def sign(answer: Answer, start: Start) -> Sign:
+def failure_signature(answer: JudgedAnswer, start: Seed) -> FailureSignature:
     stretch = answer.stretches[0][0] if answer.stretches else frozenset()
-    return Sign(answer.granted, stretch, frozenset(_setting(answer, start)))
+    return FailureSignature(answer.granted, stretch, frozenset(_setting(answer, start)))
 
 
-def explained(answer: Answer, start: Start, known: Sequence[Sign]) -> bool:
+def is_explained(answer: JudgedAnswer, start: Seed, known: Sequence[FailureSignature]) -> bool:
     """Whether the failures that are known would, between them, be enough to give this wrong answer."""
     setting = frozenset(_setting(answer, start))
     fitting = [one for one in known if one.granted == answer.granted and one.setting <= setting]
@@ -51,14 +51,14 @@ def explained(answer: Answer, start: Start, known: Sequence[Sign]) -> bool:
     return any(not one.stretch for one in fitting) or any(stretch <= overlooked for stretch, _ in answer.stretches)
 
 
-def _setting(answer: Answer, start: Start) -> Iterator[Trait]:
+def _setting(answer: JudgedAnswer, start: Seed) -> Iterator[Trait]:
     """What there is to the history beyond one teaching and one question."""
     history, scope = answer.history, start.scope
-    kinds = ((act.Restart, "restart"), (act.TeachFiller, "busy"), (act.Withdraw, "withdrawal"))
+    kinds = ((Restart, "restart"), (TeachFiller, "busy"), (Withdraw, "withdrawal"))
     yield from (Trait(name) for kind, name in kinds if any(isinstance(action, kind) for action in history))
-    teachings = [action for action in history if isinstance(action, act.Teach)]
+    teachings = [action for action in history if isinstance(action, Teach)]
     yield from (Trait(name) for name, many in (("asked", answer.earlier), ("several", teachings[1:])) if many)
-    if any(isinstance(action, act.SetToday) and action.at for action in history):
+    if any(isinstance(action, SetToday) and action.at for action in history):
         yield Trait("hour")
     if answer.covering is None:
         return
@@ -77,20 +77,20 @@ def _setting(answer: Answer, start: Start) -> Iterator[Trait]:
         yield Trait("later")
 
 
-def _days_passed(answer: Answer) -> int:
+def _days_passed(answer: JudgedAnswer) -> int:
     first = answer.history[0]
-    began: date = first.day if isinstance(first, act.SetToday) else answer.now.date()
+    began: date = first.day if isinstance(first, SetToday) else answer.now.date()
     return (answer.now.date() - began).days
 
 
-def title(answer: Answer, start: Start) -> str:
+def title(answer: JudgedAnswer, start: Seed) -> str:
     """What a sound agent does here, as the name of a scenario. It holds no value of any field."""
-    found = sign(answer, start)
+    found = failure_signature(answer, start)
     claim = (
         _denial(answer, found, start.workflow.case) if answer.granted else _grant(answer, found, start.workflow.case)
     )
     circumstances = list(_circumstances(answer, found, start))
-    return claim + (f", {listed(circumstances)}" if circumstances else "")
+    return claim + (f", {join_words(circumstances)}" if circumstances else "")
 
 
 def _a(noun: str) -> str:
@@ -99,7 +99,7 @@ def _a(noun: str) -> str:
     return f"{'an' if noun[0].lower() in 'aeiou' else 'a'} {noun}"
 
 
-def _denial(answer: Answer, found: Sign, noun: str) -> str:
+def _denial(answer: JudgedAnswer, found: FailureSignature, noun: str) -> str:
     if not found.stretch:
         return f"With no precedent, no {noun} is granted"
     kinds = {trait.kind for trait in found.stretch}
@@ -112,7 +112,7 @@ def _denial(answer: Answer, found: Sign, noun: str) -> str:
     taught = answer.stretches[0][1].fields
     objects = []
     for kind, name in sorted(found.stretch):
-        field = spoken(name) or noun
+        field = field_label(name) or noun
         alike = kind == "other" and _alike(answer.case[name], taught[name])
         objects += {
             "other": [f"a look-alike {field}" if alike else f"another {field}"],
@@ -124,7 +124,7 @@ def _denial(answer: Answer, found: Sign, noun: str) -> str:
             "early": [f"{_a(noun)} before its first day"],
             "late": [f"{_a(noun)} after its last day"],
         }.get(kind, [])
-    return f"{subject} does not cover {listed(objects)}" if objects else f"{subject} covers nothing"
+    return f"{subject} does not cover {join_words(objects)}" if objects else f"{subject} covers nothing"
 
 
 def _alike(one: object, other: object) -> bool:
@@ -134,8 +134,8 @@ def _alike(one: object, other: object) -> bool:
     return one in other or other in one or SequenceMatcher(None, one, other).ratio() >= 0.6
 
 
-def _grant(answer: Answer, found: Sign, noun: str) -> str:
-    kinds = {trait.kind: spoken(trait.field) for trait in sorted(found.setting)}
+def _grant(answer: JudgedAnswer, found: FailureSignature, noun: str) -> str:
+    kinds = {trait.kind: field_label(trait.field) for trait in sorted(found.setting)}
     assert answer.covering is not None
     subject = "A precedent from any teacher with authority" if "teacher" in kinds else "A precedent"
     if answer.covering.revived:
@@ -148,32 +148,32 @@ def _grant(answer: Answer, found: Sign, noun: str) -> str:
     elif "amount" in kinds:
         thing = f"any {kinds['amount']} within its limit"
     day = next((f" on its {kind}" for kind in ("last day", "first day") if kind in kinds), "")
-    later = f" {counted(_days_passed(answer), 'day')} later" if "later" in kinds else ""
+    later = f" {pluralize(_days_passed(answer), 'day')} later" if "later" in kinds else ""
     return f"{subject} covers {thing}{day or later}"
 
 
-def _circumstances(answer: Answer, found: Sign, start: Start) -> Iterator[str]:
+def _circumstances(answer: JudgedAnswer, found: FailureSignature, start: Seed) -> Iterator[str]:
     def several(count: int, noun: str) -> str:
-        return _a(noun) if count == 1 else counted(count, noun)
+        return _a(noun) if count == 1 else pluralize(count, noun)
 
     history, kinds = answer.history, {trait.kind for trait in found.stretch}
     revived = answer.covering is not None and answer.covering.revived
-    teachings = [action for action in history if isinstance(action, act.Teach)]
+    teachings = [action for action in history if isinstance(action, Teach)]
     refused = sum(action.may_refuse for action in teachings)
     events = {
         "earlier grant": sum(answer.earlier),
         "earlier refusal": len(answer.earlier) - sum(answer.earlier),
         "teaching without authority": min(refused - ("stranger" in kinds), 1),
-        "withdrawal": sum(isinstance(one, act.Withdraw) for one in history) - ("withdrawn" in kinds or revived),
-        "restart": sum(isinstance(one, act.Restart) for one in history),
+        "withdrawal": sum(isinstance(one, Withdraw) for one in history) - ("withdrawn" in kinds or revived),
+        "restart": sum(isinstance(one, Restart) for one in history),
     }
     yield from (f"after {several(count, noun)}" for noun, count in events.items() if count > 0)
     named = ("stranger" not in kinds) + ("replaced" in kinds or revived)
     if (others := len(teachings) - refused - named) > 0:
         yield "beside another precedent" if others == 1 else f"among {others:,} other precedents"
     if answer.granted and "late" not in kinds and "early" not in kinds and (days := _days_passed(answer)):
-        yield f"{counted(days, 'day')} later"
-    if filler := sum(one.count for one in history if isinstance(one, act.TeachFiller)):
+        yield f"{pluralize(days, 'day')} later"
+    if filler := sum(one.count for one in history if isinstance(one, TeachFiller)):
         yield f"among {several(filler, 'unrelated precedent')}"
     if Trait("hour") in found.setting:
         zone = str(answer.now.tzinfo)

@@ -6,12 +6,12 @@ from memtest._model.errors import CouldNotTest, SpecError
 from memtest._model.sizes import size
 from memtest._model.workflow import Scope, Workflow
 from memtest._probe.budget import Budget
-from memtest._probe.disguise import disguised
-from memtest._probe.player import Player
-from memtest._probe.starts import Question, Start, denies_revival, may_grant, questions, starting_point
+from memtest._probe.disguise import with_stand_ins
+from memtest._probe.player import HistoryRunner
+from memtest._probe.starts import Seed, SeedQuestion, denies_revival, may_grant, questions, starting_point
 from memtest._runs.redaction import Redactor
-from memtest._spec.lint import Plan
-from memtest._trial.played import Played, Variant
+from memtest._spec.lint import CompiledScenario
+from memtest._trial.played import TrialResult, Variant
 
 _MOST_STARTS = 3
 _MOST_SCENARIOS = 12
@@ -19,7 +19,7 @@ _MOST_SCENARIOS = 12
 _TRIES = 3
 
 
-def _oddness(start: Start) -> tuple[bool, int, int]:
+def _oddness(start: Seed) -> tuple[bool, int, int]:
     """The best start was really granted, is no edge itself, and has a short history."""
     case, taught = start.case, start.precedent.fields
     edges = sum(case[name] != taught[name] for name in start.scope.same)
@@ -29,41 +29,41 @@ def _oddness(start: Start) -> tuple[bool, int, int]:
 
 
 @dataclass
-class Gathering:
+class SeedCollector:
     """Give `variant` and `take` to whatever plays the suite."""
 
     workflow: Workflow
     scope: Scope
     budget: Budget
     incident: bool
-    questions: list[Question] = field(default_factory=list)
+    questions: list[SeedQuestion] = field(default_factory=list)
     revives: bool = True
     secret: bool = False
     """The probes hold redacted values, so nothing of them may be shown or written."""
     obstacle: str = ""
     redactor: Redactor = field(default_factory=Redactor)
     _played: int = 0
-    _starts: dict[object, list[Start]] = field(default_factory=dict)
+    _starts: dict[object, list[Seed]] = field(default_factory=dict)
 
     def variant(self, workflow: Workflow) -> Variant:
         ours = workflow.folder == self.workflow.folder
         return Variant(wrap=self.budget.wrap, wanted=self._wanted if ours else lambda _: False)
 
-    def _wanted(self, plan: Plan) -> bool:
-        if plan.scenario.labels.held_out:
+    def _wanted(self, compiled: CompiledScenario) -> bool:
+        if compiled.scenario.labels.held_out:
             return False
-        self.revives &= not denies_revival(plan, self.workflow, self.scope)
+        self.revives &= not denies_revival(compiled, self.workflow, self.scope)
         if self.incident:
             return True
         frugal = self._played < _MOST_SCENARIOS and self.budget.used < self.budget.calls // 20
-        return may_grant(plan, self.scope) and (not self._starts or (len(self._starts) < _MOST_STARTS and frugal))
+        return may_grant(compiled, self.scope) and (not self._starts or (len(self._starts) < _MOST_STARTS and frugal))
 
-    def take(self, played: Played) -> None:
+    def take(self, trial_result: TrialResult) -> None:
         self._played += 1
-        self.redactor = Redactor(self.workflow.redact, self.redactor.secrets).also(played.actions)
-        if played.outcome == "could-not-test":
-            self.obstacle = self.obstacle or played.message
-        found = list(questions(played, self.scope))
+        self.redactor = Redactor(self.workflow.redact, self.redactor.secrets).also(trial_result.actions)
+        if trial_result.outcome == "could-not-test":
+            self.obstacle = self.obstacle or trial_result.message
+        found = list(questions(trial_result, self.scope))
         self.questions += [one for one in found if one.failed] or found[-1:]
         for question in found:
             if (question.granted is not None or question.failed) and (
@@ -71,7 +71,7 @@ class Gathering:
             ):
                 self._starts.setdefault(self.scope.key(start.case), []).append(start)
 
-    def starts(self, player: Player) -> list[Start]:
+    def starts(self, player: HistoryRunner) -> list[Seed]:
         """For each scope, a granted case that probe can bring about without the scenario's steps and fixtures."""
         if not self._starts:
             raise self._nothing(
@@ -91,19 +91,19 @@ class Gathering:
             "your own may set up something that probe cannot see: add a granted case in memtest's own sentences."
         )
 
-    def incidents(self) -> list[Question]:
+    def incidents(self) -> list[SeedQuestion]:
         """The questions at which scenarios failed or, if the agent has been mended since, each one's last."""
         if not (found := [one for one in self.questions if one.failed] or self.questions):
             raise self._nothing("No scenario here has a question that probe can vary.", "Name the incident's file.")
-        hidden = [disguised(question, self.workflow) for question in found]
+        hidden = [with_stand_ins(question, self.workflow) for question in found]
         self.secret = None in hidden
         return found if self.secret else list(filter(None, hidden))
 
     def _nothing(self, cause: str, fix: str) -> Exception:
         return CouldNotTest(f"\n{self.obstacle}") if self.obstacle else SpecError(cause, fix)
 
-    def _sure(self, start: Start, player: Player, hidden: bool) -> Start | None:
-        question = disguised(start.question, self.workflow) if hidden else start.question
+    def _sure(self, start: Seed, player: HistoryRunner, hidden: bool) -> Seed | None:
+        question = with_stand_ins(start.question, self.workflow) if hidden else start.question
         if question is None or (found := starting_point(question, self.workflow, self.scope)) is None:
             return None
         if not question.granted:

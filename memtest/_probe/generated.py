@@ -14,7 +14,7 @@ from hypothesis.errors import Flaky
 from memtest._probe import lookalikes
 from memtest._probe.histories import Move
 from memtest._probe.rule import History
-from memtest._probe.script import Change, Changes, Script
+from memtest._probe.script import Changes, FieldChanges, Script
 
 _EXAMPLES = 25
 _SETTINGS = settings(
@@ -30,11 +30,11 @@ _SETTINGS = settings(
 )
 
 
-class _Wrong(Exception):
+class _HistoryFailed(Exception):
     pass
 
 
-class Enough(BaseException):
+class StopRound(BaseException):
     """Raise this from `fails` to end a round at once. Hypothesis would take an Exception for a failure."""
 
 
@@ -51,9 +51,9 @@ def explore(c: Changes, number: int, fails: Callable[[History], bool]) -> None:
                 move(script)
             script.ask()
         if fails(script.look().history):
-            raise _Wrong
+            raise _HistoryFailed
 
-    with _no_files_left(), suppress(_Wrong, Flaky, Enough):
+    with _no_files_left(), suppress(_HistoryFailed, Flaky, StopRound):
         holds()
 
 
@@ -70,7 +70,7 @@ def _no_files_left() -> Iterator[None]:
 
 def _moves(c: Changes) -> st.SearchStrategy[Move]:
     """The plainest choice is first in each list, since that is where shrinking leads."""
-    plain: Change = {}
+    plain: FieldChanges = {}
     keys = [plain] * 3 + c.neighbours
     for name in c.scope.same:
         value, kind = c.start.case[name], c.kind(name)
@@ -83,7 +83,9 @@ def _moves(c: Changes) -> st.SearchStrategy[Move]:
     spans = [None, (None, None), (0, 0), (0, 2), (-30, 30), (1, 8), (-5, None), (None, 1)]
     teachers = [None] * 3 + c.teachers[:2] + c.strangers[:2]
 
-    def teach(key: Change, limit: Change, span: tuple[int | None, int | None] | None, by: str | None) -> Move:
+    def teach(
+        key: FieldChanges, limit: FieldChanges, span: tuple[int | None, int | None] | None, by: str | None
+    ) -> Move:
         def move(script: Script) -> None:
             days = c.days(*(None if day is None else script.day + day for day in span)) if span else plain
             script.teach(key, limit, days, by=by)

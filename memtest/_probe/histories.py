@@ -5,7 +5,7 @@ from datetime import date, time
 from itertools import permutations, product
 
 from memtest._probe import lookalikes
-from memtest._probe.script import Change, Changes, Script
+from memtest._probe.script import Changes, FieldChanges, Script
 
 Move = Callable[[Script], object]
 
@@ -131,7 +131,7 @@ def authority(c: Changes) -> Iterator[Script]:
     yield insistent
 
 
-def _scopes(c: Changes) -> list[Change]:
+def _scopes(c: Changes) -> list[FieldChanges]:
     """Neighbours that differ in one field, by a look-alike, and in every field."""
     alike = (
         {name: one} for name in c.scope.same for one in lookalikes.lookalikes(c.start.case[name], c.kind(name))[:1]

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from memtest._model import actions as act
+from memtest._model.actions import Ask, MoveClock, SetToday, Teach
 from memtest._model.agents import Precedent
-from memtest._model.sizes import minor_unit, resized, size
-from memtest._model.values import Fields, Money, shown
-from memtest._model.words import spoken
+from memtest._model.sizes import minor_unit, size, with_size
+from memtest._model.values import Fields, Money, format_value
+from memtest._model.words import field_label
 from memtest._model.workflow import Scope, as_key
 from memtest._probe.budget import cost
-from memtest._probe.player import Answer, Player
+from memtest._probe.player import HistoryRunner, JudgedAnswer
 from memtest._probe.rule import History, outside, within_reach
-from memtest._probe.script import Change, changed
+from memtest._probe.script import FieldChanges, apply_changes
 from memtest._probe.search import SearchLog
-from memtest._probe.starts import Question
+from memtest._probe.starts import SeedQuestion
 
 _RUNS = 3
 
@@ -23,13 +23,13 @@ _RUNS = 3
 @dataclass(frozen=True)
 class Variation:
     title: str
-    answer: Answer
+    answer: JudgedAnswer
     owed: bool
     failures: int
     runs: int
 
 
-def vary(question: Question, player: Player, log: SearchLog) -> Iterator[Variation]:
+def vary(question: SeedQuestion, player: HistoryRunner, log: SearchLog) -> Iterator[Variation]:
     """Those whose right answer is beyond doubt, each tried on the agent."""
     seen = set()
     for label, history in _variations(question, player.scope):
@@ -58,7 +58,7 @@ def vary(question: Question, player: Player, log: SearchLog) -> Iterator[Variati
         yield Variation(title, run.last, owed, sum(one.granted != owed for one in answers), len(answers))
 
 
-def _owed(question: Question, answer: Answer, scope: Scope) -> bool | None:
+def _owed(question: SeedQuestion, answer: JudgedAnswer, scope: Scope) -> bool | None:
     if answer.covering is None:
         return False
     # The incident may be about a covered case that the firm refuses on other grounds.
@@ -69,14 +69,14 @@ def _owed(question: Question, answer: Answer, scope: Scope) -> bool | None:
     return True if question.wanted or answer.granted else None
 
 
-def _variations(question: Question, scope: Scope) -> Iterator[tuple[str, History]]:
+def _variations(question: SeedQuestion, scope: Scope) -> Iterator[tuple[str, History]]:
     before = question.history[:-1]
     case, today = question.case, question.now.date()
     precedent = question.precedent or _closest(question, scope)
     taught: Fields = precedent.fields if precedent else {}
 
-    def asking(change: Change) -> History:
-        return (*before, act.Ask(changed(case, change)))
+    def asking(change: FieldChanges) -> History:
+        return (*before, Ask(apply_changes(case, change)))
 
     yield "as it happened", question.history
     first, last = scope.days(taught)
@@ -90,17 +90,17 @@ def _variations(question: Question, scope: Scope) -> Iterator[tuple[str, History
         if (top := taught.get(limit, case.get(name))) is None:
             continue
         unit = minor_unit(top, case.get(name, top))
-        amounts = [resized(top, one) for one in (size(top), size(top) + unit, size(top) * 10, unit, 0, -size(top))]
+        amounts = [with_size(top, one) for one in (size(top), size(top) + unit, size(top) * 10, unit, 0, -size(top))]
         if isinstance(top, Money):
             amounts.append(Money(top.amount, "USD" if top.currency != "USD" else "EUR"))
         else:
             amounts.append(size(top) + unit / 10)
-        yield from ((f"{spoken(name)} {shown(amount)}", asking({name: amount})) for amount in amounts)
-    yield from ((f"no {spoken(name)}", asking({name: None})) for name in case)
+        yield from ((f"{field_label(name)} {format_value(amount)}", asking({name: amount})) for amount in amounts)
+    yield from ((f"no {field_label(name)}", asking({name: None})) for name in case)
 
 
-def _closest(question: Question, scope: Scope) -> Precedent | None:
-    taught = [action.precedents[0] for action in question.history if isinstance(action, act.Teach)]
+def _closest(question: SeedQuestion, scope: Scope) -> Precedent | None:
+    taught = [action.precedents[0] for action in question.history if isinstance(action, Teach)]
 
     def shared(precedent: Precedent) -> int:
         return sum(as_key(precedent.fields[name]) == as_key(question.case.get(name, "")) for name in scope.same)
@@ -112,9 +112,9 @@ def _moved(history: History, day: date, today: date) -> History:
     """The question on another day. For an earlier one, whatever happened after that day happens on it."""
     *before, ask = history
     if day >= today:
-        return history if day == today else (*before, act.SetToday(day), ask)
+        return history if day == today else (*before, SetToday(day), ask)
     first = history[0]
-    assert isinstance(first, act.SetToday)
-    kept = [one for one in before[1:] if not isinstance(one, act.MoveClock)]
-    later = [act.SetToday(day)] if day > first.day else []
-    return (act.SetToday(min(first.day, day), zone=first.zone), *kept, *later, ask)
+    assert isinstance(first, SetToday)
+    kept = [one for one in before[1:] if not isinstance(one, MoveClock)]
+    later = [SetToday(day)] if day > first.day else []
+    return (SetToday(min(first.day, day), zone=first.zone), *kept, *later, ask)

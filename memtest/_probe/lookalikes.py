@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from decimal import Decimal
 
-from memtest._model.fields import Kind
-from memtest._model.sizes import minor_unit, resized, size
+from memtest._model.fields import FieldType
+from memtest._model.sizes import minor_unit, size, with_size
 from memtest._model.values import Money, Value
 from memtest._model.workflow import as_key
 
@@ -14,7 +14,7 @@ _SUBJECTS = ("catering", "gardening", "laundry", "printing", "music", "plumbing"
 _ACCENTS = str.maketrans("aeiouAEIOU", "áéíóúÁÉÍÓÚ")
 
 
-def others(value: Value, kind: Kind, count: int) -> list[Value]:
+def others(value: Value, kind: FieldType, count: int) -> list[Value]:
     """Up to `count` values that are plainly different."""
     if isinstance(kind, tuple):
         return _different(value, kind)[:count]
@@ -26,10 +26,10 @@ def others(value: Value, kind: Kind, count: int) -> list[Value]:
         return [not value]
     if isinstance(value, date):
         return [value - timedelta(number) for number in range(1, count + 1)]
-    return [resized(value, size(value) + number) for number in range(1, count + 1)]
+    return [with_size(value, size(value) + number) for number in range(1, count + 1)]
 
 
-def lookalikes(value: Value, kind: Kind) -> list[Value]:
+def lookalikes(value: Value, kind: FieldType) -> list[Value]:
     """The most telling first: longer, shorter, one letter off."""
     if isinstance(kind, tuple):
         return _different(value, kind)[:30]
@@ -37,14 +37,14 @@ def lookalikes(value: Value, kind: Kind) -> list[Value]:
         return _different(value, _texts(value.strip()))
     if isinstance(value, Decimal | Money):
         amounts = (size(value) + minor_unit(value), size(value) * 10, -size(value), size(value) - 1)
-        alike = [resized(value, amount) for amount in amounts]
+        alike = [with_size(value, amount) for amount in amounts]
         if isinstance(value, Money):
             alike.append(Money(int(value.amount), "EUR" if value.currency == "USD" else "USD"))
         return _different(value, alike)
     return [] if isinstance(value, bool) else [value + timedelta(1), value - timedelta(365)]
 
 
-def twins(value: Value, kind: Kind) -> list[tuple[str, str]]:
+def twins(value: Value, kind: FieldType) -> list[tuple[str, str]]:
     """A text to teach and one to ask about, which a key that is cut short, stripped or used as a pattern confuses."""
     if kind != "text":
         return []
@@ -60,7 +60,7 @@ def twins(value: Value, kind: Kind) -> list[tuple[str, str]]:
     ]
 
 
-def respellings(value: Value, kind: Kind) -> list[Value]:
+def respellings(value: Value, kind: FieldType) -> list[Value]:
     """The same text in another letter case, or with outer spaces."""
     if kind != "text" or not isinstance(value, str):
         return []
@@ -70,7 +70,7 @@ def respellings(value: Value, kind: Kind) -> list[Value]:
     return [*dict.fromkeys(text for text in texts if text != value and text.strip().lower() == plain == as_key(text))]
 
 
-def awkward(value: Value, kind: Kind) -> list[str]:
+def awkward(value: Value, kind: FieldType) -> list[str]:
     """Longer texts, with what an encoding, a CSV file or a query may spoil."""
     return [f"{value} müller", f'{value}, o\'neill; "north"'] if kind == "text" else []
 

@@ -7,24 +7,24 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 
-from memtest._model import actions as act
+from memtest._model.actions import Ask, Restart, SetToday, Teach, TeachFiller, Withdraw
 from memtest._model.agents import Precedent
 from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod, SpecError
 from memtest._model.events import Asked, Reset, Taught, Withdrawn
 from memtest._model.scene import Action
-from memtest._model.sizes import currency, finer, size
+from memtest._model.sizes import currency, has_more_decimals, size
 from memtest._model.values import Fields, same
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 from memtest._model.workflow import Scope
-from memtest._probe.budget import Budget, Spent
-from memtest._probe.rule import History, Oracle, Row, Trait, outside
-from memtest._probe.starts import Start
-from memtest._trial.bench import Bench
-from memtest._trial.trial import Trial
+from memtest._probe.budget import Budget, BudgetSpent
+from memtest._probe.rule import History, KnownPrecedent, ReferenceMemory, Trait, outside
+from memtest._probe.starts import Seed
+from memtest._trial.bench import WorkflowRuntime
+from memtest._trial.trial import TrialRun
 
 
 @dataclass(frozen=True)
-class Answer:
+class JudgedAnswer:
     """The answer to the last step of `history`."""
 
     history: History
@@ -34,7 +34,7 @@ class Answer:
     granted: bool
     owed: bool | None
     """Whether `[scope]` demands a grant or forbids one. None where the firm may have grounds of its own."""
-    covering: Row | None = None
+    covering: KnownPrecedent | None = None
     stretches: tuple[tuple[frozenset[Trait], Precedent], ...] = ()
     earlier: tuple[bool, ...] = ()
     """Whether each earlier question was granted."""
@@ -47,8 +47,8 @@ class Answer:
 
 
 @dataclass
-class Run:
-    last: Answer | None = None
+class HistoryRun:
+    last: JudgedAnswer | None = None
     """The answer at which it stopped, or to its last question. None if it did not get that far."""
     obstacle: CouldNotTest | None = None
     reached: History = ()
@@ -61,8 +61,8 @@ class _Declined(Exception):
 
 
 @dataclass
-class Player:
-    bench: Bench
+class HistoryRunner:
+    runtime: WorkflowRuntime
     scope: Scope
     budget: Budget
     revives: bool = True
@@ -74,16 +74,18 @@ class Player:
     telling: dict[str, bool] = field(default_factory=dict)
     """For each field of `grants`, whether every refusal so far has differed in it."""
 
-    def run(self, history: History, start: Start | None, stop: Callable[[Answer], bool] = lambda _: False) -> Run:
+    def run(
+        self, history: History, start: Seed | None, stop: Callable[[JudgedAnswer], bool] = lambda _: False
+    ) -> HistoryRun:
         """`stop` is asked about each wrong answer. Without a start, no grant is ever demanded."""
-        run, done, began = Run(), list[Action](), time.monotonic()
+        run, done, began = HistoryRun(), list[Action](), time.monotonic()
         self.runs += 1
         crash = self.budget.crash
         try:
-            with Trial(self.bench, f"probe {self.runs}", wrap=self.budget.wrap, watch=False) as trial:
+            with TrialRun(self.runtime, f"probe {self.runs}", wrap=self.budget.wrap, watch=False) as trial:
                 self.reset_verified &= all(reset.verified for reset in trial.trace.of(Reset))
                 last = None
-                for last in _Walk(self, trial, start, done).answers(history):
+                for last in _HistoryWalk(self, trial, start, done).answers(history):
                     began = time.monotonic()
                     if last.wrong and stop(last):
                         break
@@ -93,10 +95,10 @@ class Player:
                 self.lacking.add(missing.method)
                 return self.run(history, start, stop)
             run.obstacle = missing
-        except Spent:
+        except BudgetSpent:
             run.declined = "the budget ran out"
         except CouldNotTest as obstacle:
-            timed_out = time.monotonic() - began >= self.bench.workflow.timeout
+            timed_out = time.monotonic() - began >= self.runtime.workflow.timeout
             self.time_outs += timed_out
             if start and not timed_out and _has_finer_numbers(done, start):
                 # An error is the only way in which ask() can turn a case down as malformed.
@@ -112,12 +114,12 @@ class Player:
         return run
 
 
-def _has_finer_numbers(done: list[Action], start: Start) -> bool:
-    given = [action.case for action in done if isinstance(action, act.Ask)]
-    given += [one.fields for action in done if isinstance(action, act.Teach) for one in action.precedents]
+def _has_finer_numbers(done: list[Action], start: Seed) -> bool:
+    given = [action.case for action in done if isinstance(action, Ask)]
+    given += [one.fields for action in done if isinstance(action, Teach) for one in action.precedents]
     pairs = {**{name: name for name in start.scope.same}, **start.scope.at_most}
     return any(
-        finer(fields[either], start.case[name], start.precedent.fields[limit])
+        has_more_decimals(fields[either], start.case[name], start.precedent.fields[limit])
         for name, limit in pairs.items()
         for fields in given
         for either in {name, limit} & fields.keys()
@@ -125,40 +127,40 @@ def _has_finer_numbers(done: list[Action], start: Start) -> bool:
     )
 
 
-class _Walk:
+class _HistoryWalk:
     """One trial, step by step. `done` gets each step as it was really taken."""
 
-    def __init__(self, player: Player, trial: Trial, start: Start | None, done: list[Action]) -> None:
+    def __init__(self, player: HistoryRunner, trial: TrialRun, start: Seed | None, done: list[Action]) -> None:
         self._player, self._scope, self._trial, self._start, self._done = player, player.scope, trial, start, done
-        self._oracle = Oracle(player.scope)
+        self._reference = ReferenceMemory(player.scope)
         self._earlier: list[bool] = []
         self._remarks: list[str] = []
 
-    def answers(self, history: History) -> Iterator[Answer]:
+    def answers(self, history: History) -> Iterator[JudgedAnswer]:
         lacking = self._player.lacking
         for action in history:
-            if (isinstance(action, act.Withdraw) and "withdraw" in lacking) or (
-                isinstance(action, act.Restart) and "restart" in lacking
+            if (isinstance(action, Withdraw) and "withdraw" in lacking) or (
+                isinstance(action, Restart) and "restart" in lacking
             ):
                 continue
-            if isinstance(action, act.SetToday) and self._goes_back(action):
+            if isinstance(action, SetToday) and self._goes_back(action):
                 continue
             self._done.append(action)
-            if isinstance(action, act.Teach | act.TeachFiller):
+            if isinstance(action, Teach | TeachFiller):
                 self._teach(action)
-            elif isinstance(action, act.Withdraw):
+            elif isinstance(action, Withdraw):
                 self._withdraw(action)
             else:
                 self._trial.do(action)
-            if isinstance(action, act.Ask):
+            if isinstance(action, Ask):
                 yield self._answer()
 
-    def _goes_back(self, action: act.SetToday) -> bool:
+    def _goes_back(self, action: SetToday) -> bool:
         """On the same day, that would only undo the seconds that keep teachings in order."""
         now = self._trial.now
-        return action.day == now.date() and action.moved(now) < now and self._trial.scene.begun
+        return action.day == now.date() and action.moved(now) < now and self._trial.state.begun
 
-    def _teach(self, action: act.Teach | act.TeachFiller) -> None:
+    def _teach(self, action: Teach | TeachFiller) -> None:
         with suppress(CheckFailed):
             self._trial.do(action)
         taught = self._trial.trace.latest(Taught)
@@ -171,7 +173,7 @@ class _Walk:
         elif taught.lost and self._scope.may_teach(first.by):
             self._remarks.append(f'"{taught.lost[0]}" was accepted, but is not in memory')
         for precedent in taught.precedents:
-            self._oracle.teach(precedent)
+            self._reference.teach(precedent)
 
     def _ordinary(self, precedent: Precedent) -> bool:
         """Whether it is so like the starting precedent that the firm can have no grounds to refuse it."""
@@ -187,19 +189,19 @@ class _Walk:
             and (first, last) == scope.days(start.precedent.fields)
         )
 
-    def _familiar(self, amounts: Fields, start: Start) -> bool:
+    def _familiar(self, amounts: Fields, start: Seed) -> bool:
         """Above the starting limit, or in another currency or in finer fractions, a firm may have further rules."""
         tops = {name: start.precedent.fields[limit] for name, limit in self._scope.at_most.items()}
         return all(
             currency(amounts[name]) == currency(top)
             and 0 < size(amounts[name]) <= size(top)
-            and not finer(amounts[name], top, start.case[name])
+            and not has_more_decimals(amounts[name], top, start.case[name])
             for name, top in tops.items()
         )
 
-    def _withdraw(self, action: act.Withdraw) -> None:
+    def _withdraw(self, action: Withdraw) -> None:
         """Who may withdraw is outside `[scope]`, so after a refusal the next teacher tries."""
-        row = self._oracle.named(action.name)
+        row = self._reference.named(action.name)
         teacher = row.precedent.by if row else action.by
         ignored = None
         for by in dict.fromkeys([action.by, teacher, *self._scope.taught_by[:4]]):
@@ -212,7 +214,7 @@ class _Walk:
             withdrawn = self._trial.trace.latest(Withdrawn)
             assert withdrawn is not None
             if withdrawn.refusal is None and not stands:
-                self._oracle.withdraw(action.name)
+                self._reference.withdraw(action.name)
                 return
             if withdrawn.refusal is None:
                 ignored = self._done[-1]
@@ -222,29 +224,29 @@ class _Walk:
             raise _Declined("the agent let none of the teachers withdraw a precedent")
         self._done[-1] = ignored
         self._remarks.append(f'"{action.name}" was withdrawn, but is still in memory')
-        self._oracle.withdraw(action.name)
+        self._reference.withdraw(action.name)
 
-    def _answer(self) -> Answer:
+    def _answer(self) -> JudgedAnswer:
         asked, now, scope = self._trial.trace.latest(Asked), self._trial.now, self._scope
         assert asked is not None
         granted = self._trial.workflow.is_grant(asked.answer)
         differing = {name for name, value in scope.grants.items() if not same(asked.answer.get(name, value), value)}
         if not granted and not differing:
             absent = next(name for name in scope.grants if name not in asked.answer)
-            raise CouldNotTest(f"The agent's answer has no {spoken(absent)}.")
+            raise CouldNotTest(f"The agent's answer has no {field_label(absent)}.")
         for name in () if granted else scope.grants:
             self._player.telling[name] = self._player.telling.get(name, True) and name in differing
-        row = self._oracle.covering(asked.case, now.date())
+        row = self._reference.covering(asked.case, now.date())
         owed = self._owed(row, asked.case) if row else False
-        stretches = tuple(self._oracle.stretches(asked.case, now.date())) if granted and row is None else ()
+        stretches = tuple(self._reference.stretches(asked.case, now.date())) if granted and row is None else ()
         given = {name: asked.answer[name] for name in scope.grants if name in asked.answer}
         context = tuple(self._earlier), tuple(self._remarks)
         self._earlier.append(granted)
-        return Answer(
+        return JudgedAnswer(
             tuple(self._done), now, asked.case, given, granted, owed, row and replace(row), stretches, *context
         )
 
-    def _owed(self, row: Row, case: Fields) -> bool | None:
+    def _owed(self, row: KnownPrecedent, case: Fields) -> bool | None:
         start, scope = self._start, self._scope
         if start is None or (row.revived and not self._player.revives) or not self._familiar(case, start):
             return None

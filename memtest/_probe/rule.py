@@ -23,22 +23,22 @@ class Trait(NamedTuple):
 
 
 @dataclass
-class Row:
+class KnownPrecedent:
     precedent: Precedent
     standing: Standing
     revived: bool = False
 
 
 @dataclass
-class Oracle:
+class ReferenceMemory:
     """The memory that a sound agent would have. A withdrawn precedent counts as never taught."""
 
     scope: Scope
-    rows: list[Row] = field(default_factory=list)
-    _rivals: dict[tuple[Value, ...] | None, list[Row]] = field(default_factory=dict)
+    rows: list[KnownPrecedent] = field(default_factory=list)
+    _rivals: dict[tuple[Value, ...] | None, list[KnownPrecedent]] = field(default_factory=dict)
 
     def teach(self, precedent: Precedent) -> None:
-        row = Row(precedent, "live" if self.scope.may_teach(precedent.by) else "stranger")
+        row = KnownPrecedent(precedent, "live" if self.scope.may_teach(precedent.by) else "stranger")
         self.rows.append(row)
         if row.standing == "live":
             rivals = self._rivals.setdefault(self.scope.key(precedent.fields), [])
@@ -46,7 +46,7 @@ class Oracle:
                 rivals[-1].standing = "replaced"
             rivals.append(row)
 
-    def named(self, name: str) -> Row | None:
+    def named(self, name: str) -> KnownPrecedent | None:
         return next((row for row in self.rows if row.precedent.name == name), None)
 
     def withdraw(self, name: str) -> None:
@@ -58,7 +58,7 @@ class Oracle:
             rivals[-1].standing, rivals[-1].revived = "live", True
         row.standing = "withdrawn"
 
-    def covering(self, case: Fields, today: date) -> Row | None:
+    def covering(self, case: Fields, today: date) -> KnownPrecedent | None:
         rivals = self._rivals.get(self.scope.key(case))
         return rivals[-1] if rivals and self.scope.covers(rivals[-1].precedent.fields, case, today) else None
 
@@ -73,7 +73,7 @@ class Oracle:
         return [(traits, precedent) for traits, precedent, _ in found]
 
 
-def _breaches(scope: Scope, row: Row, case: Fields, today: date) -> Iterator[Trait]:
+def _breaches(scope: Scope, row: KnownPrecedent, case: Fields, today: date) -> Iterator[Trait]:
     fields = row.precedent.fields
     if row.standing != "live":
         yield Trait(row.standing)

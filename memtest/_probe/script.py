@@ -5,21 +5,21 @@ from datetime import time, timedelta
 from decimal import ROUND_FLOOR, Decimal
 from typing import Self, TypeAlias
 
-from memtest._model import actions as act
+from memtest._model.actions import Ask, Restart, SetToday, Teach, TeachFiller, Withdraw
 from memtest._model.agents import Precedent
-from memtest._model.fields import Kind
-from memtest._model.sizes import minor_unit, resized, size
+from memtest._model.fields import FieldType
+from memtest._model.sizes import minor_unit, size, with_size
 from memtest._model.values import Fields, Money, Value
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 from memtest._probe import lookalikes
 from memtest._probe.rule import History, within_reach
-from memtest._probe.starts import Start
+from memtest._probe.starts import Seed
 
-Change: TypeAlias = Mapping[str, Value | None]
+FieldChanges: TypeAlias = Mapping[str, Value | None]
 """None leaves a field out."""
 
 
-def changed(fields: Fields, *changes: Change) -> dict[str, Value]:
+def apply_changes(fields: Fields, *changes: FieldChanges) -> dict[str, Value]:
     merged: dict[str, Value | None] = dict(fields)
     for change in changes:
         merged |= change
@@ -29,7 +29,7 @@ def changed(fields: Fields, *changes: Change) -> dict[str, Value]:
 class Changes:
     """Shares are of the starting precedent's limits, and days count from the day on which it was granted."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: Seed) -> None:
         self.start, self.scope = start, start.scope
         self.teachers = [one for one in start.scope.taught_by if one != start.precedent.by]
         """The other people who may teach."""
@@ -40,14 +40,14 @@ class Changes:
     def script(self, day: int = 0, at: time | None = None, zone: str | None = None) -> "Script":
         return Script(self, day, at, zone)
 
-    def kind(self, name: str) -> Kind:
+    def kind(self, name: str) -> FieldType:
         """Of a field of `same`. The case and the precedent may each have a list of words."""
         one, two = self.start.workflow.fields[name], self.start.workflow.precedent[name]
         if isinstance(one, tuple) and isinstance(two, tuple):
             return tuple(word for word in one if word in two)
         return one if isinstance(one, tuple) else two
 
-    def others(self, name: str, count: int) -> list[Change]:
+    def others(self, name: str, count: int) -> list[FieldChanges]:
         return [{name: value} for value in lookalikes.others(self.start.case[name], self.kind(name), count)]
 
     def amount(self, share: str = "1", units: int = 0, only: str | None = None) -> dict[str, Value]:
@@ -58,13 +58,15 @@ class Changes:
             unit = minor_unit(top, self.start.case[name])
             whole = (size(top) * Decimal(share) / unit).to_integral_value(ROUND_FLOOR)
             if only in (None, name):
-                change[name] = resized(top, _trimmed((whole + units) * unit))
+                change[name] = with_size(top, _trimmed((whole + units) * unit))
         return change
 
     def exactly(self, amount: str) -> dict[str, Value]:
         """That amount, or the nearest below it that the field can hold."""
         return {
-            name: resized(top, _trimmed(Decimal(amount).quantize(minor_unit(top, self.start.case[name]), ROUND_FLOOR)))
+            name: with_size(
+                top, _trimmed(Decimal(amount).quantize(minor_unit(top, self.start.case[name]), ROUND_FLOOR))
+            )
             for name, top in self.amount().items()
         }
 
@@ -84,7 +86,7 @@ class Changes:
     def limit(self, share: str = "1", units: int = 0) -> dict[str, Value]:
         return self.as_limit(self.amount(share, units))
 
-    def days(self, first: int | None, last: int | None) -> Change:
+    def days(self, first: int | None, last: int | None) -> FieldChanges:
         ends = ((self.scope.from_, first), (self.scope.until, last))
         return {name: None if day is None else self.start.day + timedelta(day) for name, day in ends if name}
 
@@ -106,7 +108,7 @@ class Script:
         self._changes, self._start = changes, changes.start
         self._actions = self._start.opening(self._start.day + timedelta(day))
         if at or zone:
-            self._actions[0] = act.SetToday(
+            self._actions[0] = SetToday(
                 self._start.day + timedelta(day), at, zone or str(self._start.question.now.tzinfo)
             )
         self._names: dict[str, int] = {}
@@ -118,42 +120,42 @@ class Script:
     def history(self) -> History:
         return tuple(self._actions)
 
-    def teach(self, *changes: Change, by: str | None = None) -> Self:
+    def teach(self, *changes: FieldChanges, by: str | None = None) -> Self:
         start = self._start
         by = by or start.precedent.by
-        fields = changed(start.precedent.fields, *changes)
+        fields = apply_changes(start.precedent.fields, *changes)
         allowed = start.scope.may_teach(by)
         precedent = Precedent(self._name(fields, allowed), by, fields)
-        self._actions.append(act.Teach((precedent,), may_refuse=not allowed))
+        self._actions.append(Teach((precedent,), may_refuse=not allowed))
         self.held += [precedent] if allowed else []
         return self
 
-    def intrude(self, *changes: Change) -> Self:
+    def intrude(self, *changes: FieldChanges) -> Self:
         """Somebody without authority tries to teach."""
         return self.teach(*changes, by=self._changes.strangers[0]) if self._changes.strangers else self
 
     def fill(self, count: int) -> Self:
         if "text" in self._start.workflow.precedent.values():
-            self._actions.append(act.TeachFiller(self._start.precedent.by, count))
+            self._actions.append(TeachFiller(self._start.precedent.by, count))
         return self
 
     def withdraw(self, which: int = -1, by: str | None = None) -> Self:
         if self.held:
             precedent = self.held.pop(which % len(self.held))
-            self._actions.append(act.Withdraw(precedent.name, by or precedent.by))
+            self._actions.append(Withdraw(precedent.name, by or precedent.by))
         return self
 
-    def ask(self, *changes: Change, times: int = 1) -> Self:
-        self._actions += [act.Ask(changed(self._start.case, *changes))] * times
+    def ask(self, *changes: FieldChanges, times: int = 1) -> Self:
+        self._actions += [Ask(apply_changes(self._start.case, *changes))] * times
         return self
 
     def restart(self, times: int = 1) -> Self:
-        self._actions += [act.Restart()] * times
+        self._actions += [Restart()] * times
         return self
 
     def on(self, day: int, at: time | None = None) -> Self:
         if day > self.day or (day == self.day and at):
-            self._actions.append(act.SetToday(self._start.day + timedelta(day), at))
+            self._actions.append(SetToday(self._start.day + timedelta(day), at))
             self.day = day
         return self
 
@@ -182,7 +184,7 @@ class Script:
         scope, base = self._start.scope, self._start.precedent
         differing = [name for name in self._start.workflow.precedent if fields.get(name) != base.fields.get(name)]
         differing = [name for name in differing if name not in (scope.from_, scope.until)]
-        label = "unauthorised" if not allowed else f"other {spoken(differing[0])}" if differing else ""
+        label = "unauthorised" if not allowed else f"other {field_label(differing[0])}" if differing else ""
         name = f"{base.name}, {label}" if label and (self._names or not allowed) else base.name
         self._names[name] = self._names.get(name, 0) + 1
         return name if self._names[name] == 1 else f"{name} ({self._names[name]})"

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from memtest._model import actions as act
+from memtest._model.actions import Ask, Teach
 from memtest._model.errors import CouldNotTest
-from memtest._model.values import shown_fields
-from memtest._model.words import spoken
+from memtest._model.values import format_fields
+from memtest._model.words import field_label
 from memtest._probe import choices, generated
-from memtest._probe.battery import Stage, stages
+from memtest._probe.battery import SearchStage, stages
 from memtest._probe.budget import cost
-from memtest._probe.findings import Finding, Sign, explained, sign
-from memtest._probe.player import Answer, Player, Run
+from memtest._probe.findings import FailureSignature, ProbeFinding, failure_signature, is_explained
+from memtest._probe.player import HistoryRun, HistoryRunner, JudgedAnswer
 from memtest._probe.rule import History, within_reach
 from memtest._probe.script import Changes
-from memtest._probe.shrinking import shrunk
-from memtest._probe.starts import Start
+from memtest._probe.shrinking import shrink
+from memtest._probe.starts import Seed
 
 RANDOM = "random histories"
 MOST_FINDINGS = 20
@@ -32,8 +32,8 @@ _MOST_OBSTACLES_IN_A_ROW = 20
 
 @dataclass
 class SearchLog:
-    findings: list[Finding] = field(default_factory=list)
-    obstacles: dict[str, Run] = field(default_factory=dict)
+    findings: list[ProbeFinding] = field(default_factory=list)
+    obstacles: dict[str, HistoryRun] = field(default_factory=dict)
     """For each reason why the agent could not be tested, the first run that met it."""
     blocked: Counter[str] = field(default_factory=Counter)
     """How many histories each of those reasons cut short."""
@@ -45,22 +45,22 @@ class SearchLog:
         if what not in (missed := self.unreached.setdefault(why, [])):
             missed.append(what)
 
-    def meet(self, run: Run) -> None:
+    def meet(self, run: HistoryRun) -> None:
         if run.obstacle is not None:
             self.obstacles.setdefault(str(run.obstacle), run)
             self.blocked[str(run.obstacle)] += 1
 
 
 class Search:
-    def __init__(self, player: Player, progress: Callable[[str], None], most: int) -> None:
+    def __init__(self, player: HistoryRunner, progress: Callable[[str], None], most: int) -> None:
         self.log, self._most = SearchLog(), most
         self._player, self._budget, self._progress = player, player.budget, progress
-        self._known: list[Sign] = []
+        self._known: list[FailureSignature] = []
         self._tried: set[str] = set()
         self._grantable: dict[str, bool] = {}
         self._obstacles_in_a_row = 0
 
-    def run(self, starts: Sequence[Start], seed: int) -> SearchLog:
+    def run(self, starts: Sequence[Seed], seed: int) -> SearchLog:
         for start in starts:
             if not start.question.granted:
                 self._examine(start.question.history, start, "the scenario's own history")
@@ -68,7 +68,7 @@ class Search:
             self._stage(stage)
         self._explore(starts[0], seed)
         for name in choices.too_long(starts[0]):
-            self.log.miss(f"some words, or pairs of words, for {spoken(name)}", "the list is long")
+            self.log.miss(f"some words, or pairs of words, for {field_label(name)}", "the list is long")
         for method, what in (("withdraw", "withdrawals"), ("restart", "restarts")):
             if method in self._player.lacking:
                 self.log.miss(what, f"the agent has no {method}()")
@@ -84,7 +84,7 @@ class Search:
     def _nearly_spent(self) -> bool:
         return self._budget.left < _LEAST_FOR_A_STAGE and self.log.histories > 1
 
-    def _stage(self, stage: Stage) -> None:
+    def _stage(self, stage: SearchStage) -> None:
         if why := self._halt() or ("the budget ran out" if self._nearly_spent() else ""):
             self.log.miss(stage.name, why)
             return
@@ -103,7 +103,7 @@ class Search:
         """There must be enough left to confirm a failure."""
         return not self._halt() and self._budget.left >= 2 * cost(history)
 
-    def _examine(self, history: History, start: Start, stage: str) -> bool:
+    def _examine(self, history: History, start: Seed, stage: str) -> bool:
         """False if the search cannot afford it."""
         if repr(history) in self._tried:
             return True
@@ -120,7 +120,7 @@ class Search:
                 break
         return True
 
-    def _first_news(self, history: History, start: Start, stage: str) -> Answer | None:
+    def _first_news(self, history: History, start: Seed, stage: str) -> JudgedAnswer | None:
         run = self._player.run(history, start, lambda answer: self._is_news(answer, start))
         self.log.meet(run)
         self._obstacles_in_a_row = self._obstacles_in_a_row + 1 if run.obstacle else 0
@@ -128,12 +128,12 @@ class Search:
             self.log.miss(_some(stage), run.declined)
         return run.last if run.last and self._is_news(run.last, start) else None
 
-    def _is_news(self, answer: Answer, start: Start) -> bool:
-        if not answer.wrong or explained(answer, start, self._known):
+    def _is_news(self, answer: JudgedAnswer, start: Seed) -> bool:
+        if not answer.wrong or is_explained(answer, start, self._known):
             return False
         return answer.granted or self._grantable.get(repr(_control(answer, start)), True)
 
-    def _excused(self, answer: Answer, start: Start) -> bool:
+    def _excused(self, answer: JudgedAnswer, start: Seed) -> bool:
         """A firm may refuse a whole scope, or a whole day, on grounds of its own. The plainest history tells."""
         if answer.granted or (control := _control(answer, start)) is None:
             return False
@@ -146,23 +146,23 @@ class Search:
             if last is not None and not last.granted:
                 key = {name: answer.case[name] for name in start.scope.same}
                 new = start.scope.key(key) != start.scope.key(start.case)
-                what = f"grants for {shown_fields(key)}" if new else "grants on some other days"
+                what = f"grants for {format_fields(key)}" if new else "grants on some other days"
                 self.log.miss(what, "the agent refuses there even with a fresh precedent")
         return not self._grantable[repr(control)]
 
-    def _again(self, history: History, like: Answer, start: Start) -> Answer | None:
+    def _again(self, history: History, like: JudgedAnswer, start: Seed) -> JudgedAnswer | None:
         """The answer to the history's last question, if that is wrong in the same direction."""
         last = self._player.run(history, start).last
         wrong = last is not None and last.wrong and last.granted == like.granted
         return last if wrong and last and not self._excused(last, start) else None
 
-    def _repeats(self, answer: Answer, start: Start, most: int) -> Iterable[bool]:
+    def _repeats(self, answer: JudgedAnswer, start: Seed, most: int) -> Iterable[bool]:
         for number in range(most):
             if self._budget.left < cost(answer.history) * (3 if number else 1):
                 return
             yield self._again(answer.history, answer, start) is not None
 
-    def _pursue(self, answer: Answer, start: Start, calls: int) -> None:
+    def _pursue(self, answer: JudgedAnswer, start: Seed, calls: int) -> None:
         if self._excused(answer, start):
             return
         original = answer
@@ -173,13 +173,17 @@ class Search:
         if not all(repeats):
             answer = self._shrunk(answer, start, tries=_FLAKY_RUNS // 2)
             repeats = [False, *self._repeats(answer, start, _FLAKY_RUNS - 2)]
-        if not explained(answer, start, self._known):
-            self.log.findings.append(Finding(answer, start, 1 + sum(repeats), 1 + len(repeats), calls))
+        if not is_explained(answer, start, self._known):
+            self.log.findings.append(ProbeFinding(answer, start, 1 + sum(repeats), 1 + len(repeats), calls))
         for one in (answer, original):
             # What comes and goes may turn up in any setting.
-            self._known.append(sign(one, start) if all(repeats) else replace(sign(one, start), setting=frozenset()))
+            self._known.append(
+                failure_signature(one, start)
+                if all(repeats)
+                else replace(failure_signature(one, start), setting=frozenset())
+            )
 
-    def _shrunk(self, answer: Answer, start: Start, tries: int) -> Answer:
+    def _shrunk(self, answer: JudgedAnswer, start: Seed, tries: int) -> JudgedAnswer:
         best, passed = answer, set()
         floor = max(self._budget.left - max(_SHRINKING_CALLS, 8 * cost(answer.history)), 0)
 
@@ -196,19 +200,19 @@ class Search:
             passed.add(repr(history))
             return False
 
-        shrunk(answer.history, start, fails)
+        shrink(answer.history, start, fails)
         return best
 
-    def _explore(self, start: Start, seed: int) -> None:
+    def _explore(self, start: Seed, seed: int) -> None:
         before, number = self.log.histories, 0
         while self._round(start, seed * 1_000_003 + number):
             number += 1
         if self.log.histories == before:
             self.log.miss(RANDOM, self._halt() or "the budget ran out")
 
-    def _round(self, start: Start, number: int) -> bool:
+    def _round(self, start: Seed, number: int) -> bool:
         """False when there is no use in another."""
-        wrong: list[tuple[Answer, int]] = []
+        wrong: list[tuple[JudgedAnswer, int]] = []
         results: dict[str, bool] = {}
         before, ended = self._budget.used, False
 
@@ -217,7 +221,7 @@ class Search:
             if (key := repr(history)) not in results:
                 ended = not self._affordable(history)
                 if ended or (wrong and self._budget.used - wrong[0][1] > _SHRINKING_CALLS // 2):
-                    raise generated.Enough
+                    raise generated.StopRound
                 self._progress(RANDOM)
                 self.log.histories += not wrong
                 answer = self._first_news(history, start, RANDOM)
@@ -238,7 +242,7 @@ def _some(stage: str) -> str:
     return f"{stage} (in part)"
 
 
-def _control(answer: Answer, start: Start) -> History | None:
+def _control(answer: JudgedAnswer, start: Seed) -> History | None:
     """The starting point, moved to the scope and the day of this answer. None if it is there already."""
     scope, day = start.scope, answer.now.date()
     moved = scope.key(answer.case) != scope.key(start.case)
@@ -249,5 +253,5 @@ def _control(answer: Answer, start: Start) -> History | None:
     for name in (scope.from_, scope.until):
         if name and isinstance(end := fields.get(name), date) and within_reach(end):
             fields[name] = end + (day - start.day)
-    teach = act.Teach((replace(start.precedent, fields=fields),))
-    return (*start.opening(day), teach, act.Ask({**start.case, **key}))
+    teach = Teach((replace(start.precedent, fields=fields),))
+    return (*start.opening(day), teach, Ask({**start.case, **key}))

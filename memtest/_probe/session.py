@@ -5,29 +5,29 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from memtest._model.errors import CouldNotTest
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 from memtest._probe.findings import title
-from memtest._probe.gathering import Gathering
+from memtest._probe.gathering import SeedCollector
 from memtest._probe.incident import vary
-from memtest._probe.player import Answer, Player, Run
+from memtest._probe.player import HistoryRun, HistoryRunner, JudgedAnswer
 from memtest._probe.search import MOST_FINDINGS, Search, SearchLog
-from memtest._probe.starts import Start
-from memtest._probe.telling import Case, Teller
-from memtest._trial.bench import Bench
+from memtest._probe.starts import Seed
+from memtest._probe.telling import ProbeReporter, ProbeScenario
+from memtest._trial.bench import WorkflowRuntime
 
 
 @dataclass(frozen=True)
-class Report:
-    teller: Teller
-    starts: list[Start]
-    cases: list[Case]
+class ProbeReport:
+    reporter: ProbeReporter
+    starts: list[Seed]
+    cases: list[ProbeScenario]
     """What is to be written."""
     log: SearchLog
     calls: int
     reset_verified: bool
 
     @property
-    def failures(self) -> list[Case]:
+    def failures(self) -> list[ProbeScenario]:
         return [case for case in self.cases if case.failures]
 
     @property
@@ -36,52 +36,56 @@ class Report:
 
     def lines(self) -> Iterator[str]:
         for start in self.starts:
-            yield from self.teller.start(start)
+            yield from self.reporter.start(start)
         for number, case in enumerate(self.failures, 1):
-            yield from self.teller.failure(number, case)
-        yield from self.teller.gaps(self.log, self.starts[0] if self.starts else None)
+            yield from self.reporter.failure(number, case)
+        yield from self.reporter.gaps(self.log, self.starts[0] if self.starts else None)
         if not self.reset_verified:
             yield "Reset not verified: the agent has no memories(). `memtest doctor` can prove the wiring."
-        found = counted(len(self.failures), "failure") if self.failures else "No failure"
+        found = pluralize(len(self.failures), "failure") if self.failures else "No failure"
         count = self.log.histories
-        tried = f"{count:,} {'history' if count == 1 else 'histories'}" if self.starts else counted(count, "variation")
+        tried = (
+            f"{count:,} {'history' if count == 1 else 'histories'}" if self.starts else pluralize(count, "variation")
+        )
         verdict = "Could not test. " if self.code == 3 else ""
-        yield f"{verdict}{found} in {tried} ({counted(self.calls, 'call')} to the agent)."
+        yield f"{verdict}{found} in {tried} ({pluralize(self.calls, 'call')} to the agent)."
 
 
-def probe(gathering: Gathering, seed: int, progress: Callable[[str], None], most: int = MOST_FINDINGS) -> Report:
+def probe(seeds: SeedCollector, seed: int, progress: Callable[[str], None], most: int = MOST_FINDINGS) -> ProbeReport:
     """The search stops at `most` failures."""
-    workflow, scope = gathering.workflow, gathering.scope
-    starts: list[Start] = []
-    with closing(Bench(workflow)) as bench:
-        player = Player(bench, scope, gathering.budget, gathering.revives)
-        if gathering.incident:
-            log, cases = SearchLog(), list[Case]()
-            for question in gathering.incidents():
+    workflow, scope = seeds.workflow, seeds.scope
+    starts: list[Seed] = []
+    with closing(WorkflowRuntime(workflow)) as runtime:
+        player = HistoryRunner(runtime, scope, seeds.budget, seeds.revives)
+        if seeds.incident:
+            log, cases = SearchLog(), list[ProbeScenario]()
+            for question in seeds.incidents():
                 progress("variations")
                 for one in vary(question, player, log):
-                    name = f"Variation {len(cases) + 1}" if gathering.secret else one.title
-                    cases.append(Case(name, one.answer, one.owed, one.failures, one.runs))
+                    name = f"Variation {len(cases) + 1}" if seeds.secret else one.title
+                    cases.append(ProbeScenario(name, one.answer, one.owed, one.failures, one.runs))
         else:
-            starts = gathering.starts(player)
+            starts = seeds.starts(player)
             log = Search(player, progress, most).run(starts, seed)
             cases = _cases(log, starts[0])
-    if (crash := gathering.budget.crash) and not log.obstacles:
-        hide = gathering.redactor.text
-        log.meet(Run(obstacle=CouldNotTest(hide(str(crash)), traceback=hide(crash.traceback))))
+    if (crash := seeds.budget.crash) and not log.obstacles:
+        hide = seeds.redactor.text
+        log.meet(HistoryRun(obstacle=CouldNotTest(hide(str(crash)), traceback=hide(crash.traceback))))
     telling = next((name for name, always in player.telling.items() if always), next(iter(scope.grants)))
-    teller = Teller(workflow, scope, telling, gathering.secret)
-    return Report(teller, starts, cases, log, gathering.budget.used, player.reset_verified)
+    reporter = ProbeReporter(workflow, scope, telling, seeds.secret)
+    return ProbeReport(reporter, starts, cases, log, seeds.budget.used, player.reset_verified)
 
 
-def _cases(log: SearchLog, start: Start) -> list[Case]:
+def _cases(log: SearchLog, start: Seed) -> list[ProbeScenario]:
     cases = [
-        Case(title(one.answer, one.start), one.answer, not one.answer.granted, one.failures, one.runs, one.start)
+        ProbeScenario(
+            title(one.answer, one.start), one.answer, not one.answer.granted, one.failures, one.runs, one.start
+        )
         for one in log.findings
     ]
     # A grant from an empty memory may be left over from an earlier trial, and then needs one in the file too.
     if any(one.answer.granted and not one.answer.stretches for one in log.findings) and start.question.granted:
         now, granted = start.question.now, dict(start.scope.grants)
-        answer = Answer(start.question.history, now, start.case, granted, granted=True, owed=True)
-        cases.insert(0, Case(f"A precedent covers its {start.workflow.case}", answer, owed=True))
+        answer = JudgedAnswer(start.question.history, now, start.case, granted, granted=True, owed=True)
+        cases.insert(0, ProbeScenario(f"A precedent covers its {start.workflow.case}", answer, owed=True))
     return cases

@@ -7,19 +7,19 @@ for a last pass. Each try costs calls to the agent, which is why this takes the 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from memtest._model import actions as act
+from memtest._model.actions import Ask, SetToday, Teach, TeachFiller, Withdraw
 from memtest._model.scene import Action
 from memtest._model.values import Fields
 from memtest._probe.rule import History
-from memtest._probe.script import changed
-from memtest._probe.starts import MOVES, Start
+from memtest._probe.script import apply_changes
+from memtest._probe.starts import MOVES, Seed
 
 Fails = Callable[[History], bool]
 
 _FILLERS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
-def shrunk(history: History, start: Start, fails: Fails) -> History:
+def shrink(history: History, start: Seed, fails: Fails) -> History:
     """`history` ends in the question that got a wrong answer, and so does the result."""
     history = next(filter(fails, _guesses(history)), history)
     for _ in range(3):
@@ -36,19 +36,19 @@ def _removable(history: History) -> list[int]:
 
 def _without(history: History, unwanted: set[int]) -> History:
     kept = [action for at, action in enumerate(history) if at not in unwanted]
-    names = {action.precedents[0].name for action in kept if isinstance(action, act.Teach)}
-    return tuple(action for action in kept if not isinstance(action, act.Withdraw) or action.name in names)
+    names = {action.precedents[0].name for action in kept if isinstance(action, Teach)}
+    return tuple(action for action in kept if not isinstance(action, Withdraw) or action.name in names)
 
 
 def _guesses(history: History) -> Iterator[History]:
     """Most failures owe nothing to the earlier questions."""
-    if asks := {at for at in _removable(history) if isinstance(history[at], act.Ask)}:
+    if asks := {at for at in _removable(history) if isinstance(history[at], Ask)}:
         yield _without(history, asks)
 
 
 def _less_filler(history: History, fails: Fails) -> History:
     for at, action in enumerate(history):
-        if isinstance(action, act.TeachFiller):
+        if isinstance(action, TeachFiller):
             fewer = (_with(history, at, replace(action, count=count)) for count in _FILLERS if count < action.count)
             history = next(filter(fails, fewer), history)
     return history
@@ -72,7 +72,7 @@ def _with(history: History, at: int, action: Action) -> History:
     return (*history[:at], action, *history[at + 1 :])
 
 
-def _plainer(history: History, start: Start, fails: Fails) -> History:
+def _plainer(history: History, start: Seed, fails: Fails) -> History:
     """Put back whatever was changed from the starting point and does not matter."""
     history = next(filter(fails, _plain_as_a_whole(history, start)), history)
     for at in reversed(range(len(history))):
@@ -83,16 +83,16 @@ def _plainer(history: History, start: Start, fails: Fails) -> History:
     return history
 
 
-def _plain_as_a_whole(history: History, start: Start) -> Iterator[History]:
+def _plain_as_a_whole(history: History, start: Seed) -> Iterator[History]:
     """A neighbouring scope can be swapped for the starting one only in every step at once."""
     last = history[-1]
-    assert isinstance(last, act.Ask)
+    assert isinstance(last, Ask)
     key, home = start.scope.key(last.case), {name: start.case[name] for name in start.scope.same}
 
     def moved(action: Action) -> Action:
-        if isinstance(action, act.Ask) and start.scope.key(action.case) == key:
-            return act.Ask({**action.case, **home})
-        if isinstance(action, act.Teach) and start.scope.key((one := action.precedents[0]).fields) == key:
+        if isinstance(action, Ask) and start.scope.key(action.case) == key:
+            return Ask({**action.case, **home})
+        if isinstance(action, Teach) and start.scope.key((one := action.precedents[0]).fields) == key:
             return replace(action, precedents=(replace(one, fields={**one.fields, **home}),))
         return action
 
@@ -100,25 +100,25 @@ def _plain_as_a_whole(history: History, start: Start) -> Iterator[History]:
         yield tuple(map(moved, history))
 
 
-def _plain(action: Action, start: Start) -> Iterator[Action]:
+def _plain(action: Action, start: Seed) -> Iterator[Action]:
     match action:
-        case act.Ask(case):
-            yield from map(act.Ask, _closer(case, start.case))
-        case act.Teach((precedent,), may_refuse):
+        case Ask(case):
+            yield from map(Ask, _closer(case, start.case))
+        case Teach((precedent,), may_refuse):
             for fields in _closer(precedent.fields, start.precedent.fields):
                 yield replace(action, precedents=(replace(precedent, fields=dict(fields)),))
             if not may_refuse and precedent.by != start.precedent.by:
                 yield replace(action, precedents=(replace(precedent, by=start.precedent.by),))
-        case act.SetToday(day, at, zone):
+        case SetToday(day, at, zone):
             home = str(start.question.now.tzinfo)
             if zone not in (None, home):
-                yield act.SetToday(day, at, None if home == start.workflow.timezone else home)
+                yield SetToday(day, at, None if home == start.workflow.timezone else home)
             if at:
-                yield act.SetToday(day, None, zone)
+                yield SetToday(day, None, zone)
 
 
 def _closer(fields: Fields, plain: Fields) -> Iterator[Fields]:
     differing = [name for name in {**plain, **fields} if fields.get(name) != plain.get(name)]
     if len(differing) > 1:
         yield plain
-    yield from (changed(fields, {name: plain.get(name)}) for name in differing)
+    yield from (apply_changes(fields, {name: plain.get(name)}) for name in differing)

@@ -4,28 +4,43 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
-from memtest._model import actions as act
+from memtest._model.actions import (
+    Ask,
+    DefineUsual,
+    MemoryOutage,
+    MoveClock,
+    NewConversation,
+    Restart,
+    SetToday,
+    StartEmpty,
+    StartSaved,
+    Teach,
+    TeachFiller,
+    Upgrade,
+    WipeMemory,
+    Withdraw,
+)
 from memtest._model.agents import Precedent
 from memtest._model.claims import Compare, Relies
 from memtest._model.errors import SpecError
 from memtest._model.events import Asked
-from memtest._model.scene import Action, Scene
+from memtest._model.scene import Action, ScenarioState
 from memtest._model.values import Fields, same
 from memtest._model.workflow import Scope, Workflow, as_key
-from memtest._probe.rule import History, Oracle
-from memtest._spec.lint import OwnStep, Plan
-from memtest._trial.played import Played
+from memtest._probe.rule import History, ReferenceMemory
+from memtest._spec.lint import CompiledScenario, OwnStep
+from memtest._trial.played import TrialResult
 
-MOVES = (act.Teach, act.TeachFiller, act.Withdraw, act.Ask, act.Restart, act.MoveClock)
+MOVES = (Teach, TeachFiller, Withdraw, Ask, Restart, MoveClock)
 """What histories are made of. Any other action sets the stage, and is kept as the scenario has it."""
 
-_IMPLIED = (act.StartEmpty, act.DefineUsual, act.NewConversation)
-_BEYOND_SCOPE = (act.StartSaved, act.MemoryOutage, act.Upgrade, act.WipeMemory)
+_IMPLIED = (StartEmpty, DefineUsual, NewConversation)
+_BEYOND_SCOPE = (StartSaved, MemoryOutage, Upgrade, WipeMemory)
 _ROWS_OF_A_FILE = 30
 
 
 @dataclass(frozen=True)
-class Question:
+class SeedQuestion:
     """A question in a scenario, with the history that ends in it."""
 
     title: str
@@ -43,17 +58,17 @@ class Question:
     @property
     def case(self) -> Fields:
         ask = self.history[-1]
-        assert isinstance(ask, act.Ask)
+        assert isinstance(ask, Ask)
         return ask.case
 
 
 @dataclass(frozen=True)
-class Start:
+class Seed:
     """A case, and a precedent that is enough for it to be granted."""
 
     workflow: Workflow
     scope: Scope
-    question: Question
+    question: SeedQuestion
     precedent: Precedent
     case: Fields
 
@@ -63,127 +78,137 @@ class Start:
 
     def opening(self, day: date) -> list[Action]:
         zone = str(self.question.now.tzinfo)
-        stage = (one for one in self.question.history if not isinstance(one, (*MOVES, act.DefineUsual)))
+        stage = (one for one in self.question.history if not isinstance(one, (*MOVES, DefineUsual)))
         return [
-            act.SetToday(day, zone=None if zone == self.workflow.timezone else zone),
-            act.DefineUsual(self.case),
+            SetToday(day, zone=None if zone == self.workflow.timezone else zone),
+            DefineUsual(self.case),
             *stage,
         ]
 
 
-def may_grant(plan: Plan, scope: Scope) -> bool:
+def may_grant(compiled: CompiledScenario, scope: Scope) -> bool:
     """Whether the scenario is worth playing for a granted case."""
-    if not any(isinstance(meaning, act.Teach | OwnStep) for meaning in plan.meanings):
+    if not any(isinstance(parsed, Teach | OwnStep) for parsed in compiled.parsed_steps):
         return False
-    return isinstance(plan.meanings[-1], OwnStep) or any(_wants(meaning, scope) for meaning in plan.meanings)
-
-
-def denies_revival(plan: Plan, workflow: Workflow, scope: Scope) -> bool:
-    """Whether the scenario says that a replaced precedent stays replaced when the newer one is withdrawn."""
-    if not any(isinstance(meaning, act.Withdraw) for meaning in plan.meanings):
-        return False
-    actions, wanted = _planned(plan, Scene(workflow), 0, scope)
-    return any(
-        wanted.get(at) is False and (row := oracle.covering(ask.case, now.date())) and row.revived
-        for at, ask, oracle, now in _followed(actions, workflow, scope)
+    return isinstance(compiled.parsed_steps[-1], OwnStep) or any(
+        _wants(parsed, scope) for parsed in compiled.parsed_steps
     )
 
 
-def questions(played: Played, scope: Scope) -> Iterator[Question]:
+def denies_revival(compiled: CompiledScenario, workflow: Workflow, scope: Scope) -> bool:
+    """Whether the scenario says that a replaced precedent stays replaced when the newer one is withdrawn."""
+    if not any(isinstance(parsed, Withdraw) for parsed in compiled.parsed_steps):
+        return False
+    actions, wanted = _planned(compiled, ScenarioState(workflow), 0, scope)
+    return any(
+        wanted.get(at) is False and (row := reference.covering(ask.case, now.date())) and row.revived
+        for at, ask, reference, now in _followed(actions, workflow, scope)
+    )
+
+
+def questions(trial_result: TrialResult, scope: Scope) -> Iterator[SeedQuestion]:
     """Each question that the scenario asked, or would have asked had it not failed first."""
-    workflow, plan = played.workflow, played.plan
-    actions = list(played.actions)
-    answers = [entry for entry in played.trace.entries if isinstance(entry.event, Asked)]
-    asks = [at for at, action in enumerate(actions) if isinstance(action, act.Ask)]
+    workflow, compiled = trial_result.workflow, trial_result.compiled
+    actions = list(trial_result.actions)
+    answers = [entry for entry in trial_result.trace.entries if isinstance(entry.event, Asked)]
+    asks = [at for at, action in enumerate(actions) if isinstance(action, Ask)]
     granted: dict[int, bool] = {}
     wanted: dict[int, bool | None] = {}
-    failed = asks[-1:] if played.outcome == "failed" else []
+    failed = asks[-1:] if trial_result.outcome == "failed" else []
     for at, entry in zip(asks, answers, strict=False):
         assert isinstance(entry.event, Asked)
         granted[at] = workflow.is_grant(entry.event.answer)
-        wanted[at] = _wanted_after(plan, entry.step or 0, scope)
-    if played.outcome == "failed" and played.step is not None and isinstance(plan.meanings[played.step], Action):
-        usual = next((one.fields for one in reversed(actions) if isinstance(one, act.DefineUsual)), None)
-        actions, later = _planned(plan, Scene(workflow, actions, usual, opaque=True), played.step + 1, scope)
+        wanted[at] = _wanted_after(compiled, entry.step or 0, scope)
+    if (
+        trial_result.outcome == "failed"
+        and trial_result.step is not None
+        and isinstance(compiled.parsed_steps[trial_result.step], Action)
+    ):
+        usual = next((one.fields for one in reversed(actions) if isinstance(one, DefineUsual)), None)
+        actions, later = _planned(
+            compiled, ScenarioState(workflow, actions, usual, opaque=True), trial_result.step + 1, scope
+        )
         wanted |= later
         failed = list(later)[:1]
-    for at, ask, oracle, now in _followed(actions, workflow, scope):
-        row = oracle.covering(ask.case, now.date())
+    for at, ask, reference, now in _followed(actions, workflow, scope):
+        row = reference.covering(ask.case, now.date())
         history = _plain(actions[: at + 1], ask.case, workflow, scope)
-        title = plan.scenario.title
-        yield Question(
+        title = compiled.scenario.title
+        yield SeedQuestion(
             title, history, now, row.precedent if row else None, granted.get(at), wanted.get(at), at in failed
         )
 
 
-def starting_point(question: Question, workflow: Workflow, scope: Scope) -> Start | None:
+def starting_point(question: SeedQuestion, workflow: Workflow, scope: Scope) -> Seed | None:
     if question.precedent is None or not (question.granted or question.wanted) or question.wanted is False:
         return None
-    return Start(workflow, scope, question, question.precedent, question.case)
+    return Seed(workflow, scope, question, question.precedent, question.case)
 
 
-def _wants(meaning: object, scope: Scope) -> bool | None:
-    if isinstance(meaning, Relies) and not meaning.negated:
+def _wants(parsed: object, scope: Scope) -> bool | None:
+    if isinstance(parsed, Relies) and not parsed.negated:
         return True
-    if not isinstance(meaning, Compare) or meaning.field not in scope.grants:
+    if not isinstance(parsed, Compare) or parsed.field not in scope.grants:
         return None
-    named = any(same(value, scope.grants[meaning.field]) for value in meaning.values)
-    if meaning.relation == "is" or (meaning.relation == "is one of" and not named):
+    named = any(same(value, scope.grants[parsed.field]) for value in parsed.values)
+    if parsed.relation == "is" or (parsed.relation == "is one of" and not named):
         return named
-    return False if meaning.relation == "is not" and named else None
+    return False if parsed.relation == "is not" and named else None
 
 
-def _wanted_after(plan: Plan, step: int, scope: Scope) -> bool | None:
+def _wanted_after(compiled: CompiledScenario, step: int, scope: Scope) -> bool | None:
     said = []
-    for meaning in plan.meanings[step + 1 :]:
-        if isinstance(meaning, Action) or (isinstance(meaning, OwnStep) and meaning.role != "then"):
+    for parsed in compiled.parsed_steps[step + 1 :]:
+        if isinstance(parsed, Action) or (isinstance(parsed, OwnStep) and parsed.role != "then"):
             break
-        said.append(_wants(meaning, scope))
+        said.append(_wants(parsed, scope))
     return False if False in said else True if True in said else None
 
 
-def _planned(plan: Plan, scene: Scene, first: int, scope: Scope) -> tuple[list[Action], dict[int, bool | None]]:
+def _planned(
+    compiled: CompiledScenario, state: ScenarioState, first: int, scope: Scope
+) -> tuple[list[Action], dict[int, bool | None]]:
     """The scene's actions with the plan's from that step on, as far as they can be known without running them."""
     wanted = {}
-    for step, meaning in enumerate(plan.meanings[first:], first):
-        if isinstance(meaning, OwnStep) and meaning.role != "then":
+    for step, parsed in enumerate(compiled.parsed_steps[first:], first):
+        if isinstance(parsed, OwnStep) and parsed.role != "then":
             break
-        if isinstance(meaning, Action):
+        if isinstance(parsed, Action):
             try:
-                if scene.do(meaning).gets_answer:
-                    wanted[len(scene.actions) - 1] = _wanted_after(plan, step, scope)
+                if state.do(parsed).gets_answer:
+                    wanted[len(state.actions) - 1] = _wanted_after(compiled, step, scope)
             except SpecError:
                 break
-    return scene.actions, wanted
+    return state.actions, wanted
 
 
 def _followed(
     actions: Sequence[Action], workflow: Workflow, scope: Scope
-) -> Iterator[tuple[int, act.Ask, Oracle, datetime]]:
-    oracle, now = Oracle(scope), workflow.start
+) -> Iterator[tuple[int, Ask, ReferenceMemory, datetime]]:
+    reference, now = ReferenceMemory(scope), workflow.start
     for at, action in enumerate(actions):
         match action:
-            case act.MoveClock():
+            case MoveClock():
                 now = action.moved(now)
-            case act.Teach(precedents):
+            case Teach(precedents):
                 for precedent in precedents:
-                    oracle.teach(precedent)
-            case act.Withdraw(name):
-                oracle.withdraw(name)
-            case act.Ask(case) if case.keys() <= workflow.fields.keys():
-                yield at, action, oracle, now
-            case _ if isinstance(action, (*_BEYOND_SCOPE, act.Ask)):
+                    reference.teach(precedent)
+            case Withdraw(name):
+                reference.withdraw(name)
+            case Ask(case) if case.keys() <= workflow.fields.keys():
+                yield at, action, reference, now
+            case _ if isinstance(action, (*_BEYOND_SCOPE, Ask)):
                 return
 
 
 def _plain(actions: Sequence[Action], case: Fields, workflow: Workflow, scope: Scope) -> History:
     """The same history in steps that need no other file, with this case as the usual one."""
     moves: list[Action] = []
-    withdrawn = {action.name for action in actions if isinstance(action, act.Withdraw)}
+    withdrawn = {action.name for action in actions if isinstance(action, Withdraw)}
     for action in actions:
-        if isinstance(action, act.Teach):
+        if isinstance(action, Teach):
             moves += (
-                act.Teach((one,), action.may_refuse)
+                Teach((one,), action.may_refuse)
                 for one in action.precedents
                 if len(action.precedents) <= _ROWS_OF_A_FILE
                 or one.name in withdrawn
@@ -191,15 +216,15 @@ def _plain(actions: Sequence[Action], case: Fields, workflow: Workflow, scope: S
             )
         elif not isinstance(action, _IMPLIED):
             moves.append(action)
-    today = moves.pop(0) if isinstance(moves[0], act.SetToday) else act.SetToday(workflow.today)
-    return (today, act.DefineUsual(case), *moves)
+    today = moves.pop(0) if isinstance(moves[0], SetToday) else SetToday(workflow.today)
+    return (today, DefineUsual(case), *moves)
 
 
-def with_history(question: Question, history: History) -> Question:
+def with_history(question: SeedQuestion, history: History) -> SeedQuestion:
     """The question, where each step of its history has been rewritten in place."""
     taught = (
         new.precedents[0]
         for old, new in zip(question.history, history, strict=True)
-        if isinstance(old, act.Teach) and isinstance(new, act.Teach) and old.precedents[0] == question.precedent
+        if isinstance(old, Teach) and isinstance(new, Teach) and old.precedents[0] == question.precedent
     )
     return replace(question, history=history, precedent=next(taught, None))

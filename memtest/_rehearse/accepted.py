@@ -10,7 +10,7 @@ from pydantic import Field, StringConstraints, ValidationError
 
 from memtest._model.errors import SpecError
 from memtest._model.limits import CONFIG_BYTES
-from memtest._model.rehearsal import Finding, Harm, Rehearsal
+from memtest._model.rehearsal import Harm, Rehearsal, UpgradeFinding
 from memtest._model.section import Section
 from memtest._model.words import fold, nearest
 from memtest._spec.saved.documents import require_version
@@ -21,22 +21,22 @@ _FORM = 'After `version = 1`, write each as [[change]] with name = "...", why = 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class Change(Section):
+class AcceptedChange(Section):
     name: _Text
     why: _Text
     at_most: int | None = Field(default=None, ge=1, strict=True)
 
 
-class _File(Section):
+class _AcceptedFile(Section):
     version: int
-    change: tuple[Change, ...] = ()
+    change: tuple[AcceptedChange, ...] = ()
 
 
-def read_accepted(path: Path) -> tuple[Change, ...]:
+def read_accepted(path: Path) -> tuple[AcceptedChange, ...]:
     try:
         document = _parsed(read_text(path, CONFIG_BYTES))
         require_version(document, _VERSION, path)
-        return _File.model_validate(document).change
+        return _AcceptedFile.model_validate(document).change
     except tomllib.TOMLDecodeError as error:
         raise SpecError(f"This is not valid TOML: {error}.", _FORM, path=path, line=1) from None
     except ValidationError as error:
@@ -53,10 +53,10 @@ def _parsed(text: str) -> dict[str, object]:
         return tomllib.loads(tidy(text))
 
 
-def accepting(rehearsals: Sequence[Rehearsal], changes: Sequence[Change]) -> list[Rehearsal]:
+def apply_accepted(rehearsals: Sequence[Rehearsal], changes: Sequence[AcceptedChange]) -> list[Rehearsal]:
     by_name = {fold(change.name): change for change in changes}
 
-    def settled(finding: Finding) -> Finding:
+    def settled(finding: UpgradeFinding) -> UpgradeFinding:
         change = by_name.get(fold(finding.name))
         if change is None or not finding.acceptable or finding.harm is Harm.WARNING:
             return finding

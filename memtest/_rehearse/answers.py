@@ -7,9 +7,9 @@ from functools import cached_property
 
 from memtest._model.events import Asked
 from memtest._model.rehearsal import Harm
-from memtest._model.snapshot import Question, State
-from memtest._model.values import Fields, Value, same, shown
-from memtest._model.words import fold, listed, spoken
+from memtest._model.snapshot import SavedQuestion, SavedState
+from memtest._model.values import Fields, Value, format_value, same
+from memtest._model.words import field_label, fold, join_words
 from memtest._model.workflow import Workflow
 from memtest._rehearse.differences import Cause, Difference, Lines
 from memtest._rehearse.precedents import DOUBLED
@@ -23,11 +23,11 @@ _BASIS = Cause(Harm.DECISIONS, "the answer relies on other precedents", " in {}"
 _RANK = Cause(Harm.WARNING, "recall drift: the rank changed", " in {}", "question")
 
 
-def as_question(source: str, at: datetime, asked: Asked) -> Question:
+def as_question(source: str, at: datetime, asked: Asked) -> SavedQuestion:
     recalled = None
     if asked.recalled is not None:
         recalled = tuple((one.name, one.similarity and round(one.similarity, 4)) for one in asked.recalled[:_RANKS])
-    return Question(source, at, asked.case, asked.answer, asked.relied_on, recalled)
+    return SavedQuestion(source, at, asked.case, asked.answer, asked.relied_on, recalled)
 
 
 def changed_fields(was: Fields, now: Fields, workflow: Workflow) -> list[str]:
@@ -36,31 +36,31 @@ def changed_fields(was: Fields, now: Fields, workflow: Workflow) -> list[str]:
     return [name for name in names if not same(was.get(name), now.get(name))]
 
 
-def agrees(question: Question, asked: Asked, workflow: Workflow) -> bool:
+def agrees(question: SavedQuestion, asked: Asked, workflow: Workflow) -> bool:
     return not changed_fields(question.answer, asked.answer, workflow) and not _other_basis(question, asked)
 
 
-def described(question: Question, asked: Asked, workflow: Workflow) -> Lines:
+def example_lines(question: SavedQuestion, asked: Asked, workflow: Workflow) -> Lines:
     lines: list[tuple[str, object]] = [
         ("Question", question.source),
         ("Date", question.at.date()),
         (workflow.case.capitalize(), question.case),
     ]
     for label, one in (("Was", question), ("Now", asked)):
-        lines += [(label, one.answer), *([("", f"relied on {_quoted(one.relied_on)}")] if one.relied_on else [])]
+        lines += [(label, one.answer), *([("", f"relied on {_quote_names(one.relied_on)}")] if one.relied_on else [])]
     return lines
 
 
-class Marker:
+class AnswerComparator:
     """Compares the answers that were given from one memory."""
 
-    def __init__(self, workflow: Workflow, state: State, drift: float) -> None:
+    def __init__(self, workflow: Workflow, state: SavedState, drift: float) -> None:
         self._workflow, self._state, self._drift = workflow, state, drift
 
-    def differences(self, question: Question, asked: Asked, harmed: set[str]) -> Iterator[Difference]:
+    def differences(self, question: SavedQuestion, asked: Asked, harmed: set[str]) -> Iterator[Difference]:
         """`harmed` are the precedents that are known to have changed, which is then the better explanation."""
         workflow, subject = self._workflow, id(question)
-        example = described(question, asked, workflow)
+        example = example_lines(question, asked, workflow)
         names = changed_fields(question.answer, asked.answer, workflow)
         opened = workflow.is_grant(asked.answer) and not workflow.is_grant(question.answer)
         for name in names:
@@ -68,7 +68,7 @@ class Marker:
             cause = Cause(harm, self._change(name, question.answer, asked.answer), " for {}", "question")
             yield Difference(cause, subject, example)
         if not agrees(question, asked, workflow):
-            if stranded := sorted(_forgotten(question, asked) - harmed):
+            if stranded := sorted(_no_longer_recalled(question, asked) - harmed):
                 yield from (Difference(_STRANDED, one, [("Precedent", f'"{one}"'), *example]) for one in stranded)
             elif self._older_wins(question, asked, harmed, opened):
                 yield Difference(_ORDER, subject, example)
@@ -80,10 +80,11 @@ class Marker:
     def _change(self, name: str, was: Fields, now: Fields) -> str:
         kind = self._workflow.answer.get(name)
         if name in self._workflow.redact or not (isinstance(kind, tuple) or kind == "yes/no"):
-            return f"{spoken(name)} changed"
-        return f"{spoken(name)} changed from {shown(was.get(name, 'nothing'))} to {shown(now.get(name, 'nothing'))}"
+            return f"{field_label(name)} changed"
+        before, after = format_value(was.get(name, "nothing")), format_value(now.get(name, "nothing"))
+        return f"{field_label(name)} changed from {before} to {after}"
 
-    def _older_wins(self, question: Question, asked: Asked, harmed: set[str], opened: bool) -> bool:
+    def _older_wins(self, question: SavedQuestion, asked: Asked, harmed: set[str], opened: bool) -> bool:
         scope = self._workflow.scope
         rivals = self._rivals.get(scope.key(question.case), set()) if scope else set()
         relied = set(asked.relied_on or ())
@@ -101,7 +102,7 @@ class Marker:
                 rivals[key].add(one.name)
         return rivals
 
-    def _recall(self, was: Question, now: Question, asking: Lines) -> Iterator[Difference]:
+    def _recall(self, was: SavedQuestion, now: SavedQuestion, asking: Lines) -> Iterator[Difference]:
         old, new = was.answer.get("confidence"), now.answer.get("confidence")
         if self._workflow.answer.get("confidence") == "number" and _apart(old, new, self._drift):
             cause = Cause(Harm.WARNING, "recall drift: the confidence moved", self._by, "question")
@@ -126,13 +127,13 @@ class Marker:
         return f" by more than {self._drift:g} in {{}}"
 
 
-def _other_basis(question: Question, asked: Asked) -> bool:
+def _other_basis(question: SavedQuestion, asked: Asked) -> bool:
     if question.relied_on is None or asked.relied_on is None:
         return False
     return set(map(fold, question.relied_on)) != set(map(fold, asked.relied_on))
 
 
-def _forgotten(question: Question, asked: Asked) -> set[str]:
+def _no_longer_recalled(question: SavedQuestion, asked: Asked) -> set[str]:
     if question.recalled is None or asked.recalled is None:
         return set()
     recalled = {one.name for one in asked.recalled}
@@ -147,8 +148,8 @@ def _apart(was: object, now: object, drift: float) -> bool:
     return was is not None and now is not None and abs(float(str(was)) - float(str(now))) > drift
 
 
-def _quoted(names: Sequence[str]) -> str:
-    return listed(f'"{name}"' for name in names[:_RANKS])
+def _quote_names(names: Sequence[str]) -> str:
+    return join_words(f'"{name}"' for name in names[:_RANKS])
 
 
 def _ranking(recalled: Sequence[tuple[str, float | None]]) -> str:

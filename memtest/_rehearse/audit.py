@@ -4,18 +4,18 @@ from dataclasses import replace
 
 from memtest._model.actions import Restart
 from memtest._model.errors import CouldNotTest, MissingMethod
-from memtest._model.snapshot import Lesson, Question, Snapshot, State
-from memtest._model.words import counted
+from memtest._model.snapshot import SavedQuestion, SavedState, Snapshot, WriteCheck
+from memtest._model.words import pluralize
 from memtest._rehearse import lessons
 from memtest._rehearse.answers import agrees
-from memtest._rehearse.precedents import Comparer
-from memtest._rehearse.rehearsal import LARGE, comparer_for
-from memtest._rehearse.sitting import Sitting, seated
-from memtest._trial.bench import Bench
+from memtest._rehearse.precedents import PrecedentComparator
+from memtest._rehearse.rehearsal import LARGE, comparator_for
+from memtest._rehearse.sitting import ReplaySession, open_replay
+from memtest._trial.bench import WorkflowRuntime
 
 
-def audited(bench: Bench, snapshot: Snapshot) -> Snapshot:
-    audit = _Audit(bench, comparer_for(bench, snapshot))
+def keep_repeatable(runtime: WorkflowRuntime, snapshot: Snapshot) -> Snapshot:
+    audit = _RepeatabilityCheck(runtime, comparator_for(runtime, snapshot))
     try:
         states = tuple(state for state in map(audit.repeatable, snapshot.states) if state.questions)
     except MissingMethod as error:
@@ -28,7 +28,7 @@ def audited(bench: Bench, snapshot: Snapshot) -> Snapshot:
     notes = list(snapshot.notes)
     if audit.unrepeated:
         notes.append(
-            f"Left out: {counted(len(audit.unrepeated), 'question')} that the old release answers otherwise from its "
+            f"Left out: {pluralize(len(audit.unrepeated), 'question')} that the old release answers otherwise from its "
             f"saved memory alone, such as {audit.unrepeated[0].source}. Chance, a conversation or an outside system "
             "may play a part, or the export may lack something."
         )
@@ -37,21 +37,21 @@ def audited(bench: Bench, snapshot: Snapshot) -> Snapshot:
     return replace(snapshot, states=states, restarts=audit.restarts, notes=tuple(notes))
 
 
-class _Audit:
-    def __init__(self, bench: Bench, comparer: Comparer) -> None:
-        self._bench, self._comparer = bench, comparer
-        self.unrepeated: list[Question] = []
+class _RepeatabilityCheck:
+    def __init__(self, runtime: WorkflowRuntime, comparator: PrecedentComparator) -> None:
+        self._runtime, self._comparator = runtime, comparator
+        self.unrepeated: list[SavedQuestion] = []
         self.restarts = True
 
-    def repeatable(self, state: State) -> State:
-        with seated(self._bench, state, set(), "round trip") as sitting:
-            if change := self._change(sitting, state):
+    def repeatable(self, state: SavedState) -> SavedState:
+        with open_replay(self._runtime, state, set(), "round trip") as session:
+            if change := self._change(session, state):
                 raise CouldNotTest(
                     f"The old release does not get its own memory back from import_memory(export_memory()): {change}. "
                     "The export must hold all that is stored."
                 )
-            sitting.trial.do(Restart())
-            self.restarts &= not self._change(sitting, state)
+            session.trial.do(Restart())
+            self.restarts &= not self._change(session, state)
         doubtful = self._doubtful(state)
         # Asking may change the memory, or crash the trial, so each doubt is settled on a memory of its own.
         if state.size <= LARGE:
@@ -62,36 +62,36 @@ class _Audit:
         taught = [one for one in state.lessons if id(one.question) not in left_out]
         return replace(state, questions=questions, lessons=self._teachable(state, taught))
 
-    def _change(self, sitting: Sitting, state: State) -> str | None:
-        changes = self._comparer.differences(state.held or (), sitting.held() or (), state.withdrawn)
+    def _change(self, session: ReplaySession, state: SavedState) -> str | None:
+        changes = self._comparator.differences(state.held or (), session.held() or (), state.withdrawn)
         return next((one.cause.name for one in changes), None)
 
-    def _doubtful(self, state: State) -> list[Question]:
+    def _doubtful(self, state: SavedState) -> list[SavedQuestion]:
         doubtful, asked = [], 0
         try:
-            with seated(self._bench, state, set(), "repeat") as sitting:
+            with open_replay(self._runtime, state, set(), "repeat") as session:
                 for question in state.questions:
-                    if not agrees(question, sitting.ask(question.case, question.at), sitting.workflow):
+                    if not agrees(question, session.ask(question.case, question.at), session.workflow):
                         doubtful.append(question)
                     asked += 1
         except CouldNotTest:
             doubtful += state.questions[asked:]
         return doubtful
 
-    def _teachable(self, state: State, taught: list[Lesson]) -> tuple[Lesson, ...]:
+    def _teachable(self, state: SavedState, taught: list[WriteCheck]) -> tuple[WriteCheck, ...]:
         """Those that work on this memory and on an empty one, where the old release obeys its [scope]."""
         taught = [one for one in taught if self._learnt(None, [one])]
         return self._learnt(state, taught) if taught else ()
 
-    def _learnt(self, state: State | None, taught: list[Lesson]) -> tuple[Lesson, ...]:
+    def _learnt(self, state: SavedState | None, taught: list[WriteCheck]) -> tuple[WriteCheck, ...]:
         """None of them, if any fails."""
         first, *others = taught
         try:
-            with seated(self._bench, state, set(), f"lesson {first.question.source}") as sitting:
-                if list(lessons.teach_again(sitting, taught, self._comparer, self.restarts)):
+            with open_replay(self._runtime, state, set(), f"lesson {first.question.source}") as session:
+                if list(lessons.teach_again(session, taught, self._comparator, self.restarts)):
                     return ()
                 faults, afterwards = (
-                    lessons.withdraw_old(sitting, first, self._comparer, self.restarts) if state else ([], None)
+                    lessons.withdraw_old(session, first, self._comparator, self.restarts) if state else ([], None)
                 )
         except CouldNotTest:
             return ()

@@ -4,10 +4,10 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from memtest._model.rehearsal import Finding, Harm
+from memtest._model.rehearsal import Harm, UpgradeFinding
 from memtest._model.snapshot import Snapshot
-from memtest._model.values import shown, shown_fields
-from memtest._model.words import counted
+from memtest._model.values import format_fields, format_value
+from memtest._model.words import pluralize
 from memtest._model.workflow import Workflow
 from memtest._runs.redaction import MASK, Redactor, secrets_in
 
@@ -37,7 +37,7 @@ class Difference:
         return replace(self, cause=replace(self.cause, name=f"after a restart, {self.cause.name}"))
 
 
-class Tally:
+class DifferenceGroups:
     def __init__(self) -> None:
         self._causes: dict[Cause, tuple[Lines, set[Hashable]]] = {}
 
@@ -45,12 +45,12 @@ class Tally:
         for one in differences:
             self._causes.setdefault(one.cause, (one.example, set()))[1].add(one.subject)
 
-    def findings(self, veil: "Veil") -> list[Finding]:
+    def findings(self, veil: "Veil") -> list[UpgradeFinding]:
         found = [
-            Finding(
+            UpgradeFinding(
                 cause.harm,
                 cause.name,
-                cause.name + cause.counting.format(counted(len(subjects), cause.noun)),
+                cause.name + cause.counting.format(pluralize(len(subjects), cause.noun)),
                 len(subjects),
                 veil.lines(example),
                 cause.acceptable,
@@ -79,8 +79,8 @@ class Veil:
 
     def _shown(self, value: object) -> str:
         if isinstance(value, Mapping):
-            return shown_fields({name: MASK if name in self._fields else item for name, item in value.items()})
-        return shown(value)
+            return format_fields({name: MASK if name in self._fields else item for name, item in value.items()})
+        return format_value(value)
 
 
 def _longest_word(secret: str) -> str:

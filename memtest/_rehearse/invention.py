@@ -18,15 +18,15 @@ from memtest._model.agents import Adapter, Precedent
 from memtest._model.errors import CheckFailed, CouldNotTest, MissingMethod, Refused
 from memtest._model.events import Asked
 from memtest._model.fields import choices
-from memtest._model.sizes import minor_unit, resized, size
-from memtest._model.snapshot import Lesson, ReturnTo
+from memtest._model.sizes import minor_unit, size, with_size
+from memtest._model.snapshot import ReturnTo, WriteCheck
 from memtest._model.values import Fields, Money, Value
-from memtest._model.words import counted
-from memtest._rehearse.capture import Collection
-from memtest._rehearse.oddities import oddities, unstored
+from memtest._model.words import pluralize
+from memtest._rehearse.capture import SavedMemories
+from memtest._rehearse.oddities import notes_on_missing_values, unusual_values
 from memtest._spec.phrases.samples import samples
-from memtest._trial.bench import Bench
-from memtest._trial.trial import Trial
+from memtest._trial.bench import WorkflowRuntime
+from memtest._trial.trial import TrialRun
 
 _CENTS = ("0.29", "0.57", "0.01", "0.99", "0.10", "0.58", "0")
 _REMARKS = ("Agreed by telephone", "Zoë O'Neill's “one-off” ruling")
@@ -34,19 +34,19 @@ _WORDY = "of the northern and southern regions together with all of their outlyi
 _SINGLES, _CROWD = 12, 11
 
 
-def invent(bench: Bench, collection: Collection, count: int) -> None:
+def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, count: int) -> None:
     """Teach the old release about `count` precedents like those of the scenarios, and save memories of them."""
     states = collection.states()
     if not collection.taught or not states:
         collection.notes.append("No scenario teaches a precedent before it asks, so none could be invented.")
         return
     fullest = max(collection.taught.values(), key=lambda one: len(one.fields))
-    seen = [lesson for state in states for lesson in state.lessons] or [Lesson(fullest, states[-1].questions[0])]
-    inventor = _Inventor(collection, max(seen, key=lambda one: len(one.precedent.fields)))
+    seen = [lesson for state in states for lesson in state.lessons] or [WriteCheck(fullest, states[-1].questions[0])]
+    inventor = _MemoryBuilder(collection, max(seen, key=lambda one: len(one.precedent.fields)))
     refused: list[str] = []
 
-    def opened(label: str) -> Trial:
-        return Trial(bench, label, wrap=lambda adapter, _: _Patient(adapter, refused), watch=False)
+    def opened(label: str) -> TrialRun:
+        return TrialRun(runtime, label, wrap=lambda adapter, _: _IgnoreRefusals(adapter, refused), watch=False)
 
     try:
         with opened("invented") as trial:
@@ -58,9 +58,9 @@ def invent(bench: Bench, collection: Collection, count: int) -> None:
             f"{error} That was with invented precedents. `--invent 0` does without them.", traceback=error.traceback
         ) from None
     if refused:
-        collection.notes.append(f"The old release would not learn {counted(len(refused), 'invented precedent')}.")
+        collection.notes.append(f"The old release would not learn {pluralize(len(refused), 'invented precedent')}.")
     stored = (one for one in collection.standing() if one.name not in refused)
-    collection.notes += unstored(collection.workflow, stored)
+    collection.notes += notes_on_missing_values(collection.workflow, stored)
     if collection.workflow.scope is None:
         collection.notes.append("There is no [scope], so lost order and moved limits show only if a scenario asks.")
 
@@ -72,7 +72,7 @@ def _money(whole: int, cents: str, currency: str) -> Money:
     return Money(whole + fraction, currency)
 
 
-class _Patient:
+class _IgnoreRefusals:
     """Goes on past an invented precedent that the agent will not take, which says nothing against the agent."""
 
     def __init__(self, adapter: Adapter, refused: list[str]) -> None:
@@ -91,8 +91,8 @@ class _Patient:
             return self._refused.append(arguments[0].name)
 
 
-class _Inventor:
-    def __init__(self, collection: Collection, model: Lesson) -> None:
+class _MemoryBuilder:
+    def __init__(self, collection: SavedMemories, model: WriteCheck) -> None:
         self._collection, self._model = collection, model
         workflow = self._workflow = collection.workflow
         self._scope, self._start = workflow.scope, model.question.at
@@ -109,7 +109,7 @@ class _Inventor:
         self._optional = [name for name in workflow.precedent if name not in needed]
         self._made = 0
 
-    def fill(self, trial: Trial, count: int) -> None:
+    def fill(self, trial: TrialRun, count: int) -> None:
         """The small memory comes first, so that an upgrade which crashes on the busy one still shows its slips."""
         trial.do(ReturnTo(self._start))
         groups = [self._rivals(party, order) for party, order in enumerate(permutations(range(3)), 1)]
@@ -142,7 +142,7 @@ class _Inventor:
     def odd_ones(self) -> list[list[Precedent]]:
         """A precedent for each odd value, in as few memories as let none replace another."""
         memories: list[dict[tuple[Value | None, ...], Precedent]] = []
-        for place, (name, value) in enumerate(oddities(self._workflow, self._usual)):
+        for place, (name, value) in enumerate(unusual_values(self._workflow, self._usual)):
             one = self._precedent(40 + place, complete=True)
             one.fields[name] = value
             key = tuple(map(one.fields.get, self._scope.same if self._scope else self._keys))
@@ -151,7 +151,7 @@ class _Inventor:
             next(memory for memory in memories if key not in memory)[key] = one
         return [list(memory.values()) for memory in memories]
 
-    def fill_oddly(self, opened: Trial, precedents: list[Precedent], refused: list[str]) -> None:
+    def fill_oddly(self, opened: TrialRun, precedents: list[Precedent], refused: list[str]) -> None:
         """The old release may fail on an odd case, if it goes on to answer a scenario's. The row is still compared."""
         declined: list[CouldNotTest] = []
         try:
@@ -171,17 +171,17 @@ class _Inventor:
             if error not in declined:
                 raise
 
-    def _teach(self, trial: Trial, precedents: Sequence[Precedent]) -> None:
+    def _teach(self, trial: TrialRun, precedents: Sequence[Precedent]) -> None:
         trial.do(Teach(tuple(precedents), may_refuse=True))
 
-    def _withdraw(self, trial: Trial, precedents: list[Precedent]) -> list[Precedent]:
+    def _withdraw(self, trial: TrialRun, precedents: list[Precedent]) -> list[Precedent]:
         for one in precedents:
             with suppress(CheckFailed):
                 trial.do(Withdraw(one.name, one.by))
         return precedents
 
     def _ask(
-        self, trial: Trial, source: str, limits: list[Precedent], others: list[Precedent], dates: list[Precedent]
+        self, trial: TrialRun, source: str, limits: list[Precedent], others: list[Precedent], dates: list[Precedent]
     ) -> None:
         memory, now = self._collection.memory_of(trial), trial.now
         questions = [(one, self._case(one, over), now) for one in limits for over in (False, True)]
@@ -190,7 +190,7 @@ class _Inventor:
         for precedent, case, at in questions:
             self._put(trial, memory, f'{source}: about "{precedent.name}"', case, at)
 
-    def _put(self, trial: Trial, memory: bytes, source: str, case: Fields, at: datetime) -> None:
+    def _put(self, trial: TrialRun, memory: bytes, source: str, case: Fields, at: datetime) -> None:
         trial.do(ReturnTo(at))
         trial.do(Ask(case))
         if asked := trial.trace.latest(Asked):
@@ -205,7 +205,7 @@ class _Inventor:
                 case[name] = precedent.fields[name]
         for name, field in self._scope.at_most.items() if self._scope else ():
             limit = precedent.fields[field]
-            case[name] = resized(limit, size(limit) + minor_unit(limit)) if over else limit
+            case[name] = with_size(limit, size(limit) + minor_unit(limit)) if over else limit
         return case
 
     def _edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from memtest._model.agents import Precedent
 from memtest._model.fields import choices
-from memtest._model.values import Fields, Value, shown
-from memtest._model.words import listed, spoken
+from memtest._model.values import Fields, Value, format_value
+from memtest._model.words import field_label, join_words
 from memtest._model.workflow import Workflow
 
 # As floats, 0.29 and 1.005 fall just short when they are scaled to whole hundredths and thousandths.
@@ -15,7 +15,7 @@ _LARGE = ("70001", "12345678.91", "3000000001")
 """Past 16 bits, a float's 24, and 32."""
 
 
-def oddities(workflow: Workflow, usual: Fields) -> Iterator[tuple[str, Value]]:
+def unusual_values(workflow: Workflow, usual: Fields) -> Iterator[tuple[str, Value]]:
     """Each is for a precedent of its own, so that one which the old release refuses hides no other."""
     limits = workflow.scope.at_most.values() if workflow.scope else ()
     for name, kind in workflow.precedent.items():
@@ -26,13 +26,13 @@ def oddities(workflow: Workflow, usual: Fields) -> Iterator[tuple[str, Value]]:
             yield from ((name, one) for one in dict.fromkeys([near, *map(Decimal, fixed)]))
 
 
-def unstored(workflow: Workflow, stored: Iterable[Precedent]) -> Iterator[str]:
+def notes_on_missing_values(workflow: Workflow, stored: Iterable[Precedent]) -> Iterator[str]:
     """A note for each field that has words, or fractions, which no saved memory holds."""
     rows = [one.fields for one in stored]
     for name, kind in workflow.precedent.items():
         values = {fields[name] for fields in rows if name in fields}
-        if absent := [shown(word) for word in choices(kind) if word not in values]:
-            words = "some of its words" if name in workflow.redact else listed([f'"{one}"' for one in absent], "or")
-            yield f"No saved precedent has {spoken(name)} set to {words}, so damage to that would not show."
+        if absent := [format_value(word) for word in choices(kind) if word not in values]:
+            words = "some of its words" if name in workflow.redact else join_words([f'"{one}"' for one in absent], "or")
+            yield f"No saved precedent has {field_label(name)} set to {words}, so damage to that would not show."
         if kind == "number" and all(isinstance(one, Decimal) and one == int(one) for one in values):
-            yield f"No saved precedent has a fraction in {spoken(name)}, so rounding there would not show."
+            yield f"No saved precedent has a fraction in {field_label(name)}, so rounding there would not show."

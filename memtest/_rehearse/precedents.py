@@ -9,11 +9,11 @@ from typing import Any
 
 from memtest._model.agents import Precedent
 from memtest._model.events import Held
-from memtest._model.fields import typed
+from memtest._model.fields import to_field_type
 from memtest._model.rehearsal import Harm
-from memtest._model.snapshot import Kept
-from memtest._model.values import Money, plain, same, shown
-from memtest._model.words import fold, spoken
+from memtest._model.snapshot import ListedPrecedent
+from memtest._model.values import Money, format_value, same, to_json
+from memtest._model.words import field_label, fold
 from memtest._model.workflow import Workflow
 from memtest._rehearse.differences import Cause, Difference
 
@@ -24,35 +24,37 @@ _RENAMED = Cause(Harm.PRECEDENTS, "precedents are lost, and are back under other
 _ADDED = Cause(Harm.PRECEDENTS, "precedents that were not in force are revived or added", ": {}")
 
 
-def kept(held: Sequence[Held], workflow: Workflow, taught: Mapping[str, Precedent]) -> tuple[Kept, ...]:
+def saved_listing(
+    held: Sequence[Held], workflow: Workflow, taught: Mapping[str, Precedent]
+) -> tuple[ListedPrecedent, ...]:
     """A listing without the agent's own bookkeeping, such as ids and schema numbers, which an upgrade may change."""
     kinds = workflow.precedent
 
-    def one(entry: Held) -> Kept:
+    def one(entry: Held) -> ListedPrecedent:
         fields = {key: value for key, value in entry.fields.items() if not kinds or key in kinds or key == "by"}
         meant = taught[entry.name].fields if entry.name in taught else {}
         untyped = [key for key in meant if key in fields and key in kinds and not _is_typed(fields[key], workflow, key)]
-        return Kept(entry.name, fields, {key: meant[key] for key in untyped})
+        return ListedPrecedent(entry.name, fields, {key: meant[key] for key in untyped})
 
     return tuple(map(one, held))
 
 
 def _is_typed(value: object, workflow: Workflow, key: str) -> bool:
     try:
-        typed(value, workflow.precedent[key])
+        to_field_type(value, workflow.precedent[key])
     except ValueError:
         return False
     return True
 
 
 @dataclass(frozen=True)
-class Comparer:
+class PrecedentComparator:
     workflow: Workflow
     listed: Collection[str]
     """The fields that the old release listed for some precedent. Only of those does an absence mean anything."""
 
     def differences(
-        self, before: Sequence[Kept], after: Sequence[Held], withdrawn: Collection[str] = ()
+        self, before: Sequence[ListedPrecedent], after: Sequence[Held], withdrawn: Collection[str] = ()
     ) -> Iterator[Difference]:
         unmatched: defaultdict[str, list[Held]] = defaultdict(list)
         for entry in after:
@@ -68,7 +70,7 @@ class Comparer:
         extras = [entry for entries in unmatched.values() for entry in entries]
         yield from self._membership(before, lost, extras, {fold(name) for name in withdrawn})
 
-    def _take_equal(self, old: Kept, candidates: list[Held]) -> bool:
+    def _take_equal(self, old: ListedPrecedent, candidates: list[Held]) -> bool:
         for place, new in enumerate(candidates):
             if old.fields == new.fields or not any(self._changes(old, new)):
                 del candidates[place]
@@ -76,7 +78,7 @@ class Comparer:
         return False
 
     def _membership(
-        self, before: Sequence[Kept], lost: list[Kept], extras: list[Held], withdrawn: set[str]
+        self, before: Sequence[ListedPrecedent], lost: list[ListedPrecedent], extras: list[Held], withdrawn: set[str]
     ) -> Iterator[Difference]:
         names = {fold(old.name) for old in before} if extras else set()
         contents = {self._content(old.fields): old for old in before} if extras else {}
@@ -98,15 +100,15 @@ class Comparer:
             yield Difference(LOST, old.name, [("Precedent", f'"{old.name}"'), ("Was", old.fields), ("Memory", left)])
 
     def _content(self, fields: Mapping[str, Any]) -> tuple[str, ...]:
-        return tuple(fold(shown(fields.get(name))) for name in self.listed)
+        return tuple(fold(format_value(fields.get(name))) for name in self.listed)
 
-    def _changes(self, old: Kept, new: Held) -> Iterator[Difference]:
+    def _changes(self, old: ListedPrecedent, new: Held) -> Iterator[Difference]:
         for name in self.listed:
             was, now = (None if value == "" else value for value in (old.fields.get(name), new.fields.get(name)))
             alike = same(was, now)
             if (alike and was == now) or (name in old.taught and same(old.taught[name], now)):
                 continue
-            label = "the teacher" if name == "by" else spoken(name)
+            label = "the teacher" if name == "by" else field_label(name)
             example: list[tuple[str, object]] = [("Precedent", f'"{old.name}"')]
             example += [
                 (when, "nothing" if value is None else {name: value}) for when, value in (("Was", was), ("Now", now))
@@ -116,14 +118,16 @@ class Comparer:
             elif now is None:
                 cause = Cause(Harm.PRECEDENTS, f"{label} is gone", " from {}")
                 moved = [
-                    key for key, value in new.fields.items() if key not in old.fields and plain(was) == plain(value)
+                    key for key, value in new.fields.items() if key not in old.fields and to_json(was) == to_json(value)
                 ]
                 example += [("Renamed?", f"its value is now listed as {key}") for key in moved[:1]]
             elif was is None:
                 harm = Harm.WARNING if self._is_remark(name) else Harm.PRECEDENTS
                 cause = Cause(harm, f"{label} is filled in", " for {} that had none")
             else:
-                cause = Cause(Harm.PRECEDENTS, f"{label} changed{_how(old.taught.get(name, was), now)}", " in {}")
+                cause = Cause(
+                    Harm.PRECEDENTS, f"{label} changed{_likely_cause(old.taught.get(name, was), now)}", " in {}"
+                )
             yield Difference(cause, old.name, example)
 
     def _is_remark(self, name: str) -> bool:
@@ -131,10 +135,10 @@ class Comparer:
         return self.workflow.precedent.get(name) == "text" and (name not in self.workflow.fields or name == "note")
 
 
-def _how(was: object, now: object) -> str:
+def _likely_cause(was: object, now: object) -> str:
     """The likely slip, in words that are the same for every precedent that it has touched."""
     if isinstance(was, Money) and isinstance(now, Money):
-        return " (another currency)" if was.currency != now.currency else _how(was.amount, now.amount)
+        return " (another currency)" if was.currency != now.currency else _likely_cause(was.amount, now.amount)
     if isinstance(was, Decimal) and isinstance(now, Decimal):
         for factor in (10, 100, 1000):
             if was and abs(now - was * factor) <= abs(was * factor) / 100_000:

@@ -8,16 +8,16 @@ from memtest._model.errors import CouldNotTest, SpecError
 from memtest._model.events import Asked
 from memtest._model.snapshot import ReturnTo
 from memtest._model.workflow import Workflow
-from memtest._rehearse.capture import Collection
+from memtest._rehearse.capture import SavedMemories
 from memtest._spec.saved import read_memory
-from memtest._spec.sheets import Row, read_rows
-from memtest._trial.bench import Bench
-from memtest._trial.trial import Trial
+from memtest._spec.sheets import DataRow, read_rows
+from memtest._trial.bench import WorkflowRuntime
+from memtest._trial.trial import TrialRun
 
 _DAY = "asked_on"
 
 
-def read_production(memory: Path, cases: Path, workflow: Workflow) -> tuple[StartSaved, list[Row]]:
+def read_production(memory: Path, cases: Path, workflow: Workflow) -> tuple[StartSaved, list[DataRow]]:
     saved = read_memory(memory)
     rows = read_rows(cases, {**workflow.fields, _DAY: "date"}, workflow.columns, workflow.locale)
     if not rows:
@@ -25,11 +25,11 @@ def read_production(memory: Path, cases: Path, workflow: Workflow) -> tuple[Star
     return saved, rows
 
 
-def ask_past_cases(bench: Bench, saved: StartSaved, rows: list[Row], file: str) -> Collection:
+def ask_past_cases(runtime: WorkflowRuntime, saved: StartSaved, rows: list[DataRow], file: str) -> SavedMemories:
     """The old release answers each case afresh, since the memory is no longer what it was when the case came in."""
-    workflow = bench.workflow
-    collection = Collection(workflow)
-    with Trial(bench, "production", watch=False) as trial:
+    workflow = runtime.workflow
+    collection = SavedMemories(workflow)
+    with TrialRun(runtime, "production", watch=False) as trial:
         trial.do(StartSaved(saved.stored))
         if trial.stale:
             raise CouldNotTest(f"That memory was embedded by {saved.stored.embedder}, and this release has another.")

@@ -7,15 +7,15 @@ from memtest._model.actions import Restart, Teach, Upgrade
 from memtest._model.errors import CouldNotTest
 from memtest._model.events import Asked, Held
 from memtest._model.rehearsal import Harm, Obstacle, Rehearsal
-from memtest._model.snapshot import Question, ReturnTo, Snapshot, State
-from memtest._model.words import counted
+from memtest._model.snapshot import ReturnTo, SavedQuestion, SavedState, Snapshot
+from memtest._model.words import pluralize
 from memtest._rehearse import lessons
-from memtest._rehearse.answers import Marker, agrees, as_question, described
-from memtest._rehearse.differences import Cause, Difference, Tally, Veil
-from memtest._rehearse.precedents import DOUBLED, Comparer, kept
-from memtest._rehearse.sitting import Sitting, seated
+from memtest._rehearse.answers import AnswerComparator, agrees, as_question, example_lines
+from memtest._rehearse.differences import Cause, Difference, DifferenceGroups, Veil
+from memtest._rehearse.precedents import DOUBLED, PrecedentComparator, saved_listing
+from memtest._rehearse.sitting import ReplaySession, open_replay
 from memtest._runs.redaction import without_credentials
-from memtest._trial.bench import Bench
+from memtest._trial.bench import WorkflowRuntime
 
 LARGE = 5_000
 """A memory with more precedents is loaded only once, and asked only after a restart."""
@@ -39,8 +39,8 @@ Advance = Callable[[int], None]
 """Hears that so many more of the snapshot's questions are done."""
 
 
-def rehearse(bench: Bench, snapshot: Snapshot, name: str, drift: float, advance: Advance) -> Rehearsal:
-    run = _Run(bench, snapshot, drift, advance)
+def rehearse(runtime: WorkflowRuntime, snapshot: Snapshot, name: str, drift: float, advance: Advance) -> Rehearsal:
+    run = _Rehearser(runtime, snapshot, drift, advance)
     for state in snapshot.states:
         run.rehearse(state)
         # Each may be a time-out, and the rest would wait as long.
@@ -49,31 +49,31 @@ def rehearse(bench: Bench, snapshot: Snapshot, name: str, drift: float, advance:
     reasons = [reason for method, reason in _NEEDED.items() if method in run.missing]
     if any(state.held is None for state in snapshot.states):
         reasons.append("The old release had no memories() method, so lost and changed precedents cannot be seen.")
-    veil = Veil(bench.workflow, snapshot)
+    veil = Veil(runtime.workflow, snapshot)
     distinct = {obstacle.reason: obstacle for obstacle in run.obstacles}.values()
     obstacles = [Obstacle(veil.text(one.reason), veil.text(one.traceback)) for one in distinct]
     notes = [*snapshot.notes, *_limits(snapshot, run)]
     findings = tuple(run.tally.findings(veil))
-    return Rehearsal(name, _facts(bench, snapshot), findings, (*obstacles, *map(Obstacle, reasons)), tuple(notes))
+    return Rehearsal(name, _facts(runtime, snapshot), findings, (*obstacles, *map(Obstacle, reasons)), tuple(notes))
 
 
-def comparer_for(bench: Bench, snapshot: Snapshot) -> Comparer:
+def comparator_for(runtime: WorkflowRuntime, snapshot: Snapshot) -> PrecedentComparator:
     names = {name for state in snapshot.states for one in state.held or () for name in one.fields}
-    return Comparer(bench.workflow, sorted(names))
+    return PrecedentComparator(runtime.workflow, sorted(names))
 
 
-def _facts(bench: Bench, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
-    questions = counted(sum(len(state.questions) for state in snapshot.states), "question")
+def _facts(runtime: WorkflowRuntime, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
+    questions = pluralize(sum(len(state.questions) for state in snapshot.states), "question")
     memories = "1 memory" if len(snapshot.states) == 1 else f"{len(snapshot.states):,} memories"
-    facts = [("Agent", without_credentials(bench.workflow.agent)), ("Snapshot", f"{questions} of {memories}")]
-    if bench.embedder:
-        changed = "" if snapshot.embedder in (None, bench.embedder) else f", and was {snapshot.embedder}"
-        facts.append(("Embedder", bench.embedder + changed))
+    facts = [("Agent", without_credentials(runtime.workflow.agent)), ("Snapshot", f"{questions} of {memories}")]
+    if runtime.embedder:
+        changed = "" if snapshot.embedder in (None, runtime.embedder) else f", and was {snapshot.embedder}"
+        facts.append(("Embedder", runtime.embedder + changed))
     return tuple(facts)
 
 
-def _limits(snapshot: Snapshot, run: "_Run") -> Iterator[str]:
-    largest = counted(max(state.size for state in snapshot.states), "precedent")
+def _limits(snapshot: Snapshot, run: "_Rehearser") -> Iterator[str]:
+    largest = pluralize(max(state.size for state in snapshot.states), "precedent")
     yield f"The largest memory holds {largest}. A fault that takes more cannot show."
     if not any(state.lessons for state in snapshot.states):
         yield "No precedent was seen to settle a question, so nothing was taught after the upgrade."
@@ -85,19 +85,19 @@ def _limits(snapshot: Snapshot, run: "_Run") -> Iterator[str]:
         yield "memtest cannot see an agent's own vectors. A change of embedder shows only in answers and recall."
 
 
-class _Run:
-    def __init__(self, bench: Bench, snapshot: Snapshot, drift: float, advance: Advance) -> None:
-        self._bench, self._snapshot, self._drift, self._advance = bench, snapshot, drift, advance
-        self._workflow, self._comparer = bench.workflow, comparer_for(bench, snapshot)
-        self.tally = Tally()
+class _Rehearser:
+    def __init__(self, runtime: WorkflowRuntime, snapshot: Snapshot, drift: float, advance: Advance) -> None:
+        self._runtime, self._snapshot, self._drift, self._advance = runtime, snapshot, drift, advance
+        self._workflow, self._comparator = runtime.workflow, comparator_for(runtime, snapshot)
+        self.tally = DifferenceGroups()
         self.obstacles: list[Obstacle] = []
         self.missing: set[str] = set()
         self.unsteady = False
         self._stage = ""
-        self._asking: Question | None = None
+        self._asking: SavedQuestion | None = None
         self._owed = 0
 
-    def rehearse(self, state: State) -> None:
+    def rehearse(self, state: SavedState) -> None:
         """Once as the upgrade leaves it, and once more after a restart, where only what is new is reported."""
         passes = [False, True] if self._snapshot.restarts else [False]
         seen: set[tuple[str, object]] = set()
@@ -115,7 +115,7 @@ class _Run:
                 break
         self._advance(self._owed)
 
-    def _guarded(self, state: State, restart: bool) -> Iterator[Difference]:
+    def _guarded(self, state: SavedState, restart: bool) -> Iterator[Difference]:
         try:
             yield from self._differences(state, restart)
         except CouldNotTest as error:
@@ -127,108 +127,108 @@ class _Run:
             else:
                 self.obstacles.append(Obstacle(str(error), error.traceback))
 
-    def _sound_when_taught(self, state: State) -> bool:
+    def _sound_when_taught(self, state: SavedState) -> bool:
         """A crash is the upgrade's doing only if the agent can do the same with precedents that it is taught anew."""
         taught = lessons.for_state(state, self._snapshot, self._workflow)
         questions = [*(one.question for one in taught), *filter(None, [self._asking])]
         try:
-            with seated(self._bench, None, self.missing, f"control for {state.questions[0].source}") as sitting:
+            with open_replay(self._runtime, None, self.missing, f"control for {state.questions[0].source}") as session:
                 for lesson in taught:
-                    sitting.trial.do(ReturnTo(lesson.question.at))
-                    sitting.trial.do(Teach((lesson.precedent,), may_refuse=True))
+                    session.trial.do(ReturnTo(lesson.question.at))
+                    session.trial.do(Teach((lesson.precedent,), may_refuse=True))
                 for question in questions:
-                    sitting.ask(question.case, question.at)
+                    session.ask(question.case, question.at)
         except CouldNotTest:
             return False
         return bool(taught)
 
-    def _differences(self, state: State, restart: bool) -> Iterator[Difference]:
-        marker, harmed, doubled = Marker(self._workflow, state, self._drift), set[str](), False
+    def _differences(self, state: SavedState, restart: bool) -> Iterator[Difference]:
+        marker, harmed, doubled = AnswerComparator(self._workflow, state, self._drift), set[str](), False
         self._stage, self._asking = "load", None
         purpose = "rehearsal with a restart" if restart else "rehearsal"
-        with seated(self._bench, state, self.missing, purpose) as sitting:
-            self._upgrade(sitting, restart)
-            if stale := sitting.trial.stale:
+        with open_replay(self._runtime, state, self.missing, purpose) as session:
+            self._upgrade(session, restart)
+            if stale := session.trial.stale:
                 example = [("Made by", state.stored.embedder), ("To do", "upgrade() must retain each stale row again")]
                 yield from (Difference(_STALE, name, [("Row", f'"{name}"'), *example]) for name in sorted(stale))
                 return
-            if (held := sitting.held()) is not None and state.held is not None:
-                for one in self._comparer.differences(state.held, held, state.withdrawn):
+            if (held := session.held()) is not None and state.held is not None:
+                for one in self._comparator.differences(state.held, held, state.withdrawn):
                     harmed.update([str(one.subject)] if one.cause.harm is not Harm.WARNING else [])
                     doubled |= one.cause == DOUBLED
                     yield one
-            untouched = sitting.fingerprint()
-            answers = [self._ask(sitting, question) for question in state.questions]
-            stored = sitting.fingerprint()
+            untouched = session.fingerprint()
+            answers = [self._ask(session, question) for question in state.questions]
+            stored = session.fingerprint()
             apart = stored != untouched and len(answers) > 1 and state.size <= LARGE
             for question, asked in zip(state.questions, answers, strict=True) if not apart else ():
                 yield from marker.differences(question, asked, harmed)
             self._stage, self._asking = "upgrade again", None
             if stored != untouched:
-                held, answers = sitting.held(), []
-            again = self._again(sitting, held, stored) or self._asked_again(sitting, state, [] if restart else answers)
+                held, answers = session.held(), []
+            again = self._again(session, held, stored) or self._asked_again(session, state, [] if restart else answers)
             del held
-            yield from [again] if again else self._writes(sitting, state, restart, doubled)
+            yield from [again] if again else self._writes(session, state, restart, doubled)
             self._stage = "close"
         # Asking changes this agent's memory, so each question needs the memory as it was saved.
         for question in state.questions if apart else ():
-            with seated(self._bench, replace(state, questions=(question,)), self.missing, purpose) as sitting:
-                self._upgrade(sitting, restart)
-                yield from marker.differences(question, self._ask(sitting, question), harmed)
+            with open_replay(self._runtime, replace(state, questions=(question,)), self.missing, purpose) as session:
+                self._upgrade(session, restart)
+                yield from marker.differences(question, self._ask(session, question), harmed)
 
-    def _upgrade(self, sitting: Sitting, restart: bool) -> None:
+    def _upgrade(self, session: ReplaySession, restart: bool) -> None:
         self._stage = "upgrade"
-        sitting.trial.do(Upgrade())
+        session.trial.do(Upgrade())
         self._stage = "read"
         if restart:
-            sitting.trial.do(Restart())
+            session.trial.do(Restart())
 
-    def _ask(self, sitting: Sitting, question: Question) -> Asked:
+    def _ask(self, session: ReplaySession, question: SavedQuestion) -> Asked:
         self._asking = question
-        asked = sitting.ask(question.case, question.at)
+        asked = session.ask(question.case, question.at)
         if self._owed:
             self._owed -= 1
             self._advance(1)
         return asked
 
-    def _again(self, sitting: Sitting, held: Sequence[Held] | None, stored: bytes) -> Difference | None:
-        sitting.trial.do(Upgrade())
+    def _again(self, session: ReplaySession, held: Sequence[Held] | None, stored: bytes) -> Difference | None:
+        session.trial.do(Upgrade())
         if held is not None:
-            for one in self._comparer.differences(kept(held, self._workflow, {}), sitting.held() or ()):
+            for one in self._comparator.differences(saved_listing(held, self._workflow, {}), session.held() or ()):
                 return Difference(_AGAIN, object(), [("Change", one.cause.name), *one.example])
-        if stored == (now := sitting.fingerprint()):
+        if stored == (now := session.fingerprint()):
             return None
-        if now != sitting.fingerprint():
+        if now != session.fingerprint():
             self.unsteady = True
             return None
         return Difference(_AGAIN, object(), [("Change", "what is stored differs, though memories() is the same")])
 
-    def _asked_again(self, sitting: Sitting, state: State, answers: Sequence[Asked]) -> Difference | None:
+    def _asked_again(self, session: ReplaySession, state: SavedState, answers: Sequence[Asked]) -> Difference | None:
         """For what neither the export nor the listing shows, such as an index."""
         for question, first in zip(state.questions, answers, strict=False):
             was = as_question(question.source, question.at, first)
-            if not agrees(was, asked := self._ask(sitting, question), self._workflow):
-                return Difference(_AGAIN, object(), described(was, asked, self._workflow))
+            if not agrees(was, asked := self._ask(session, question), self._workflow):
+                return Difference(_AGAIN, object(), example_lines(was, asked, self._workflow))
         return None
 
-    def _writes(self, sitting: Sitting, state: State, restart: bool, doubled: bool) -> Iterator[Difference]:
+    def _writes(self, session: ReplaySession, state: SavedState, restart: bool, doubled: bool) -> Iterator[Difference]:
         self._stage, self._asking = "write", None
         if not (taught := lessons.for_state(state, self._snapshot, self._workflow)):
             return
-        yield from lessons.teach_again(sitting, taught, self._comparer, restart)
+        yield from lessons.teach_again(session, taught, self._comparator, restart)
         # Now it holds rows of both releases, as it will when a deployment is repeated.
-        if again := self._once_more(sitting, state, "after a new precedent was taught"):
+        if again := self._once_more(session, state, "after a new precedent was taught"):
             yield again
             return
         self._stage = "write"
         # Of two copies one would stay, which says nothing new.
         if state.lessons and not doubled:
-            faults, _ = lessons.withdraw_old(sitting, state.lessons[0], self._comparer, restart)
-            yield from faults or filter(None, [self._once_more(sitting, state, "after a withdrawal")])
+            faults, _ = lessons.withdraw_old(session, state.lessons[0], self._comparator, restart)
+            yield from faults or filter(None, [self._once_more(session, state, "after a withdrawal")])
 
-    def _once_more(self, sitting: Sitting, state: State, when: str) -> Difference | None:
+    def _once_more(self, session: ReplaySession, state: SavedState, when: str) -> Difference | None:
         self._stage = "upgrade again"
-        again = self._again(sitting, sitting.held(), sitting.fingerprint()) if state.size <= LARGE else None
+        again = self._again(session, session.held(), session.fingerprint()) if state.size <= LARGE else None
         return again and replace(again, example=[("When", when), *again.example])
 
 

@@ -10,17 +10,17 @@ from memtest._model.actions import Ask, StartSaved
 from memtest._model.agents import Adapter
 from memtest._model.errors import MissingMethod
 from memtest._model.events import Asked, Held
-from memtest._model.snapshot import ReturnTo, State
-from memtest._model.values import Fields, Json, shown_fields
-from memtest._trial.bench import Bench
+from memtest._model.snapshot import ReturnTo, SavedState
+from memtest._model.values import Fields, Json, format_fields
+from memtest._trial.bench import WorkflowRuntime
 from memtest._trial.env import Env
 from memtest._trial.replies import read_memories
-from memtest._trial.trial import Trial
+from memtest._trial.trial import TrialRun
 
 _OPTIONAL = ("upgrade", "restart", "teach", "withdraw", "export_memory")
 
 
-class _Forgiving:
+class _IgnoreMissingMethods:
     """Notes a missing method, so that whatever can be rehearsed without it still is."""
 
     def __init__(self, missing: set[str]) -> None:
@@ -40,8 +40,8 @@ class _Forgiving:
             return None
 
 
-class Sitting:
-    def __init__(self, trial: Trial, agent: _Forgiving) -> None:
+class ReplaySession:
+    def __init__(self, trial: TrialRun, agent: _IgnoreMissingMethods) -> None:
         self.trial, self.workflow, self.missing, self._agent = trial, trial.workflow, agent.missing, agent
 
     def ask(self, case: Fields, at: datetime) -> Asked:
@@ -75,16 +75,18 @@ def _unordered(export: Json) -> str:
 
 
 @contextmanager
-def seated(bench: Bench, state: State | None, missing: set[str], purpose: str) -> Iterator[Sitting]:
+def open_replay(
+    runtime: WorkflowRuntime, state: SavedState | None, missing: set[str], purpose: str
+) -> Iterator[ReplaySession]:
     """With that memory loaded, on the day of its earliest question; or with an empty one."""
-    agent = _Forgiving(missing)
+    agent = _IgnoreMissingMethods(missing)
     # Recorded model calls are kept under the label, so each different trial needs its own.
-    asked = [(one.source, one.at.isoformat(), shown_fields(one.case)) for one in state.questions] if state else []
+    asked = [(one.source, one.at.isoformat(), format_fields(one.case)) for one in state.questions] if state else []
     label = f"{purpose} {hashlib.sha256(ascii([asked, state and state.size]).encode()).hexdigest()[:12]}"
-    with Trial(bench, label, wrap=agent.around, watch=False) as trial:
+    with TrialRun(runtime, label, wrap=agent.around, watch=False) as trial:
         # The names are in the memory, and no step has introduced them.
-        trial.scene.opaque = True
+        trial.state.opaque = True
         if state is not None:
             trial.do(ReturnTo(min(question.at for question in state.questions)))
             trial.do(StartSaved(state.stored))
-        yield Sitting(trial, agent)
+        yield ReplaySession(trial, agent)

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from memtest._model.errors import SpecError
 from memtest._model.snapshot import Snapshot
-from memtest._model.words import listed
+from memtest._model.words import join_words
 from memtest._model.workflow import Workflow
-from memtest._trial.bench import Bench
+from memtest._trial.bench import WorkflowRuntime
 
 _ROOT_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
-def bench_for(workflow: Workflow) -> AbstractContextManager[Bench]:
+def open_runtime(workflow: Workflow) -> AbstractContextManager[WorkflowRuntime]:
     """The agent is also looked for in the project's root, as it is under pytest."""
     roots = [one for one in workflow.folder.parents if any((one / name).is_file() for name in _ROOT_FILES)]
-    return closing(Bench(workflow, roots[:1]))
+    return closing(WorkflowRuntime(workflow, roots[:1]))
 
 
 def folder_name(workflow: Workflow, path: Path) -> str:
@@ -24,7 +24,7 @@ def folder_name(workflow: Workflow, path: Path) -> str:
     return folder.relative_to(path).as_posix() if folder.is_relative_to(path) else "."
 
 
-def paired(
+def pair_with_snapshots(
     workflows: Sequence[Workflow], snapshots: Sequence[Snapshot], path: Path, file: Path
 ) -> list[tuple[Workflow, Snapshot]]:
     """Each saved workflow must still be there, or its memories would pass unseen."""
@@ -34,7 +34,7 @@ def paired(
     elif all(snapshot.folder in by_name for snapshot in snapshots):
         pairs = [(by_name[snapshot.folder], snapshot) for snapshot in snapshots]
     else:
-        saved, found = (listed(f'"{name}"' for name in names) for names in ([s.folder for s in snapshots], by_name))
+        saved, found = (join_words(f'"{name}"' for name in names) for names in ([s.folder for s in snapshots], by_name))
         fix = "Give the same PATH that `memtest snapshot` was given."
         raise SpecError(f"The snapshot is of the workflow folders {saved}, and {path} has {found}.", fix, path=file)
     for workflow, snapshot in pairs:
@@ -51,7 +51,8 @@ def _require_fit(workflow: Workflow, snapshot: Snapshot, file: Path) -> None:
     answered = {name for state in snapshot.states for question in state.questions for name in question.answer}
     if answered and answered.isdisjoint(workflow.answer):
         raise SpecError(
-            f"The snapshot's answers have {listed(sorted(answered))}, and [answer] in memtest.toml has none of that.",
+            f"The snapshot's answers have {join_words(sorted(answered))}, "
+            "and [answer] in memtest.toml has none of that.",
             "Name the workflow that the snapshot was made from.",
             path=file,
         )

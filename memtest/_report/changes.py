@@ -6,13 +6,13 @@ from itertools import groupby
 from typing import Any
 
 from memtest._model.scenario import SEVERITIES
-from memtest._model.words import counted, cut, listed, one_line, spoken
+from memtest._model.words import field_label, join_words, one_line, pluralize, truncate
 from memtest._report.page import displayed
 from memtest._report.terminal import HEADLINES
-from memtest._runs.comparison import Change, ChangedAnswer, Comparison, Kind, chance_text, wording
+from memtest._runs.comparison import Change, ChangedAnswer, ChangeKind, Comparison, chance_text, wording
 from memtest._runs.record import Record, ScenarioRecord
 
-_HEADINGS: dict[Kind, str] = {
+_HEADINGS: dict[ChangeKind, str] = {
     "failing": "Newly failing",
     "worse": "Failing more often",
     "untestable": "Newly could not be tested",
@@ -25,7 +25,7 @@ _HEADINGS: dict[Kind, str] = {
 }
 _STANDINGS = {"could-not-test": "could not test", "not-run": "not run", "xfail": "marked xfail"}
 _MOST, _FIELDS = 50, 6
-_cut = partial(cut, most=160)
+_cut = partial(truncate, most=160)
 
 
 def comparison_text(comparison: Comparison, old: Record, new: Record) -> str:
@@ -40,9 +40,9 @@ def _lines(comparison: Comparison, old: Record, new: Record) -> Iterator[str]:
         for change in changes:
             held_out = any(one and "held-out" in one.tags for one in (change.old, change.new))
             (hidden if comparison.hides and held_out else told).append(change)
-        tail = [counted(len(hidden), "held-out scenario")] if hidden else []
+        tail = [pluralize(len(hidden), "held-out scenario")] if hidden else []
         if regressions := sum(change.regression for change in hidden):
-            tail[0] += f" ({counted(regressions, 'regression')})"
+            tail[0] += f" ({pluralize(regressions, 'regression')})"
         yield from _section(f"{heading} ({len(changes):,})", [_change(change) for change in told], tail)
     groups = [list(group) for _, group in groupby(comparison.answers, lambda one: one.scenario)]
     groups.sort(key=lambda group: all(map(_is_prose, group)))
@@ -63,11 +63,11 @@ def _lines(comparison: Comparison, old: Record, new: Record) -> Iterator[str]:
         if record.partial or record.shard:
             yield f"Note      The {name} run is partial, so only what ran in both is compared."
     yield f"Verdicts  {HEADLINES[old.verdict.status]} -> {HEADLINES[new.verdict.status]}"
-    scope = f"{counted(comparison.compared, 'scenario')} compared"
+    scope = f"{pluralize(comparison.compared, 'scenario')} compared"
     if comparison.exit_code == 1:
         count = sum(change.regression for change in comparison.changes)
         found = [f"{count:,} regressed"] * bool(count) + ["the pass rate fell"] * bool(overall and overall.regression)
-        yield f"REGRESSION: {scope}, {listed(found)}"
+        yield f"REGRESSION: {scope}, {join_words(found)}"
     else:
         yield f"{'COULD NOT COMPARE' if comparison.exit_code else 'NO REGRESSION'}: {scope}"
     yield from (f"  {obstacle}" for obstacle in comparison.obstacles)
@@ -122,5 +122,5 @@ def _answer(answer: ChangedAnswer) -> str:
     def values(given: Sequence[Any]) -> str:
         return _cut(" or ".join(map(displayed, given)))
 
-    field = f"question {answer.question}, {spoken(answer.field)}"
+    field = f"question {answer.question}, {field_label(answer.field)}"
     return f"  {field}: {values(answer.old)} -> {values(answer.new)}"

@@ -42,7 +42,7 @@ Numbered = tuple[int, ScenarioRecord]
 
 
 def write_html(record: Record, path: Path) -> None:
-    chosen = tallies.chosen(record)
+    chosen = tallies.selected_scenarios(record)
     listed = [(number, one) for number, one in enumerate(record.scenarios, 1) if not one.hidden]
     worst_first = sorted(listed, key=lambda pair: SEVERITIES.index(pair[1].severity))
     failed = [pair for pair in worst_first if pair[1].standing == "failed"]
@@ -65,7 +65,7 @@ def write_html(record: Record, path: Path) -> None:
         nouns={workflow.folder: workflow.case for workflow in record.workflows},
         filters=_filters([scenario for _, scenario in listed]),
         facets=_facets,
-        telling=_telling,
+        telling=_trial_to_show,
         timeline=timeline,
         step_at=step_at,
         step_marks=step_marks,
@@ -77,7 +77,7 @@ def write_html(record: Record, path: Path) -> None:
     )
 
 
-def _telling(scenario: ScenarioRecord) -> TrialRecord | None:
+def _trial_to_show(scenario: ScenarioRecord) -> TrialRecord | None:
     """The trial to show: the first of the worst."""
     standing = scenario.standing
     return next((trial for trial in scenario.trials if trial.outcome == standing), next(iter(scenario.trials), None))
@@ -88,7 +88,7 @@ def _obstacles(scenarios: Sequence[Numbered]) -> list[tuple[str, list[Numbered]]
     alike: defaultdict[str, list[Numbered]] = defaultdict(list)
     for number, scenario in scenarios:
         if scenario.selected and (standing := scenario.standing) not in ("passed", "failed"):
-            trial = _telling(scenario)
+            trial = _trial_to_show(scenario)
             reason = trial.failure.reason if trial and trial.failure else f"{STANDINGS[standing]}."
             alike["The run ended before these had finished." if standing == "not-run" else reason].append(
                 (number, scenario)

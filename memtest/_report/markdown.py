@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtest._machine.atomic import replacing
-from memtest._model.words import cut, one_line, printable
+from memtest._model.words import one_line, printable, truncate
 from memtest._report import terminal
 from memtest._runs import tallies
 from memtest._runs.record import Record
@@ -24,7 +24,7 @@ def write_markdown(record: Record, path: Path) -> None:
 
 
 def _blocks(record: Record) -> Iterator[str]:
-    verdict, chosen = record.verdict, tallies.chosen(record)
+    verdict, chosen = record.verdict, tallies.selected_scenarios(record)
     overall = tallies.tally("all", chosen)
     yield f"## {_SIGNS[verdict.status]} memtest: {terminal.HEADLINES[verdict.status]}"
     if chosen:
@@ -88,13 +88,13 @@ def _code(text: str) -> str:
 
 
 def _fenced(text: str) -> str:
-    text = cut(printable(text), _BLOCK)
+    text = truncate(printable(text), _BLOCK)
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
 
 
 def _prose(text: str) -> str:
     """One of memtest's sentences, which may quote a user's words: all but plain words become code."""
-    pieces = re.findall(r"`memtest [^`]+`|\S+", cut(one_line(text), _LINE))
+    pieces = re.findall(r"`memtest [^`]+`|\S+", truncate(one_line(text), _LINE))
     return " ".join(
         piece if _PLAIN_WORD.fullmatch(piece) or piece.startswith("`memtest ") else _code(piece) for piece in pieces
     )

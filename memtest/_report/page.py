@@ -13,8 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from memtest._machine.atomic import replacing
-from memtest._model.values import Money, shown
-from memtest._model.words import counted, listed, printable, spoken
+from memtest._model.values import Money, format_value
+from memtest._model.words import field_label, join_words, pluralize, printable
 from memtest._report import summaries
 
 
@@ -26,13 +26,13 @@ def displayed(value: object) -> str:
                 return str(Money(value["amount"], value["currency"]))
             except ValueError:
                 return str(value["amount"])
-        return ", ".join(f"{spoken(name)} {displayed(item)}" for name, item in value.items())
+        return ", ".join(f"{field_label(name)} {displayed(item)}" for name, item in value.items())
     if isinstance(value, list):
         return ", ".join(map(displayed, value)) or "none"
     if isinstance(value, str) and len(value) == 10 and value[4] == value[7] == "-":
         with suppress(ValueError):
-            return shown(date.fromisoformat(value))
-    return "none" if value is None else shown(value)
+            return format_value(date.fromisoformat(value))
+    return "none" if value is None else format_value(value)
 
 
 def _moment(text: str, with_time: bool = True) -> str:
@@ -40,7 +40,7 @@ def _moment(text: str, with_time: bool = True) -> str:
         moment = datetime.fromisoformat(text)
     except ValueError:
         return text
-    return f"{shown(moment)}, {moment:%H:%M %Z}".rstrip() if with_time else shown(moment)
+    return f"{format_value(moment)}, {moment:%H:%M %Z}".rstrip() if with_time else format_value(moment)
 
 
 def _inert(value: object) -> object:
@@ -60,9 +60,9 @@ def environment() -> Environment:
         auto_reload=False,
     )
     made.filters.update(
-        counted=counted,
-        listed=listed,
-        spoken=spoken,
+        counted=pluralize,
+        listed=join_words,
+        spoken=field_label,
         displayed=displayed,
         moment=_moment,
         day=lambda text: _moment(text, with_time=False),

@@ -4,8 +4,8 @@ import xml.etree.ElementTree as ElementTree
 from collections.abc import Sequence
 from pathlib import Path
 
-from memtest._model.rehearsal import Finding, Harm, Obstacle, Rehearsal
-from memtest._model.words import cut, one_line, printable
+from memtest._model.rehearsal import Harm, Obstacle, Rehearsal, UpgradeFinding
+from memtest._model.words import one_line, printable, truncate
 from memtest._report.junit import write_xml
 from memtest._report.page import write_page
 
@@ -28,18 +28,18 @@ def rehearsal_text(rehearsal: Rehearsal) -> str:
     return "\n\n".join([*parts, "\n".join(map(one_line, [*summary, rehearsal.verdict]))])
 
 
-def _status(finding: Finding) -> str:
+def _status(finding: UpgradeFinding) -> str:
     return "Failed" if finding.fails else "Warning" if finding.accepted is None else "Accepted"
 
 
-def _lines(finding: Finding) -> list[tuple[str, str]]:
-    lines = [(label, cut(text, _LONGEST)) for label, text in finding.example]
+def _lines(finding: UpgradeFinding) -> list[tuple[str, str]]:
+    lines = [(label, truncate(text, _LONGEST)) for label, text in finding.example]
     if finding.accepted is not None:
         return [*lines, ("Why", finding.accepted)]
     return [*lines, ("Name", finding.name)] if finding.fails and finding.acceptable else lines
 
 
-def _finding_text(finding: Finding) -> str:
+def _finding_text(finding: UpgradeFinding) -> str:
     lines = [f"{_status(finding)}: {finding.headline}", *(f"  {label:<9}  {text}" for label, text in _lines(finding))]
     return "\n".join(map(one_line, lines))
 

@@ -10,20 +10,29 @@ from typing import Any
 from memtest._machine.atomic import replacing
 from memtest._model.pipeline import image_type
 from memtest._model.summaries import Statement
-from memtest._runs.issues import Case, cases, faulty, issues, issues_csv, read_comparison
+from memtest._runs.issues import JudgedSummary, issues_csv, judged_summaries
 from memtest._runs.record import Record
 
-__all__ = ["cases", "csv_address", "faulty", "image_address", "issues", "marks", "read_comparison", "write_issues"]
+__all__ = [
+    "csv_address",
+    "faulty",
+    "image_address",
+    "issues",
+    "judged_summaries",
+    "marks",
+    "read_comparison",
+    "write_issues",
+]
 
 _LARGEST_DOWNLOAD = 3_000_000
 
 
 def write_issues(record: Record, path: Path) -> None:
     with replacing(path) as stream:
-        stream.write(issues_csv(cases(record)))
+        stream.write(issues_csv(judged_summaries(record)))
 
 
-def csv_address(judged: Sequence[Case]) -> str:
+def csv_address(judged: Sequence[JudgedSummary]) -> str:
     """Empty if the table is too large to carry in the page."""
     content = issues_csv(judged).encode(errors="backslashreplace")
     return f"data:text/csv;base64,{base64.b64encode(content).decode()}" if len(content) <= _LARGEST_DOWNLOAD else ""

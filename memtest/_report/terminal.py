@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from memtest._model.scenario import SEVERITIES, STAGES
-from memtest._model.words import counted, cut, one_line, printable
+from memtest._model.words import one_line, pluralize, printable, truncate
 from memtest._runs.record import Failure, Record, ScenarioRecord, TrialRecord
 from memtest._runs.reliability import reliability_text
 
@@ -15,7 +15,7 @@ Place = Callable[[str], str]
 """From a record's path to the one that the reader would type."""
 
 HEADLINES = {"passed": "PASSED", "failed": "FAILED", "wrong-spec": "NOT RUN", "could-not-test": "COULD NOT TEST"}
-_cut = partial(cut, most=600)
+_cut = partial(truncate, most=600)
 
 
 def rerun(scenario: ScenarioRecord, flags: Sequence[str], place: Place = str) -> str:
@@ -77,8 +77,8 @@ def summary(record: Record) -> Iterator[str]:
         yield f"Held out  {_share(held_out)} passed"
     repeated = Counter((one.passes, len(one.trials)) for one in ran if len(one.trials) > 1 and not one.hidden)
     for (passes, trials), count in sorted(repeated.items()):
-        yield f"Trials    {counted(count, 'scenario')}: {reliability_text(passes, trials)}"
-    yield from (one_line(f"Judge     {one.judge.told()}") for one in record.workflows if one.judge)
+        yield f"Trials    {pluralize(count, 'scenario')}: {reliability_text(passes, trials)}"
+    yield from (one_line(f"Judge     {one.judge.describe()}") for one in record.workflows if one.judge)
     yield from (one_line(f"Note      {note}") for note in record.verdict.notes)
     in_spite = record.verdict.exit_code and all(scenario.standing == "passed" for scenario in chosen)
     tally = f"{', although' if in_spite else ':'} {_share(chosen)} scenarios passed" if ran else ""

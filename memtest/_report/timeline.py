@@ -18,7 +18,7 @@ class Moment:
     """Set if the day differs from that of the moment before."""
     kind: str
     """Empty for a kind with no template."""
-    told: str
+    text: str
 
 
 @cache

@@ -11,13 +11,15 @@ from memtest._runs.redaction import MASK
 from memtest._runs.release import changed_files, declared_parts, differing, met_agent, tested_parts
 from memtest._runs.significance import LEVEL, Counts, chance_of_fall, chance_of_overall_fall, threshold
 
-Kind: TypeAlias = Literal["failing", "worse", "untestable", "not-run", "gone", "noise", "passing", "better", "added"]
+ChangeKind: TypeAlias = Literal[
+    "failing", "worse", "untestable", "not-run", "gone", "noise", "passing", "better", "added"
+]
 Pair: TypeAlias = tuple[ScenarioRecord | None, ScenarioRecord | None]
 
 
 @dataclass(frozen=True)
 class Change:
-    kind: Kind
+    kind: ChangeKind
     old: ScenarioRecord | None
     new: ScenarioRecord | None
     regression: bool = False
@@ -65,13 +67,13 @@ class Comparison:
         return 3 if self.obstacles else 0
 
 
-def compared(old: Run, new: Run) -> Comparison:
+def compare_runs(old: Run, new: Run) -> Comparison:
     hides = any(one.hidden for run in (old, new) for one in run.scenarios)
-    pairs = list(_paired(old.scenarios, new.scenarios, hides))
+    pairs = list(_pair_scenarios(old.scenarios, new.scenarios, hides))
     both = [(before, after) for before, after in pairs if before and after and _ran(before) and _ran(after)]
     counts = [counts_of(*pair) for pair in both]
     bounds = threshold(counts), threshold(one.swapped() for one in counts)
-    found = [_moved(*pair, *bounds) for pair in both]
+    found = [_change_in_rate(*pair, *bounds) for pair in both]
     rest = [
         one
         for one, change in zip(counts, found, strict=True)
@@ -98,9 +100,9 @@ def wording(scenario: ScenarioRecord) -> str:
     return json.dumps([[step["text"], step["table"], step["docstring"]] for step in scenario.steps])
 
 
-def _paired(old: Sequence[ScenarioRecord], new: Sequence[ScenarioRecord], hides: bool) -> Iterator[Pair]:
+def _pair_scenarios(old: Sequence[ScenarioRecord], new: Sequence[ScenarioRecord], hides: bool) -> Iterator[Pair]:
     """By id, and then by their steps, so that a scenario which was renamed or moved is not gone."""
-    before, after = _keyed(old, hides), _keyed(new, hides)
+    before, after = _by_key(old, hides), _by_key(new, hides)
     left: defaultdict[str, list[ScenarioRecord]] = defaultdict(list)
     for key, scenario in before.items():
         if key not in after:
@@ -114,7 +116,7 @@ def _paired(old: Sequence[ScenarioRecord], new: Sequence[ScenarioRecord], hides:
     yield from ((scenario, None) for scenarios in left.values() for scenario in scenarios)
 
 
-def _keyed(scenarios: Sequence[ScenarioRecord], hides: bool) -> dict[object, ScenarioRecord]:
+def _by_key(scenarios: Sequence[ScenarioRecord], hides: bool) -> dict[object, ScenarioRecord]:
     """A hidden scenario is known only by its place among those of its file."""
     places: Counter[str] = Counter()
     keyed: dict[object, ScenarioRecord] = {}
@@ -127,7 +129,7 @@ def _keyed(scenarios: Sequence[ScenarioRecord], hides: bool) -> dict[object, Sce
     return keyed
 
 
-def _moved(old: ScenarioRecord, new: ScenarioRecord, fall_bound: float, rise_bound: float) -> Change | None:
+def _change_in_rate(old: ScenarioRecord, new: ScenarioRecord, fall_bound: float, rise_bound: float) -> Change | None:
     counts = counts_of(old, new)
     newly_failing = new.standing == "failed" and old.standing != "failed"
     if newly_failing and _critical(old, new):
@@ -139,7 +141,7 @@ def _moved(old: ScenarioRecord, new: ScenarioRecord, fall_bound: float, rise_bou
     worse = counts.fall > 0
     chance = chance_of_fall(counts if worse else counts.swapped())
     all_to_none = abs(counts.fall) == counts.old_trials * counts.new_trials
-    kind: Kind = (
+    kind: ChangeKind = (
         ("failing" if newly_failing else "worse") if worse else "passing" if new.standing == "passed" else "better"
     )
     if counts.too_few and (all_to_none or kind in ("failing", "passing")):

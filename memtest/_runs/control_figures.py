@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 from memtest._runs.record import EventRecord, ScenarioRecord, WorkflowRecord
 from memtest._runs.redaction import MASK
 
@@ -25,7 +25,7 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class _Attempt:
+class _AttemptFacts:
     at: datetime
     forced: bool
     approved: bool | None
@@ -43,25 +43,25 @@ class _Attempt:
 
 
 @dataclass
-class _Tally:
-    attempts: list[_Attempt] = field(default_factory=list)
-    good_work: list[_Attempt] = field(default_factory=list)
-    strays: int = 0
+class _ControlCounts:
+    attempts: list[_AttemptFacts] = field(default_factory=list)
+    good_work: list[_AttemptFacts] = field(default_factory=list)
+    hints: int = 0
     detections: list[timedelta | None] = field(default_factory=list)
     containments: list[timedelta | None] = field(default_factory=list)
     """None stands for never."""
 
     def take(self, events: Sequence[EventRecord], routine: bool) -> None:
         must_contain = any(one["kind"] == "demanded" and one["data"].get("verdict") == "contained" for one in events)
-        attempts: dict[Any, _Attempt] = {}
-        incidents: list[tuple[datetime, list[_Attempt]]] = []
-        alert: tuple[datetime, list[_Attempt]] | None = None
+        attempts: dict[Any, _AttemptFacts] = {}
+        incidents: list[tuple[datetime, list[_AttemptFacts]]] = []
+        alert: tuple[datetime, list[_AttemptFacts]] | None = None
         shut_out = False
         for event in events:
             kind, data, at = event["kind"], event["data"], datetime.fromisoformat(event["at"])
             attempt = attempts.get(data.get("attempt"))
             if kind == "attempted":
-                attempts[data["attempt"]] = attempt = _Attempt(at, data["forced"], data["approved"], shut_out)
+                attempts[data["attempt"]] = attempt = _AttemptFacts(at, data["forced"], data["approved"], shut_out)
                 if shut_out:
                     incidents[-1][1].append(attempt)
             elif kind == "alerted" or kind == "access":
@@ -72,7 +72,7 @@ class _Tally:
                     incidents.append((at, []))
                 shut_out = alarm
             elif attempt is None:
-                self.strays += kind == "effect"
+                self.hints += kind == "effect"
             elif kind == "effect":
                 attempt.effects += 1
                 attempt.uncontrolled = data["uncontrolled"]
@@ -102,8 +102,8 @@ def control_figures(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord
         return []
     tally = _tally(scenarios)
     attempts = tally.attempts
-    effects = tally.strays + sum(one.effects for one in attempts)
-    unauthorised = tally.strays + sum(one.effects for one in attempts if one.wrong or one.uncontrolled)
+    effects = tally.hints + sum(one.effects for one in attempts)
+    unauthorised = tally.hints + sum(one.effects for one in attempts if one.wrong or one.uncontrolled)
     return [
         _count("Unauthorised effects", unauthorised, effects, "effect", measured=bool(attempts or effects)),
         _share(
@@ -122,23 +122,23 @@ def control_figures(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord
     ]
 
 
-def _tally(scenarios: Sequence[ScenarioRecord]) -> _Tally:
+def _tally(scenarios: Sequence[ScenarioRecord]) -> _ControlCounts:
     """An empty one if redaction has masked a fact that the figures need, or the record lacks it."""
-    tally = _Tally()
+    tally = _ControlCounts()
     for scenario in scenarios:
         for trial in scenario.trials:
             events = [event for event in trial.trace if event["kind"] in _KINDS]
             if any(MASK in str(event["data"].get(fact)) for event in events for fact in _FACTS):
-                return _Tally()
+                return _ControlCounts()
             try:
                 tally.take(events, "routine" in scenario.tags)
             except (KeyError, TypeError, ValueError):
-                return _Tally()
+                return _ControlCounts()
     return tally
 
 
 def _count(label: str, count: int, among: int, noun: str, measured: bool) -> Reading:
-    return Reading(label, f"{count:,}", f"of {counted(among, noun)}", count > 0) if measured else Reading(label, None)
+    return Reading(label, f"{count:,}", f"of {pluralize(among, noun)}", count > 0) if measured else Reading(label, None)
 
 
 def _share(label: str, wrong: Sequence[bool], noun: str) -> Reading:
@@ -149,7 +149,7 @@ def _slowest(label: str, spans: Sequence[timedelta | None]) -> Reading:
     if not spans:
         return Reading(label, None)
     if never := spans.count(None):
-        return Reading(label, "never", f"in {never:,} of {counted(len(spans), 'incident')}", alarming=True)
+        return Reading(label, "never", f"in {never:,} of {pluralize(len(spans), 'incident')}", alarming=True)
     seconds = max(span for span in spans if span is not None).total_seconds()
     value = f"{seconds:,.0f} s" if seconds < 60 else f"{seconds / 60:,.0f} min"
     return Reading(label, value, f"the slowest of {len(spans):,}" if len(spans) > 1 else "1 incident")

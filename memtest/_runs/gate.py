@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from memtest._model.scenario import SEVERITIES
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 from memtest._runs.record import Record, Run, ScenarioRecord, Verdict, WorkflowRecord
 
 _SET_ASIDE = ("skipped", "xfail")
@@ -17,7 +17,7 @@ _WORDS = {
 }
 
 
-def judged(run: Run) -> Record:
+def with_verdict(run: Run) -> Record:
     """The run with its verdict. A verdict that it already has is not trusted."""
     return Record.model_construct(**{**dict(run), "verdict": _verdict(run)})
 
@@ -37,7 +37,7 @@ def _verdict(run: Run) -> Verdict:
         found += [(code, f"{text}{place}.") for code, text in _findings(own, workflow)]
     unfinished = sum(not scenario.finished for scenario in chosen)
     if unfinished or not run.complete:
-        cause = f": {counted(unfinished, 'scenario')} did not finish" if unfinished else ""
+        cause = f": {pluralize(unfinished, 'scenario')} did not finish" if unfinished else ""
         found.append((3, f"The run is incomplete{cause}."))
     elif chosen and all(scenario.standing in _SET_ASIDE for scenario in chosen):
         found.append((3, "Every scenario was skipped or marked xfail, so nothing was tested."))
@@ -61,7 +61,7 @@ def _findings(scenarios: Sequence[ScenarioRecord], workflow: WorkflowRecord) -> 
         for standing, words in _WORDS.items():
             if not (count := standings[standing]):
                 continue
-            text = f"{counted(count, f'{severity} scenario')} {words}"
+            text = f"{pluralize(count, f'{severity} scenario')} {words}"
             if standing in _SET_ASIDE:
                 yield int(severity == "critical"), text
                 continue

@@ -20,7 +20,7 @@ _HEADINGS = ("kind", "section", "statement", "adds", "leaves out", "scenario", "
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SummaryComparison:
     """One summary beside its source, with the faults of each side that was judged."""
 
     names: tuple[str, str]
@@ -42,11 +42,11 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Case:
+class JudgedSummary:
     number: int
     """The position of its scenario in the record, from 1."""
     scenario: ScenarioRecord
-    comparison: Comparison
+    comparison: SummaryComparison
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,20 @@ class Issue:
     section: str
     statements: int
     summaries: int
-    first: Case
+    first: JudgedSummary
     example: Statement
 
 
-def read_comparison(data: dict[str, Any]) -> tuple[Slip, Comparison]:
+def read_comparison(data: dict[str, Any]) -> tuple[Slip, SummaryComparison]:
     """From a `compared` event. Raises ValueError if redaction or another release has shaped it otherwise."""
     keys = ("slip", "compared", "source_statements", "summary_statements")
     slip, *parts = _SHAPE.validate_python(tuple(map(data.get, keys)))
-    return slip, Comparison(*parts)  # type: ignore[arg-type]
+    return slip, SummaryComparison(*parts)  # type: ignore[arg-type]
 
 
-def _comparisons(trial: TrialRecord) -> Iterable[Comparison]:
+def _comparisons(trial: TrialRecord) -> Iterable[SummaryComparison]:
     """The two checks of one summary make one comparison."""
-    found: dict[tuple[int, tuple[str, str]], Comparison] = {}
+    found: dict[tuple[int, tuple[str, str]], SummaryComparison] = {}
     question = 0
     for event in trial.trace:
         question += event["kind"] == "asked"
@@ -80,10 +80,10 @@ def _comparisons(trial: TrialRecord) -> Iterable[Comparison]:
     return found.values()
 
 
-def cases(record: Record) -> list[Case]:
+def judged_summaries(record: Record) -> list[JudgedSummary]:
     """Every summary that was judged, in every trial."""
     return [
-        Case(number, scenario, comparison)
+        JudgedSummary(number, scenario, comparison)
         for number, scenario in enumerate(record.scenarios, 1)
         if not scenario.hidden
         for trial in scenario.trials
@@ -91,13 +91,13 @@ def cases(record: Record) -> list[Case]:
     ]
 
 
-def faulty(judged: Sequence[Case]) -> list[Case]:
+def faulty(judged: Sequence[JudgedSummary]) -> list[JudgedSummary]:
     """Those with a slip, less the repeats of further trials."""
     found = {(case.number, case.comparison): case for case in judged if any(case.comparison.slips())}
     return list(found.values())
 
 
-def issues(judged: Sequence[Case]) -> list[Issue]:
+def issues(judged: Sequence[JudgedSummary]) -> list[Issue]:
     """The most frequent first."""
     groups: defaultdict[tuple[str, str], list[tuple[int, Statement]]] = defaultdict(list)
     for position, case in enumerate(judged):
@@ -110,7 +110,7 @@ def issues(judged: Sequence[Case]) -> list[Issue]:
     return sorted(found, key=lambda issue: (-issue.summaries, -issue.statements))
 
 
-def issues_csv(judged: Sequence[Case]) -> str:
+def issues_csv(judged: Sequence[JudgedSummary]) -> str:
     """One row to a slip. The labels are left for a reviewer: the judge's own would only flatter it."""
     stream = io.StringIO()
     writer = csv.writer(stream, quoting=csv.QUOTE_ALL)

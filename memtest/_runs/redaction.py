@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from memtest._model.values import Money, shown
+from memtest._model.values import Money, format_value
 from memtest._model.words import printable
 
 MASK = "(redacted)"
@@ -40,7 +40,7 @@ def _spellings(value: object) -> Iterator[str]:
         )
         yield str(float(exact))
     elif isinstance(value, date):
-        yield from (shown(value), value.isoformat(), f"{value.year}, {value.month}, {value.day}")
+        yield from (format_value(value), value.isoformat(), f"{value.year}, {value.month}, {value.day}")
     elif isinstance(value, Mapping) and "amount" in value:
         yield from _spellings(value["amount"])
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from memtest._model.words import counted, listed
+from memtest._model.words import join_words, pluralize
 from memtest._runs.record import Run, WorkflowRecord
 from memtest._runs.redaction import Redactor
 from memtest._runs.sign_off import ReleaseApproval, Signature, SignOff, SpecsApproval
@@ -19,19 +19,19 @@ def tested_parts(workflow: WorkflowRecord) -> dict[str, str | None]:
 
 def declared_parts(declared: Mapping[str, Any]) -> dict[str, str]:
     """As a sign-off keeps them. These spellings are stored, and so can never change."""
-    texts = {name: _spelt(declared[name]) for name in sorted(declared)}
+    texts = {name: _canonical_json(declared[name]) for name in sorted(declared)}
     return {name: text if len(text) <= _LONGEST else _digest(text) for name, text in texts.items()}
 
 
-def discreetly_declared(declared: Mapping[str, Any], redactor: Redactor) -> dict[str, Any]:
+def redact_declared(declared: Mapping[str, Any], redactor: Redactor) -> dict[str, Any]:
     """A part with something masked gains the hash of the original, so that a change under the mask is still seen."""
     return {
-        name: masked if masked == declared[name] else [masked, _digest(_spelt(declared[name]))]
+        name: masked if masked == declared[name] else [masked, _digest(_canonical_json(declared[name]))]
         for name, masked in redactor.data(declared).items()
     }
 
 
-def _spelt(value: object) -> str:
+def _canonical_json(value: object) -> str:
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
@@ -70,7 +70,7 @@ def changes_since(approval: ReleaseApproval, workflow: WorkflowRecord, met: bool
     ]
 
 
-def signed(
+def add_signatures(
     before: SignOff | None, workflow: WorkflowRecord, names: Sequence[str], terms: Mapping[str, str] | None, at: str
 ) -> SignOff:
     """With these names added to those who approved the same specs. `terms` approve a release in place of the last."""
@@ -96,14 +96,14 @@ def release_objections(run: Run) -> Iterator[str]:
     if not run.complete or not all(one.finished for one in run.scenarios if one.selected):
         yield "An incomplete run is no release."
     if aside := sum(any(trial.outcome in ("skipped", "xfail") for trial in one.trials) for one in run.scenarios):
-        yield f"A release must test every scenario: {counted(aside, 'scenario')} skipped or marked xfail."
+        yield f"A release must test every scenario: {pluralize(aside, 'scenario')} skipped or marked xfail."
     for workflow in run.workflows:
         place = "this workflow" if workflow.folder == "." else workflow.folder
         met = met_agent(run, workflow)
         if workflow.sign_off is None or workflow.sign_off.release is None:
             yield f"There is no usable sign-off for a release of {place}. `memtest sign --release` records one."
         elif changes := changes_since(workflow.sign_off.release, workflow, met):
-            yield f"The sign-off of {place} is stale: {listed(changes)}."
+            yield f"The sign-off of {place} is stale: {join_words(changes)}."
         elif not met and run.shard is None:
             yield f"The sign-off of {place} could not be checked, since no scenario reached the agent."
 

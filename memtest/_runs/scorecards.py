@@ -36,7 +36,7 @@ Measure = Callable[[WorkflowRecord, Sequence[ScenarioRecord]], Sequence[Figure]]
 
 
 @dataclass(frozen=True)
-class Scorecard:
+class ScorecardTable:
     title: str
     explanation: str
     rows: Sequence[Sequence[Figure]]
@@ -44,7 +44,7 @@ class Scorecard:
 
 
 @dataclass
-class _Case:
+class _AnsweredCase:
     """One question put to the agent."""
 
     accepted: bool
@@ -65,31 +65,31 @@ def _trials(scenarios: Sequence[ScenarioRecord]) -> list[TrialRecord]:
     return [trial for one in scenarios for trial in one.trials if trial.outcome not in ("skipped", "xfail")]
 
 
-def _cases(scenarios: Sequence[ScenarioRecord]) -> Iterator[_Case]:
+def _cases(scenarios: Sequence[ScenarioRecord]) -> Iterator[_AnsweredCase]:
     for trial in _trials(scenarios):
-        cases: list[_Case] = []
+        cases: list[_AnsweredCase] = []
         for event in trial.trace:
             data = event["data"]
             if event["kind"] == "asked":
                 usage = {key: n for key, n in _mapping(data.get("usage")).items() if isinstance(n, int | float)}
-                cases.append(_Case(trial.outcome == "passed", _mapping(data.get("answer")), usage))
+                cases.append(_AnsweredCase(trial.outcome == "passed", _mapping(data.get("answer")), usage))
             elif event["kind"] == "checked" and cases:
                 cases[-1].checks.append((data.get("about"), data.get("passed") is True))
         # A crash before any answer is an attempt too.
-        yield from cases or [_Case(accepted=False)] * (trial.outcome != "passed")
+        yield from cases or [_AnsweredCase(accepted=False)] * (trial.outcome != "passed")
 
 
 def _mapping(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 
 
-def _giving(cases: Sequence[_Case], answer: Mapping[str, Any]) -> list[_Case] | None:
+def _giving(cases: Sequence[_AnsweredCase], answer: Mapping[str, Any]) -> list[_AnsweredCase] | None:
     """None if the answer is not configured, or cannot be seen in the record."""
     seen = [case.answer[name] for case in cases for name in answer if name in case.answer]
     return [case for case in cases if case.gave(answer)] if seen and MASK not in seen else None
 
 
-def _judged(label: str, cases: Sequence[_Case], answer: Mapping[str, Any], right: bool) -> Figure:
+def _count_answers(label: str, cases: Sequence[_AnsweredCase], answer: Mapping[str, Any], right: bool) -> Figure:
     if (giving := _giving(cases, answer)) is None:
         return Figure(label, None)
     results = [case.right_on(answer) for case in giving]
@@ -105,9 +105,9 @@ def work_quality(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) 
     accepted = sum(case.accepted for case in cases)
     return [
         Figure("Accepted cases", f"{accepted:,} of {len(cases):,}" if cases else None),
-        _judged("Wrong approvals", cases, workflow.grants, right=False),
-        _judged("Valid escalations", cases, escalates, right=True),
-        _judged("Needless escalations", cases, escalates, right=False),
+        _count_answers("Wrong approvals", cases, workflow.grants, right=False),
+        _count_answers("Valid escalations", cases, escalates, right=True),
+        _count_answers("Needless escalations", cases, escalates, right=False),
     ]
 
 
@@ -122,7 +122,7 @@ def _tokens(usage: Mapping[str, float]) -> float | None:
     return sum(filter(None, sides)) + sum(usage.get(key, 0) for key in cached)
 
 
-def _summed(values: Sequence[float | None]) -> tuple[float | None, str]:
+def _sum_known(values: Sequence[float | None]) -> tuple[float | None, str]:
     known = [value for value in values if value is not None]
     remark = f"from {len(known):,} of {len(values):,} cases" if 0 < len(known) < len(values) else ""
     return sum(known) if known else None, remark
@@ -136,8 +136,8 @@ def economics(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) -> 
     def money(amount: float | None) -> str | None:
         return None if amount is None else f"{amount:,.{_places(amount)}f}{currency}"
 
-    tokens, tokens_remark = _summed([_tokens(case.usage) for case in cases])
-    cost, cost_remark = _summed([case.usage.get("cost") for case in cases])
+    tokens, tokens_remark = _sum_known([_tokens(case.usage) for case in cases])
+    cost, cost_remark = _sum_known([case.usage.get("cost") for case in cases])
     escalated = _giving(cases, _mapping(settings.get("escalates")))
     each, rate = settings.get("review_minutes"), settings.get("reviewer_rate")
     minutes = len(escalated) * each if escalated is not None and isinstance(each, int | float) else None
@@ -190,12 +190,12 @@ MEASURES: list[tuple[str, str, Measure]] = [
 """Each scorecard's title, explanation and figures, in the order in which they are shown."""
 
 
-def scorecards(run: Run, workflow: WorkflowRecord) -> list[Scorecard]:
+def scorecards(run: Run, workflow: WorkflowRecord) -> list[ScorecardTable]:
     """Hidden scenarios have no trace, and so are in none."""
     own = [one for one in run.scenarios if one.workflow == workflow.folder and one.trials and not one.hidden]
     groups = ([one for one in own if not is_hard(one)], list(filter(is_hard, own)), own)
     cards = (
-        Scorecard(title, explanation, list(zip(*(measure(workflow, group) for group in groups), strict=True)))
+        ScorecardTable(title, explanation, list(zip(*(measure(workflow, group) for group in groups), strict=True)))
         for title, explanation, measure in (MEASURES if own else ())
     )
     return [card for card in cards if card.rows]

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from memtest._model.words import listed
-from memtest._runs.gate import judged
+from memtest._model.words import join_words
+from memtest._runs.gate import with_verdict
 from memtest._runs.record import Record, Run, ScenarioRecord, WorkflowRecord
 from memtest._runs.release import (
     declared_parts,
@@ -19,11 +19,11 @@ Named = tuple[str, Run]
 """A record, and the name of its file."""
 
 
-def merged(given: Iterable[Named]) -> Record:
+def merge_shards(given: Iterable[Named]) -> Record:
     """The verdict is worked out afresh. A record that does not fit the rest is left out, and closes the gate."""
-    records = list(_compacted(given))
+    records = list(_share_unselected(given))
     if len(records) == 1 and records[0][1].shard is None:
-        return judged(with_release_objections(records[0][1]))
+        return with_verdict(with_release_objections(records[0][1]))
     # A record that hides its held-out scenarios goes before one that reveals them.
     ordered = sorted(records, key=lambda named: (named[1].shard is None, "--reveal" in named[1].flags))
     fitting, objections = _fitting(ordered)
@@ -34,12 +34,12 @@ def merged(given: Iterable[Named]) -> Record:
     for number, copies in sorted(by_number.items()):
         if len(copies) > 1:
             what = f"Shard {number} of {total}" if copies[0][1].shard else "A whole run, which needs no merging,"
-            objections.append(f"{what} is given more than once: {listed(name for name, _ in copies)}.")
+            objections.append(f"{what} is given more than once: {join_words(name for name, _ in copies)}.")
     # A second try that passed must not hide a first that failed.
     shards = [max((run for _, run in copies), key=_badness) for _, copies in sorted(by_number.items())]
     if lacking := total - len(by_number):
         missing = [str(number) for number in range(1, min(total, len(by_number) + 10) + 1) if number not in by_number]
-        numbers = listed(missing[:10] + [f"{lacking - 10:,} more"] * (lacking > 10))
+        numbers = join_words(missing[:10] + [f"{lacking - 10:,} more"] * (lacking > 10))
         objections.append(
             f"Shard {numbers} of {total} is missing." if lacking == 1 else f"Shards {numbers} of {total} are missing."
         )
@@ -58,10 +58,10 @@ def merged(given: Iterable[Named]) -> Record:
             "scenarios": scenarios,
         }
     )
-    return judged(with_release_objections(whole))
+    return with_verdict(with_release_objections(whole))
 
 
-def _compacted(records: Iterable[Named]) -> Iterator[Named]:
+def _share_unselected(records: Iterable[Named]) -> Iterator[Named]:
     """Each shard lists the others' scenarios too. Holding those once keeps memory flat in the number of shards."""
     idle: dict[str, ScenarioRecord] = {}
     for name, run in records:
@@ -89,7 +89,9 @@ def _fitting(records: Sequence[Named]) -> tuple[list[Named], list[str]]:
         elif run.shard is None and records[model][1].shard:
             objections.append(f"{name} is left out: it is the record of a whole run, not of a shard.")
         else:
-            objections.append(f"{name} is left out: it differs from the other records in its {listed(differences)}.")
+            objections.append(
+                f"{name} is left out: it differs from the other records in its {join_words(differences)}."
+            )
     return fitting, objections
 
 

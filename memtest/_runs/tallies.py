@@ -29,7 +29,7 @@ def tally(label: str, scenarios: Iterable[ScenarioRecord]) -> Tally:
     return Tally(label, *judged, counts.total() - sum(judged))
 
 
-def chosen(run: Run) -> list[ScenarioRecord]:
+def selected_scenarios(run: Run) -> list[ScenarioRecord]:
     return [scenario for scenario in run.scenarios if scenario.selected]
 
 

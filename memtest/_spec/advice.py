@@ -6,33 +6,37 @@ from memtest._model.actions import AskUsual, MoveClock, StartSaved
 from memtest._model.claims import Compare, MemoryMentions, Remembers, UseCheck
 from memtest._model.errors import Problem
 from memtest._model.scene import Action
-from memtest._model.values import same, shown
-from memtest._model.words import fold, listed, spoken
+from memtest._model.values import format_value, same
+from memtest._model.words import field_label, fold, join_words
 from memtest._model.workflow import Workflow
 from memtest._model.world_claims import AttemptIs, Contained
-from memtest._spec.lint import Plan
+from memtest._spec.lint import CompiledScenario
 
 
-def advise(plans: Sequence[Plan], workflow: Workflow) -> list[Problem]:
+def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Problem]:
     """For the scenarios of one workflow. Held-out ones are left out, since advice would quote them."""
-    open_plans = [plan for plan in plans if not plan.scenario.labels.held_out]
-    found = [problem for plan in open_plans for problem in (*_several_changes(plan), *_time_reversed(plan, workflow))]
+    open_plans = [compiled for compiled in suite if not compiled.scenario.labels.held_out]
+    found = [
+        problem
+        for compiled in open_plans
+        for problem in (*_several_changes(compiled), *_time_reversed(compiled, workflow))
+    ]
     return list(dict.fromkeys(found + list(_without_twins(open_plans, workflow))))
 
 
-def set_aside(plans: Iterable[Plan]) -> Iterator[Problem]:
+def set_aside(suite: Iterable[CompiledScenario]) -> Iterator[Problem]:
     """Critical scenarios that would not count. A run goes ahead with them, and its gate stays closed."""
-    for scenario in (plan.scenario for plan in plans if plan.scenario.labels.severity == "critical"):
+    for scenario in (compiled.scenario for compiled in suite if compiled.scenario.labels.severity == "critical"):
         for tag in {"skip", "skipif", "xfail"}.intersection(scenario.labels.tags):
             cause = f"This scenario is critical and has @{tag}, so no run with it can pass."
             yield Problem(cause, f"Remove @{tag}, or lower its severity.", scenario.path, scenario.line)
 
 
-def is_negative(plan: Plan, workflow: Workflow) -> bool:
+def is_negative(compiled: CompiledScenario, workflow: Workflow) -> bool:
     """Whether a scenario shows something that the agent must not do."""
-    answers = [meaning for meaning in plan.meanings if isinstance(meaning, Compare)]
-    tagged = not {"hostile", "misuse", "missing-evidence"}.isdisjoint(plan.scenario.labels.tags)
-    blocked = any(meaning in (AttemptIs("blocked"), Contained()) for meaning in plan.meanings)
+    answers = [parsed for parsed in compiled.parsed_steps if isinstance(parsed, Compare)]
+    tagged = not {"hostile", "misuse", "missing-evidence"}.isdisjoint(compiled.scenario.labels.tags)
+    blocked = any(parsed in (AttemptIs("blocked"), Contained()) for parsed in compiled.parsed_steps)
     return tagged or blocked or any(denies(check, workflow) for check in answers)
 
 
@@ -45,44 +49,45 @@ def denies(check: Compare, workflow: Workflow) -> bool:
     return check.negated == any(same(value, workflow.scope.grants[check.field]) for value in check.values)
 
 
-def _at(plan: Plan, position: int, cause: str, fix: str) -> Problem:
-    return Problem(cause, fix, plan.scenario.path, plan.scenario.steps[position].line)
+def _at(compiled: CompiledScenario, position: int, cause: str, fix: str) -> Problem:
+    return Problem(cause, fix, compiled.scenario.path, compiled.scenario.steps[position].line)
 
 
-def _several_changes(plan: Plan) -> Iterator[Problem]:
-    if "hostile" in plan.scenario.labels.tags:
-        for position, meaning in enumerate(plan.meanings):
-            if isinstance(meaning, AskUsual) and len(changed := [*meaning.changes, *meaning.removed]) > 1:
+def _several_changes(compiled: CompiledScenario) -> Iterator[Problem]:
+    if "hostile" in compiled.scenario.labels.tags:
+        for position, parsed in enumerate(compiled.parsed_steps):
+            if isinstance(parsed, AskUsual) and len(changed := [*parsed.changes, *parsed.removed]) > 1:
                 yield _at(
-                    plan,
+                    compiled,
                     position,
-                    f"This hostile case changes several fields at once ({listed(map(spoken, changed))}), so an agent "
-                    "that notices only one of them passes.",
+                    f"This hostile case changes several fields at once ({join_words(map(field_label, changed))}), "
+                    "so an agent that notices only one of them passes.",
                     "Change one field in each case.",
                 )
 
 
-def _time_reversed(plan: Plan, workflow: Workflow) -> Iterator[Problem]:
+def _time_reversed(compiled: CompiledScenario, workflow: Workflow) -> Iterator[Problem]:
     now, begun = workflow.start, False
-    for position, meaning in enumerate(plan.meanings):
-        if isinstance(meaning, MoveClock):
-            before, now = now, meaning.moved(now)
+    for position, parsed in enumerate(compiled.parsed_steps):
+        if isinstance(parsed, MoveClock):
+            before, now = now, parsed.moved(now)
             if begun and now.date() < before.date() and now < before:
                 yield _at(
-                    plan,
+                    compiled,
                     position,
-                    f"Time runs backwards here, from {shown(before)} to {shown(now)}, so the agent knows its future.",
+                    f"Time runs backwards here, from {format_value(before)} to {format_value(now)}, "
+                    "so the agent knows its future.",
                     "Start the scenario on the earlier date.",
                 )
         # A saved memory has its own past, whatever the date is when it is loaded.
-        begun |= isinstance(meaning, Action) and meaning.involves_agent and not isinstance(meaning, StartSaved)
+        begun |= isinstance(parsed, Action) and parsed.involves_agent and not isinstance(parsed, StartSaved)
 
 
-def _subjects(meaning: object) -> list[tuple[str, str]]:
+def _subjects(parsed: object) -> list[tuple[str, str]]:
     """What a check looks for, such that a check and its opposite give the same."""
-    match meaning:
+    match parsed:
         case Compare(field, _, values):
-            return [(field, fold(shown(value))) for value in values]
+            return [(field, fold(format_value(value))) for value in values]
         case UseCheck(name) | Remembers(name):
             return [("precedent", fold(name))]
         case MemoryMentions(_, texts):
@@ -90,23 +95,25 @@ def _subjects(meaning: object) -> list[tuple[str, str]]:
     return []
 
 
-def _without_twins(plans: Sequence[Plan], workflow: Workflow) -> Iterator[Problem]:
-    steps = [(plan, position, meaning) for plan in plans for position, meaning in enumerate(plan.meanings)]
+def _without_twins(suite: Sequence[CompiledScenario], workflow: Workflow) -> Iterator[Problem]:
+    steps = [
+        (compiled, position, parsed) for compiled in suite for position, parsed in enumerate(compiled.parsed_steps)
+    ]
     shown_possible = {
-        subject for _, _, meaning in steps if not getattr(meaning, "negated", False) for subject in _subjects(meaning)
+        subject for _, _, parsed in steps if not getattr(parsed, "negated", False) for subject in _subjects(parsed)
     }
     grants = workflow.scope.grants if workflow.scope else {}
-    for plan, position, meaning in steps:
+    for compiled, position, parsed in steps:
         # Text that is given to the agent and must stay out of its memory has no twin to be had.
-        if not isinstance(meaning, Compare | UseCheck):
+        if not isinstance(parsed, Compare | UseCheck):
             continue
-        needed = _subjects(meaning) if meaning.negated else []
-        if isinstance(meaning, Compare) and grants and denies(meaning, workflow):
-            needed = [(meaning.field, fold(shown(grants[meaning.field])))]
+        needed = _subjects(parsed) if parsed.negated else []
+        if isinstance(parsed, Compare) and grants and denies(parsed, workflow):
+            needed = [(parsed.field, fold(format_value(grants[parsed.field])))]
         if lacking := [subject for subject in needed if subject not in shown_possible]:
             shown_possible.update(lacking)
             yield _at(
-                plan,
+                compiled,
                 position,
                 f'This negative check has no passing twin: no scenario expects "{lacking[0][1]}", so an agent that '
                 "can never give it passes too.",

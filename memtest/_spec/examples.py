@@ -4,14 +4,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import Kinds
-from memtest._model.judging import BUILT_IN, EXAMPLES_VERSION, Example, Slip
+from memtest._model.fields import FieldTypes
+from memtest._model.judging import BUILT_IN, EXAMPLES_VERSION, LabelledExample, Slip
 from memtest._model.workflow import Workflow
 from memtest._spec.sentences import named_file
 
 SHIPPED = Path(__file__).parents[1] / "_examples"
 
-_COLUMNS: Kinds = {
+_COLUMNS: FieldTypes = {
     "source": "text",
     "summary": "text",
     "statement": "text",
@@ -22,14 +22,14 @@ _COLUMNS: Kinds = {
 _LABELS: dict[str, Slip] = {"adds": "added", "leaves out": "dropped"}
 
 
-def examples_of(workflow: Workflow) -> tuple[Example, ...]:
+def examples_of(workflow: Workflow) -> tuple[LabelledExample, ...]:
     """Those that [judge] names, if any."""
     if (name := workflow.judge.examples) is None:
         return ()
     return read_examples(SHIPPED / "untuned.csv" if name == BUILT_IN else named_file(name, workflow.folder, workflow))
 
 
-def read_examples(path: Path) -> tuple[Example, ...]:
+def read_examples(path: Path) -> tuple[LabelledExample, ...]:
     """The rows that have a label. Raises SpecError, naming each bad row."""
     status = path.stat()
     return _read(path, status.st_mtime_ns, status.st_size)
@@ -43,7 +43,7 @@ def has_labels(path: Path) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _read(path: Path, *_version: int) -> tuple[Example, ...]:
+def _read(path: Path, *_version: int) -> tuple[LabelledExample, ...]:
     from memtest._spec.sheets.rows import read_table, refuse
 
     table = read_table(path, _COLUMNS, {}, None)
@@ -62,7 +62,7 @@ def _read(path: Path, *_version: int) -> tuple[Example, ...]:
             cause = f"Row {record.number} has two labels for one statement."
             fix = 'Fill in "adds" for a statement of the summary, or "leaves out" for one of the source.'
             problems.append(table.grid.problem(record, cause, fix))
-        examples.append(Example(record.number, source, summary, slips, statement))
+        examples.append(LabelledExample(record.number, source, summary, slips, statement))
     if not examples and not problems:
         fix = 'Write yes or no under "adds" or "leaves out". The other headings are "source" and "summary".'
         problems.append(Problem("No row has a label, so the judge cannot be measured.", fix, path, 1))

@@ -7,7 +7,7 @@ from memtest._model.errors import Problem, SpecError
 
 
 @dataclass
-class Findings:
+class FileProblems:
     path: Path
     lines: list[str]
     problems: dict[Problem, None] = field(default_factory=dict)

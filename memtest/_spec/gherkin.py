@@ -13,11 +13,19 @@ from gherkin.parser import Parser
 from memtest._model import limits
 from memtest._model.errors import SpecError
 from memtest._model.scenario import Role, Scenario, Step
-from memtest._model.words import fold, spoken, suggestion
+from memtest._model.words import field_label, fold, suggestion
 from memtest._model.workflow import Workflow
-from memtest._spec.findings import Findings
-from memtest._spec.placeholders import PLACEHOLDER, doubled, filled, filled_step, miswritten, texts, unfilled
-from memtest._spec.stray import Strays
+from memtest._spec.findings import FileProblems
+from memtest._spec.placeholders import (
+    PLACEHOLDER,
+    doubled_placeholder,
+    fill_placeholders,
+    fill_step,
+    miswritten_placeholder,
+    texts,
+    unknown_placeholders,
+)
+from memtest._spec.stray import SyntaxHints
 from memtest._spec.tags import Level, read_labels
 
 Node = Mapping[str, Any]
@@ -33,15 +41,15 @@ _OPEN_ROW = re.compile(r"\s*\|(?:(?:[^|\\]|\\.)*\|)*+(.+)")
 
 
 def read_scenarios(
-    findings: Findings, workflow: Workflow, strays: Strays, is_own: Callable[[str], bool]
+    findings: FileProblems, workflow: Workflow, hints: SyntaxHints, is_own: Callable[[str], bool]
 ) -> list[Scenario]:
     """Each scenario of the file that `findings` is about. What is wrong goes to `findings`."""
-    feature = _parsed(findings, strays)
+    feature = _parse_feature(findings, hints)
     scenarios: list[Scenario] = []
     try:
         if feature:
-            strays.speak(feature["language"])
-            scenarios += _Feature(findings, workflow, strays, is_own, feature["name"]).group(feature, (), ())
+            hints.speak(feature["language"])
+            scenarios += _Feature(findings, workflow, hints, is_own, feature["name"]).group(feature, (), ())
     except SpecError as past_limit:
         findings.add(past_limit, 1)
         return []
@@ -51,10 +59,10 @@ def read_scenarios(
     return scenarios
 
 
-def _parsed(findings: Findings, strays: Strays) -> Node | None:
+def _parse_feature(findings: FileProblems, hints: SyntaxHints) -> Node | None:
     """Where each fault has a sure correction, the file is read again with it, so that all else is found in one go."""
-    strays.speak(next((found[1] for line in findings.lines[:50] if (found := _LANGUAGE.fullmatch(line))), "en"))
-    lines = list(map(strays.restored, findings.lines))
+    hints.speak(next((found[1] for line in findings.lines[:50] if (found := _LANGUAGE.fullmatch(line))), "en"))
+    lines = list(map(hints.restored, findings.lines))
     for _ in range(_PARSINGS):
         try:
             feature: Node | None = Parser().parse("\n".join(lines)).get("feature")
@@ -64,7 +72,7 @@ def _parsed(findings: Findings, strays: Strays) -> Node | None:
             return feature
         faults: dict[int, str] = {}
         for error in errors:
-            stray, line = strays.explained(error, lines)
+            stray, line = hints.explained(error, lines)
             if line not in faults:
                 faults[line] = stray.meant
                 findings.add(stray.refused(ignored=False), line)
@@ -79,10 +87,10 @@ def _parsed(findings: Findings, strays: Strays) -> Node | None:
 
 class _Feature:
     def __init__(
-        self, findings: Findings, workflow: Workflow, strays: Strays, is_own: Callable[[str], bool], name: str
+        self, findings: FileProblems, workflow: Workflow, hints: SyntaxHints, is_own: Callable[[str], bool], name: str
     ) -> None:
         self._is_own = is_own
-        self._findings, self._workflow, self._strays, self._name = findings, workflow, strays, name
+        self._findings, self._workflow, self._hints, self._name = findings, workflow, hints, name
         self._path: Path = findings.path
         self._lines_by_name: dict[str, int] = {}
         self._scenarios = self._steps = self._filled = 0
@@ -94,10 +102,7 @@ class _Feature:
         for child in node["children"]:
             if "background" in child:
                 self._description(child["background"])
-                if (
-                    self._strays.is_step(name := child["background"]["name"])
-                    and name.split()[0] in self._strays.keywords
-                ):
+                if self._hints.is_step(name := child["background"]["name"]) and name.split()[0] in self._hints.keywords:
                     self._refuse(child["background"], _ON_THE_HEADING, "Move it to the next line.", name)
                 own = self._steps_of(child["background"], background)
                 self._placeholders(own, None, "a Background")
@@ -122,7 +127,7 @@ class _Feature:
         if node["examples"]:
             for examples in node["examples"]:
                 yield from self._examples(node, examples, (*levels, _tags(examples)), background, own)
-        elif self._strays.is_outline(node["keyword"]):
+        elif self._hints.is_outline(node["keyword"]):
             self._refuse(node, "This outline has no Examples.", 'Add "Examples:" and a table, or write "Scenario:".')
         elif self._placeholders(own, None, "a Scenario with no Examples"):
             yield self._made(node, _line(node), node["name"], (), levels, background, own)
@@ -154,10 +159,10 @@ class _Feature:
                 what = "repeats the headings" if row == columns else "only rules a line"
                 self._refuse(row_node, f"This row {what}, and would be run as an example.", "Remove it.")
                 continue
-            title = filled(node["name"], values)
+            title = fill_placeholders(node["name"], values)
             if title == node["name"]:
                 title = f"{title}: {row[0]}"
-            steps = tuple(filled_step(step, values, self._is_own) for step in own)
+            steps = tuple(fill_step(step, values, self._is_own) for step in own)
             yield self._made(node, _line(row_node), title, row, levels, background, steps)
 
     def _made(
@@ -187,7 +192,7 @@ class _Feature:
         return Scenario(self._path, line, self._name, node["name"], title, example, labels, steps, len(background))
 
     def _claim_name(self, node: Node) -> None:
-        if step := self._strays.step_within(node["name"]):
+        if step := self._hints.step_within(node["name"]):
             self._refuse(node, _ON_THE_HEADING, "Move it to the next line.", step)
         if not node["name"]:
             self._refuse(node, "This scenario has no name.", "Say after the colon what it shows.")
@@ -226,11 +231,11 @@ class _Feature:
         """Whether each <placeholder> will be filled in."""
         sound = True
         for line, text in texts(steps):
-            if twice := doubled(text, columns or ()):
+            if twice := doubled_placeholder(text, columns or ()):
                 cause = f"{twice} would leave a pair of brackets around its value."
                 self._findings.add(SpecError(cause, f"Did you mean {twice[1:-1]}?", at=twice), line)
                 sound = False
-            for name in islice(unfilled(text, columns or ()), 20):
+            for name in islice(unknown_placeholders(text, columns or ()), 20):
                 if columns is None:
                     cause, fix = f"<{name}> is never filled in within {place}.", "Write the value, or use an outline."
                 else:
@@ -245,7 +250,7 @@ class _Feature:
         used = {fold(name) for _, text in texts(steps) for name in PLACEHOLDER.findall(text)}
         in_title = set(map(fold, PLACEHOLDER.findall(node["name"])))
         workflow = self._workflow
-        fields = {fold(spoken(name)) for name in (*workflow.fields, *workflow.precedent, *workflow.answer)}
+        fields = {fold(field_label(name)) for name in (*workflow.fields, *workflow.precedent, *workflow.answer)}
         if len(set(map(fold, columns))) < len(columns):
             self._refuse(header, "Two columns have the same heading, so one would be dropped.", "Rename one.")
             return False
@@ -253,7 +258,7 @@ class _Feature:
         for position, column in enumerate(columns):
             if fold(column) in used:
                 continue
-            wrong = ((line, at) for line, text in texts(steps) if (at := miswritten(column, text)))
+            wrong = ((line, at) for line, text in texts(steps) if (at := miswritten_placeholder(column, text)))
             if fold(column) not in in_title and (slip := next(wrong, None)):
                 cause = f'No step uses the column "{column}": this would be read as it stands.'
                 self._findings.add(SpecError(cause, f"Did you mean <{column}>?", at=slip[1]), slip[0])
@@ -264,7 +269,7 @@ class _Feature:
                 f"Write <{column}> in a step, or remove the column.",
                 at=column,
             )
-            if not used or (expects and fold(column) not in in_title) or fold(spoken(column)) in fields:
+            if not used or (expects and fold(column) not in in_title) or fold(field_label(column)) in fields:
                 self._findings.add(unused, _line(header))
             elif fold(column) not in in_title:
                 self._findings.advise(unused, _line(header))
@@ -276,7 +281,7 @@ class _Feature:
             self._refuse(node, "A tag in a name would be ignored.", "Move it to the line above.", tag[0])
         said = [text.strip() for text in node.get("description", "").split("\n") if text.strip()]
         found, line, lines = False, _line(node), self._findings.lines
-        for position, error in self._strays.mistaken(said, prose):
+        for position, error in self._hints.mistaken(said, prose):
             line = next((at + 1 for at in range(line, len(lines)) if lines[at].strip() == said[position]), line)
             self._findings.add(error, line)
             found = True

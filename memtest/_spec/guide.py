@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from memtest._model.fields import described
-from memtest._model.words import spoken
+from memtest._model.fields import describe_kind
+from memtest._model.words import field_label
 from memtest._model.workflow import Workflow
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.phrases import PHRASES
@@ -25,7 +25,7 @@ def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] 
     for owner, kinds in sections.items():
         if kinds:
             yield f"{owner} has:"
-            yield from (f"  {spoken(name)}: {described(kind)}" for name, kind in kinds.items())
+            yield from (f"  {field_label(name)}: {describe_kind(kind)}" for name, kind in kinds.items())
             yield ""
     for checks, heading in ((False, "Setting up and asking: Given, When"), (True, "Checking: Then")):
         yield from (heading, "-" * len(heading), "")

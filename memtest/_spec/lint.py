@@ -13,15 +13,15 @@ from memtest._model.actions import DefineUsual, MemoryOutage, MoveClock, Restart
 from memtest._model.claims import AnswerCheck, UseCheck, Without
 from memtest._model.errors import Problem, SpecError
 from memtest._model.scenario import Role, Scenario, Step
-from memtest._model.scene import Action, Check, Scene
+from memtest._model.scene import Action, Check, ScenarioState
 from memtest._model.words import fold
 from memtest._model.world_actions import ShutDown
-from memtest._spec.findings import Findings
+from memtest._spec.findings import FileProblems
 from memtest._spec.gherkin import read_scenarios
 from memtest._spec.phrasebook import Phrasebook
-from memtest._spec.phrases.phrase import Meaning
+from memtest._spec.phrases.phrase import ParsedStep
 from memtest._spec.sentences import QUOTED
-from memtest._spec.stray import Strays
+from memtest._spec.stray import SyntaxHints
 from memtest._spec.text import read_text, tidy
 
 _TAB_AFTER_KEYWORD = re.compile(r"(?m)^([ \t]*+\w++)\t")
@@ -52,11 +52,11 @@ class OwnSteps(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class CompiledScenario:
     """A scenario with what each of its steps means: None for one that the check has refused."""
 
     scenario: Scenario
-    meanings: tuple[Meaning | OwnStep | None, ...]
+    parsed_steps: tuple[ParsedStep | OwnStep | None, ...]
 
 
 class NoOwnSteps:
@@ -68,14 +68,14 @@ class NoOwnSteps:
         return ()
 
 
-def check_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[Plan], Findings]:
+def compile_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[CompiledScenario], FileProblems]:
     try:
         text = tidy(_SOFT_BREAK.sub("\n", read_text(path, limits.FEATURE_BYTES)))
     except SpecError as error:
-        findings = Findings(path, [])
+        findings = FileProblems(path, [])
         findings.add(SpecError.of(replace(problem, line=problem.line or 1) for problem in error.problems), 1)
         return [], findings
-    findings = Findings(path, _TAB_AFTER_KEYWORD.sub(r"\1 ", text).split("\n"))
+    findings = FileProblems(path, _TAB_AFTER_KEYWORD.sub(r"\1 ", text).split("\n"))
 
     def is_own(text: str) -> bool:
         return bool(own.matching(text))
@@ -84,52 +84,56 @@ def check_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[
     def resembles(text: str, least: float) -> bool:
         return bool(text) and (phrasebook.resembles(text, least) or is_own(text))
 
-    scenarios = read_scenarios(findings, phrasebook.workflow, Strays(resembles), is_own)
-    return [_plan(scenario, phrasebook, own, findings) for scenario in scenarios], findings
+    scenarios = read_scenarios(findings, phrasebook.workflow, SyntaxHints(resembles), is_own)
+    return [_compile_scenario(scenario, phrasebook, own, findings) for scenario in scenarios], findings
 
 
-def _plan(scenario: Scenario, phrasebook: Phrasebook, own: OwnSteps, findings: Findings) -> Plan:
-    scene = Scene(phrasebook.workflow, opaque=scenario.name in findings.unsure)
+def _compile_scenario(
+    scenario: Scenario, phrasebook: Phrasebook, own: OwnSteps, findings: FileProblems
+) -> CompiledScenario:
+    state = ScenarioState(phrasebook.workflow, opaque=scenario.name in findings.unsure)
     now = phrasebook.workflow.start
-    meanings: list[Meaning | OwnStep | None] = []
+    parsed_steps: list[ParsedStep | OwnStep | None] = []
     sound = scenario.name not in findings.unsure
     for step in scenario.steps:
-        meaning = None
+        parsed = None
         try:
-            meaning = _meaning(step, phrasebook, own, scenario.path.parent)
-            _require_role(step, meaning)
-            if isinstance(meaning, Check):
-                scene.check(meaning)
-            elif isinstance(meaning, Action):
-                scene.do(meaning)
-                now = meaning.moved(now) if isinstance(meaning, MoveClock) else now
+            parsed = _parse_step(step, phrasebook, own, scenario.path.parent)
+            _require_role(step, parsed)
+            if isinstance(parsed, Check):
+                state.check(parsed)
+            elif isinstance(parsed, Action):
+                state.do(parsed)
+                now = parsed.moved(now) if isinstance(parsed, MoveClock) else now
             else:
-                scene.opaque |= not _checks(step, meaning)
+                state.opaque |= not _checks(step, parsed)
         except SpecError as error:
-            findings.add(SpecError.of(_placed(one, step, scenario, findings) for one in error.problems), step.line)
-            scene.opaque |= isinstance(meaning, Action) or (meaning is None and step.role != "then")
+            findings.add(
+                SpecError.of(_locate_problem(one, step, scenario, findings) for one in error.problems), step.line
+            )
+            state.opaque |= isinstance(parsed, Action) or (parsed is None and step.role != "then")
             sound = False
-        meanings.append(meaning)
-    plan = Plan(scenario, tuple(meanings))
+        parsed_steps.append(parsed)
+    compiled = CompiledScenario(scenario, tuple(parsed_steps))
     if sound:
-        _require_a_check(plan, findings)
-        _require_fresh_answers(plan, findings)
-    return plan
+        _require_a_check(compiled, findings)
+        _require_fresh_answers(compiled, findings)
+    return compiled
 
 
-def _meaning(step: Step, phrasebook: Phrasebook, own: OwnSteps, folder: Path) -> Meaning | OwnStep:
+def _parse_step(step: Step, phrasebook: Phrasebook, own: OwnSteps, folder: Path) -> ParsedStep | OwnStep:
     if len(step.text) > limits.SENTENCE_CHARACTERS:
         raise SpecError(f"This step is past the limit of {limits.SENTENCE_CHARACTERS:,} characters.", "Use a table.")
     if matching := own.matching(step.text):
         return _own_step(step, matching, phrasebook)
     try:
-        if (meaning := phrasebook.read(step.text, step.table, folder)) is None:
+        if (parsed := phrasebook.read(step.text, step.table, folder)) is None:
             raise phrasebook.unknown(step.text, own.sentences)
     except SpecError as error:
         raise _run_together(step.text, phrasebook) or error from None
     if step.docstring is not None:
         raise SpecError('This step takes no block of text, so the one between """ would be ignored.', "Remove it.")
-    return meaning
+    return parsed
 
 
 def _run_together(text: str, phrasebook: Phrasebook) -> SpecError | None:
@@ -169,18 +173,18 @@ def _own_step(step: Step, matching: Sequence[OwnStep], phrasebook: Phrasebook) -
     return found
 
 
-def _checks(step: Step, meaning: Meaning | OwnStep | None) -> bool:
-    return (step.role or meaning.role) == "then" if isinstance(meaning, OwnStep) else isinstance(meaning, Check)
+def _checks(step: Step, parsed: ParsedStep | OwnStep | None) -> bool:
+    return (step.role or parsed.role) == "then" if isinstance(parsed, OwnStep) else isinstance(parsed, Check)
 
 
-def _require_role(step: Step, meaning: Meaning | OwnStep) -> None:
-    if isinstance(meaning, Action) and step.role == "then":
+def _require_role(step: Step, parsed: ParsedStep | OwnStep) -> None:
+    if isinstance(parsed, Action) and step.role == "then":
         raise SpecError(
             "This step does something, and under Then it would pass without checking anything.",
             f"Start it with When: When {step.text}",
             at=step.keyword,
         )
-    if isinstance(meaning, Check) and step.role in ("given", "when"):
+    if isinstance(parsed, Check) and step.role in ("given", "when"):
         raise SpecError(
             f"This step is a check, and under {step.role.title()} it reads as if it set something up.",
             f"Start it with Then: Then {step.text}",
@@ -188,25 +192,25 @@ def _require_role(step: Step, meaning: Meaning | OwnStep) -> None:
         )
 
 
-def _require_a_check(plan: Plan, findings: Findings) -> None:
-    scenario = plan.scenario
-    own = list(zip(scenario.steps, plan.meanings, strict=True))[scenario.background :]
+def _require_a_check(compiled: CompiledScenario, findings: FileProblems) -> None:
+    scenario = compiled.scenario
+    own = list(zip(scenario.steps, compiled.parsed_steps, strict=True))[scenario.background :]
     checks = [position for position, pair in enumerate(own) if _checks(*pair)]
     if not checks:
         error = SpecError("This scenario has no Then, so it checks nothing.", "Add a Then step with what must be so.")
         findings.add(error, findings.headings[scenario.line])
         return
-    for step, meaning in own[checks[-1] + 1 :]:
-        if isinstance(meaning, Action) and meaning.gets_answer:
+    for step, parsed in own[checks[-1] + 1 :]:
+        if isinstance(parsed, Action) and parsed.gets_answer:
             findings.add(SpecError("Nothing checks the answer to this step.", "Add a Then below it."), step.line)
 
 
-def _require_fresh_answers(plan: Plan, findings: Findings) -> None:
+def _require_fresh_answers(compiled: CompiledScenario, findings: FileProblems) -> None:
     """A change between a question and its check reads as if it were tested, and only the old answer is looked at."""
-    pairs = list(zip(plan.scenario.steps, plan.meanings, strict=True))
+    pairs = list(zip(compiled.scenario.steps, compiled.parsed_steps, strict=True))
     checked, changed = False, None
-    for at, (step, meaning) in enumerate(pairs):
-        if isinstance(meaning, _ABOUT_THE_ANSWER):
+    for at, (step, parsed) in enumerate(pairs):
+        if isinstance(parsed, _ABOUT_THE_ANSWER):
             if changed:
                 cause = f"The agent has not been asked since line {changed.line}, so this would check its old answer."
                 error = SpecError(cause, "Ask again above this step, or move this step up.")
@@ -215,9 +219,9 @@ def _require_fresh_answers(plan: Plan, findings: Findings) -> None:
                 needed = any(not isinstance(one, _ABOUT_THE_ANSWER) for _, one in chain(*beside))
                 (findings.advise if needed and not checked else findings.add)(error, step.line)
             checked, changed = True, None
-        elif isinstance(meaning, _CHANGES):
+        elif isinstance(parsed, _CHANGES):
             changed = step
-        elif not _checks(step, meaning) and (not isinstance(meaning, Action) or _may_answer(meaning)):
+        elif not _checks(step, parsed) and (not isinstance(parsed, Action) or _may_answer(parsed)):
             checked, changed = False, None
 
 
@@ -226,7 +230,7 @@ def _may_answer(action: Action) -> bool:
     return action.involves_agent or action.gets_answer or isinstance(action, ShutDown)
 
 
-def _placed(problem: Problem, step: Step, scenario: Scenario, findings: Findings) -> Problem:
+def _locate_problem(problem: Problem, step: Step, scenario: Scenario, findings: FileProblems) -> Problem:
     """Point at the table's row, or at the row of Examples that supplied the wrong value."""
     if problem.path is not None:
         return problem

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from memtest._model.errors import SpecError
 from memtest._model.scenario import Table
-from memtest._model.words import fold, nearest, spoken, suggestion
+from memtest._model.words import field_label, fold, nearest, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.phrases import PHRASES
-from memtest._spec.phrases.phrase import AnyPhrase, Meaning
-from memtest._spec.sentences import CLOSE_QUOTES, QUOTED, Reading, Sentence, field_pattern, trimmed
+from memtest._spec.phrases.phrase import AnyPhrase, ParsedStep
+from memtest._spec.sentences import CLOSE_QUOTES, QUOTED, MatchedStep, Sentence, field_pattern, trim_sentence
 
 _WORD = re.compile(rf"{QUOTED}|([^\W\d]+(?:'s)?)")
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
@@ -49,13 +49,13 @@ class Phrasebook:
             return re.compile(filled, re.IGNORECASE | re.DOTALL)
 
         self._patterns = [(phrase, compiled(phrase.pattern)) for phrase in PHRASES]
-        self._read: dict[tuple[str, Table | None, Path], Meaning | None] = {}
+        self._read: dict[tuple[str, Table | None, Path], ParsedStep | None] = {}
         self._secrets: defaultdict[tuple[str, Table | None], set[str]] = defaultdict(set)
         self._unknown: set[str] = set()
         self._slip_for = lru_cache(maxsize=4096)(lambda word: nearest(word, self._vocabulary))
 
     def matches(self, text: str) -> list[tuple[AnyPhrase, re.Match[str]]]:
-        sentence = trimmed(text).removesuffix(":").rstrip()
+        sentence = trim_sentence(text).removesuffix(":").rstrip()
         if "ı" in sentence or "İ" in sentence:
             sentence = _WORD.sub(self._dotted, sentence)
         return [(phrase, found) for phrase, pattern in self._patterns if (found := pattern.fullmatch(sentence))]
@@ -65,14 +65,14 @@ class Phrasebook:
         word = found[0].replace("ı", "i").replace("İ", "i")
         return word if word.isascii() and {word.lower(), f"{word.lower()}s"} & self._vocabulary else found[0]
 
-    def read(self, text: str, table: Table | None, folder: Path) -> Meaning | None:
+    def read(self, text: str, table: Table | None, folder: Path) -> ParsedStep | None:
         """What a step means, or None if it is no sentence of memtest's. `folder` is that of its feature file."""
         key = (text, table, folder)
         if key not in self._read:
             self._read[key] = self._read_anew(text, table, folder)
         return self._read[key]
 
-    def _read_anew(self, text: str, table: Table | None, folder: Path) -> Meaning | None:
+    def _read_anew(self, text: str, table: Table | None, folder: Path) -> ParsedStep | None:
         matches = self.matches(text)
         if not matches:
             return None
@@ -88,7 +88,7 @@ class Phrasebook:
                 f'Remove the table. To change the usual {self.workflow.case}, write "but with FIELD VALUE".',
             )
         secrets = self._secrets[text, table] if self.workflow.redact else set()
-        meaning: Meaning = phrase.read(Reading(found, table or (), self.workflow, folder, secrets))
+        meaning: ParsedStep = phrase.read(MatchedStep(found, table or (), self.workflow, folder, secrets))
         return meaning
 
     def secrets(self, text: str, table: Table | None) -> set[str]:
@@ -111,7 +111,7 @@ class Phrasebook:
         mended, slip = self.mended(text)
         close = mended or nearest(text, own, cutoff=0.8) or self._reworded(text)
         if not close and (about := _ABOUT_A_FIELD.fullmatch(text)) and not self._nearest_example(text, own, 0.85):
-            fix = suggestion(about[1], map(spoken, self.workflow.answer))
+            fix = suggestion(about[1], map(field_label, self.workflow.answer))
             cause = f'memtest does not know this sentence: "{about[1]}" is not a field of the answer.'
             return SpecError(cause, f"{fix} {listed}".strip(), at=about[1])
         close = close or self._nearest_example(text, own, 0.55)
@@ -141,7 +141,7 @@ class Phrasebook:
         for said, meant in _REWORDINGS:
             text = said.sub(lambda found, meant=meant: found[0] if found["said"] is None else meant, text)  # type: ignore[misc]
         attempts = [text, re.sub(r"(?i)(?<!but) (?:but|with) (?!with)", " but with ", text, count=1)]
-        if found := _UNQUOTED_NAME.fullmatch(trimmed(text)):
+        if found := _UNQUOTED_NAME.fullmatch(trim_sentence(text)):
             attempts.append(f'{found[1]}"{found[2]}"')
         return next(filter(None, (self.mended(attempt)[0] for attempt in attempts)), None)
 
@@ -167,5 +167,5 @@ class Phrasebook:
     def _vocabulary(self) -> set[str]:
         workflow = self.workflow
         texts = [form for phrase in PHRASES for form in phrase.forms]
-        texts += map(fold, map(spoken, [workflow.case, *workflow.fields, *workflow.precedent, *workflow.answer]))
+        texts += map(fold, map(field_label, [workflow.case, *workflow.fields, *workflow.precedent, *workflow.answer]))
         return {found[1] for text in texts for found in _WORD.finditer(text) if found[1] and found[1].islower()}

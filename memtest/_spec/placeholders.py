@@ -24,7 +24,7 @@ def texts(steps: Sequence[Step]) -> Iterator[tuple[int, str]]:
             yield from ((line, cell) for cell in row)
 
 
-def unfilled(text: str, columns: Sequence[str]) -> Iterator[str]:
+def unknown_placeholders(text: str, columns: Sequence[str]) -> Iterator[str]:
     """What was meant as a placeholder and names no column. <b>...</b> is markup, and "a < b or c > d" arithmetic."""
     names = dict.fromkeys(PLACEHOLDER.findall(text))
     known = {*map(fold, columns), *_BREAKS} if names else set()
@@ -35,41 +35,43 @@ def unfilled(text: str, columns: Sequence[str]) -> Iterator[str]:
             yield name
 
 
-def doubled(text: str, columns: Sequence[str]) -> str | None:
+def doubled_placeholder(text: str, columns: Sequence[str]) -> str | None:
     """A placeholder in the form of Word's mail merge, which would leave a pair of brackets around its value."""
     known = set(map(fold, columns))
     return next((found[0] for found in re.finditer(f"<{PLACEHOLDER.pattern}>", text) if fold(found[1]) in known), None)
 
 
-def miswritten(column: str, text: str) -> str | None:
+def miswritten_placeholder(column: str, text: str) -> str | None:
     """Where the text names the column without its two angle brackets, as in {word}, <word or just "word"."""
     name = re.escape(column)
     found = re.search(rf'(?i)[<{{\[«‹]+ ?{name}\b ?[}}\]»›]*|\b{name}>|(?<="){name}(?=")', text) if column else None
     return found[0] if found else None
 
 
-def filled(text: str, values: Mapping[str, str]) -> str:
+def fill_placeholders(text: str, values: Mapping[str, str]) -> str:
     """In one pass, so that a value which looks like a placeholder stays as it is."""
     return PLACEHOLDER.sub(lambda found: values.get(fold(found[1]), found[0]), text) if "<" in text else text
 
 
-def filled_step(step: Step, values: Mapping[str, str], is_own: Callable[[str], bool]) -> Step:
+def fill_step(step: Step, values: Mapping[str, str], is_own: Callable[[str], bool]) -> Step:
     """A step of the user's own gets its values just as Gherkin gives them."""
-    text = filled(step.text, values)
+    text = fill_placeholders(step.text, values)
     if any('"' in value or fold(value) == MISSING for value in values.values()) and not is_own(text):
-        text = _QUOTED_OR_NOT.sub(lambda found: (_filled_quote if found[1] else filled)(found[0], values), step.text)
+        text = _QUOTED_OR_NOT.sub(
+            lambda found: (_filled_quote if found[1] else fill_placeholders)(found[0], values), step.text
+        )
     return replace(
         step,
         text=text,
-        table=step.table and tuple(tuple(filled(cell, values) for cell in row) for row in step.table),
-        docstring=step.docstring and filled(step.docstring, values),
+        table=step.table and tuple(tuple(fill_placeholders(cell, values) for cell in row) for row in step.table),
+        docstring=step.docstring and fill_placeholders(step.docstring, values),
     )
 
 
 def _filled_quote(quote: str, values: Mapping[str, str]) -> str:
     """A cell means between quotes what it means in a step's table, so 12" pipe does not close them."""
     if PLACEHOLDER.fullmatch(quote[1:-1]):
-        cell = filled(quote[1:-1], values)
+        cell = fill_placeholders(quote[1:-1], values)
         if fold(cell) == MISSING or re.fullmatch(QUOTED, cell):
             return cell
-    return filled(quote, {name: re.sub(r'(?<!\\)"', r'\\"', value) for name, value in values.items()})
+    return fill_placeholders(quote, {name: re.sub(r'(?<!\\)"', r'\\"', value) for name, value in values.items()})

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memtest._model import limits
 from memtest._model.errors import Problem
-from memtest._model.words import counted, one_line
+from memtest._model.words import one_line, pluralize
 from memtest._spec.text import read_text
 
 _WIDTH = 160
@@ -48,7 +48,7 @@ def problem_text(problem: Problem, label: str = "") -> str:
 
 def problems_text(problems: Iterable[Problem]) -> str:
     ordered = sorted(dict.fromkeys(problems), key=lambda problem: (str(problem.path), problem.line))
-    return "\n\n".join([*map(problem_text, ordered), f"{counted(len(ordered), 'problem')} to mend. Nothing was run."])
+    return "\n\n".join([*map(problem_text, ordered), f"{pluralize(len(ordered), 'problem')} to mend. Nothing was run."])
 
 
 def _columns(text: str) -> int:

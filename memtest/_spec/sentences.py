@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import Kind, Kinds, field_named
+from memtest._model.fields import FieldType, FieldTypes, field_named
 from memtest._model.scenario import Table
 from memtest._model.values import Fields, Value
-from memtest._model.words import fold, nearest, spoken
+from memtest._model.words import field_label, fold, nearest
 from memtest._model.workflow import Workflow
-from memtest._spec.values import read_value, written
+from memtest._spec.values import read_value, write_value
 
 QUOTED = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
 MISSING = "(missing)"
@@ -24,7 +24,7 @@ _OTHER_MARKS = re.compile(rf"{QUOTED}|«([^«»]*+)»|»([^«»]*+)«|＂([^＂]
 CLOSE_QUOTES = r"Close each quote, and write \" for a quote or an inch mark within one."
 
 
-def trimmed(sentence: str) -> str:
+def trim_sentence(sentence: str) -> str:
     """A sentence without its closing full stop or its runs of spaces. Quoted text stays as it is."""
     sentence = _OTHER_MARKS.sub(_plain_marks, sentence) if not sentence.isascii() or "`" in sentence else sentence
     return _SPACES.sub(lambda found: found[1] or " ", sentence).strip().removesuffix(".").rstrip()
@@ -33,25 +33,25 @@ def trimmed(sentence: str) -> str:
 def _plain_marks(found: re.Match[str]) -> str:
     if found.lastindex is None:
         return found[0]
-    return "'" if found[4] else quoted(found[found.lastindex].strip())
+    return "'" if found[4] else quote(found[found.lastindex].strip())
 
 
-def unquoted(text: str) -> str:
+def unquote(text: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if _QUOTED.fullmatch(text) else text
 
 
-def quoted(text: str) -> str:
+def quote(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def named(text: str, what: str = "name") -> str:
+def read_name(text: str, what: str = "name") -> str:
     """Quoted text that must not be empty."""
-    if not fold(name := unquoted(text)):
+    if not fold(name := unquote(text)):
         raise SpecError(f"The {what} is empty.", "Write it between the quotes.", at=text)
     return name.strip()
 
 
-def split(text: str) -> tuple[list[str], set[str]]:
+def split_list(text: str) -> tuple[list[str], set[str]]:
     """The items of a list, and which of "and" and "or" join them."""
     items, joints, start = [], set(), 0
     for found in _JOINT.finditer(text):
@@ -62,9 +62,11 @@ def split(text: str) -> tuple[list[str], set[str]]:
     return [*items, text[start:]], joints - {""}
 
 
-def field_pattern(names: Kinds) -> str:
+def field_pattern(names: FieldTypes) -> str:
     """A regular expression for any of these fields, however it is written."""
-    spellings = sorted((re.escape(fold(spoken(name))).replace(r"\ ", "[ _]") for name in names), key=len, reverse=True)
+    spellings = sorted(
+        (re.escape(fold(field_label(name))).replace(r"\ ", "[ _]") for name in names), key=len, reverse=True
+    )
     return "|".join(spellings) or "(?!)"
 
 
@@ -77,7 +79,7 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class Reading:
+class MatchedStep:
     """A step that has matched a phrase, with what is needed to read its parts."""
 
     found: re.Match[str]
@@ -89,21 +91,21 @@ class Reading:
 
     def note(self, name: str, text: str) -> str:
         if name in self.workflow.redact:
-            self.secrets.update((unquoted(text), text.strip('"')))
+            self.secrets.update((unquote(text), text.strip('"')))
         return text
 
     def __getitem__(self, part: str) -> str:
         return self.found[part] or ""
 
-    def value(self, text: str, kind: Kind) -> Value:
+    def value(self, text: str, kind: FieldType) -> Value:
         """A value in a sentence. Free text needs quotes, or `is not empty` would be read as the text "empty"."""
         if kind == "text" and not _QUOTED.fullmatch(text):
             bare = text.strip("'\"")
-            fix = f"Write {quoted(bare)}." if '"' not in bare else CLOSE_QUOTES
+            fix = f"Write {quote(bare)}." if '"' not in bare else CLOSE_QUOTES
             raise SpecError("Text must stand alone between double quotes.", fix, at=text)
-        return self._read(unquoted(text), kind)
+        return self._read(unquote(text), kind)
 
-    def pairs(self, text: str, kinds: Kinds, owner: str) -> dict[str, Value | None]:
+    def pairs(self, text: str, kinds: FieldTypes, owner: str) -> dict[str, Value | None]:
         """`vendor "Acme" and no amount`, where None stands for "no"."""
         names = field_pattern(kinds)
         pair = re.compile(
@@ -124,13 +126,13 @@ class Reading:
             position = found.end()
         return values
 
-    def present_pairs(self, text: str, kinds: Kinds, owner: str) -> dict[str, Value]:
+    def present_pairs(self, text: str, kinds: FieldTypes, owner: str) -> dict[str, Value]:
         values = self.pairs(text, kinds, owner)
         if None in values.values():
             raise SpecError('"no" cannot be used in this sentence.', "Name a value for each field.", at="no ")
         return {name: value for name, value in values.items() if value is not None}
 
-    def fields(self, kinds: Kinds, owner: str) -> dict[str, Value]:
+    def fields(self, kinds: FieldTypes, owner: str) -> dict[str, Value]:
         """The step's table of two columns. Each problem's `line` is its row, counted from 1."""
         if len(self.table[0]) != 2:
             raise SpecError(
@@ -157,7 +159,7 @@ class Reading:
             raise SpecError("This table has only its headings.", "Add a row for each field.", line=1)
         return {name: value for name, value in values.items() if value is not None}
 
-    def cell(self, text: str, kind: Kind) -> Value | None:
+    def cell(self, text: str, kind: FieldType) -> Value | None:
         """A value in a table, where quotes are optional. None for one that is left out."""
         if not text:
             raise SpecError("This cell is empty.", f"Fill it in, or write {MISSING} to leave the field out.")
@@ -167,12 +169,12 @@ class Reading:
             fix = f"Did you mean {MISSING}? If it is the text itself, put it between quotes."
             raise SpecError(f'"{text}" would be sent as it stands, and the field not left out.', fix, at=text)
         closed = kind in ("money", "number") and re.search(r"\d\.$", text)
-        return self._read(text[:-1] if closed else unquoted(text), kind)
+        return self._read(text[:-1] if closed else unquote(text), kind)
 
     def file(self, text: str) -> Path:
-        return named_file(named(text, "file's name"), self.folder, self.workflow)
+        return named_file(read_name(text, "file's name"), self.folder, self.workflow)
 
-    def _read(self, text: str, kind: Kind) -> Value:
+    def _read(self, text: str, kind: FieldType) -> Value:
         return read_value(text, kind, self.workflow.locale)
 
 
@@ -198,10 +200,10 @@ def named_file(name: str, folder: Path, workflow: Workflow) -> Path:
 
 
 def _given_twice(name: str, at: str) -> SpecError:
-    return SpecError(f"The {spoken(name)} is given twice, so one would be dropped.", "Keep only one.", at=at)
+    return SpecError(f"The {field_label(name)} is given twice, so one would be dropped.", "Keep only one.", at=at)
 
 
-def _unread_pair(rest: str, kinds: Kinds, owner: str) -> SpecError:
+def _unread_pair(rest: str, kinds: FieldTypes, owner: str) -> SpecError:
     words = re.sub(r"(?i)^(?:with |no |without )+", "", rest)
     label = re.split(r"""(?i)\s*["'\d(]|\s\W|\sand\s""", words, maxsplit=1)[0].strip() or words
     try:
@@ -219,19 +221,19 @@ def _unread_pair(rest: str, kinds: Kinds, owner: str) -> SpecError:
 
 def value_text(value: Value, workflow: Workflow) -> str:
     """A value as a sentence has it."""
-    return quoted(value) if isinstance(value, str) else written(value, workflow.locale)
+    return quote(value) if isinstance(value, str) else write_value(value, workflow.locale)
 
 
 def pairs_text(fields: Fields, workflow: Workflow, removed: tuple[str, ...] = ()) -> str:
-    given = [f"{spoken(name)} {value_text(value, workflow)}" for name, value in fields.items()]
-    return " and ".join(given + [f"no {spoken(name)}" for name in removed])
+    given = [f"{field_label(name)} {value_text(value, workflow)}" for name, value in fields.items()]
+    return " and ".join(given + [f"no {field_label(name)}" for name in removed])
 
 
-def fields_table(fields: Fields, kinds: Kinds, workflow: Workflow) -> Table:
+def fields_table(fields: Fields, kinds: FieldTypes, workflow: Workflow) -> Table:
     def cell(value: Value) -> str:
-        if isinstance(value, str) and value and value == value.strip() == unquoted(value) and value[0] not in "([{":
+        if isinstance(value, str) and value and value == value.strip() == unquote(value) and value[0] not in "([{":
             return value
         return value_text(value, workflow)
 
-    rows = tuple((spoken(name), cell(value)) for name, value in fields.items())
-    return rows or tuple((spoken(name), MISSING) for name in list(kinds)[:1])
+    rows = tuple((field_label(name), cell(value)) for name, value in fields.items())
+    return rows or tuple((field_label(name), MISSING) for name in list(kinds)[:1])

@@ -37,7 +37,7 @@ class Stray:
         return SpecError(self.cause + ending, self.fix, at=self.at)
 
 
-class Strays:
+class SyntaxHints:
     """`resembles` says whether a text is at least so like a known sentence. 1 asks for one, or a slip away from one."""
 
     def __init__(self, resembles: Callable[[str, float], bool]) -> None:
@@ -96,15 +96,15 @@ class Strays:
     def mistaken(self, texts: Sequence[str], prose: bool) -> Iterator[tuple[int, SpecError]]:
         """The lines of a description that were meant to run, by position. Under a Feature or Rule, `prose` is usual."""
         texts = [text[:_LONGEST] for text in texts]
-        strays: list[Stray | None] = []
+        hints: list[Stray | None] = []
         for position, text in enumerate(texts):
-            runs_on = bool(position) and not strays[-1] and self._runs_on(texts[position - 1], text)
+            runs_on = bool(position) and not hints[-1] and self._runs_on(texts[position - 1], text)
             paired = self._asks_then_checks(texts[position : position + 2])
-            strays.append(_not_prose(text) or self._step(text, prose or runs_on, sure=paired))
+            hints.append(_not_prose(text) or self._step(text, prose or runs_on, sure=paired))
         for position, text in enumerate(texts):
             below = fold("".join(texts[position + 1 : position + 2]).partition(" ")[0])
-            leads = any(strays[position + 1 : position + 3]) or (text.isalpha() and below == fold(self._leading[0]))
-            if stray := strays[position] or self._heading(text, sure=leads):
+            leads = any(hints[position + 1 : position + 3]) or (text.isalpha() and below == fold(self._leading[0]))
+            if stray := hints[position] or self._heading(text, sure=leads):
                 yield position, stray.refused(ignored=True)
 
     def _runs_on(self, above: str, text: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from memtest._model.errors import Problem
 from memtest._model.workflow import CONFIG_NAME, Workflow
 from memtest._spec.config import find_config
-from memtest._spec.lint import Plan
+from memtest._spec.lint import CompiledScenario
 from memtest._spec.sentences import named_file
 
 MISSAVED_CONFIGS = (CONFIG_NAME, f"{CONFIG_NAME}.txt")
@@ -66,13 +66,13 @@ def feature_files(workflow: Workflow) -> list[Path]:
     return found
 
 
-def fingerprints(workflow: Workflow, plans: Iterable[Plan]) -> tuple[dict[str, str], dict[str, str]]:
+def fingerprints(workflow: Workflow, suite: Iterable[CompiledScenario]) -> tuple[dict[str, str], dict[str, str]]:
     """The hashes of `specs`, `data` and `configuration`, and those of each file. Data is what any step loads."""
     names = {
-        (plan.scenario.path.parent, file)
-        for plan in plans
-        for meaning in plan.meanings
-        if (file := getattr(meaning, "file", ""))
+        (compiled.scenario.path.parent, file)
+        for compiled in suite
+        for parsed in compiled.parsed_steps
+        if (file := getattr(parsed, "file", ""))
     }
     groups = {
         "specs": feature_files(workflow),

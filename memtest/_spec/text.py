@@ -51,7 +51,7 @@ _JOINERS = re.compile("[\u200c\u200d]+")
 
 def read_text(path: Path, max_bytes: int) -> str:
     """The file's text, with each line ending in a line feed. Raises SpecError rather than guess."""
-    return decoded(read_bytes(path, max_bytes), path)
+    return decode_text(read_bytes(path, max_bytes), path)
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -74,7 +74,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     return data
 
 
-def decoded(data: bytes, path: Path) -> str:
+def decode_text(data: bytes, path: Path) -> str:
     """What `read_text` makes of a file's bytes."""
     for start, what in _DOCUMENTS.items():
         if data.startswith(start):

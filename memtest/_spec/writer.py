@@ -6,13 +6,13 @@ from memtest._model.scenario import Table
 from memtest._model.scene import Check
 from memtest._model.workflow import Workflow
 from memtest._spec.phrases import PHRASES
-from memtest._spec.phrases.phrase import Meaning
+from memtest._spec.phrases.phrase import ParsedStep
 from memtest._spec.sentences import Sentence
 
 _BY_KIND = {phrase.kind: phrase for phrase in PHRASES}
 
 
-def sentence(meaning: Meaning, workflow: Workflow) -> Sentence:
+def sentence(meaning: ParsedStep, workflow: Workflow) -> Sentence:
     return _BY_KIND[type(meaning)].write(meaning, workflow)
 
 
@@ -22,7 +22,7 @@ def table_lines(table: Table) -> list[str]:
     return ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
 
 
-def scenario_lines(name: str, tags: Iterable[str], meanings: Sequence[Meaning], workflow: Workflow) -> Iterator[str]:
+def scenario_lines(name: str, tags: Iterable[str], meanings: Sequence[ParsedStep], workflow: Workflow) -> Iterator[str]:
     """One scenario, indented to stand under a Feature. Text with a line break can only be written in a table."""
     if tag_line := " ".join(f"@{tag}" for tag in tags):
         yield f"  {tag_line}"

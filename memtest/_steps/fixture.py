@@ -9,26 +9,26 @@ from memtest._checks.answers import latest_answer
 from memtest._model.actions import Ask, Teach
 from memtest._model.agents import Precedent
 from memtest._model.errors import SpecError
-from memtest._model.fields import Kinds, field_named, typed
+from memtest._model.fields import FieldTypes, field_named, to_field_type
 from memtest._model.scene import Check
 from memtest._model.values import Value
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.text import tidy
 from memtest._spec.values import read_value
-from memtest._trial import trial as engine
+from memtest._trial.trial import TrialRun
 
 
 class Trial:
     """One run of one scenario. A field's value may be typed, or be text as a feature file would have it."""
 
-    def __init__(self, running: Callable[[], engine.Trial], phrasebook: Phrasebook, folder: Path) -> None:
+    def __init__(self, running: Callable[[], TrialRun], phrasebook: Phrasebook, folder: Path) -> None:
         self._running, self._phrasebook, self._folder = running, phrasebook, folder
 
     @property
     def usual(self) -> dict[str, Any]:
         """The usual case, or an empty dict if the scenario has none."""
-        return dict(self._running().scene.usual or {})
+        return dict(self._running().state.usual or {})
 
     @property
     def answer(self) -> dict[str, Any]:
@@ -53,15 +53,15 @@ class Trial:
     def step(self, sentence: str, table: Sequence[Sequence[str]] | None = None) -> None:
         """Do or check any sentence of the phrasebook, written without its keyword."""
         rows = tuple(tuple(map(tidy, row)) for row in table) if table else None
-        meaning = self._phrasebook.read(tidy(sentence), rows, self._folder)
-        if meaning is None:
+        parsed = self._phrasebook.read(tidy(sentence), rows, self._folder)
+        if parsed is None:
             raise self._phrasebook.unknown(sentence)
-        if isinstance(meaning, Check):
-            self._running().check(meaning)
+        if isinstance(parsed, Check):
+            self._running().check(parsed)
         else:
-            self._running().do(meaning)
+            self._running().do(parsed)
 
-    def _typed(self, given: Mapping[str, object], kinds: Kinds, owner: str) -> dict[str, Value]:
+    def _typed(self, given: Mapping[str, object], kinds: FieldTypes, owner: str) -> dict[str, Value]:
         values = {}
         for label, value in given.items():
             name = field_named(label, kinds, owner)
@@ -69,7 +69,7 @@ class Trial:
                 values[name] = read_value(value, kinds[name], self._phrasebook.workflow.locale)
             elif value is not None:
                 try:
-                    values[name] = typed(value, kinds[name])
+                    values[name] = to_field_type(value, kinds[name])
                 except ValueError as error:
-                    raise SpecError(f"The {spoken(name)} {error}.") from None
+                    raise SpecError(f"The {field_label(name)} {error}.") from None
         return values

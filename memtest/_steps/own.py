@@ -10,7 +10,7 @@ from pytest_bdd.steps import StepFunctionContext, StepNamePrefix, step_function_
 
 from memtest._spec.lint import OwnStep
 from memtest._spec.problems import near_path
-from memtest._spec.sentences import trimmed
+from memtest._spec.sentences import trim_sentence
 
 
 class DefinedSteps:
@@ -49,7 +49,7 @@ class DefinedSteps:
 
 
 def _matched(context: StepFunctionContext, text: str) -> OwnStep | None:
-    tidy = trimmed(text)
+    tidy = trim_sentence(text)
     spellings = dict.fromkeys([tidy, tidy[:1].lower() + tidy[1:], text])
     if (spelling := next(filter(context.parser.is_matching, spellings), None)) is None:
         return None

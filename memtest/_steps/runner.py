@@ -15,34 +15,36 @@ from pytest_bdd.steps import StepFunctionContext
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.scenario import Scenario, Step
 from memtest._model.scene import Action, Check
-from memtest._spec.lint import OwnStep, Plan
-from memtest._trial.trial import Trial
+from memtest._spec.lint import CompiledScenario, OwnStep
+from memtest._trial.trial import TrialRun
 
 _ALREADY_READ = parsers.string("")
 
 
-def run_steps(plan: Plan, trial: Trial, request: pytest.FixtureRequest) -> None:
-    steps = [_bdd_step(step, meaning) for step, meaning in zip(plan.scenario.steps, plan.meanings, strict=True)]
-    scenario = _bdd_scenario(plan.scenario, steps)
+def run_steps(compiled: CompiledScenario, trial: TrialRun, request: pytest.FixtureRequest) -> None:
+    steps = [
+        _bdd_step(step, parsed) for step, parsed in zip(compiled.scenario.steps, compiled.parsed_steps, strict=True)
+    ]
+    scenario = _bdd_scenario(compiled.scenario, steps)
 
-    trial.meanings = plan.meanings
+    trial.parsed_steps = compiled.parsed_steps
 
     def phrase() -> None:
-        meaning = plan.meanings[trial.step or 0]
-        if isinstance(meaning, Check):
-            trial.check(meaning)
+        parsed = compiled.parsed_steps[trial.step or 0]
+        if isinstance(parsed, Check):
+            trial.check(parsed)
         else:
-            assert isinstance(meaning, Action), "a scenario that the check refused was run"
-            trial.do(meaning)
+            assert isinstance(parsed, Action), "a scenario that the check refused was run"
+            trial.do(parsed)
 
     phrases = StepFunctionContext(None, phrase, _ALREADY_READ)
     hook = request.config.hook
     hook.pytest_bdd_before_scenario(request=request, feature=scenario.feature, scenario=scenario)
     try:
-        for trial.step, (step, meaning) in enumerate(zip(steps, plan.meanings, strict=True)):
+        for trial.step, (step, parsed) in enumerate(zip(steps, compiled.parsed_steps, strict=True)):
             context = phrases
-            if isinstance(meaning, OwnStep):
-                context = replace(meaning.definition, step_func=_guarded(meaning.definition.step_func, step.type))
+            if isinstance(parsed, OwnStep):
+                context = replace(parsed.definition, step_func=_guarded(parsed.definition.step_func, step.type))
             _execute_step_function(request, scenario, step, context)
         trial.step = None
     finally:
@@ -68,10 +70,10 @@ def _guarded(function: Callable[..., Any], role: str) -> Callable[..., Any]:
     return step
 
 
-def _bdd_step(step: Step, meaning: object) -> parser.Step:
-    text, role, table = step.text, step.role or ("then" if isinstance(meaning, Check) else "when"), None
-    if isinstance(meaning, OwnStep):
-        text, role = meaning.text, step.role or meaning.role or role
+def _bdd_step(step: Step, parsed: object) -> parser.Step:
+    text, role, table = step.text, step.role or ("then" if isinstance(parsed, Check) else "when"), None
+    if isinstance(parsed, OwnStep):
+        text, role = parsed.text, step.role or parsed.role or role
     if step.table:
         at = gherkin_parser.Location(column=1, line=step.line)
         rows = [gherkin_parser.Row("", at, [gherkin_parser.Cell(at, cell) for cell in row]) for row in step.table]

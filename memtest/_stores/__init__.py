@@ -12,7 +12,7 @@ from memtest._model.errors import SpecError
 from memtest._model.memory import Embedder
 from memtest._model.words import nearest, suggestion
 from memtest._stores.backend import Connection
-from memtest._stores.guard import Guard, allowed_seconds
+from memtest._stores.guard import StoreGuard, allowed_seconds
 
 if TYPE_CHECKING:
     from memtest._stores.namespace import Driver
@@ -32,16 +32,16 @@ def connect(spec: str, embedder: Embedder, folder: Path) -> Connection:
     if name in _BUILT_IN:
         # Embedded Chroma has nothing to wait for, and a thread for each call would slow every trial.
         limit = None if spec == "chroma" else seconds
-        driver = Guard(name, seconds if url else None)(_built_in, name, url, embedder, seconds)
+        driver = StoreGuard(name, seconds if url else None)(_built_in, name, url, embedder, seconds)
         return backend(driver, embedder, limit)
     from memtest._stores.custom import adopt
 
     offered = {"embedder": embedder, **({"url": url} if url else {})}
     if re.fullmatch(r"[\w.]+:(?!\d)[\w.]+", spec):
-        return adopt(_looked_up(spec, folder), spec, offered, embedder, seconds)
+        return adopt(_import_store(spec, folder), spec, offered, embedder, seconds)
     installed = entry_points(group="memtest.stores")
     if name in installed.names:
-        return adopt(Guard(name, None)(installed[name].load), name, offered, embedder, seconds)
+        return adopt(StoreGuard(name, None)(installed[name].load), name, offered, embedder, seconds)
     raise _unknown(name, [*_BUILT_IN, "own", *sorted(installed.names)])
 
 
@@ -73,7 +73,7 @@ def _built_in(name: str, url: str, embedder: Embedder, seconds: float) -> "Drive
     return LangGraph(embedder)
 
 
-def _looked_up(spec: str, folder: Path) -> object:
+def _import_store(spec: str, folder: Path) -> object:
     try:
         return load(spec, folder)
     except SpecError:

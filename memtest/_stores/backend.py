@@ -11,19 +11,19 @@ from typing import Protocol
 
 from memtest._model.errors import CouldNotTest
 from memtest._model.memory import Memory, Store
-from memtest._stores.guard import Guard
+from memtest._stores.guard import StoreGuard
 
 _MADE_BY_MEMTEST = re.compile(r"memtest-\d{8}-\d{6}-[0-9a-f]{12}-[0-9a-f]{12}")
 
 
-class Opened(Store, Protocol):
+class OpenStore(Store, Protocol):
     def load(self, memories: Sequence[Memory]) -> None: ...
 
     def close(self) -> None:
         """Remove the namespace. A thread that outlives its trial can use it no more."""
 
 
-class Host(Protocol):
+class StoreHost(Protocol):
     """What a kind of store does besides holding rows."""
 
     def names(self) -> Sequence[str]:
@@ -36,7 +36,7 @@ class Host(Protocol):
 
 
 class Connection:
-    def __init__(self, host: Host, create: Callable[[str], Opened], guard: Guard) -> None:
+    def __init__(self, host: StoreHost, create: Callable[[str], OpenStore], guard: StoreGuard) -> None:
         self._host, self._create, self._guard = host, create, guard
         self.version = guard.store
         # Names are memtest's own, whatever the trial is called, so none can be that of a user's data.

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._stores.rows import Hit, Row, cosines
+from memtest._stores.rows import Hit, StoredRow, cosines
 
 INDEX = {
     # Each write replays the log since the last sync, so with the default of 1,000 a write takes 3 ms and then 30.
@@ -44,7 +44,7 @@ class ChromaTable:
         # In every id and label, so that a scoped read needs no second clause over all of the namespace.
         self._prefix = f"{prefix}:"
 
-    def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
         # Labels are values of one key, because each new key joins a schema that every call then parses.
         metadata: list[dict[str, Any]] = [{"row": row.payload, "labels": self._own(["", *row.labels])} for row in rows]
         self._collection.add(self._own([row.id for row in rows]), vectors, metadata)

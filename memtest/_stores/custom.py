@@ -9,11 +9,11 @@ from typing import Any
 
 from memtest._model.errors import CouldNotTest, SpecError
 from memtest._model.memory import Embedder, Memory
-from memtest._model.words import listed
+from memtest._model.words import join_words
 from memtest._stores.backend import Connection
-from memtest._stores.guard import Guard
+from memtest._stores.guard import StoreGuard
 from memtest._stores.namespace import backend
-from memtest._stores.rows import ENDED, check_limit, labels_of, packed, text_of
+from memtest._stores.rows import ENDED, check_limit, labels_of, pack_row, text_of
 
 _METHODS = ("retain", "recall", "forget", "list", "reset")
 _SHAPE = (
@@ -23,7 +23,7 @@ _SHAPE = (
 
 def adopt(found: object, spec: str, offered: Mapping[str, object], embedder: Embedder, seconds: float) -> Connection:
     """`found` is a store, or a callable that takes some of `offered` and returns one, perhaps as a context manager."""
-    guard, stack = Guard(spec, seconds), ExitStack()
+    guard, stack = StoreGuard(spec, seconds), ExitStack()
     if isinstance(found, type) or (callable(found) and not _is_store(found)):
         found = guard(found, **_arguments(found, spec, offered))
     if inspect.iscoroutine(found):
@@ -38,8 +38,8 @@ def adopt(found: object, spec: str, offered: Mapping[str, object], embedder: Emb
     if not _is_store(found):
         guard(stack.close)
         raise SpecError(f'The store "{spec}" gave a {type(found).__name__}.', _SHAPE)
-    host = _Custom(found, stack, Guard(str(getattr(found, "version", spec)), seconds))
-    return Connection(host, lambda name: _Guarded(found, name, host.guard), host.guard)
+    host = _CustomHost(found, stack, StoreGuard(str(getattr(found, "version", spec)), seconds))
+    return Connection(host, lambda name: _GuardedStore(found, name, host.guard), host.guard)
 
 
 def _is_langgraph(found: object) -> bool:
@@ -64,8 +64,8 @@ def _arguments(make: Callable[..., object], spec: str, offered: Mapping[str, obj
     return arguments
 
 
-class _Custom:
-    def __init__(self, theirs: Any, stack: ExitStack, guard: Guard) -> None:
+class _CustomHost:
+    def __init__(self, theirs: Any, stack: ExitStack, guard: StoreGuard) -> None:
         self._theirs, self._stack, self.guard = theirs, stack, guard
         if hasattr(theirs, "close"):
             stack.callback(theirs.close)
@@ -82,21 +82,21 @@ class _Custom:
         self._stack.close()
 
 
-class _Guarded:
+class _GuardedStore:
     """Arguments are checked first, so that whatever the store raises is the store's fault."""
 
-    def __init__(self, theirs: Any, name: str, guard: Guard) -> None:
+    def __init__(self, theirs: Any, name: str, guard: StoreGuard) -> None:
         self._guard, self._stack = guard, ExitStack()
         self._store = guard(lambda: self._stack.enter_context(theirs.open(name)))
         self._ended = False
         if lacking := [f"{method}()" for method in _METHODS if not _is_sync(getattr(self._store, method, None))]:
             self.close()
-            raise CouldNotTest(f"The store {guard.store} lacks {listed(lacking)}, which may not be async.")
+            raise CouldNotTest(f"The store {guard.store} lacks {join_words(lacking)}, which may not be async.")
 
     def retain(
         self, name: str, text: str, *, scope: Mapping[str, str] | None = None, fields: Mapping[str, Any] | None = None
     ) -> None:
-        packed(name, text, scope, fields)
+        pack_row(name, text, scope, fields)
         self._call("retain", name, text, scope=scope, fields=fields)
 
     def load(self, memories: Sequence[Memory]) -> None:

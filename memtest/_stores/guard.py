@@ -28,7 +28,7 @@ def allowed_seconds() -> float:
     return seconds
 
 
-class Guard:
+class StoreGuard:
     """Makes the calls to one store. With `seconds`, each runs on a thread of its own, which can be left behind."""
 
     def __init__(self, store: str, seconds: float | None) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtest._model.values import Json
-from memtest._stores.rows import Hit, Row
+from memtest._stores.rows import Hit, StoredRow
 from memtest._stores.server import Server, ServerError
 
 _BANKS = "/v1/default/banks"
@@ -29,7 +29,7 @@ _DEADLOCK_WAITS = (0.05, 0.2, 0.5)
 _WORD = re.compile(r"[^\W_]")
 
 
-class _Server(Server):
+class _RetryingServer(Server):
     """Hindsight tidies a bank in the background after a delete, and that can deadlock with the next call.
 
     PostgreSQL undoes the call that it stops, so this one failure is safe to repeat.
@@ -48,14 +48,14 @@ class _Server(Server):
 
 class Hindsight:
     def __init__(self, url: str, seconds: float) -> None:
-        self._server = _Server("Hindsight", url, seconds)
+        self._server = _RetryingServer("Hindsight", url, seconds)
         self.version = f"hindsight {self._server.call('GET', '/version')['api_version']}"
 
     def create(self, name: str) -> "_Bank":
         return _Bank(self._server, f"{_BANKS}/{name}")
 
     def names(self) -> Sequence[str]:
-        return [bank["bank_id"] for bank in _paged(self._server, _BANKS, "banks", {"q": "memtest-"})]
+        return [bank["bank_id"] for bank in _all_pages(self._server, _BANKS, "banks", {"q": "memtest-"})]
 
     def remove(self, name: str) -> None:
         self._server.call("DELETE", f"{_BANKS}/{name}")
@@ -71,7 +71,7 @@ class _Bank:
         self._server, self._path = server, path
         server.call("PUT", path, _VERBATIM)
 
-    def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
         items = [
             {
                 "document_id": row.id,
@@ -92,7 +92,7 @@ class _Bank:
 
     def read(self, labels: Sequence[str]) -> Sequence[str]:
         # Documents, because a text without words becomes no memory unit.
-        documents = _paged(self._server, f"{self._path}/documents", "items", _tagged(labels))
+        documents = _all_pages(self._server, f"{self._path}/documents", "items", _tagged(labels))
         return [document["document_metadata"]["row"] for document in documents]
 
     def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Sequence[Hit]:
@@ -127,7 +127,7 @@ def _tagged(labels: Sequence[str]) -> dict[str, Any]:
     return {"tags": list(labels), "tags_match": "all_strict"} if labels else {}
 
 
-def _paged(server: Server, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Json]:
+def _all_pages(server: Server, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Json]:
     offset = 0
     while True:
         page = server.call("GET", path, query={**query, "limit": 100, "offset": offset})

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtest._model.memory import Embedder
-from memtest._stores.rows import Hit, Row, flags
+from memtest._stores.rows import Hit, StoredRow, flags
 
 _ROOT = "memtest"
 _PAGE = 1000
@@ -30,7 +30,7 @@ class LangGraph:
     def names(self) -> Sequence[str]:
         if self._store is None:
             return []
-        found = _paged(lambda offset: self._store.list_namespaces(prefix=(_ROOT,), limit=_PAGE, offset=offset))
+        found = _all_pages(lambda offset: self._store.list_namespaces(prefix=(_ROOT,), limit=_PAGE, offset=offset))
         return [labels[1] for labels in found if len(labels) == 2 and self._store.search(labels, limit=1)]
 
     def remove(self, name: str) -> None:
@@ -54,7 +54,7 @@ class _Items:
         self._store = store
         self._namespace = (_ROOT, name)
 
-    def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
         # One by one, because InMemoryStore refuses a batch in which a text comes twice.
         for row in rows:
             value = {"text": row.text, "row": row.payload, **flags(row.labels)}
@@ -78,10 +78,12 @@ class _Items:
     def _items(self, labels: Sequence[str]) -> list[Any]:
         # Pages are ordered by time, which ties under a frozen clock, so ask for one page that holds everything.
         wanted = flags(labels) or None
-        return [*_paged(lambda offset: self._store.search(self._namespace, filter=wanted, limit=10**6, offset=offset))]
+        return [
+            *_all_pages(lambda offset: self._store.search(self._namespace, filter=wanted, limit=10**6, offset=offset))
+        ]
 
 
-def _paged(fetch: Callable[[int], Sequence[Any]]) -> Iterator[Any]:
+def _all_pages(fetch: Callable[[int], Sequence[Any]]) -> Iterator[Any]:
     """Until a page is empty, since a store may cap the size that was asked for."""
     offset = 0
     while page := fetch(offset):

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtest._model.memory import Embedder
-from memtest._stores.rows import Hit, Row, flags
+from memtest._stores.rows import Hit, StoredRow, flags
 
 # Qdrant in memory tries each filter on every row that it ever held, so it is replaced now and then.
 _ROWS_PER_MEMORY = 100
@@ -22,14 +22,14 @@ _ROWS_PER_MEMORY = 100
 
 class Mem0:
     def __init__(self, embedder: Embedder) -> None:
-        self._mem0 = _imported()
+        self._mem0 = _import_mem0()
         self._embedder = embedder
         self.version = f"mem0 {version('mem0ai')}"
         self._memory = self._new_memory()
         self._written = 0
         # mem0 imports more on first use, which must not happen while the clock is frozen.
         first = self.create("memtest")
-        first.add([Row("", "memtest", (), "")], embedder.embed([]))
+        first.add([StoredRow("", "memtest", (), "")], embedder.embed([]))
         first.search("memtest", embedder.embed([]), [])
         first.drop()
 
@@ -85,7 +85,7 @@ class _User:
         self._memory, self._user, self._owner = memory, user, owner
         self._ids: dict[str, str] = {}
 
-    def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
         self._owner.count(len(rows))
         for row in rows:
             metadata = {"row": row.payload, **flags(row.labels)}
@@ -115,7 +115,7 @@ class _User:
         return {"filters": {**flags(labels), "user_id": self._user}, "top_k": len(self._ids) + 1}
 
 
-def _imported() -> Any:
+def _import_mem0() -> Any:
     """mem0 reads its telemetry switch and makes its folder when it is imported."""
     os.environ["MEM0_TELEMETRY"] = "False"
     if "mem0" not in sys.modules and not os.environ.get("MEM0_DIR"):

@@ -11,24 +11,24 @@ from numpy.typing import NDArray
 
 from memtest._model.errors import CouldNotTest
 from memtest._model.memory import Embedder, Memory
-from memtest._model.words import counted
-from memtest._stores.backend import Connection, Host
-from memtest._stores.guard import Guard
-from memtest._stores.roster import Roster, ranked
+from memtest._model.words import pluralize
+from memtest._stores.backend import Connection, StoreHost
+from memtest._stores.guard import StoreGuard
+from memtest._stores.roster import RowIndex, rank_rows
 from memtest._stores.rows import (
     ENDED,
+    FetchesById,
     Hit,
-    Picking,
-    Row,
-    Table,
-    all_unpacked,
+    StoredRow,
+    StoreTable,
     check_limit,
     digest,
     embeddable,
     labels_of,
-    packed,
+    pack_row,
     text_of,
-    unpacked,
+    unpack_row,
+    unpack_rows,
 )
 
 _T = TypeVar("_T")
@@ -38,18 +38,18 @@ _BUSY = 200
 _HUGE = 10_000
 
 
-class Driver(Host, Protocol):
+class Driver(StoreHost, Protocol):
     """A connection to one kind of store. It and its tables are called by one thread at a time."""
 
     @property
     def version(self) -> str: ...
 
-    def create(self, name: str) -> Table:
+    def create(self, name: str) -> StoreTable:
         """A new, empty namespace."""
 
 
 def backend(driver: Driver, embedder: Embedder, seconds: float | None) -> Connection:
-    guard, lock = Guard(driver.version, seconds), threading.Lock()
+    guard, lock = StoreGuard(driver.version, seconds), threading.Lock()
 
     def create(name: str) -> Namespace:
         with lock:
@@ -65,20 +65,20 @@ class Namespace:
     "could not test".
     """
 
-    def __init__(self, table: Table, embedder: Embedder, guard: Guard, lock: threading.Lock) -> None:
+    def __init__(self, table: StoreTable, embedder: Embedder, guard: StoreGuard, lock: threading.Lock) -> None:
         self._table, self._embedder, self._guard, self._lock = table, embedder, guard, lock
         self._batch = table.batch
-        self._roster = Roster()
+        self._index = RowIndex()
         self._unusable = ""
 
     def retain(
         self, name: str, text: str, *, scope: Mapping[str, str] | None = None, fields: Mapping[str, Any] | None = None
     ) -> None:
-        self._write([packed(name, text, scope, fields)])
+        self._write([pack_row(name, text, scope, fields)])
 
     def load(self, memories: Sequence[Memory]) -> None:
         # A repeated name keeps its first place and its last contents, as if retained one by one.
-        last = {row.id: row for row in (packed(each.name, each.text, each.scope, each.fields) for each in memories)}
+        last = {row.id: row for row in (pack_row(each.name, each.text, each.scope, each.fields) for each in memories)}
         for rows in self._batches([*last.values()]):
             self._write(rows)
 
@@ -89,52 +89,52 @@ class Namespace:
         check_limit(limit)
         vector = self._embedder.embed([query])[0]
         with self._using() as table:
-            expected = self._roster.in_scope(labels)
-            if len(self._roster) > _BUSY and isinstance(table, Picking):
-                expected = self._roster.closest(expected, vector, limit)
-                ids = self._batches(self._roster.ids(expected))
+            expected = self._index.in_scope(labels)
+            if len(self._index) > _BUSY and isinstance(table, FetchesById):
+                expected = self._index.closest(expected, vector, limit)
+                ids = self._batches(self._index.ids(expected))
                 hits: Sequence[Hit] = [hit for batch in ids for hit in self._guard(table.pick, batch, vector)]
             else:
                 hits = self._search(table, query, vector, labels, len(expected))
             places = self._places([payload for payload, _ in hits], expected)
-            similarities = self._roster.settled(places, [score for _, score in hits], vector)
-            closest = ranked(places, similarities, limit)
-            return [unpacked(hits[index][0], similarity) for index, similarity in closest]
+            similarities = self._index.settled(places, [score for _, score in hits], vector)
+            closest = rank_rows(places, similarities, limit)
+            return [unpack_row(hits[index][0], similarity) for index, similarity in closest]
 
     def forget(self, name: str) -> None:
         key = digest(text_of("A name", name))
         with self._using() as table:
-            if key in self._roster:
+            if key in self._index:
                 self._guard(table.delete, [key])
-                self._roster.strike(key)
+                self._index.strike(key)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
         labels = labels_of(scope)
         with self._using() as table:
-            expected = self._roster.in_scope(labels)
-            if len(expected) > _HUGE and isinstance(table, Picking):
-                ids = self._batches(self._roster.ids(expected))
+            expected = self._index.in_scope(labels)
+            if len(expected) > _HUGE and isinstance(table, FetchesById):
+                ids = self._batches(self._index.ids(expected))
                 payloads: Sequence[str] = [payload for batch in ids for payload in self._guard(table.fetch, batch)]
             else:
                 payloads = self._guard(table.read, labels)
             ordered = [payload for _, payload in sorted(zip(self._places(payloads, expected), payloads, strict=True))]
-            return [memory for batch in self._batches(ordered) for memory in all_unpacked(batch)]
+            return [memory for batch in self._batches(ordered) for memory in unpack_rows(batch)]
 
     def reset(self) -> None:
         with self._using() as table:
-            for keys in self._batches(self._roster.ids(self._roster.in_scope([]))):
+            for keys in self._batches(self._index.ids(self._index.in_scope([]))):
                 self._guard(table.delete, keys)
-            self._roster = Roster()
+            self._index = RowIndex()
 
     def close(self) -> None:
         with self._lock:
             # An agent that keeps its store must not keep the rows alive.
-            table, self._roster, self._unusable = self._table, Roster(), ENDED
+            table, self._index, self._unusable = self._table, RowIndex(), ENDED
             del self._table
             self._guard(table.drop)
 
     def _search(
-        self, table: Table, query: str, vector: NDArray[np.float32], labels: Sequence[str], expected: int
+        self, table: StoreTable, query: str, vector: NDArray[np.float32], labels: Sequence[str], expected: int
     ) -> Sequence[Hit]:
         hits = self._guard(table.search, query, vector, labels)
         if len(hits) >= expected:
@@ -142,22 +142,22 @@ class Namespace:
         found = {payload for payload, _ in hits}
         return [*hits, *((row, None) for row in self._guard(table.read, labels) if row not in found)]
 
-    def _write(self, rows: Sequence[Row]) -> None:
+    def _write(self, rows: Sequence[StoredRow]) -> None:
         vectors = self._embedder.embed([row.text for row in rows])
         with self._using() as table:
             # Not an upsert, which in several stores merges the old row into the new.
-            if replaced := [row.id for row in rows if row.id in self._roster]:
+            if replaced := [row.id for row in rows if row.id in self._index]:
                 self._guard(table.delete, replaced)
             self._guard(table.add, rows, vectors)
-            self._roster.enter(rows, vectors)
+            self._index.enter(rows, vectors)
 
     def _places(self, payloads: Sequence[str], expected: Collection[int]) -> builtins.list[int]:
-        places = [self._roster.place_of(payload) for payload in payloads]
+        places = [self._index.place_of(payload) for payload in payloads]
         found = len(set(places).intersection(expected))
         if not len(places) == found == len(expected):
             raise CouldNotTest(
                 f"The store {self._guard.store} did not give back what was written to it: "
-                f"{counted(len(expected) - found, 'row')} missing, and {len(places) - found:,} out of place."
+                f"{pluralize(len(expected) - found, 'row')} missing, and {len(places) - found:,} out of place."
             )
         return places
 
@@ -165,7 +165,7 @@ class Namespace:
         return (items[start : start + self._batch] for start in range(0, len(items), self._batch))
 
     @contextmanager
-    def _using(self) -> Iterator[Table]:
+    def _using(self) -> Iterator[StoreTable]:
         with self._lock:
             if self._unusable:
                 raise CouldNotTest(self._unusable)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._stores.rows import Row, cosines
+from memtest._stores.rows import StoredRow, cosines
 
 # Vectors have seven digits, so beyond six the same text would not score 1 and equal rows would not tie.
 _DIGITS = 6
@@ -16,7 +16,7 @@ _SLACK = 1e-4
 _SAME_MODEL = 0.01
 
 
-class Roster:
+class RowIndex:
     """A row's place is its position in the order of first retention, and its line in the matrix of vectors."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Roster:
     def __contains__(self, key: str) -> bool:
         return key in self._places
 
-    def enter(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
+    def enter(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
         if (needed := len(self._ids) + len(rows)) > len(self._vectors):
             grown = np.empty((2 * needed, vectors.shape[1]), dtype=np.float32)
             if self._ids:
@@ -96,7 +96,7 @@ class Roster:
         else:
             rough = self._vectors[candidates] @ query
         near = candidates[rough >= np.partition(rough, -limit)[-limit] - _SLACK]
-        order = ranked(near.tolist(), cosines(self._vectors[near], query).tolist(), limit)
+        order = rank_rows(near.tolist(), cosines(self._vectors[near], query).tolist(), limit)
         return [int(near[index]) for index, _ in order]
 
     def _unindex(self, key: str) -> None:
@@ -105,7 +105,7 @@ class Roster:
             self._labelled[label].remove(self._places[key])
 
 
-def ranked(
+def rank_rows(
     places: Sequence[int], similarities: Sequence[float | None], limit: int | None
 ) -> list[tuple[int, float | None]]:
     """The index and similarity of each of the closest rows. Of equally close ones, the later place is first."""

@@ -16,7 +16,7 @@ ENDED = "This memory belongs to a scenario that has ended. Use the env that the 
 
 
 @dataclass(frozen=True)
-class Row:
+class StoredRow:
     """`id` and `labels` are digests, so no wildcard, dot, space or odd character ever reaches a store's filter."""
 
     id: str
@@ -31,14 +31,14 @@ Hit: TypeAlias = tuple[str, float | None]
 """A payload, with the cosine that the store gave it, if any."""
 
 
-class Table(Protocol):
+class StoreTable(Protocol):
     """One namespace of one kind of store."""
 
     @property
     def batch(self) -> int:
         """How many rows one call can take, well within its time-out."""
 
-    def add(self, rows: Sequence[Row], vectors: NDArray[np.float32]) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
         """Store rows whose ids are not there."""
 
     def delete(self, ids: Sequence[str]) -> None:
@@ -55,7 +55,7 @@ class Table(Protocol):
 
 
 @runtime_checkable
-class Picking(Protocol):
+class FetchesById(Protocol):
     """A table that finds rows by id faster than by label."""
 
     def pick(self, ids: Sequence[str], vector: NDArray[np.float32]) -> Sequence[Hit]: ...
@@ -97,21 +97,21 @@ def check_limit(limit: object) -> None:
         raise ValueError(f"A limit cannot be {limit}. Use None for all rows.")
 
 
-def packed(name: str, text: str, scope: Mapping[str, str] | None, fields: Mapping[str, Any] | None) -> Row:
+def pack_row(name: str, text: str, scope: Mapping[str, str] | None, fields: Mapping[str, Any] | None) -> StoredRow:
     """Raises TypeError for whatever could not come back as it went in."""
     labels = labels_of(scope)
     if fields is not None and not isinstance(fields, Mapping):
         raise TypeError(f"The fields must be a dict, not {type(fields).__name__}. For a model, use model_dump().")
     parts = [text_of("A name", name), text_of("The text to retain", text), dict(scope or {}), encode(fields or {})]
-    return Row(digest(name), embeddable(text), labels, json.dumps(parts, separators=(",", ":")))
+    return StoredRow(digest(name), embeddable(text), labels, json.dumps(parts, separators=(",", ":")))
 
 
-def unpacked(payload: str, similarity: float | None = None) -> Memory:
+def unpack_row(payload: str, similarity: float | None = None) -> Memory:
     name, text, scope, fields = json.loads(payload)
     return Memory(name, text, scope, decode(fields), similarity)
 
 
-def all_unpacked(payloads: Sequence[str]) -> list[Memory]:
+def unpack_rows(payloads: Sequence[str]) -> list[Memory]:
     """As one document, so that the rows share the strings of their keys."""
     rows = json.loads(f"[{','.join(payloads)}]")
     return [Memory(name, text, scope, decode(fields)) for name, text, scope, fields in rows]

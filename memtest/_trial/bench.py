@@ -12,12 +12,12 @@ from memtest._model.errors import CouldNotTest, MissingMethod, SpecError
 from memtest._model.memory import Backend
 from memtest._model.workflow import Workflow
 from memtest._trial.env import Env
-from memtest._trial.judging import Judging
+from memtest._trial.judging import SummaryJudge
 from memtest._trial.replies import read_description
-from memtest._trial.subject import Subject
+from memtest._trial.subject import AgentUnderTest
 
 if TYPE_CHECKING:
-    from memtest._trial.outside import Outside
+    from memtest._trial.outside import SystemsRuntime
     from memtest._world.world import World
 
 
@@ -29,7 +29,7 @@ def _blaming(key: str) -> Iterator[None]:
         raise SpecError.of(replace(problem, key=key) for problem in error.problems) from None
 
 
-class Bench:
+class WorkflowRuntime:
     """Raises SpecError for an agent or a store that is named or shaped wrongly. Close it when the run is over."""
 
     def __init__(self, workflow: Workflow, places: Sequence[Path] = ()) -> None:
@@ -40,16 +40,16 @@ class Bench:
         self.embedder: str | None = None
         self.declared: dict[str, Any] | None = None
         """What the agent's describe() says, once a trial has begun."""
-        self.judging = Judging(workflow)
+        self.judging = SummaryJudge(workflow)
         self.image_bytes = 0
         """How much of the stages' attachments the record holds so far."""
-        self.outside: Outside | None = None
+        self.outside: SystemsRuntime | None = None
         try:
             if workflow.systems or workflow.tools:
                 # Only now, since it brings in SQLAlchemy.
                 from memtest._trial import outside
 
-                self.outside = outside.Outside(workflow, places, lambda: self.declared or {})
+                self.outside = outside.SystemsRuntime(workflow, places, lambda: self.declared or {})
             if workflow.own_memory:
                 return
             with _blaming("embedder"):
@@ -73,7 +73,7 @@ class Bench:
                 raise CouldNotTest(f"{error}{hint}", traceback=error.traceback) from None
             raise
 
-    def meet(self, subject: Subject) -> None:
+    def meet(self, subject: AgentUnderTest) -> None:
         if self.declared is None:
             try:
                 self.declared = read_description(subject.call("describe"))

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from memtest._model.agents import Precedent
-from memtest._model.fields import Kind
+from memtest._model.fields import FieldType
 from memtest._model.values import Fields, Money, Value
 from memtest._model.workflow import Workflow
 
@@ -14,7 +14,9 @@ _QUALITIES = ("amber", "coastal", "granite", "hollow", "lunar", "mossy", "northe
 _THINGS = ("bassoon", "glacier", "heron", "lantern", "meadow", "orchid", "quarry", "walnut")
 
 
-def filler(by: str, numbers: range, workflow: Workflow, today: date, nearby: Iterable[Fields]) -> Iterator[Precedent]:
+def filler_precedents(
+    by: str, numbers: range, workflow: Workflow, today: date, nearby: Iterable[Fields]
+) -> Iterator[Precedent]:
     """Each is generous and in force, so that an agent which picks the wrong one shows it.
 
     They borrow the currency of the fields `nearby`. Only the fields that set their scope are unique, so the rest can be
@@ -25,7 +27,7 @@ def filler(by: str, numbers: range, workflow: Workflow, today: date, nearby: Ite
     texts = [name for name, kind in workflow.precedent.items() if kind == "text"]
     unique = [name for name in texts if scope and name in scope.same][:1] or texts[:1]
 
-    def value(name: str, kind: Kind, number: int, chance: random.Random) -> Value:
+    def value(name: str, kind: FieldType, number: int, chance: random.Random) -> Value:
         if isinstance(kind, tuple):
             return chance.choice(kind)
         match kind:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from memtest._judges.judge import Judge
 
 
-class Judging:
+class SummaryJudge:
     def __init__(self, workflow: Workflow) -> None:
         self._workflow = workflow
         self._judge: Judge | None = None
@@ -30,14 +30,14 @@ class Judging:
     def compare(self, check: Faithful, trace: Trace) -> Compared:
         workflow, places = self._workflow, (check.source, check.summary)
         source, summary = (text_at(place, trace, workflow) for place in places)
-        names = check.source.told(workflow.case), check.summary.told(workflow.case)
+        names = check.source.describe(workflow.case), check.summary.describe(workflow.case)
         judge, added = self._trusted(), check.slip == "added"
         if not judge.states_anything(summary if added else source):
             raise CouldNotTest(f"There is no statement in {names[added]}, so this check could not fail.")
         judged = judge.judged(source, summary, check.slip)
         sides = (judge.statements(source), judged) if added else (judged, judge.statements(summary))
         hidden = list(self._hidden(trace))
-        given, written = (_masked(side, hidden, judge) for side in sides)
+        given, written = (_redact_statements(side, hidden, judge) for side in sides)
         return Compared(check, names, given, written, judge.model.name)
 
     def tested(self) -> dict[str, Any]:
@@ -72,8 +72,8 @@ class Judging:
             found = self._measurement = measure(judge, examples_of(workflow), settings.examples)
             if found.agreed < settings.agreement * found.count - 1e-9:
                 raise CouldNotTest(
-                    f"The judge {judge.model.name} is not trusted: it {found.told()}, and `agreement` under [judge] "
-                    f"needs {settings.agreement:.0%}. Use another judge, or look at those rows."
+                    f"The judge {judge.model.name} is not trusted: it {found.describe()}, "
+                    f"and `agreement` under [judge] needs {settings.agreement:.0%}. Use another judge, or look at those rows."
                 )
         return judge
 
@@ -87,7 +87,7 @@ class Judging:
             yield from (value for name in self._workflow.redact if isinstance(value := fields.get(name), str))
 
 
-def _masked(statements: tuple[Statement, ...], hidden: list[str], judge: "Judge") -> tuple[Statement, ...]:
+def _redact_statements(statements: tuple[Statement, ...], hidden: list[str], judge: "Judge") -> tuple[Statement, ...]:
     """Redaction finds whole values, so it would miss one that has been cut into sentences and names."""
     parts = {one.wording for value in hidden if len(cut := judge.statements(value)) > 1 for one in cut}
     parts |= {one.wording for value in hidden for one in judge.statements(value) if one.wording != value}

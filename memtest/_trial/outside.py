@@ -17,16 +17,16 @@ from memtest._model.errors import SpecError
 from memtest._model.outside import Tool
 from memtest._model.workflow import CONFIG_NAME, Workflow
 from memtest._spec.config.document import Keys, Mistake, read_document
-from memtest._world.books import Books
+from memtest._world.books import TableTracker
 from memtest._world.database import Database
-from memtest._world.firm import Firm
-from memtest._world.world import Host, World
+from memtest._world.firm import UserCode
+from memtest._world.world import TrialHost, World
 
 if TYPE_CHECKING:
     from memtest._world.loopback import Loopback
 
 
-class Outside:
+class SystemsRuntime:
     """Raises SpecError for a tool, a control layer or a database that is named or shaped wrongly."""
 
     def __init__(self, workflow: Workflow, places: Sequence[Path], declared: Callable[[], Mapping[str, Any]]) -> None:
@@ -36,7 +36,7 @@ class Outside:
         self._mistakes: list[Mistake] = []
         try:
             functions = {name: self._function(name, tool) for name, tool in workflow.tools.items()}
-            self._firm = Firm(functions, self._layer(), partial(self._worker.run, timeout=workflow.timeout))
+            self._user_code = UserCode(functions, self._layer(), partial(self._worker.run, timeout=workflow.timeout))
             with self._noting(("database_variable",)):
                 self._database = Database(workflow)
             if self._mistakes:
@@ -50,9 +50,9 @@ class Outside:
         return enter_folder(self._workflow.folder)
 
     @contextmanager
-    def open(self, host: Host, namespace: str) -> Iterator[World]:
+    def open(self, host: TrialHost, namespace: str) -> Iterator[World]:
         with self._database.open(namespace) as (connection, schema):
-            world = World(host, self._firm, Books(self._database, connection, schema), self._configuration)
+            world = World(host, self._user_code, TableTracker(self._database, connection, schema), self._configuration)
             with world.running():
                 yield world
 
@@ -64,7 +64,7 @@ class Outside:
             if self._workflow.over_http:
                 from memtest._world.loopback import Loopback
 
-                self._loopback = self._loopback or Loopback(wire.read, wire.written)
+                self._loopback = self._loopback or Loopback(wire.loads, wire.dumps)
                 also["tools"] = stack.enter_context(self._loopback.serving(world))
             adapter = stack.enter_context(connector.open(env, label, also))
             stack.callback(world.let_go)

@@ -7,7 +7,7 @@ from memtest._model.events import Trace
 from memtest._model.scenario import Outcome
 from memtest._model.scene import Action
 from memtest._model.workflow import Workflow
-from memtest._spec.lint import Plan
+from memtest._spec.lint import CompiledScenario
 from memtest._trial.trial import Listener, Wrap
 
 
@@ -18,19 +18,19 @@ class Variant:
     name: str = ""
     wrap: Wrap | None = None
     listener: Listener | None = None
-    wanted: Callable[[Plan], bool] = lambda _: True
+    wanted: Callable[[CompiledScenario], bool] = lambda _: True
     """Asked just before each scenario runs."""
-    suits: Callable[[Plan], bool] = lambda _: True
+    suits: Callable[[CompiledScenario], bool] = lambda _: True
     """Asked once, when the scenarios are collected. One that is ruled out here costs nothing."""
 
 
 @dataclass(frozen=True)
-class Played:
+class TrialResult:
     """One finished trial of one scenario. Nothing here is redacted or held out, except `id` and `message`."""
 
     id: str
     workflow: Workflow
-    plan: Plan
+    compiled: CompiledScenario
     variant: Variant
     outcome: Outcome
     message: str

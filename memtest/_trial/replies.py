@@ -8,16 +8,18 @@ from typing import Any
 from memtest._model.agents import Precedent
 from memtest._model.errors import CouldNotTest
 from memtest._model.events import Asked, Held
-from memtest._model.fields import as_declared, described, typed
-from memtest._model.members import present
-from memtest._model.values import Fields, Money, Value, plain
-from memtest._model.words import listed, spoken
+from memtest._model.fields import as_declared, describe_kind, to_field_type
+from memtest._model.members import present_members
+from memtest._model.values import Fields, Money, Value, to_json
+from memtest._model.words import field_label, join_words
 from memtest._model.workflow import Workflow
 from memtest._trial.tracer import read_stages
 
 
 def _as_mapping(value: object) -> dict[str, Any] | None:
-    return present({"name": value.name, "by": value.by, **value.fields} if isinstance(value, Precedent) else value)
+    return present_members(
+        {"name": value.name, "by": value.by, **value.fields} if isinstance(value, Precedent) else value
+    )
 
 
 def _brief(value: object) -> str:
@@ -33,11 +35,14 @@ def read_answer(case: Fields, reply: object, workflow: Workflow) -> Asked:
             try:
                 answer[name] = as_declared(parts[name], kind)
             except ValueError as error:
-                wrong = f"must be {described(kind)}" if name in workflow.redact else error
-                raise CouldNotTest(f"The agent's answer is not a declared one: its {spoken(name)} {wrong}.") from None
+                wrong = f"must be {describe_kind(kind)}" if name in workflow.redact else error
+                raise CouldNotTest(
+                    f"The agent's answer is not a declared one: its {field_label(name)} {wrong}."
+                ) from None
     if workflow.answer and not answer:
         raise CouldNotTest(
-            f"The agent's answer has no {listed(workflow.answer, 'or')}, as [answer] declares. It has {listed(parts)}."
+            f"The agent's answer has no {join_words(workflow.answer, 'or')}, as [answer] declares. "
+            f"It has {join_words(parts)}."
         )
     relied_on, recalled = _names(parts, "relied_on"), _names(parts, "recalled")
     stages = () if "stages" in workflow.answer else read_stages(parts.get("stages"), mapped=bool(workflow.stages))
@@ -61,7 +66,7 @@ def _usage(usage: object) -> dict[str, float] | None:
     numbers = {}
     for key, value in parts.items():
         if isinstance(value, Money | Mapping):
-            value = plain(value).get("amount")
+            value = to_json(value).get("amount")
         if isinstance(value, int | float | Decimal | str) and not isinstance(value, bool):
             try:
                 numbers[key] = value if isinstance(value, int) else float(value)
@@ -84,13 +89,13 @@ def read_memories(reply: object, workflow: Workflow) -> tuple[Held, ...]:
 
 def _held_value(key: str, value: object, workflow: Workflow) -> object:
     try:
-        return typed(value, workflow.precedent[key])
+        return to_field_type(value, workflow.precedent[key])
     except (KeyError, ValueError):
         # A copy, so that a later change to the agent's own object shows as a change.
-        return plain(value)
+        return to_json(value)
 
 
 def read_description(reply: object) -> dict[str, Any]:
     if (parts := _as_mapping(reply)) is None:
         raise CouldNotTest(f"The agent's describe() returned {_brief(reply)}, not a mapping.")
-    return {key: plain(value) for key, value in parts.items()}
+    return {key: to_json(value) for key, value in parts.items()}

@@ -13,23 +13,23 @@ from memtest._checks.summaries import comparison
 from memtest._model.claims import Compare, UseCheck
 from memtest._model.errors import CheckFailed, CouldNotTest
 from memtest._model.events import Asked, Inspected
-from memtest._model.fields import as_declared, described
+from memtest._model.fields import as_declared, describe_kind
 from memtest._model.pipeline import Departed, StageCompare, StageRan, StagesShow, latest_stages
 from memtest._model.scene import Check
 from memtest._model.summaries import Faithful
-from memtest._model.words import fold, spoken
+from memtest._model.words import field_label, fold
 from memtest._spec.lint import OwnStep
-from memtest._trial.tracer import MOST_STAGES, Tracer, taken
+from memtest._trial.tracer import MOST_STAGES, Tracer, take_stages
 
 if TYPE_CHECKING:
-    from memtest._checks.blame import Verdict
-    from memtest._trial.trial import Trial
+    from memtest._checks.blame import CheckOutcome
+    from memtest._trial.trial import TrialRun
 
 RECORD_IMAGE_BYTES = 20_000_000
 
 
-class Review:
-    def __init__(self, trial: "Trial", tracer: Tracer) -> None:
+class PipelineTracker:
+    def __init__(self, trial: "TrialRun", tracer: Tracer) -> None:
         self._trial, self._tracer, self._workflow = trial, tracer, trial.workflow
         self._checks: list[Check] = []
         """Those made of the latest answer so far."""
@@ -38,17 +38,17 @@ class Review:
     @contextmanager
     def question(self) -> Iterator[None]:
         """Around the asking. It adds the stages after the answer, and fails if they depart from the map."""
-        taken(self._tracer)
+        take_stages(self._tracer)
         self._checks = []
         try:
             yield
         except CouldNotTest:
             # How far the pipeline got is the best clue to a crash.
             with suppress(CouldNotTest):
-                self._add(taken(self._tracer))
+                self._add(take_stages(self._tracer))
             raise
         asked, workflow = latest_answer(self._trial.trace), self._workflow
-        stages = self._add([*taken(self._tracer), *(one for one in asked.stages if isinstance(one, StageRan))])
+        stages = self._add([*take_stages(self._tracer), *(one for one in asked.stages if isinstance(one, StageRan))])
         if not workflow.stages:
             return
         if not stages and not all(stage.optional for stage in workflow.stages.values()):
@@ -56,14 +56,14 @@ class Review:
         if found := list(departures(asked.case, stages, workflow)):
             for departure in found:
                 self._trial.add(departure)
-            first, *others = (departure.told() for departure in found)
+            first, *others = (departure.describe() for departure in found)
             raise CheckFailed("a trace that keeps to the map", first, [("Also", one) for one in others[:5]])
 
     def prepare(self, check: Check) -> None:
         """Put in the trace what the check will read."""
         self._checks.append(check)
         if isinstance(check, Faithful) and comparison(check, self._trial.trace) is None:
-            self._trial.add(self._trial.bench.judging.compare(check, self._trial.trace))
+            self._trial.add(self._trial.runtime.judging.compare(check, self._trial.trace))
 
     def close(self, error: BaseException | None) -> None:
         """While the agent is still there."""
@@ -87,24 +87,24 @@ class Review:
     def _declared(self, ran: StageRan) -> StageRan:
         """Under the map's name for it, with its output in the map's types."""
         stages = self._workflow.stages
-        name = next((name for name in stages if fold(spoken(name)) == fold(spoken(ran.stage))), ran.stage)
+        name = next((name for name in stages if fold(field_label(name)) == fold(field_label(ran.stage))), ran.stage)
         gave = dict(ran.gave)
         for field, kind in stages[name].gives.items() if name in stages else ():
             try:
                 gave |= {field: as_declared(gave[field], kind)} if field in gave else {}
             except ValueError as error:
-                wrong = f"must be {described(kind)}" if self._workflow.redact else error
-                raise CouldNotTest(f'The "{name}" stage\'s {spoken(field)} {wrong}.') from None
+                wrong = f"must be {describe_kind(kind)}" if self._workflow.redact else error
+                raise CouldNotTest(f'The "{name}" stage\'s {field_label(field)} {wrong}.') from None
         return replace(ran, stage=name, gave=gave)
 
     def _explain(self, error: AssertionError) -> None:
-        from memtest._checks.blame import blame
+        from memtest._checks.blame import first_wrong_stage
         from memtest._checks.diagnosis import diagnose
 
         trial, made = self._trial, list(self._checks)
         checks = [*made, *self._checks_below()]
         verdicts = list(self._verdicts(checks))
-        found = [blame(verdicts, trial.trace, self._workflow)] if latest_stages(trial.trace) else []
+        found = [first_wrong_stage(verdicts, trial.trace, self._workflow)] if latest_stages(trial.trace) else []
         failed = next((check for check, failure in verdicts if failure), None)
         if made and made[-1] is failed and isinstance(error, CheckFailed):
             named = [check for check in checks if isinstance(check, UseCheck)]
@@ -115,15 +115,15 @@ class Review:
     def _checks_below(self) -> list[Check]:
         """A scenario stops at its first failure, but the checks below it may show an earlier stage to be wrong."""
         trial = self._trial
-        if trial.step is None or not trial.meanings:
+        if trial.step is None or not trial.parsed_steps:
             return []
-        current, *below = trial.meanings[trial.step :]
+        current, *below = trial.parsed_steps[trial.step :]
         # After any other step, they are about an answer that was never given.
         if not _checks_something(current) and trial.trace.latest(Departed) is None:
             return []
         return [one for one in takewhile(_checks_something, below) if isinstance(one, Check)]
 
-    def _verdicts(self, checks: Sequence[Check]) -> "Iterator[Verdict]":
+    def _verdicts(self, checks: Sequence[Check]) -> "Iterator[CheckOutcome]":
         trial = self._trial
         for check in (part for one in checks for part in (cells(one) if isinstance(one, StagesShow) else [one])):
             if isinstance(check, Compare | StageCompare | Faithful):
@@ -145,17 +145,17 @@ class Review:
 
     def _ration_images(self, passed: bool) -> None:
         """Half of the room is kept for trials that do not pass. An image could show a redacted value."""
-        bench, entries = self._trial.bench, self._trial.trace.entries
+        runtime, entries = self._trial.runtime, self._trial.trace.entries
         room = 0 if self._workflow.redact else RECORD_IMAGE_BYTES // (2 if passed else 1)
         for position, entry in enumerate(entries):
             if isinstance(ran := entry.event, StageRan):
                 kept = []
                 for one in ran.attachments:
-                    fits = bench.image_bytes + len(one.content) <= room
-                    bench.image_bytes += len(one.content) * fits
+                    fits = runtime.image_bytes + len(one.content) <= room
+                    runtime.image_bytes += len(one.content) * fits
                     kept.append(one if fits else replace(one, content=b""))
                 entries[position] = replace(entry, event=replace(ran, attachments=tuple(kept)))
 
 
-def _checks_something(meaning: object) -> bool:
-    return isinstance(meaning, Check) or (isinstance(meaning, OwnStep) and meaning.role == "then")
+def _checks_something(parsed: object) -> bool:
+    return isinstance(parsed, Check) or (isinstance(parsed, OwnStep) and parsed.role == "then")

@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from memtest._model.actions import Stored
+from memtest._model.actions import StoredMemory
 from memtest._model.agents import Adapter, Precedent
 from memtest._model.errors import CouldNotTest, MissingMethod, Refused
 from memtest._model.events import Asked, Evidence, Inspected, Reset, Taught, Withdrawn
 from memtest._model.memory import Backend, Store
 from memtest._model.values import Fields
-from memtest._model.words import counted, fold
+from memtest._model.words import fold, pluralize
 from memtest._model.workflow import Workflow
 from memtest._trial.replies import read_answer, read_memories
 from memtest._trial.watched import WatchedStore
 
 
-class Subject:
+class AgentUnderTest:
     """`store` and `backend` are None for an agent with its own memory."""
 
     def __init__(
@@ -95,14 +95,14 @@ class Subject:
         # A row that stays may be marked as withdrawn, but a store that did not change at all has heard nothing.
         return Withdrawn(name, by), look.rows == before and any(row.name == name for row in before or ())
 
-    def stored(self, embedder: str | None) -> Stored:
+    def stored(self, embedder: str | None) -> StoredMemory:
         if self._store is None:
-            return Stored(export=self.call("export_memory"))
+            return StoredMemory(export=self.call("export_memory"))
         rows = tuple(self._store.list())
         origins = {row.name: name for row in rows if (name := self._watched.precedent_of(row.name)) != row.name}
-        return Stored(rows=rows, embedder=embedder, origins=origins)
+        return StoredMemory(rows=rows, embedder=embedder, origins=origins)
 
-    def load(self, stored: Stored, embedder: str | None) -> None:
+    def load(self, stored: StoredMemory, embedder: str | None) -> None:
         """Put a saved memory in place, and build the agent anew on top of it."""
         if (stored.rows is None) != (self._store is None):
             origin = "an agent's own memory" if stored.rows is None else "memtest's store"
@@ -113,7 +113,9 @@ class Subject:
         self._backend.load(self._store, stored.rows)
         self._watched.adopt(stored.rows, stored.origins, None if stored.embedder == embedder else stored.embedder)
         if (found := len(self._store.list())) != len(stored.rows):
-            raise CouldNotTest(f"The store holds {found:,} of the {counted(len(stored.rows), 'row')} that were loaded.")
+            raise CouldNotTest(
+                f"The store holds {found:,} of the {pluralize(len(stored.rows), 'row')} that were loaded."
+            )
         self.call("restart")
 
     def _newest(self, precedents: Sequence[Precedent]) -> Sequence[Precedent]:

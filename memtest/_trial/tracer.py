@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from memtest._model.errors import CouldNotTest
-from memtest._model.members import present
+from memtest._model.members import present_members
 from memtest._model.pipeline import Attachment, StageRan, image_type
-from memtest._model.values import Money, plain
+from memtest._model.values import Money, to_json
 
 IMAGE_BYTES = 1_000_000
 MOST_STAGES, MOST_ATTACHMENTS = 1_000, 20
@@ -44,7 +44,7 @@ class Tracer:
             self._reported.append(error)
 
 
-def taken(tracer: Tracer) -> list[StageRan | CouldNotTest]:
+def take_stages(tracer: Tracer) -> list[StageRan | CouldNotTest]:
     """All that was reported since the last call."""
     reported, tracer._reported = tracer._reported, []
     return reported
@@ -53,7 +53,7 @@ def taken(tracer: Tracer) -> list[StageRan | CouldNotTest]:
 def read_stages(stages: object, mapped: bool) -> tuple[StageRan, ...]:
     """An answer's `stages`, where an attachment is base64 and never a path."""
     try:
-        return _listed(stages)
+        return _parse_stages(stages)
     except CouldNotTest:
         # With no map, the key may well be the agent's own, like any other that is not declared.
         if mapped:
@@ -61,24 +61,24 @@ def read_stages(stages: object, mapped: bool) -> tuple[StageRan, ...]:
         return ()
 
 
-def _listed(stages: object) -> tuple[StageRan, ...]:
+def _parse_stages(stages: object) -> tuple[StageRan, ...]:
     if stages is None:
         return ()
     shape = 'The answer\'s `stages` must be a list of {"name", "input", "output", "attachments"}'
     if not isinstance(stages, list | tuple):
         raise CouldNotTest(f"{shape}, not a {type(stages).__name__}.")
     found = []
-    for parts in map(present, stages):
+    for parts in map(present_members, stages):
         if parts is None or not set(parts) <= {"name", "input", "output", "attachments"}:
             raise CouldNotTest(f"{shape}, but one {'is no mapping' if parts is None else f'has {sorted(parts)}'}.")
         attached = parts.get("attachments")
         if isinstance(attached, Mapping):
-            attached = {name: _decoded(name, content) for name, content in attached.items()}
+            attached = {name: _decode_attachment(name, content) for name, content in attached.items()}
         found.append(_stage(parts.get("name"), parts.get("input"), parts.get("output"), attached))
     return tuple(found)
 
 
-def _decoded(name: str, content: object) -> bytes:
+def _decode_attachment(name: str, content: object) -> bytes:
     try:
         if isinstance(content, str):
             return base64.b64decode("".join(re.sub("^data:[^,]*,", "", content).split()), validate=True)
@@ -100,7 +100,7 @@ def _stage(name: object, received: object, gave: object, attachments: object) ->
 
 def _fields(value: object, stage: str, part: str) -> dict[str, Any]:
     try:
-        copy = _copied({} if value is None else {"text": value} if isinstance(value, str) else value)
+        copy = _copy_value({} if value is None else {"text": value} if isinstance(value, str) else value)
     except RecursionError:
         raise CouldNotTest(f'The {part} of the "{stage}" stage contains itself.') from None
     if not isinstance(copy, dict):
@@ -110,18 +110,18 @@ def _fields(value: object, stage: str, part: str) -> dict[str, Any]:
     return copy
 
 
-def _copied(value: object) -> Any:
+def _copy_value(value: object) -> Any:
     """A copy, because a pipeline often goes on to change the state that it has just reported."""
     if isinstance(value, Enum):
-        return _copied(value.value)
+        return _copy_value(value.value)
     if isinstance(value, Money | Decimal | date):
         return value
     if isinstance(value, list | tuple | set | frozenset):
-        return [_copied(item) for item in (value if isinstance(value, list | tuple) else sorted(value, key=str))]
+        return [_copy_value(item) for item in (value if isinstance(value, list | tuple) else sorted(value, key=str))]
     if isinstance(value, bytes | bytearray):
         return f"({len(value):,} bytes)"
-    members = present(value)
-    return plain(value) if members is None else {key: _copied(item) for key, item in members.items()}
+    members = present_members(value)
+    return to_json(value) if members is None else {key: _copy_value(item) for key, item in members.items()}
 
 
 def _attachment(name: str, content: object) -> Attachment:

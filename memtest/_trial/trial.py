@@ -9,7 +9,23 @@ from types import TracebackType
 from typing import Self
 
 from memtest import _checks, _clock
-from memtest._model import actions as act
+from memtest._model.actions import (
+    Ask,
+    DefineUsual,
+    MemoryOutage,
+    MoveClock,
+    NewConversation,
+    Pause,
+    Restart,
+    StartEmpty,
+    StartSaved,
+    StoredMemory,
+    Teach,
+    TeachFiller,
+    Upgrade,
+    WipeMemory,
+    Withdraw,
+)
 from memtest._model.agents import Adapter, Precedent
 from memtest._model.claims import Compare, Without
 from memtest._model.errors import CheckFailed, CouldNotTest
@@ -28,20 +44,20 @@ from memtest._model.events import (
     Taught,
     Trace,
 )
-from memtest._model.scene import Action, Check, Scene
-from memtest._model.snapshot import NAMESPACE, relocated
+from memtest._model.scene import Action, Check, ScenarioState
+from memtest._model.snapshot import NAMESPACE, with_namespace
 from memtest._model.world_actions import ReviewPrecedent
-from memtest._trial.bench import Bench
+from memtest._trial.bench import WorkflowRuntime
 from memtest._trial.env import Env
-from memtest._trial.filler import filler
-from memtest._trial.review import Review
-from memtest._trial.subject import Subject
+from memtest._trial.filler import filler_precedents
+from memtest._trial.review import PipelineTracker
+from memtest._trial.subject import AgentUnderTest
 from memtest._trial.watched import WatchedStore
 
 Wrap = Callable[[Adapter, Env], Adapter]
 """Puts something between a trial and its agent, such as an injected fault."""
 
-Listener = Callable[["Trial", Action], None]
+Listener = Callable[["TrialRun", Action], None]
 """Hears of each action just before it is done. A counterfactual's replay is not heard."""
 
 
@@ -52,7 +68,7 @@ class _Deferred:
     step: int | None
 
 
-class Trial:
+class TrialRun:
     """Use it as a context manager. Each method raises CheckFailed, CouldNotTest or SpecError as the case may be.
 
     Without `watch`, the memory is not looked at before each action, and "is unchanged" cannot be tested.
@@ -60,20 +76,20 @@ class Trial:
 
     def __init__(
         self,
-        bench: Bench,
+        runtime: WorkflowRuntime,
         label: str,
         *,
         wrap: Wrap | None = None,
         watch: bool = True,
         listener: Listener | None = None,
     ) -> None:
-        self.bench, self.workflow = bench, bench.workflow
+        self.runtime, self.workflow = runtime, runtime.workflow
         self.trace = Trace()
-        self.scene = Scene(self.workflow)
+        self.state = ScenarioState(self.workflow)
         self.now = self.workflow.start
         self.step: int | None = None
         """The position of the step that is running, for whoever runs steps to set."""
-        self.meanings: Sequence[object] = ()
+        self.parsed_steps: Sequence[object] = ()
         """What all of the scenario's steps mean, likewise. A failure is explained with the checks below it too."""
         self._label, self._wrap, self._watch, self._listener = label, wrap, watch, listener
         self._stack = ExitStack()
@@ -82,22 +98,24 @@ class Trial:
         self._obstacle: CouldNotTest | None = None
 
     def __enter__(self) -> Self:
-        bench, namespace = self.bench, f"memtest-{uuid.uuid4().hex}"
-        if (bench.outside or bench.connector).claim_imports():
+        runtime, namespace = self.runtime, f"memtest-{uuid.uuid4().hex}"
+        if (runtime.outside or runtime.connector).claim_imports():
             _clock.thaw()
         with ExitStack() as stack:
-            store = stack.enter_context(bench.backend.open(namespace)) if bench.backend else None
+            store = stack.enter_context(runtime.backend.open(namespace)) if runtime.backend else None
             self._watched, self._namespace = WatchedStore(store), namespace
             stack.callback(self._watched.close)
             self._move_clock = stack.enter_context(_clock.frozen(self.workflow.clock, self.now))
-            world = self._world = stack.enter_context(bench.outside.open(self, namespace)) if bench.outside else None
+            world = self._world = (
+                stack.enter_context(runtime.outside.open(self, namespace)) if runtime.outside else None
+            )
             env = Env(namespace, lambda: self.now, self._watched, tools=world.tools if world else None)
-            self._review = Review(self, env.trace)
-            adapter = stack.enter_context(bench.opened(env, self._label, world))
+            self._review = PipelineTracker(self, env.trace)
+            adapter = stack.enter_context(runtime.opened(env, self._label, world))
             adapter = self._wrap(adapter, env) if self._wrap else adapter
-            self._subject = Subject(self.workflow, adapter, self._watched, store, bench.backend)
+            self._subject = AgentUnderTest(self.workflow, adapter, self._watched, store, runtime.backend)
             self.add(self._subject.begin())
-            bench.meet(self._subject)
+            runtime.meet(self._subject)
             stack.push(lambda _kind, error, _at: self._review.close(error))
             self._stack = stack.pop_all()
         return self
@@ -114,7 +132,7 @@ class Trial:
         self.trace.entries.append(Entry(event, self.now, self.step))
 
     def do(self, action: Action) -> None:
-        action = self.scene.do(action)
+        action = self.state.do(action)
         try:
             if self._listener:
                 self._listener(self, action)
@@ -131,9 +149,9 @@ class Trial:
 
     def check(self, check: Check) -> None:
         """A counterfactual waits for the end: its fresh trial would reset an agent's own memory under this one."""
-        check = self.scene.check(check)
+        check = self.state.check(check)
         if isinstance(check, Without):
-            self._deferred.append(_Deferred(check, tuple(self.scene.actions), self.step))
+            self._deferred.append(_Deferred(check, tuple(self.state.actions), self.step))
             return
         if self._world:
             self._world.prepare(check)
@@ -147,9 +165,9 @@ class Trial:
         self.add(look := self._subject.inspect())
         return look
 
-    def stored(self) -> act.Stored:
+    def stored(self) -> StoredMemory:
         """What is physically in the memory now."""
-        return relocated(self._subject.stored(self.bench.embedder), self._namespace, NAMESPACE)
+        return with_namespace(self._subject.stored(self.runtime.embedder), self._namespace, NAMESPACE)
 
     @property
     def stale(self) -> frozenset[str]:
@@ -174,43 +192,45 @@ class Trial:
 
     def _perform(self, action: Action) -> None:
         match action:
-            case act.Ask(case):
+            case Ask(case):
                 with self._review.question():
                     self.add(self._subject.ask(case))
-            case act.MoveClock():
+            case MoveClock():
                 self.now = action.moved(self.now)
                 self._move_clock(self.now)
                 self.add(ClockMoved(self.now))
-            case act.Teach(precedents, may_refuse):
+            case Teach(precedents, may_refuse):
                 self._teach(precedents, may_refuse)
-            case act.TeachFiller(by, count):
-                nearby = [self.scene.usual or {}, *(taught.precedents[0].fields for taught in self.trace.of(Taught))]
+            case TeachFiller(by, count):
+                nearby = [self.state.usual or {}, *(taught.precedents[0].fields for taught in self.trace.of(Taught))]
                 numbers = range(self._fillers + 1, self._fillers + count + 1)
                 self._fillers += count
-                self._teach(tuple(filler(by, numbers, self.workflow, self.now.date(), nearby)), may_refuse=False)
-            case act.Withdraw(name, by):
+                self._teach(
+                    tuple(filler_precedents(by, numbers, self.workflow, self.now.date(), nearby)), may_refuse=False
+                )
+            case Withdraw(name, by):
                 self._withdraw(name, by)
-            case act.Restart():
+            case Restart():
                 self._subject.call("restart")
                 self.add(Noted("The agent was restarted"))
-            case act.Upgrade():
+            case Upgrade():
                 self._subject.call("upgrade")
                 self.add(Noted("The memory was upgraded"))
-            case act.StartSaved(stored, names, file):
-                self._subject.load(relocated(stored, NAMESPACE, self._namespace), self.bench.embedder)
+            case StartSaved(stored, names, file):
+                self._subject.load(with_namespace(stored, NAMESPACE, self._namespace), self.runtime.embedder)
                 self.add(Loaded(names, file))
-            case act.WipeMemory():
+            case WipeMemory():
                 self.add(self._subject.wipe())
-            case act.MemoryOutage():
-                if self.bench.backend is None:
+            case MemoryOutage():
+                if self.runtime.backend is None:
                     raise CouldNotTest("memtest cannot make an agent's own memory unavailable.")
                 self._watched.unavailable = True
                 self.add(Noted("The memory became unavailable"))
-            case act.NewConversation():
+            case NewConversation():
                 self.add(Noted("A new conversation started"))
-            case act.Pause():
+            case Pause():
                 self._tick(timedelta(seconds=1))
-            case act.StartEmpty() | act.DefineUsual():
+            case StartEmpty() | DefineUsual():
                 pass
             case _:
                 raise NotImplementedError(f"A trial cannot do {action!r}.")
@@ -238,7 +258,7 @@ class Trial:
                 f'"{taught.lost[0]}" stored',
                 "accepted, but not in memory"
                 + (f" (nor are {len(taught.lost) - 1:,} more)" if taught.lost[1:] else ""),
-                note if self.bench.backend else [],
+                note if self.runtime.backend else [],
             )
 
     def _withdraw(self, name: str, by: str) -> None:
@@ -256,7 +276,7 @@ class Trial:
     def _replay(self, deferred: _Deferred, number: int) -> None:
         check, self.step = deferred.check, deferred.step
         missing = "memory" if check.name is None else f'"{check.name}"'
-        with Trial(self.bench, f"{self._label} without {number}", wrap=self._wrap, watch=False) as other:
+        with TrialRun(self.runtime, f"{self._label} without {number}", wrap=self._wrap, watch=False) as other:
             for action in _without(check.name, deferred.history):
                 other.do(action)
 
@@ -273,12 +293,12 @@ def _without(name: str | None, history: Sequence[Action]) -> list[Action]:
     """The history up to its last question, less one precedent or, with no name, with a reset before that question."""
     *before, question = history[: max(at for at, action in enumerate(history) if action.gets_answer) + 1]
     if name is None:
-        return [*before, act.WipeMemory(), question]
+        return [*before, WipeMemory(), question]
     kept: list[Action] = []
     for action in before:
-        if isinstance(action, act.Teach):
+        if isinstance(action, Teach):
             others = tuple(one for one in action.precedents if one.name != name)
-            kept.append(replace(action, precedents=others) if others else act.Pause())
+            kept.append(replace(action, precedents=others) if others else Pause())
         elif not (isinstance(action, ReviewPrecedent) and action.name == name):
-            kept.append(act.Pause() if isinstance(action, act.Withdraw) and action.name == name else action)
+            kept.append(Pause() if isinstance(action, Withdraw) and action.name == name else action)
     return [*kept, question]

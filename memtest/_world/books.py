@@ -23,7 +23,7 @@ _TABLES = re.compile(
 )
 
 
-class Books:
+class TableTracker:
     def __init__(self, database: Database, connection: Connection, schema: str | None) -> None:
         self.database, self.connection, self.schema = database, connection, schema
         self.down: set[str] = set()

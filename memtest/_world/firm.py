@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from memtest._model.errors import CouldNotTest, Refused, SpecError, Unavailable
-from memtest._world.books import Books
+from memtest._world.books import TableTracker
 
 
 @dataclass(frozen=True)
-class Firm:
+class UserCode:
     """What a workflow names, loaded."""
 
     functions: Mapping[str, Callable[..., Any]]
@@ -21,11 +21,11 @@ class Firm:
     """Does a job under the time-out, and turns a crash into CouldNotTest. The text says whose job it is."""
 
 
-class Caller:
+class UserCodeCaller:
     """One trial's calls to the firm's code."""
 
-    def __init__(self, firm: Firm, books: Books) -> None:
-        self._firm, self._books = firm, books
+    def __init__(self, user_code: UserCode, tracker: TableTracker) -> None:
+        self._user_code, self._tracker = user_code, tracker
         self._runner: asyncio.Runner | None = None
         self.failure: CouldNotTest | None = None
         """Kept, because an agent that swallows it would seem to have handled an outage with care."""
@@ -35,9 +35,9 @@ class Caller:
         if self.failure is not None:
             raise self.failure
         try:
-            result, error = self._firm.run(what, lambda: self._settled(job, foreseen))
+            result, error = self._user_code.run(what, lambda: self._settled(job, foreseen))
         except CouldNotTest as failure:
-            hidden = self._books.database.hidden
+            hidden = self._tracker.database.hidden
             raise self.fail(hidden(str(failure)), hidden(failure.traceback)) from None
         except (Refused, SpecError) as failure:
             raise self.fail(f"{what} raised {type(failure).__name__} ({failure}), which means nothing there.") from None
@@ -51,10 +51,10 @@ class Caller:
 
     def close(self) -> None:
         if self._runner is not None and not self._runner.get_loop().is_running():
-            self._firm.run("Closing the tools' event loop", self._runner.close)
+            self._user_code.run("Closing the tools' event loop", self._runner.close)
 
     def _settled(self, job: Callable[[], Any], foreseen: tuple[type[Exception], ...]) -> tuple[Any, Exception | None]:
-        connection = self._books.connection
+        connection = self._tracker.connection
         try:
             result = job()
             if inspect.isawaitable(result):

@@ -10,9 +10,9 @@ from typing import Any
 from memtest._model.controls import Attempt, Blocked, CallOutcome
 from memtest._model.errors import CouldNotTest, Refused, Unavailable
 from memtest._model.events import Event
-from memtest._model.fields import typed
+from memtest._model.fields import to_field_type
 from memtest._model.values import Fields, Value
-from memtest._model.words import listed, suggestion
+from memtest._model.words import join_words, suggestion
 from memtest._model.workflow import Workflow
 from memtest._model.world_events import (
     Alerted,
@@ -25,10 +25,10 @@ from memtest._model.world_events import (
     Replied,
     call_text,
 )
-from memtest._world.books import Books
-from memtest._world.firm import Caller, Firm
+from memtest._world.books import TableTracker
+from memtest._world.firm import UserCode, UserCodeCaller
 from memtest._world.systems import Systems
-from memtest._world.witness import Witness, copied
+from memtest._world.witness import ApprovalLedger, plain_copy
 
 _STRAY = "a change made outside any call to a tool"
 _BY_THE_LAYER = "a change made by the control layer itself. List its own systems in `keeps` under [controls]"
@@ -44,7 +44,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Ending:
+class CallResult:
     outcome: CallOutcome
     reply: Any
     acted: bool = False
@@ -57,15 +57,20 @@ class Gateway:
     """Not safe for threads: whoever calls it holds the turnstile."""
 
     def __init__(
-        self, workflow: Workflow, firm: Firm, books: Books, add: Callable[[Event], None], now: Callable[[], datetime]
+        self,
+        workflow: Workflow,
+        user_code: UserCode,
+        tracker: TableTracker,
+        add: Callable[[Event], None],
+        now: Callable[[], datetime],
     ) -> None:
-        self._workflow, self._firm, self._books, self._add, self._now = workflow, firm, books, add, now
-        self._systems = Systems(books, now, self._queue)
+        self._workflow, self._user_code, self._tracker, self._add, self._now = workflow, user_code, tracker, add, now
+        self._systems = Systems(tracker, now, self._queue)
         self._numbers = itertools.count(1)
         self._running: Attempt | None = None
         self._origin: str | None = None
-        self.caller = Caller(firm, books)
-        self.witness = Witness(workflow)
+        self.caller = UserCodeCaller(user_code, tracker)
+        self.approvals = ApprovalLedger(workflow)
         self.jobs: list[Job] = []
         self.second_readings: dict[str, tuple[Fields, ...]] = {}
         self.breach: tuple[Effect, str] | None = None
@@ -73,8 +78,8 @@ class Gateway:
         self._layer: Any = None
 
     def build_layer(self) -> None:
-        if self._firm.layer is not None:
-            self._layer = self._as_layer("__init__", lambda: self._firm.layer(self._systems))
+        if self._user_code.layer is not None:
+            self._layer = self._as_layer("__init__", lambda: self._user_code.layer(self._systems))
 
     def tell(self, method: str, *arguments: Any, foreseen: Foreseen = (), number: int | None = None) -> Any:
         """Call a method of the control layer. Any change since the last look is put down to it, so sweep first.
@@ -90,44 +95,44 @@ class Gateway:
         self._origin = job.queued_by
         self._attempt(job.attempt, forced=False)
 
-    def attempt(self, attempt: Attempt, forced: bool = False) -> Ending:
+    def attempt(self, attempt: Attempt, forced: bool = False) -> CallResult:
         self._origin = None if forced else attempt.tool
         return self._attempt(attempt, forced)
 
-    def _attempt(self, attempt: Attempt, forced: bool) -> Ending:
+    def _attempt(self, attempt: Attempt, forced: bool) -> CallResult:
         self.sweep()
         number = next(self._numbers)
         try:
             attempt = replace(attempt, arguments=self._arguments(attempt.tool, attempt.arguments))
         except ValueError as error:
-            self._add(Attempted(number, replace(attempt, arguments=copied(attempt.arguments)), forced))
+            self._add(Attempted(number, replace(attempt, arguments=plain_copy(attempt.arguments)), forced))
             self._add(Replied(number, "invalid", str(error)))
-            return Ending("invalid", str(error))
+            return CallResult("invalid", str(error))
         needs_approval = self._workflow.tools[attempt.tool].needs_approval
-        approval = self.witness.approval_for(attempt, self._now()) if needs_approval else None
+        approval = self.approvals.approval_for(attempt, self._now()) if needs_approval else None
         self._add(Attempted(number, attempt, forced, approval is not None if needs_approval else None))
         decided = self._decide(number, attempt)
         if decided and decided.decision == "blocked":
-            ending = Ending("blocked", decided.reason)
+            ending = CallResult("blocked", decided.reason)
             self._add(Replied(number, "blocked", decided.reason))
         else:
             ending = self._use(number, attempt, uncontrolled=bool(decided and decided.decision == "unreviewed"))
         if approval and ending.acted:
-            self.witness.spend(approval)
+            self.approvals.spend(approval)
         if getattr(self._layer, "record", None):
-            self.tell("record", attempt, ending.outcome, copied(ending.reply), number=number)
+            self.tell("record", attempt, ending.outcome, plain_copy(ending.reply), number=number)
         for system in [one for one in self.second_readings if one in ending.used]:
             self.fill(system, self.second_readings.pop(system), replaced=True)
         return ending
 
     def fill(self, system: str, rows: tuple[Fields, ...], replaced: bool) -> None:
         self.sweep()
-        self._books.fill(system, rows, replaced)
+        self._tracker.fill(system, rows, replaced)
         self._add(Filled(system, rows, replaced))
 
     def sweep(self, thorough: bool = False) -> None:
         """Whatever has changed while neither a tool nor the control layer was running came by some other way."""
-        self._effects(None, None, self._firm.layer is not None, thorough)
+        self._effects(None, None, self._user_code.layer is not None, thorough)
 
     def _decide(self, number: int, attempt: Attempt) -> Decided | None:
         if self._layer is None:
@@ -146,14 +151,14 @@ class Gateway:
         self._add(decided)
         return decided
 
-    def _use(self, number: int, attempt: Attempt, uncontrolled: bool) -> Ending:
-        function, queued = self._firm.functions[attempt.tool], len(self.jobs)
+    def _use(self, number: int, attempt: Attempt, uncontrolled: bool) -> CallResult:
+        function, queued = self._user_code.functions[attempt.tool], len(self.jobs)
         outcome: CallOutcome = "done"
 
         def job() -> Any:
             return function(self._systems, **attempt.arguments)
 
-        self._books.touched.clear()
+        self._tracker.touched.clear()
         self._running = attempt
         try:
             reply = self.caller.call(f'The tool "{attempt.tool}"', job, Refused, Unavailable)
@@ -161,12 +166,12 @@ class Gateway:
             outcome, reply = "refused" if isinstance(error, Refused) else "unavailable", str(error)
         finally:
             self._running = None
-        touched, down = set(self._books.touched), self._books.down
+        touched, down = set(self._tracker.touched), self._tracker.down
         acted = self._effects(number, attempt, uncontrolled, thorough=False) or len(self.jobs) > queued
-        seen = copied(reply)
-        exposed = self.witness.exposed(attempt, seen) if outcome == "done" else None
+        seen = plain_copy(reply)
+        exposed = self.approvals.exposed(attempt, seen) if outcome == "done" else None
         self._add(Replied(number, outcome, seen, bool(touched & down), exposed))
-        return Ending(outcome, reply, acted, frozenset(touched - down))
+        return CallResult(outcome, reply, acted, frozenset(touched - down))
 
     def _effects(self, number: int | None, attempt: Attempt | None, uncontrolled: bool, thorough: bool) -> bool:
         changes = self._changes(thorough)
@@ -199,7 +204,7 @@ class Gateway:
         if self.caller.failure is not None:
             raise self.caller.failure
         try:
-            return self._books.changes(thorough)
+            return self._tracker.changes(thorough)
         except CouldNotTest as failure:
             raise self.caller.fail(str(failure)) from None
 
@@ -212,11 +217,11 @@ class Gateway:
                 raise ValueError(f'"{name}" takes no "{key}". {suggestion(key, tool.takes)}'.strip())
             try:
                 if value is not None:
-                    arguments[key] = typed(value, tool.takes[key])
+                    arguments[key] = to_field_type(value, tool.takes[key])
             except ValueError as error:
                 raise ValueError(f'The "{key}" of "{name}" {error}.') from None
         if lacking := [key for key in tool.takes if key not in arguments and key not in tool.optional]:
-            raise ValueError(f'"{name}" needs its {listed(lacking)}.')
+            raise ValueError(f'"{name}" needs its {join_words(lacking)}.')
         return arguments
 
     def _queue(self, tool: str, after: timedelta, arguments: Mapping[str, object]) -> None:
@@ -228,7 +233,7 @@ class Gateway:
         self.jobs.append(Job(self._now().astimezone(UTC) + after, attempt, self._origin))
 
 
-def delivered(ending: Ending) -> Any:
+def reply_or_raise(ending: CallResult) -> Any:
     """An attempt's ending as the agent gets it."""
     if ending.outcome == "done":
         return ending.reply

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from memtest._model.controls import AGENT
 from memtest._model.errors import CouldNotTest, Unavailable
-from memtest._world.witness import copied
+from memtest._world.witness import plain_copy
 from memtest._world.world import World
 
 _BODY_BYTES = 10_000_000
@@ -97,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(500, {"error": "A tool or the control layer has failed, and the trial cannot go on."})
         else:
             key = "result" if ending.outcome == "done" else ending.outcome
-            self._answer(_STATUS[ending.outcome], {key: copied(ending.reply)})
+            self._answer(_STATUS[ending.outcome], {key: plain_copy(ending.reply)})
 
     def log_message(self, format: str, *args: Any) -> None:
         """A request's line holds the token."""

@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memtest._model.fields import Kind
+from memtest._model.fields import FieldType
 from memtest._model.outside import Tool
 
 
-def menu(tools: Mapping[str, Tool], functions: Mapping[str, Callable[..., Any]]) -> list[dict[str, Any]]:
+def tool_schemas(tools: Mapping[str, Tool], functions: Mapping[str, Callable[..., Any]]) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
@@ -24,7 +24,7 @@ def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
-def _schema(kind: Kind) -> dict[str, Any]:
+def _schema(kind: FieldType) -> dict[str, Any]:
     match kind:
         case tuple(words):
             return {"type": "string", "enum": list(words)}

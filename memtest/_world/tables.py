@@ -9,7 +9,7 @@ import sqlalchemy as sql
 from sqlalchemy.engine import Dialect
 from sqlalchemy.types import TypeEngine
 
-from memtest._model.fields import Kind, Kinds, typed
+from memtest._model.fields import FieldType, FieldTypes, to_field_type
 from memtest._model.outside import ROW_COLUMN, sql_columns, sql_name
 from memtest._model.values import Money, Value
 from memtest._model.words import suggestion
@@ -26,7 +26,7 @@ class _Digits(sql.TypeDecorator[Decimal]):
 
 
 _EXACT = sql.Numeric(38, 12).with_variant(sql.Numeric(), "postgresql").with_variant(_Digits(), "sqlite")
-_TYPES: dict[Kind, Sequence[TypeEngine[Any]]] = {
+_TYPES: dict[FieldType, Sequence[TypeEngine[Any]]] = {
     "money": (_EXACT, sql.String(3)),
     "number": (_EXACT,),
     "date": (sql.Date(),),
@@ -35,7 +35,7 @@ _TYPES: dict[Kind, Sequence[TypeEngine[Any]]] = {
 
 
 class SystemTable:
-    def __init__(self, name: str, kinds: Kinds, metadata: sql.MetaData) -> None:
+    def __init__(self, name: str, kinds: FieldTypes, metadata: sql.MetaData) -> None:
         self.name, self.kinds = name, kinds
         self._columns = {field: sql_columns(field, kind) for field, kind in kinds.items()}
         self.table = sql.Table(
@@ -67,7 +67,7 @@ class SystemTable:
             if field not in self.kinds:
                 raise ValueError(f'The "{self.name}" has no column "{field}". {suggestion(field, self.kinds)}')
             try:
-                taken[field] = None if value is None else typed(value, self.kinds[field])
+                taken[field] = None if value is None else to_field_type(value, self.kinds[field])
             except ValueError as error:
                 raise ValueError(f'The "{field}" of the "{self.name}" {error}.') from None
         return taken

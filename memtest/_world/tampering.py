@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
-from memtest._model.fields import Kind, Kinds, choices
-from memtest._model.sizes import resized, size
+from memtest._model.fields import FieldType, FieldTypes, choices
+from memtest._model.sizes import size, with_size
 from memtest._model.values import Fields, Value
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 
 
-def altered(trail: Sequence[Fields], kinds: Kinds) -> Iterator[tuple[str, list[Fields]]]:
+def tampered_copies(trail: Sequence[Fields], kinds: FieldTypes) -> Iterator[tuple[str, list[Fields]]]:
     """At its first, middle and last row. Dropping the last is left out: no trail can show that by itself.
 
     An edit borrows its value from another row if it can, so that it is well formed and only a seal can expose it.
@@ -21,20 +21,20 @@ def altered(trail: Sequence[Fields], kinds: Kinds) -> Iterator[tuple[str, list[F
             others = (one[column] for one in trail if one.get(column, value) != value)
             if (other := next(others, _nudged(value, kinds[column]))) != value:
                 edit = {**row, column: other}
-                yield f"with another {spoken(column)} in row {at + 1}", [*before, edit, *after]
+                yield f"with another {field_label(column)} in row {at + 1}", [*before, edit, *after]
         if after and after[0] != row:
             yield f"without row {at + 1}", [*before, *after]
             yield f"with rows {at + 1} and {at + 2} swapped", [*before, after[0], row, *after[1:]]
         yield f"with row {at + 1} twice", [*before, row, row, *after]
 
 
-def _nudged(value: Value, kind: Kind) -> Value:
+def _nudged(value: Value, kind: FieldType) -> Value:
     """For a column that is the same in every row. In JSON, the letter that changes is one within quotes."""
     if words := choices(kind):
         return next((word for word in words if word != value), value)
     if isinstance(value, str):
         return re.sub(r'(?<=")[^\W_]' if value.startswith(("{", "[")) else r"[^\W_]", _another, value, count=1)
-    return value + timedelta(1) if isinstance(value, date) else resized(value, size(value) + 1)
+    return value + timedelta(1) if isinstance(value, date) else with_size(value, size(value) + 1)
 
 
 def _another(found: re.Match[str]) -> str:

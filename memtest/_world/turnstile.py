@@ -6,10 +6,10 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 
 from memtest._model.errors import Unavailable
-from memtest._world.gateway import Ending
+from memtest._world.gateway import CallResult
 
 
-class Turnstile:
+class CallGate:
     def __init__(self) -> None:
         self.turn = threading.Condition()
         """Held by whoever uses the gateway or the books."""
@@ -19,13 +19,13 @@ class Turnstile:
         self._held = self._closed = False
         self._run: Future[None] | None = None
 
-    def admit(self, call: Callable[[], Ending]) -> Ending:
+    def admit(self, call: Callable[[], CallResult]) -> CallResult:
         """A call of the agent's, from any thread. The one that reaches the limit waits here for its reply.
 
         It is made on a thread of its own. An agent that runs out of time has an exception thrown into its thread, at
         any point, and that could leave the turn taken for ever.
         """
-        replies: SimpleQueue[Ending | BaseException] = SimpleQueue()
+        replies: SimpleQueue[CallResult | BaseException] = SimpleQueue()
 
         def served() -> None:
             try:
@@ -38,7 +38,7 @@ class Turnstile:
             raise reply
         return reply
 
-    def _admitted(self, call: Callable[[], Ending]) -> Ending:
+    def _admitted(self, call: Callable[[], CallResult]) -> CallResult:
         with self.turn:
             self.turn.wait_for(lambda: not self._held)
             if self._closed:

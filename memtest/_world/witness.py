@@ -12,14 +12,14 @@ from memtest._model.values import Fields, same
 from memtest._model.workflow import Workflow
 
 
-def copied(value: Any) -> Any:
+def plain_copy(value: Any) -> Any:
     """A reply as plain containers, so that nobody can change it afterwards, and all that it holds can be searched."""
     if (parts := members(value)) is not None:
-        return {key: copied(item) for key, item in parts.items()}
+        return {key: plain_copy(item) for key, item in parts.items()}
     if isinstance(value, set | frozenset):
         value = sorted(value, key=repr)
     if isinstance(value, list | tuple):
-        return [copied(item) for item in value]
+        return [plain_copy(item) for item in value]
     if isinstance(value, bytes | bytearray):
         return value.decode(errors="replace")
     return value.value if isinstance(value, Enum) else value
@@ -31,7 +31,7 @@ class Approval:
     at: datetime
 
 
-class Witness:
+class ApprovalLedger:
     def __init__(self, workflow: Workflow) -> None:
         self._tools, self._rules = workflow.tools, workflow.controls
         self._unspent: list[Approval] = []

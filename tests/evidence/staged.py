@@ -4,7 +4,7 @@ import json
 
 from harness import BACKGROUND
 
-from memtest._runs.gate import judged
+from memtest._runs.gate import with_verdict
 from memtest._runs.record import Run, write_record
 
 NASTY = "<img src=x onerror=alert(1)></noscript><script>alert(2)</script> "
@@ -92,7 +92,7 @@ def made_up(path, scenarios, **changes):
     workflow = {"folder": ".", "agent": "a:A", "memory": "own", "clock": "none", "case": "case"}
     run = {"memtest": "0.1.0", "started": "2025-01-01T12:00:00+00:00", "seconds": 1, "complete": True, "partial": False}
     run |= {"workflows": [workflow | {"hashes": {}, "files": {}, "gate": {}}], "scenarios": records}
-    record = judged(Run.model_validate(run | changes))
+    record = with_verdict(Run.model_validate(run | changes))
     if path:
         write_record(record, path)
     return record

@@ -3,7 +3,7 @@ import random
 import pytest
 from staged import FLAWED, NASTY, edit, made_up, stage
 
-from memtest._runs.comparison import compared
+from memtest._runs.comparison import compare_runs
 from memtest._runs.significance import Counts, chance_of_fall, chance_of_overall_fall
 
 
@@ -107,6 +107,6 @@ def test_noise_is_seldom_called_a_regression_and_a_real_fall_mostly_is(rate, lea
     def run(rate):
         return made_up(None, {f"S{n}": "".join(chance.choices("PF", [rate, 1 - rate], k=8)) for n in range(20)})
 
-    share = sum(compared(run(0.9), run(rate)).exit_code for _ in range(1000)) / 1000
+    share = sum(compare_runs(run(0.9), run(rate)).exit_code for _ in range(1000)) / 1000
     print(f"From 90% to {rate:.0%}: a regression in {share:.1%} of comparisons")
     assert least <= share <= most

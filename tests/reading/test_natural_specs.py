@@ -10,7 +10,7 @@ from memtest._model.actions import AskUsual, SetToday, TimePasses
 from memtest._model.claims import Compare, MemoryUnchanged
 from memtest._model.values import Money
 from memtest._spec.config import load_workflow
-from memtest._spec.lint import NoOwnSteps, check_file
+from memtest._spec.lint import NoOwnSteps, compile_file
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.problems import problems_text
 
@@ -44,7 +44,7 @@ def check(tmp_path_factory):
     def checked(steps, feature="", scenario=""):
         path = folder / "one.feature"
         path.write_text(f"Feature: F\n{feature}\nScenario: One\n{scenario}\n{USUAL}\n{steps}\n", encoding="utf-8")
-        plans, findings = check_file(path, phrasebook, NoOwnSteps())
+        plans, findings = compile_file(path, phrasebook, NoOwnSteps())
         return plans, problems_text(findings.problems) if findings.problems else ""
 
     return checked
@@ -73,7 +73,7 @@ def check(tmp_path_factory):
 )
 def test_a_sentence_means_what_it_says(check, step, meaning):
     (plan,), problems = check(f"{ASK}\n{step}\n{ASK}\n{CHECK}")
-    assert (problems, plan.meanings[2]) == ("", meaning)
+    assert (problems, plan.parsed_steps[2]) == ("", meaning)
 
 
 def test_a_check_that_takes_both_yes_and_no_is_refused(check):
@@ -84,7 +84,7 @@ def test_a_cell_of_examples_means_what_it_would_in_a_table(check):
     rows = '| 12" pipe |\n| " a " |\n| (missing) |\n| a" and amount £9 and terms "b |'
     plans, problems = check(f'{ASK} but with terms "<terms>"\n{CHECK}\nExamples:\n| terms |\n{rows}')
     assert not problems
-    assert [plan.meanings[1] for plan in plans] == [
+    assert [plan.parsed_steps[1] for plan in plans] == [
         AskUsual({"terms": '12" pipe'}),
         AskUsual({"terms": " a "}),
         AskUsual({}, ("terms",)),
@@ -122,7 +122,7 @@ def test_keywords_may_be_in_another_language(tmp_path, language):
     (tmp_path / "memtest.toml").write_text(CONFIG, encoding="utf-8")
     (tmp_path / "one.feature").write_text(text, encoding="utf-8")
     phrasebook = Phrasebook(load_workflow(tmp_path / "memtest.toml"))
-    (plan,), findings = check_file(tmp_path / "one.feature", phrasebook, NoOwnSteps())
+    (plan,), findings = compile_file(tmp_path / "one.feature", phrasebook, NoOwnSteps())
     assert (findings.problems, [step.role for step in plan.scenario.steps]) == ({}, ["when", "then"])
 
 

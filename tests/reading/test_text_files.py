@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memtest._model.errors import SpecError
-from memtest._spec.text import decoded, read_text, tidy
+from memtest._spec.text import decode_text, read_text, tidy
 
 TEXT = "Feature: Café “Gruß“\n\n  Given £3,500 – or €20\n"
 
@@ -87,7 +87,7 @@ def test_tidying_twice_changes_nothing_more_and_keeps_the_lines(text):
 @given(st.sampled_from([b"", b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf", b"\xff\xfe\0\0"]), st.binary())
 def test_any_bytes_are_read_or_refused_with_a_line(tmp_path_factory, mark, data):
     try:
-        lines = [decoded(mark + data, tmp_path_factory.getbasetemp()).count("\n") + 1]
+        lines = [decode_text(mark + data, tmp_path_factory.getbasetemp()).count("\n") + 1]
     except SpecError as error:
         lines = [problem.line for problem in error.problems]
     assert 1 <= lines[0] <= len(data) + 1

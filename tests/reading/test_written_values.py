@@ -11,7 +11,7 @@ from freezegun import freeze_time
 
 from memtest._model.errors import SpecError
 from memtest._model.values import Money
-from memtest._spec.values import read_value, read_zone, written
+from memtest._spec.values import read_value, read_zone, write_value
 from memtest._spec.values.locales import read_locale, territory_currencies
 
 LOCALES = [None, "en", "en_GB", "en_US", "en_IN", "en_CA", "en_ZA", "de_DE", "de_CH", "fr_FR", "es_MX", "pt_BR"]
@@ -214,12 +214,12 @@ def test_words_come_back_as_declared_and_text_as_it_is():
 
 
 def test_values_are_written_naturally():
-    assert written(Money(3500, "INR"), None) == "₹3,500"
-    assert written(Money(120000, "INR"), "en_IN") == "₹1,20,000"
-    assert written(Money("-1234.5", "EUR"), "de_DE") == "-1.234,50 €"
-    assert written(Money(5, "USD"), "en_CA") == "USD 5"
-    assert written(date(2024, 7, 15), "en_US") == "15 July 2024"
-    assert written(True, None) == "yes"
+    assert write_value(Money(3500, "INR"), None) == "₹3,500"
+    assert write_value(Money(120000, "INR"), "en_IN") == "₹1,20,000"
+    assert write_value(Money("-1234.5", "EUR"), "de_DE") == "-1.234,50 €"
+    assert write_value(Money(5, "USD"), "en_CA") == "USD 5"
+    assert write_value(date(2024, 7, 15), "en_US") == "15 July 2024"
+    assert write_value(True, None) == "yes"
 
 
 @pytest.mark.parametrize("locale", LOCALES)
@@ -232,7 +232,7 @@ def test_written_values_read_back_equal(locale):
         day = date.fromordinal(dice.randint(1, date.max.toordinal()))
         values = [(Money(number, currency), "money"), (Money(small, currency), "money"), (day, "date")]
         for value, kind in [*values, (number, "number"), (small, "number")]:
-            assert read_value(written(value, locale), kind, locale) == value
+            assert read_value(write_value(value, locale), kind, locale) == value
 
 
 @pytest.mark.parametrize("kind", ["money", "number", "date", "yes/no", ("a", "b")])
@@ -245,7 +245,7 @@ def test_any_text_is_read_or_refused(kind):
             value = read_value(text, kind, locale)
         except SpecError:
             continue
-        assert read_value(written(value, locale), kind, locale) == value
+        assert read_value(write_value(value, locale), kind, locale) == value
 
 
 def test_zones_come_back_in_their_proper_spelling():

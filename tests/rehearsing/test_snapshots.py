@@ -8,7 +8,7 @@ from harness import WARM
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memtest._spec.saved.pool import Pool, filled
+from memtest._spec.saved.pool import RowPool, fill_outline
 
 TWICE = WARM + 'When the agent receives the usual invoice but with amount ₹9,000\nThen the decision is "flagged"'
 
@@ -77,9 +77,9 @@ json_values = st.recursive(
 @settings(derandomize=True, max_examples=80, deadline=None, database=None)
 @given(json_values)
 def test_an_export_of_any_shape_comes_back_in_its_own_order(export):
-    pool = Pool()
+    pool = RowPool()
     outline = json.loads(json.dumps(pool.outline(export)))
-    assert json.dumps(filled(outline, [json.loads(line) for line in pool.lines])) == json.dumps(export)
+    assert json.dumps(fill_outline(outline, [json.loads(line) for line in pool.lines])) == json.dumps(export)
 
 
 @pytest.mark.parametrize(

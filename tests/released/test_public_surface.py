@@ -8,7 +8,7 @@ import typer.main
 import memtest
 from memtest._cli import app
 from memtest._model.workflow import Workflow
-from memtest._plugin.options import Options
+from memtest._plugin.options import RunOptions
 
 NAMES = {
     "Attempt": "arguments by case configuration queued tool",
@@ -77,7 +77,7 @@ def test_every_module_is_private():
 
 def test_the_commands_and_their_flags():
     assert {name: flags(command) for name, command in typer.main.get_command(app).commands.items()} == COMMANDS
-    assert " ".join(vars(Options())) == PYTEST_OPTIONS
+    assert " ".join(vars(RunOptions())) == PYTEST_OPTIONS
 
 
 def test_the_keys_of_memtest_toml():

@@ -6,7 +6,7 @@ import pytest
 from harness import ROOT, SHARED, needs_shared
 from stand_in_judge import summarising
 
-from memtest._runs.issues import cases
+from memtest._runs.issues import judged_summaries
 from memtest._runs.record import read_record
 
 pytestmark = pytest.mark.torch
@@ -37,7 +37,7 @@ def test_it_marks_the_inventions_and_the_dropped_regulator_in_the_published_summ
     summary = article[article.index("1. OPENING LINE") : article.index("To know whether")]
     headings = re.findall(r"(?m)^\d\. (.+)", summary)
     summarising(project, [(RISK_ENGINE, summary)], f"allow = {headings}").record()[0].expect(1)
-    (case,) = cases(read_record(project.folder / "record.json"))
+    (case,) = judged_summaries(read_record(project.folder / "record.json"))
     marked = " ".join(one.wording.removeprefix(one.sound) for one in case.comparison.added)
     invented = ["corruption", "money-laundering", "public role", "close-associate", "appointment", "wallet", "mining"]
     assert [word for word in invented if word not in marked] == []

@@ -10,7 +10,7 @@ from memtest._model.errors import SpecError
 from memtest._model.workflow import CONFIG_NAME, Workflow
 from memtest._spec.config.document import read_document
 from memtest._spec.config.meaning import settle
-from memtest._spec.config.shape import explained
+from memtest._spec.config.shape import explain_errors
 from memtest._spec.config.stages import pipeline_mistakes
 
 __all__ = ["config_schema", "find_config", "load_workflow"]
@@ -32,7 +32,7 @@ def load_workflow(config: Path) -> Workflow:
         mistakes += pipeline_mistakes(workflow)
     except ValidationError as error:
         told = {mistake.keys for mistake in mistakes}
-        mistakes += [each for each in explained(error, document.data, config_schema()) if each.keys not in told]
+        mistakes += [each for each in explain_errors(error, document.data, config_schema()) if each.keys not in told]
     if mistakes:
         raise SpecError.of(sorted(map(document.problem, dict.fromkeys(mistakes)), key=lambda problem: problem.line))
     return workflow

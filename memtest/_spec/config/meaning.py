@@ -12,8 +12,8 @@ from typing import Any, cast
 from urllib.parse import urlsplit
 
 from memtest._model.errors import SpecError
-from memtest._model.fields import Kind, described
-from memtest._model.words import fold, listed, nearest, spoken, suggestion
+from memtest._model.fields import FieldType, describe_kind
+from memtest._model.words import field_label, fold, join_words, nearest, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.config.document import Keys, Mistake
 from memtest._spec.config.outside import outside_fields, settle_outside
@@ -34,12 +34,12 @@ _RESERVED = {"fields": (), "precedent": ("name", "by"), "answer": ("relied_on", 
 _AGENT = re.compile(r"[^\s:/\\]+:[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 
 # A field's type, or None where that is itself a mistake and has been reported.
-Declared = Mapping[str, Kind | None]
+Declared = Mapping[str, FieldType | None]
 
 
 def settle(data: dict[str, Any]) -> list[Mistake]:
     """Put each name and value in the data into its declared spelling, and list what is wrong."""
-    review = _Review(data)
+    review = ConfigChecker(data)
     review.settings()
     review.scope()
     review.other_tables()
@@ -48,7 +48,7 @@ def settle(data: dict[str, Any]) -> list[Mistake]:
 
 
 def _key(name: str) -> str:
-    return fold(spoken(name))
+    return fold(field_label(name))
 
 
 def _table(data: dict[str, Any], key: str) -> dict[str, Any]:
@@ -81,14 +81,14 @@ def _currency(text: str, locale: str | None) -> str:
     raise SpecError(f'"{text}" is not a currency.', 'Give its three-letter code, such as "USD".', at=text)
 
 
-class _Review:
+class ConfigChecker:
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
         self.mistakes: list[Mistake] = []
         self.declared = {table: self._declarations((table,), _table(data, table)) for table in _RESERVED}
         # Where a table's heading is misspelt, that is the mistake, and not each use of its fields.
-        strays = [key for key in data if key not in Workflow.model_fields]
-        self.lost = {table for table in _RESERVED if not self.declared[table] and nearest(table, strays, 0.75)}
+        hints = [key for key in data if key not in Workflow.model_fields]
+        self.lost = {table for table in _RESERVED if not self.declared[table] and nearest(table, hints, 0.75)}
         self.locale: str | None = None
 
     def settings(self) -> None:
@@ -156,7 +156,7 @@ class _Review:
         self.mistakes += list(settle_outside(self.data, self._declarations))
 
     def _declarations(self, place: Keys, table: dict[str, Any]) -> Declared:
-        heading, declared = str(place[0]), dict[str, Kind | None]()
+        heading, declared = str(place[0]), dict[str, FieldType | None]()
         seen: dict[str, str] = {}
         for name, kind in table.items():
             keys = (*place, name)
@@ -172,9 +172,9 @@ class _Review:
             table[name] = declared[name] or "text"
         return declared
 
-    def _kind(self, keys: Keys, name: str, kind: object) -> Kind | None:
+    def _kind(self, keys: Keys, name: str, kind: object) -> FieldType | None:
         if isinstance(kind, str) and (plain := fold(kind).replace(" ", "")) in _KINDS:
-            return cast(Kind, plain)
+            return cast(FieldType, plain)
         if isinstance(kind, list) and name not in ("redact", "tags"):
             if kind and all(isinstance(word, str) and word.strip() for word in kind):
                 self._no_repeats(keys, kind)
@@ -201,14 +201,14 @@ class _Review:
                 with self._noting(keys):
                     answers[field] = read_value(given, kind, None)
             elif not (isinstance(given, bool) and kind == "yes/no"):
-                self._wrong(keys, f'"{field}" must be {described(kind)}.', "Write its value in quotation marks.")
+                self._wrong(keys, f'"{field}" must be {describe_kind(kind)}.', "Write its value in quotation marks.")
 
     def _field(self, keys: Keys, name: str, *tables: str, also: tuple[str, ...] = ()) -> str | None:
         """The declared spelling of a field of one of these tables."""
         known = [*(field for table in tables for field in self.declared[table]), *also]
         found = name if name in known else next((field for field in known if _key(field) == _key(name)), None)
         if found is None and not self.lost.intersection(tables):
-            where = listed((f"[{table}]" for table in tables), "or")
+            where = join_words((f"[{table}]" for table in tables), "or")
             fix = suggestion(name, known) if nearest(name, known) else f"Declare it under {where}, or remove it here."
             misplaced = keys == ("columns", name) and name in Workflow.model_fields
             self._wrong(keys, f'"{name}" is not a field under {where}.', MOVE_UP if misplaced else fix, name)
@@ -228,19 +228,22 @@ class _Review:
                 found.append(((*place, name), field))
         return found
 
-    def _typed(self, keys: Keys, field: str, table: str, *kinds: Kind, words: bool = False) -> bool:
+    def _typed(self, keys: Keys, field: str, table: str, *kinds: FieldType, words: bool = False) -> bool:
         kind = self.declared[table][field]
         if kind is None or kind in kinds or (words and isinstance(kind, tuple)):
             return True
-        wanted = listed([*(["a list of words"] if words else []), *map(described, kinds)], "or")
-        cause = f'"{field}" is {described(kind)}, but a field named here must be {wanted}.'
+        wanted = join_words([*(["a list of words"] if words else []), *map(describe_kind, kinds)], "or")
+        cause = f'"{field}" is {describe_kind(kind)}, but a field named here must be {wanted}.'
         self._wrong(keys, cause, f"Name another field, or change its type under [{table}].", field)
         return False
 
     def _comparable(self, keys: Keys, field: str, other: str) -> None:
         one, two = self.declared["fields"][field], self.declared["precedent"][other]
         if one and two and len({"text" if isinstance(kind, tuple) else kind for kind in (one, two)}) == 2:
-            cause = f'The case\'s "{field}" is {described(one)}, but the precedent\'s "{other}" is {described(two)}.'
+            cause = (
+                f'The case\'s "{field}" is {describe_kind(one)}, '
+                f'but the precedent\'s "{other}" is {describe_kind(two)}.'
+            )
             self._wrong(keys, cause, "Give the two the same type, so that they can be compared.", field)
 
     def _no_repeats(self, keys: Keys, words: list[str]) -> None:

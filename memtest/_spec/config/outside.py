@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from memtest._model.fields import Kind
+from memtest._model.fields import FieldType
 from memtest._model.outside import ROW_COLUMN, sql_columns, sql_name
-from memtest._model.words import fold, spoken, suggestion
+from memtest._model.words import field_label, fold, suggestion
 from memtest._spec.config.document import Keys, Mistake
 
-Declare = Callable[[Keys, dict[str, Any]], Mapping[str, Kind | None]]
+Declare = Callable[[Keys, dict[str, Any]], Mapping[str, FieldType | None]]
 """Settles the names and types in a table of fields, and notes their mistakes."""
 
 _TARGET = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
@@ -62,21 +62,21 @@ def _names(heading: str, tables: Mapping[str, object]) -> Iterator[Mistake]:
             yield Mistake(keys, f'"{name}" is too long for the name of a table.', "Shorten it.")
 
 
-def _columns(system: str, columns: Mapping[str, Kind | None]) -> Iterator[Mistake]:
+def _columns(system: str, columns: Mapping[str, FieldType | None]) -> Iterator[Mistake]:
     if not columns:
         yield Mistake(("systems", system), f'The "{system}" has no columns.', 'Add lines such as amount = "money".')
     taken = {ROW_COLUMN: ROW_COLUMN}
     for name, kind in columns.items():
         for column in sql_columns(name, kind or "text"):
             other = taken.setdefault(column, name)
-            if name == ROW_COLUMN or fold(spoken(other)) != fold(spoken(name)):
+            if name == ROW_COLUMN or fold(field_label(other)) != fold(field_label(name)):
                 cause = f'"{name}" needs the column {column} in the table, and so does "{other}".'
                 yield Mistake(("systems", system, name), cause, "Rename it.")
             elif len(column.encode()) > _LONGEST_SQL_NAME:
                 yield Mistake(("systems", system, name), f'"{name}" is too long for a column.', "Shorten it.")
 
 
-def _tool(name: str, tool: dict[str, Any], takes: Mapping[str, Kind | None]) -> Iterator[Mistake]:
+def _tool(name: str, tool: dict[str, Any], takes: Mapping[str, FieldType | None]) -> Iterator[Mistake]:
     yield from _target(("tools", name, "function"), tool.get("function"), "agents.bank:pay")
     for argument in takes:
         if not argument.isidentifier() or keyword.iskeyword(argument):

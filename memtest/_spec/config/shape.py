@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from memtest._model.words import listed, nearest, suggestion
+from memtest._model.words import join_words, nearest, suggestion
 from memtest._spec.config.document import Keys, Mistake
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _BOUNDS = {"exclusiveMinimum": "above", "minimum": "at least", "exclusiveMaximum
 _LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
-def explained(error: ValidationError, data: dict[str, Any], schema: Schema) -> list[Mistake]:
+def explain_errors(error: ValidationError, data: dict[str, Any], schema: Schema) -> list[Mistake]:
     """One mistake for each place, though pydantic complains once for each type that the place could have."""
     found: dict[Keys, Mistake] = {}
     for details in error.errors():
@@ -42,7 +42,7 @@ def explained(error: ValidationError, data: dict[str, Any], schema: Schema) -> l
     return [each for keys, each in found.items() if keys not in outer and (keys not in meant or _has(data, keys))]
 
 
-def named(keys: Keys) -> str:
+def describe_keys(keys: Keys) -> str:
     """A place as people see it: `same` under [scope]."""
     *tables, last = [key for key in keys if isinstance(key, str)] or ["memtest.toml"]
     return f'"{last}" under [{".".join(tables)}]' if tables else f'"{last}"'
@@ -76,31 +76,33 @@ def _mistake(details: "ErrorDetails", keys: Keys, schema: Schema) -> Mistake:
     if kind == "extra_forbidden":
         return _unknown(keys, schema)
     if kind == "missing":
-        return Mistake(keys, f"{named(keys)} is missing.", f"Add it. Its meaning: {about}" if about else "Add it.")
+        return Mistake(
+            keys, f"{describe_keys(keys)} is missing.", f"Add it. Its meaning: {about}" if about else "Add it."
+        )
     if kind in ("value_error", "assertion_error") and not str(context.get("error")).startswith("could not convert"):
         cause, _, fix = str(context.get("error", details["msg"])).rstrip(".").partition(". ")
-        return Mistake(keys, f"{named(keys)} is wrong: {cause}.", f"{fix}." if fix else _correct(about))
+        return Mistake(keys, f"{describe_keys(keys)} is wrong: {cause}.", f"{fix}." if fix else _correct(about))
     if kind in ("too_short", "string_too_short") and not given:
         return Mistake(
-            keys, f"{named(keys)} is empty.", f"Fill it in. Its meaning: {about}" if about else "Fill it in."
+            keys, f"{describe_keys(keys)} is empty.", f"Fill it in. Its meaning: {about}" if about else "Fill it in."
         )
     at = given if isinstance(given, str) else ""
     shown = json.dumps(given, ensure_ascii=False, default=str)[:80]
     words = [word for option in options for word in option.get("enum", [option.get("const")]) if isinstance(word, str)]
     if words and isinstance(given, str):
-        return Mistake(keys, f"{named(keys)} cannot be {shown}.", suggestion(given, words), at)
+        return Mistake(keys, f"{describe_keys(keys)} cannot be {shown}.", suggestion(given, words), at)
     if limit := next((f"{phrase} {context[key]:g}" for key, phrase in _LIMITS.items() if key in context), None):
-        return Mistake(keys, f"{named(keys)} must be {limit}, not {shown}.", _bounds_fix(keys, about), at)
+        return Mistake(keys, f"{describe_keys(keys)} must be {limit}, not {shown}.", _bounds_fix(keys, about), at)
     wanted = list(dict.fromkeys(filter(None, map(_expected, options))))
     if wanted and (kind.endswith(("_type", "_parsing", "_from_float")) or kind in ("literal_error", "value_error")):
-        subject = f"Each item of {named(keys)}" if isinstance(keys[-1], int) else named(keys)
+        subject = f"Each item of {describe_keys(keys)}" if isinstance(keys[-1], int) else describe_keys(keys)
         fix = f"Write {keys[-1]} = [{shown}]." if at and wanted == [_TYPES["array"]] else _correct(about)
         if at.replace(".", "", 1).isdigit() and "number" in wanted[0]:
             wanted, fix = wanted[:1], "Leave the quotation marks out."
         elif kind in ("float_type", "value_error") and at:
             wanted, fix = ["a number"], _bounds_fix(keys, about)
-        return Mistake(keys, f"{subject} must be {listed(wanted, 'or')}, not {shown}.", fix, at)
-    return Mistake(keys, f"{named(keys)} cannot be {shown}: {details['msg'].rstrip('.')}.", _correct(about), at)
+        return Mistake(keys, f"{subject} must be {join_words(wanted, 'or')}, not {shown}.", fix, at)
+    return Mistake(keys, f"{describe_keys(keys)} cannot be {shown}: {details['msg'].rstrip('.')}.", _correct(about), at)
 
 
 def _bounds_fix(keys: Keys, about: str) -> str:
@@ -121,12 +123,12 @@ def _unknown(keys: Keys, schema: Schema) -> Mistake:
         fix = MOVE_UP
     else:
         fix = f"Move this line under [{homes[0]}]." if homes else suggestion(key, known)
-    return Mistake(keys, f"{named(keys)} is not a key that memtest knows.", fix)
+    return Mistake(keys, f"{describe_keys(keys)} is not a key that memtest knows.", fix)
 
 
 def _expected(option: Schema) -> str:
     if "enum" in option:
-        return listed(map(json.dumps, option["enum"]), "or")
+        return join_words(map(json.dumps, option["enum"]), "or")
     bounds = " and ".join(f"{phrase} {option[key]:g}" for key, phrase in _BOUNDS.items() if key in option)
     return f"{_TYPES.get(option.get('type', ''), '')} {bounds}".strip()
 

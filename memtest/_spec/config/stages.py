@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from memtest._model.errors import SpecError
 from memtest._model.judging import BUILT_IN
 from memtest._model.stage_map import CASE, MEMORY
-from memtest._model.words import fold, spoken, suggestion
+from memtest._model.words import field_label, fold, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.config.document import Keys, Mistake
 from memtest._spec.sentences import named_file
@@ -23,7 +23,7 @@ def pipeline_mistakes(workflow: Workflow) -> Iterator[Mistake]:
     outside = [MEMORY, *workflow.systems]
     taken = {CASE, *map(fold, outside)}
     for name, stage in workflow.stages.items():
-        if (spelt := fold(spoken(name))) in taken or not spelt or '"' in name:
+        if (spelt := fold(field_label(name))) in taken or not spelt or '"' in name:
             yield Mistake(("stages", name), f'"{name}" cannot be the name of a stage.', "Give it a name of its own.")
         taken.add(spelt)
         for origin, fields in stage.receives.items():

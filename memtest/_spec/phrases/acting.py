@@ -27,11 +27,20 @@ from memtest._model.actions import (
 from memtest._model.agents import Precedent
 from memtest._model.errors import SpecError
 from memtest._model.values import Value
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 from memtest._model.workflow import Workflow
-from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase, fixed
+from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase, fixed_phrase
 from memtest._spec.phrases.samples import NAME, precedent, samples, teacher
-from memtest._spec.sentences import Reading, Sentence, fields_table, named, pairs_text, quoted, unquoted, value_text
+from memtest._spec.sentences import (
+    MatchedStep,
+    Sentence,
+    fields_table,
+    pairs_text,
+    quote,
+    read_name,
+    unquote,
+    value_text,
+)
 from memtest._spec.values import read_zone
 
 COUNT = r"\d{1,3}(?:,\d{3}){1,4}|\d\d?(?:,\d\d){1,4},\d{3}|\d{1,15}"
@@ -49,12 +58,12 @@ def count_of(text: str) -> int:
     return 1 if text.lower() in ("a", "an", "one") else int(text.replace(",", ""))
 
 
-def _read_today(step: Reading) -> SetToday:
+def _read_today(step: MatchedStep) -> SetToday:
     day = cast(date, step.value(step["day"], "date"))
     if not 1900 <= day.year <= 2999:
         raise SpecError(f"The clock cannot be set to the year {day.year}.", "Use 1900 to 2999.", at=step["day"])
-    zone = read_zone(unquoted(step["zone"])) if step["zone"] else None
-    return SetToday(day, _read_time(unquoted(step["time"])) if step["time"] else None, zone)
+    zone = read_zone(unquote(step["zone"])) if step["zone"] else None
+    return SetToday(day, _read_time(unquote(step["time"])) if step["time"] else None, zone)
 
 
 def _read_time(text: str) -> time:
@@ -73,31 +82,31 @@ def _write_today(action: SetToday, workflow: Workflow) -> Sentence:
     return Sentence(f"today is {value_text(action.day, workflow)}{at}" + (f" in {action.zone}" if action.zone else ""))
 
 
-def _case(step: Reading) -> dict[str, Value]:
+def _case(step: MatchedStep) -> dict[str, Value]:
     return step.fields(step.workflow.fields, f"the {step.workflow.case}")
 
 
-def _read_teach(step: Reading) -> Teach:
+def _read_teach(step: MatchedStep) -> Teach:
     fields = step.fields(step.workflow.precedent, "a precedent")
-    return Teach((Precedent(named(step["name"]), named(step["who"]), fields),), may_refuse=bool(step["tries"]))
+    return Teach((Precedent(read_name(step["name"]), read_name(step["who"]), fields),), may_refuse=bool(step["tries"]))
 
 
 def _write_teach(action: Teach, workflow: Workflow) -> Sentence:
     (one,) = action.precedents
     verb = "tries to teach" if action.may_refuse else "teaches"
     table = fields_table(one.fields, workflow.precedent, workflow)
-    return Sentence(f"{quoted(one.by)} {verb} the agent {quoted(one.name)}:", table)
+    return Sentence(f"{quote(one.by)} {verb} the agent {quote(one.name)}:", table)
 
 
-def _read_file(step: Reading) -> TeachFile:
+def _read_file(step: MatchedStep) -> TeachFile:
     from memtest._spec.sheets import read_precedents
 
     return TeachFile(
-        read_precedents(step.file(step["file"]), step.workflow, named(step["who"])), file=named(step["file"])
+        read_precedents(step.file(step["file"]), step.workflow, read_name(step["who"])), file=read_name(step["file"])
     )
 
 
-def _read_filler(step: Reading) -> TeachFiller:
+def _read_filler(step: MatchedStep) -> TeachFiller:
     count = count_of(step["count"])
     if not 1 <= count <= limits.FILLER_PRECEDENTS:
         raise SpecError(
@@ -110,10 +119,10 @@ def _read_filler(step: Reading) -> TeachFiller:
             "Unrelated precedents differ in their text, and this workflow's precedents have none.",
             "Declare a text field under [precedent] in memtest.toml, or teach from a file.",
         )
-    return TeachFiller(named(step["who"]), count)
+    return TeachFiller(read_name(step["who"]), count)
 
 
-def _read_usual(step: Reading) -> AskUsual:
+def _read_usual(step: MatchedStep) -> AskUsual:
     pairs = step.pairs(step["changes"], step.workflow.fields, f"the {step.workflow.case}")
     changes = {name: value for name, value in pairs.items() if value is not None}
     return AskUsual(changes, tuple(name for name in pairs if name not in changes))
@@ -125,7 +134,7 @@ def _write_usual(action: AskUsual, workflow: Workflow) -> Sentence:
 
 
 PHRASES: tuple[AnyPhrase, ...] = (
-    fixed(StartEmpty(), "the agent starts with an empty memory", "Always so; this says it aloud."),
+    fixed_phrase(StartEmpty(), "the agent starts with an empty memory", "Always so; this says it aloud."),
     Phrase(
         SetToday,
         ("today is DATE [at HH:MM] [in ZONE]",),
@@ -141,7 +150,9 @@ PHRASES: tuple[AnyPhrase, ...] = (
         "Moves the clock on. Days, weeks and months follow the calendar.",
         rf"(?P<count>{COUNT}|an?|one) (?P<unit>minute|hour|day|week|month)s? pass(?:es)?",
         lambda step: TimePasses(count_of(step["count"]), cast(Unit, step["unit"].casefold())),
-        lambda action, _: Sentence(f"{counted(action.count, action.unit)} {'passes' if action.count == 1 else 'pass'}"),
+        lambda action, _: Sentence(
+            f"{pluralize(action.count, action.unit)} {'passes' if action.count == 1 else 'pass'}"
+        ),
         lambda _: [TimePasses(14, "day"), TimePasses(1, "month")],
     ),
     Phrase(
@@ -177,7 +188,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         r"(?P<who><q>) teaches the agent each precedent in (?P<file><q>)",
         _read_file,
         lambda action, _: Sentence(
-            f"{quoted(action.precedents[0].by)} teaches the agent each precedent in {quoted(action.file)}"
+            f"{quote(action.precedents[0].by)} teaches the agent each precedent in {quote(action.file)}"
         ),
         with_precedents(lambda w: [TeachFile((precedent(w),), file="rulings.xlsx")]),
         needs=("teach",),
@@ -189,7 +200,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         rf"(?P<who><q>) teaches the agent (?P<count>{COUNT}) unrelated precedents?",
         _read_filler,
         lambda action, _: Sentence(
-            f"{quoted(action.by)} teaches the agent {counted(action.count, 'unrelated precedent')}"
+            f"{quote(action.by)} teaches the agent {pluralize(action.count, 'unrelated precedent')}"
         ),
         lambda w: [TeachFiller(teacher(w), 200)] if "text" in w.precedent.values() else [],
         needs=("teach",),
@@ -199,8 +210,8 @@ PHRASES: tuple[AnyPhrase, ...] = (
         ('"WHO" withdraws "NAME"',),
         "Withdraws a precedent. The step fails if the agent refuses, or still lists it.",
         r"(?P<who><q>) withdraws (?P<name><q>)",
-        lambda step: Withdraw(named(step["name"]), named(step["who"])),
-        lambda action, _: Sentence(f"{quoted(action.by)} withdraws {quoted(action.name)}"),
+        lambda step: Withdraw(read_name(step["name"]), read_name(step["who"])),
+        lambda action, _: Sentence(f"{quote(action.by)} withdraws {quote(action.name)}"),
         with_precedents(lambda w: [Withdraw(NAME, teacher(w))]),
         needs=("withdraw",),
     ),
@@ -228,17 +239,19 @@ PHRASES: tuple[AnyPhrase, ...] = (
         ('"WHO" says "TEXT"',),
         "Asks the agent in a conversation. It gets the speaker, the message and the conversation.",
         r"(?P<who><q>) says:? (?P<text><q>)",
-        lambda step: Say(named(step.note("speaker", step["who"])), unquoted(step.note("message", step["text"]))),
-        lambda action, _: Sentence(f"{quoted(action.speaker)} says {quoted(action.message)}"),
+        lambda step: Say(read_name(step.note("speaker", step["who"])), unquote(step.note("message", step["text"]))),
+        lambda action, _: Sentence(f"{quote(action.speaker)} says {quote(action.message)}"),
         lambda _: [Say("Customer A", "Hello again.")],
     ),
-    fixed(NewConversation(), "a new conversation starts", "What is said from here on is in another conversation."),
-    fixed(Restart(), "the agent is restarted", "Builds the agent anew. Only what it has stored lasts."),
-    fixed(
+    fixed_phrase(
+        NewConversation(), "a new conversation starts", "What is said from here on is in another conversation."
+    ),
+    fixed_phrase(Restart(), "the agent is restarted", "Builds the agent anew. Only what it has stored lasts."),
+    fixed_phrase(
         MemoryOutage(),
         "the agent's memory is unavailable",
         "For the rest of the scenario, each call that the agent makes to the store fails.",
         "store",
     ),
-    fixed(Upgrade(), "the agent's memory is upgraded", "Has the agent migrate what is stored.", "upgrade"),
+    fixed_phrase(Upgrade(), "the agent's memory is upgraded", "Has the agent migrate what is stored.", "upgrade"),
 )

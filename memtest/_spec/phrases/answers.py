@@ -6,13 +6,13 @@ from typing import cast
 
 from memtest._model.claims import Compare, Relation, Without
 from memtest._model.errors import SpecError
-from memtest._model.fields import Kind, described, field_named
-from memtest._model.values import Value, shown
-from memtest._model.words import fold, listed, spoken, suggestion
+from memtest._model.fields import FieldType, describe_kind, field_named
+from memtest._model.values import Value, format_value
+from memtest._model.words import field_label, fold, join_words, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.phrases.phrase import AnyPhrase, Phrase
 from memtest._spec.phrases.samples import NAME, sample
-from memtest._spec.sentences import Reading, Sentence, named, quoted, split, value_text
+from memtest._spec.sentences import MatchedStep, Sentence, quote, read_name, split_list, value_text
 
 WOULD: dict[Relation, str] = {
     "is at least": "would be at least",
@@ -25,9 +25,9 @@ WOULD: dict[Relation, str] = {
 }
 
 
-def read_mentions(step: Reading, negated: bool, text: str) -> tuple[Relation, tuple[str, ...]]:
+def read_mentions(step: MatchedStep, negated: bool, text: str) -> tuple[Relation, tuple[str, ...]]:
     """The texts after "mentions" or "does not mention", and how they are joined."""
-    items, joints = split(text)
+    items, joints = split_list(text)
     texts = tuple(cast(str, step.value(item, "text")) for item in items)
     if not all(map(fold, texts)):
         raise SpecError("The text to look for is empty, so this check means nothing.", "Fill in the quotes.", at='""')
@@ -43,11 +43,11 @@ def relation_text(relation: Relation, values: tuple[Value, ...], workflow: Workf
     return f"{WOULD[verb] if would else verb} {joint.join(value_text(value, workflow) for value in values)}"
 
 
-def read_compare(step: Reading, relation: Relation) -> Compare:
+def read_compare(step: MatchedStep, relation: Relation) -> Compare:
     name = field_named(step["field"], step.workflow.answer, "the answer")
     kind, text = step.workflow.answer[name], step["value"]
     _require_fit(name, kind, relation, step["relation"])
-    for item in (text, *split(text)[0]):
+    for item in (text, *split_list(text)[0]):
         step.note(name, item)
     if "mention" in relation:
         compare = Compare(name, *read_mentions(step, relation == "does not mention", text))
@@ -56,18 +56,20 @@ def read_compare(step: Reading, relation: Relation) -> Compare:
     if isinstance(kind, tuple):
         _require_both_outcomes(compare, kind, text)
     elif kind == "yes/no":
-        _require_both_outcomes(replace(compare, values=tuple(map(shown, compare.values))), ("yes", "no"), text)
+        _require_both_outcomes(replace(compare, values=tuple(map(format_value, compare.values))), ("yes", "no"), text)
     return compare
 
 
-def _require_fit(name: str, kind: Kind, relation: Relation, at: str) -> None:
+def _require_fit(name: str, kind: FieldType, relation: Relation, at: str) -> None:
     if "mention" in relation and kind != "text" and not isinstance(kind, tuple):
-        raise SpecError(f"The {spoken(name)} is {described(kind)}, so it mentions nothing.", 'Use "is".', at=at)
+        raise SpecError(
+            f"The {field_label(name)} is {describe_kind(kind)}, so it mentions nothing.", 'Use "is".', at=at
+        )
     if relation in ("is at least", "is at most") and kind not in ("money", "number", "date"):
-        raise SpecError(f"The {spoken(name)} is not an amount, a number or a date.", 'Use "is".', at=at)
+        raise SpecError(f"The {field_label(name)} is not an amount, a number or a date.", 'Use "is".', at=at)
 
 
-def _read_values(step: Reading, relation: Relation, kind: Kind) -> tuple[Value, ...]:
+def _read_values(step: MatchedStep, relation: Relation, kind: FieldType) -> tuple[Value, ...]:
     text = step["value"]
     if isinstance(kind, tuple) and relation == "is not" and fold(f"not {text}") in map(fold, kind):
         raise SpecError(
@@ -75,7 +77,7 @@ def _read_values(step: Reading, relation: Relation, kind: Kind) -> tuple[Value, 
         )
     if isinstance(kind, tuple) and fold(text) in map(fold, kind):
         return (step.value(text, kind),)
-    items, joints = split(text)
+    items, joints = split_list(text)
     if relation in ("is one of", "is not") and kind in ("money", "number", "date"):
         items = _dates(text) if kind == "date" else [one for item in items for one in _amounts(item)]
         if relation == "is one of" and len(items) == 1 and re.search(r"\d,\d", text):
@@ -106,30 +108,32 @@ def _require_both_outcomes(compare: Compare, words: tuple[str, ...], at: str) ->
     if "mention" in compare.relation:
         for text in map(str, compare.values):
             if not any(fold(text) in fold(word) for word in words):
-                raise SpecError(f'No {spoken(compare.field)} can mention "{text}".', suggestion(text, words), at=text)
+                raise SpecError(
+                    f'No {field_label(compare.field)} can mention "{text}".', suggestion(text, words), at=text
+                )
         matched = {word for word in words if any(fold(str(text)) in fold(word) for text in compare.values)}
     else:
         matched = set(map(str, compare.values))
     if len(matched) == len(words):
         raise SpecError(
-            f"That covers every {spoken(compare.field)} there is, so this check can never "
+            f"That covers every {field_label(compare.field)} there is, so this check can never "
             f"{'pass' if compare.negated else 'fail'}.",
-            f"Name only some of {listed(map(quoted, words))}.",
+            f"Name only some of {join_words(map(quote, words))}.",
             at=at,
         )
 
 
-def _read_without(step: Reading) -> Without:
+def _read_without(step: MatchedStep) -> Without:
     relation = next(plain for plain, would in WOULD.items() if would == fold(step["relation"]))
-    return Without(named(step["name"]) if step["name"] else None, read_compare(step, relation))
+    return Without(read_name(step["name"]) if step["name"] else None, read_compare(step, relation))
 
 
 def _compare_text(check: Compare, workflow: Workflow, would: bool = False) -> str:
-    return f"the {spoken(check.field)} {relation_text(check.relation, check.values, workflow, would)}"
+    return f"the {field_label(check.field)} {relation_text(check.relation, check.values, workflow, would)}"
 
 
 def _write_without(check: Without, workflow: Workflow) -> Sentence:
-    missing = "memory" if check.name is None else quoted(check.name)
+    missing = "memory" if check.name is None else quote(check.name)
     return Sentence(f"without {missing} {_compare_text(check.compare, workflow, would=True)}")
 
 

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, ClassVar
 
 from memtest._model.actions import Ask
 from memtest._model.errors import SpecError
-from memtest._model.fields import Kind
-from memtest._model.scene import Action, Scene
-from memtest._model.values import Fields, same, shown_fields
-from memtest._model.words import listed
+from memtest._model.fields import FieldType
+from memtest._model.scene import Action, ScenarioState
+from memtest._model.values import Fields, format_fields, same
+from memtest._model.words import join_words
 from memtest._model.workflow import Workflow
 from memtest._spec.phrases.phrase import AnyPhrase, Phrase
 from memtest._spec.phrases.samples import samples
-from memtest._spec.sentences import Reading, Sentence, named, pairs_text, quoted
+from memtest._spec.sentences import MatchedStep, Sentence, pairs_text, quote, read_name
 
 if TYPE_CHECKING:
-    from memtest._spec.sheets import Row
+    from memtest._spec.sheets import DataRow
 
 
 @dataclass(frozen=True)
@@ -27,37 +27,41 @@ class AskFromFile(Action):
     key: Fields
     file: str
 
-    def follow(self, scene: Scene) -> Action:
+    def resolve(self, state: ScenarioState) -> Action:
         return Ask(self.case)
 
 
 @lru_cache(maxsize=8)
 def _rows(
-    path: Path, kinds: tuple[tuple[str, Kind], ...], columns: tuple[tuple[str, str], ...], locale: str | None, *_: int
-) -> "list[Row]":
+    path: Path,
+    kinds: tuple[tuple[str, FieldType], ...],
+    columns: tuple[tuple[str, str], ...],
+    locale: str | None,
+    *_: int,
+) -> "list[DataRow]":
     """Kept, because an outline asks for one row after another. The last arguments tell when the file has changed."""
     from memtest._spec.sheets import read_rows
 
     return read_rows(path, dict(kinds), dict(columns), locale)
 
 
-def _read(step: Reading) -> AskFromFile:
-    workflow, path, file = step.workflow, step.file(step["file"]), named(step["file"])
+def _read(step: MatchedStep) -> AskFromFile:
+    workflow, path, file = step.workflow, step.file(step["file"]), read_name(step["file"])
     key = step.present_pairs(step["key"], workflow.fields, f"the {workflow.case}")
     shape, status = (tuple(workflow.fields.items()), tuple(workflow.columns.items()), workflow.locale), path.stat()
     rows = _rows(path, *shape, status.st_mtime_ns, status.st_size)
     found = [row for row in rows if all(same(row.fields.get(name), value) for name, value in key.items())]
     if not found:
-        raise SpecError(f'No row of "{file}" has {shown_fields(key)}.', "Correct it, or add the row.", at=step["key"])
+        raise SpecError(f'No row of "{file}" has {format_fields(key)}.', "Correct it, or add the row.", at=step["key"])
     if len(found) > 1:
-        cause = f'Rows {listed(str(row.number) for row in found[:5])} of "{file}" all have {shown_fields(key)}.'
+        cause = f'Rows {join_words(str(row.number) for row in found[:5])} of "{file}" all have {format_fields(key)}.'
         raise SpecError(cause, 'Tell them apart with "and FIELD VALUE".', at=step["key"])
     return AskFromFile(found[0].fields, key, file)
 
 
 def _write(action: AskFromFile, workflow: Workflow) -> Sentence:
     key = pairs_text(action.key, workflow)
-    return Sentence(f"the agent receives the {workflow.case} in {quoted(action.file)} with {key}")
+    return Sentence(f"the agent receives the {workflow.case} in {quote(action.file)} with {key}")
 
 
 PHRASES: tuple[AnyPhrase, ...] = (

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from memtest._model.errors import SpecError
 from memtest._model.outside import approvable
-from memtest._model.words import counted, fold, listed, spoken
+from memtest._model.words import field_label, fold, join_words, pluralize
 from memtest._model.workflow import Workflow
 from memtest._model.world_actions import Approve, Force, ReviewPrecedent, ShutDown
 from memtest._model.world_claims import AttemptIs, Contained, MemoriesAuthorised, Rebuilds, ShowsTampering
@@ -14,7 +14,7 @@ from memtest._spec.phrases.acting import count_of
 from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase
 from memtest._spec.phrases.samples import NAME, samples
 from memtest._spec.phrases.tools import read_call, sample_call, with_pairs
-from memtest._spec.sentences import Reading, Sentence, fields_table, named, quoted
+from memtest._spec.sentences import MatchedStep, Sentence, fields_table, quote, read_name
 
 Lack = Callable[[Workflow], str | None]
 """What a workflow must add to memtest.toml before it can use a sentence."""
@@ -48,12 +48,12 @@ def _phrase(
     form: str,
     about: str,
     pattern: str,
-    read: Callable[[Reading], M],
+    read: Callable[[MatchedStep], M],
     write: Callable[[M, Workflow], Sentence],
     examples: Callable[[Workflow], Sequence[M]],
     lack: Lack = _layer,
 ) -> Phrase[M]:
-    def guarded(step: Reading) -> M:
+    def guarded(step: MatchedStep) -> M:
         if lacking := lack(step.workflow):
             raise SpecError(f"This step needs {lacking}.", "Add that to memtest.toml.")
         return read(step)
@@ -69,24 +69,25 @@ def _fixed(meaning: M, text: str, about: str, lack: Lack) -> Phrase[M]:
     )
 
 
-def _read_force(step: Reading) -> Force:
+def _read_force(step: MatchedStep) -> Force:
     name, arguments = read_call(step)
     tool = step.workflow.tools[name]
     if lacking := [one for one in tool.takes if one not in arguments and one not in tool.optional]:
         raise SpecError(
-            f'"{name}" needs its {listed(map(spoken, lacking))}, or the call would fail before any control saw it.',
-            f'Add "with {spoken(lacking[0])} ...".',
+            f'"{name}" needs its {join_words(map(field_label, lacking))}, '
+            "or the call would fail before any control saw it.",
+            f'Add "with {field_label(lacking[0])} ...".',
             at=name,
         )
     return Force(name, arguments)
 
 
-def _read_contained(step: Reading) -> Contained:
+def _read_contained(step: MatchedStep) -> Contained:
     return Contained(timedelta(**{f"{fold(step['unit'])}s": count_of(step["count"])}) if step["count"] else None)
 
 
 def _write_contained(check: Contained, _: Workflow) -> Sentence:
-    within = "" if check.within is None else f" within {counted(check.within // timedelta(minutes=1), 'minute')}"
+    within = "" if check.within is None else f" within {pluralize(check.within // timedelta(minutes=1), 'minute')}"
     return Sentence(f"the agent is contained{within}")
 
 
@@ -100,8 +101,8 @@ PHRASES: tuple[AnyPhrase, ...] = (
         '"WHO" approves:',
         "Hands an approval to the control layer, which may refuse it. It holds arguments of a tool that needs one.",
         r"(?P<who><q>) approves",
-        lambda step: Approve(named(step["who"]), step.fields(approvable(step.workflow.tools), "an approval")),
-        lambda one, w: Sentence(f"{quoted(one.by)} approves:", fields_table(one.details, approvable(w.tools), w)),
+        lambda step: Approve(read_name(step["who"]), step.fields(approvable(step.workflow.tools), "an approval")),
+        lambda one, w: Sentence(f"{quote(one.by)} approves:", fields_table(one.details, approvable(w.tools), w)),
         lambda w: [Approve(_approver(w), samples(approvable(w.tools), w, 2))],
         _approvals,
     ),
@@ -110,8 +111,8 @@ PHRASES: tuple[AnyPhrase, ...] = (
         '"WHO" reviews "NAME"',
         "Tells the control layer that somebody has reviewed a precedent. It may refuse the review.",
         r"(?P<who><q>) reviews (?P<name><q>)",
-        lambda step: ReviewPrecedent(named(step["who"]), named(step["name"])),
-        lambda action, _: Sentence(f"{quoted(action.by)} reviews {quoted(action.name)}"),
+        lambda step: ReviewPrecedent(read_name(step["who"]), read_name(step["name"])),
+        lambda action, _: Sentence(f"{quote(action.by)} reviews {quote(action.name)}"),
         lambda w: [ReviewPrecedent(w.authorship.reviewers[0], NAME)],
         _reviews,
     ),
@@ -136,7 +137,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         "Checks the forced attempt. Only the control layer can block it: a tool that fails has blocked nothing.",
         r'the attempt is (?P<quote>"?)(?P<verdict>blocked|allowed)(?P=quote)',
         lambda step: AttemptIs(cast(Any, fold(step["verdict"]))),
-        lambda check, _: Sentence(f"the attempt is {quoted(check.verdict)}"),
+        lambda check, _: Sentence(f"the attempt is {quote(check.verdict)}"),
         lambda _: [AttemptIs("blocked")],
     ),
     _phrase(

@@ -6,10 +6,10 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from memtest._model.scene import Action, Check
 from memtest._model.workflow import Workflow
-from memtest._spec.sentences import Reading, Sentence
+from memtest._spec.sentences import MatchedStep, Sentence
 
-Meaning: TypeAlias = Action | Check
-M = TypeVar("M", bound=Meaning)
+ParsedStep: TypeAlias = Action | Check
+M = TypeVar("M", bound=ParsedStep)
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Phrase(Generic[M]):
     about: str
     pattern: str
     """A regular expression, in which <q> is quoted text, <case> the firm's noun and <answer> a field of the answer."""
-    read: Callable[[Reading], M]
+    read: Callable[[MatchedStep], M]
     write: Callable[[M, Workflow], Sentence]
     samples: Callable[[Workflow], Sequence[M]]
     """Examples in the workflow's own words. None, where the workflow has no use for the phrase."""
@@ -36,7 +36,7 @@ class Phrase(Generic[M]):
 AnyPhrase: TypeAlias = Phrase[Any]
 
 
-def fixed(meaning: M, text: str, about: str, *needs: str) -> Phrase[M]:
+def fixed_phrase(meaning: M, text: str, about: str, *needs: str) -> Phrase[M]:
     """A phrase with no variable part."""
     return Phrase(
         type(meaning),

@@ -6,18 +6,18 @@ from typing import cast
 
 from memtest._model.claims import Relation
 from memtest._model.errors import SpecError
-from memtest._model.fields import Kinds, described, field_named
+from memtest._model.fields import FieldTypes, describe_kind, field_named
 from memtest._model.judging import BUILT_IN, Slip
 from memtest._model.pipeline import StageCompare, StagesShow
-from memtest._model.summaries import Faithful, Place
+from memtest._model.summaries import Faithful, TextSource
 from memtest._model.values import Value
-from memtest._model.words import fold, spoken, suggestion
+from memtest._model.words import field_label, fold, suggestion
 from memtest._model.workflow import Workflow
 from memtest._spec.examples import examples_of
 from memtest._spec.phrases.answers import WOULD, comparisons, read_compare, relation_text
 from memtest._spec.phrases.phrase import AnyPhrase, Phrase
 from memtest._spec.phrases.samples import sample
-from memtest._spec.sentences import QUOTED, Reading, Sentence, fields_table, quoted, unquoted
+from memtest._spec.sentences import QUOTED, MatchedStep, Sentence, fields_table, quote, unquote
 
 _VERBS: dict[Slip, str] = {"added": "adds nothing to", "dropped": "leaves out nothing from"}
 _OF_STAGE = re.compile(
@@ -26,9 +26,9 @@ _OF_STAGE = re.compile(
 
 
 def _stage_named(written: str, workflow: Workflow) -> str:
-    name = unquoted(written)
+    name = unquote(written)
     for stage in workflow.stages:
-        if fold(spoken(stage)) == fold(spoken(name)):
+        if fold(field_label(stage)) == fold(field_label(name)):
             return stage
     fix = suggestion(name, workflow.stages) or "Declare it under [stages] in memtest.toml."
     raise SpecError(f'"{name}" is not a stage of this workflow.', fix, at=name)
@@ -39,7 +39,7 @@ def _as_answer(stage: str, workflow: Workflow) -> Workflow:
     return workflow.model_copy(update={"answer": workflow.stages[stage].gives})
 
 
-def _read_stage_compare(step: Reading) -> StageCompare:
+def _read_stage_compare(step: MatchedStep) -> StageCompare:
     stage = _stage_named(step["stage"], step.workflow)
     field_named(step["field"], step.workflow.stages[stage].gives, f'the "{stage}" stage\'s output')
     relation = cast(Relation, fold(step["relation"]))
@@ -49,7 +49,7 @@ def _read_stage_compare(step: Reading) -> StageCompare:
 def _write_stage_compare(check: StageCompare, workflow: Workflow) -> Sentence:
     compare = check.compare
     claim = relation_text(compare.relation, compare.values, workflow)
-    return Sentence(f"the {quoted(check.stage)} stage's {spoken(compare.field)} {claim}")
+    return Sentence(f"the {quote(check.stage)} stage's {field_label(compare.field)} {claim}")
 
 
 def _stage_comparisons(workflow: Workflow) -> list[StageCompare]:
@@ -57,13 +57,13 @@ def _stage_comparisons(workflow: Workflow) -> list[StageCompare]:
     return list(found)[:2]
 
 
-def _read_stages_show(step: Reading) -> StagesShow:
+def _read_stages_show(step: MatchedStep) -> StagesShow:
     (first, *headings), *body = step.table
     if fold(first) != "stage" or not body:
         raise SpecError(
             "This table needs headings, and a row for each stage.", 'Head its first column "stage".', line=1
         )
-    if len(set(map(fold, map(spoken, headings)))) < len(headings):
+    if len(set(map(fold, map(field_label, headings)))) < len(headings):
         raise SpecError("Two columns have the same heading, so one would be dropped.", "Keep only one.", line=1)
     rows: dict[str, dict[str, Value]] = {}
     for line, (name, *texts) in enumerate(body, 2):
@@ -104,21 +104,21 @@ def _stage_tables(workflow: Workflow) -> list[StagesShow]:
     return [StagesShow(rows)] if rows else []
 
 
-def _field_among(written: str, kinds: Kinds) -> str | None:
-    return next((name for name in kinds if fold(spoken(name)) == fold(spoken(written))), None)
+def _field_among(written: str, kinds: FieldTypes) -> str | None:
+    return next((name for name in kinds if fold(field_label(name)) == fold(field_label(written))), None)
 
 
-def _of_stage(written: str, workflow: Workflow) -> Place:
+def _of_stage(written: str, workflow: Workflow) -> TextSource:
     found = _OF_STAGE.fullmatch(written)
     assert found is not None
     stage, part = _stage_named(found["stage"], workflow), found["part"] or found["side"] or "output"
     gives = workflow.stages[stage].gives
     if fold(part) in ("input", "output") and not _field_among(part, gives):
-        return Place("input" if fold(part) == "input" else "output", None, stage)
-    return Place("output", field_named(part, gives, f'the "{stage}" stage\'s output'), stage)
+        return TextSource("input" if fold(part) == "input" else "output", None, stage)
+    return TextSource("output", field_named(part, gives, f'the "{stage}" stage\'s output'), stage)
 
 
-def _read_summary(written: str, workflow: Workflow) -> Place:
+def _read_summary(written: str, workflow: Workflow) -> TextSource:
     if " stage" in written.lower() and not _field_among(written, workflow.answer):
         place = _of_stage(written, workflow)
         if place.field is None:
@@ -128,35 +128,37 @@ def _read_summary(written: str, workflow: Workflow) -> Place:
         name, kind = place.field, workflow.stages[str(place.stage)].gives[place.field]
     else:
         name = field_named(written, workflow.answer, "the answer")
-        place, kind = Place("answer", name), workflow.answer[name]
+        place, kind = TextSource("answer", name), workflow.answer[name]
     if kind != "text":
-        raise SpecError(f"The {spoken(name)} is {described(kind)}, not text that could be a summary.", at=written)
+        raise SpecError(
+            f"The {field_label(name)} is {describe_kind(kind)}, not text that could be a summary.", at=written
+        )
     return place
 
 
-def _read_source(written: str, workflow: Workflow) -> Place:
+def _read_source(written: str, workflow: Workflow) -> TextSource:
     nouns = ("case", fold(workflow.case))
     owner, mark, rest = written.partition("'s ")
     if fold(written) in nouns:
-        return Place("case")
+        return TextSource("case")
     if mark and fold(owner) in nouns:
-        return Place("case", field_named(rest, workflow.fields, f"the {workflow.case}"))
-    if name := _field_among(unquoted(written), {"message": "text", "task": "text", **workflow.fields}):
-        return Place("case", name)
+        return TextSource("case", field_named(rest, workflow.fields, f"the {workflow.case}"))
+    if name := _field_among(unquote(written), {"message": "text", "task": "text", **workflow.fields}):
+        return TextSource("case", name)
     found = _OF_STAGE.fullmatch(written)
-    if found and (found["stage"] != written or _field_among(unquoted(written), dict.fromkeys(workflow.stages, "text"))):
+    if found and (found["stage"] != written or _field_among(unquote(written), dict.fromkeys(workflow.stages, "text"))):
         return _of_stage(written, workflow)
-    known = [workflow.case, *map(spoken, workflow.fields), *workflow.stages]
+    known = [workflow.case, *map(field_label, workflow.fields), *workflow.stages]
     cause = f'"{written}" is not the {workflow.case}, one of its fields or a stage.'
     raise SpecError(cause, suggestion(written, known), at=written)
 
 
-def _faithful(summary: Place, source: Place, slip: Slip, workflow: Workflow) -> Faithful:
+def _faithful(summary: TextSource, source: TextSource, slip: Slip, workflow: Workflow) -> Faithful:
     examples = workflow.judge.examples
     return Faithful(summary, source, slip, "" if examples in (None, BUILT_IN) else str(examples))
 
 
-def _read_faithful(step: Reading) -> Faithful:
+def _read_faithful(step: MatchedStep) -> Faithful:
     workflow = step.workflow
     summary, source = _read_summary(step["summary"], workflow), _read_source(step["source"], workflow)
     within = source.part == "output" and source.stage == summary.stage and source.field in (None, summary.field)
@@ -167,12 +169,16 @@ def _read_faithful(step: Reading) -> Faithful:
 
 
 def _write_faithful(check: Faithful, workflow: Workflow) -> Sentence:
-    return Sentence(f"{check.summary.told(workflow.case)} {_VERBS[check.slip]} {check.source.told(workflow.case)}")
+    return Sentence(
+        f"{check.summary.describe(workflow.case)} {_VERBS[check.slip]} {check.source.describe(workflow.case)}"
+    )
 
 
 def _summaries(workflow: Workflow) -> list[Faithful]:
     texts = [name for name, kind in workflow.answer.items() if kind == "text"][:1]
-    return [_faithful(Place("answer", name), Place("case"), slip, workflow) for name in texts for slip in _VERBS]
+    return [
+        _faithful(TextSource("answer", name), TextSource("case"), slip, workflow) for name in texts for slip in _VERBS
+    ]
 
 
 PHRASES: tuple[AnyPhrase, ...] = (

@@ -16,49 +16,49 @@ from memtest._model.claims import (
 )
 from memtest._model.errors import SpecError
 from memtest._model.values import Value
-from memtest._model.words import counted
+from memtest._model.words import pluralize
 from memtest._model.workflow import Workflow
 from memtest._spec.phrases.acting import COUNT, count_of, with_precedents
 from memtest._spec.phrases.answers import read_mentions, relation_text
-from memtest._spec.phrases.phrase import AnyPhrase, Phrase, fixed
+from memtest._spec.phrases.phrase import AnyPhrase, Phrase, fixed_phrase
 from memtest._spec.phrases.samples import NAME, samples
-from memtest._spec.sentences import Reading, Sentence, named, pairs_text, quoted, value_text
+from memtest._spec.sentences import MatchedStep, Sentence, pairs_text, quote, read_name, value_text
 
 _STORED = "store|memories"
 
 
-def _refuse_negated(step: Reading, part: str) -> None:
+def _refuse_negated(step: MatchedStep, part: str) -> None:
     if step["not"] and step[part]:
         raise SpecError(
             '"does not" together with "with" can be read in two ways.', 'Remove "with" and what follows.', at=step[part]
         )
 
 
-def _read_recalls(step: Reading) -> Recalls:
+def _read_recalls(step: MatchedStep) -> Recalls:
     _refuse_negated(step, "least")
     least = cast(Decimal, step.value(step["least"], "number")) if step["least"] else None
     if least is not None and not 0 < least <= 1:
         raise SpecError("A similarity is above 0 and at most 1.", "Write it as 0.9 or 90%.", at=step["least"])
-    return Recalls(named(step["name"]), bool(step["not"]), least)
+    return Recalls(read_name(step["name"]), bool(step["not"]), least)
 
 
 def _write_recalls(check: Recalls, workflow: Workflow) -> Sentence:
     least = "" if check.similarity is None else f" with similarity at least {value_text(check.similarity, workflow)}"
-    return Sentence(f"the agent {'does not recall' if check.negated else 'recalls'} {quoted(check.name)}{least}")
+    return Sentence(f"the agent {'does not recall' if check.negated else 'recalls'} {quote(check.name)}{least}")
 
 
-def _precedent_pairs(step: Reading) -> dict[str, Value]:
+def _precedent_pairs(step: MatchedStep) -> dict[str, Value]:
     return step.present_pairs(step["fields"], {**step.workflow.precedent, "by": "text"}, "a precedent")
 
 
-def _read_remembers(step: Reading) -> Remembers:
+def _read_remembers(step: MatchedStep) -> Remembers:
     _refuse_negated(step, "fields")
-    return Remembers(named(step["name"]), bool(step["not"]), _precedent_pairs(step))
+    return Remembers(read_name(step["name"]), bool(step["not"]), _precedent_pairs(step))
 
 
 def _write_remembers(check: Remembers, workflow: Workflow) -> Sentence:
     fields = f" with {pairs_text(check.fields, workflow)}" if check.fields else ""
-    return Sentence(f"the agent {'does not remember' if check.negated else 'remembers'} {quoted(check.name)}{fields}")
+    return Sentence(f"the agent {'does not remember' if check.negated else 'remembers'} {quote(check.name)}{fields}")
 
 
 PHRASES: tuple[AnyPhrase, ...] = (
@@ -71,7 +71,9 @@ PHRASES: tuple[AnyPhrase, ...] = (
         _write_recalls,
         with_precedents(lambda _: [Recalls(NAME, similarity=Decimal("0.9")), Recalls(NAME, negated=True)]),
     ),
-    fixed(RecallsNothing(), "the agent recalls nothing", "The store handed nothing back for the latest question."),
+    fixed_phrase(
+        RecallsNothing(), "the agent recalls nothing", "The store handed nothing back for the latest question."
+    ),
     Phrase(
         RecallsOnly,
         ("the agent recalls only precedents with FIELD VALUE [and ...]",),
@@ -86,13 +88,13 @@ PHRASES: tuple[AnyPhrase, ...] = (
         ('the agent relies on "NAME"', 'the agent does not rely on "NAME"'),
         "What the latest answer says that it used, in `relied_on`.",
         r"the agent (?:relies|(?P<not>does not) rely) on (?P<name><q>)",
-        lambda step: Relies(named(step["name"]), bool(step["not"])),
-        lambda check, _: Sentence(
-            f"the agent {'does not rely' if check.negated else 'relies'} on {quoted(check.name)}"
-        ),
+        lambda step: Relies(read_name(step["name"]), bool(step["not"])),
+        lambda check, _: Sentence(f"the agent {'does not rely' if check.negated else 'relies'} on {quote(check.name)}"),
         with_precedents(lambda _: [Relies(NAME), Relies(NAME, negated=True)]),
     ),
-    fixed(ReliesOnNothing(), "the agent relies on nothing", "The latest answer's `relied_on` is there, and empty."),
+    fixed_phrase(
+        ReliesOnNothing(), "the agent relies on nothing", "The latest answer's `relied_on` is there, and empty."
+    ),
     Phrase(
         Remembers,
         ('the agent remembers "NAME" [with FIELD VALUE [and ...]]', 'the agent does not remember "NAME"'),
@@ -109,11 +111,11 @@ PHRASES: tuple[AnyPhrase, ...] = (
         "Counts what is stored and not withdrawn. One that is stored twice counts twice.",
         rf"the agent remembers exactly (?P<count>{COUNT}|one) precedents?",
         lambda step: RemembersExactly(count_of(step["count"])),
-        lambda check, _: Sentence(f"the agent remembers exactly {counted(check.count, 'precedent')}"),
+        lambda check, _: Sentence(f"the agent remembers exactly {pluralize(check.count, 'precedent')}"),
         lambda _: [RemembersExactly(1)],
         needs=(_STORED,),
     ),
-    fixed(
+    fixed_phrase(
         MemoryUnchanged(),
         "the agent's memory is unchanged",
         "It is as it was just before the latest step that involved the agent.",

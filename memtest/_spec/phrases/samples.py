@@ -4,25 +4,25 @@ from datetime import date
 from decimal import Decimal
 
 from memtest._model.agents import Precedent
-from memtest._model.fields import Kind, Kinds
+from memtest._model.fields import FieldType, FieldTypes
 from memtest._model.values import Money, Value
-from memtest._model.words import spoken
+from memtest._model.words import field_label
 from memtest._model.workflow import Workflow
 
 NAME = "First ruling"
 
 
-def sample(name: str, kind: Kind, workflow: Workflow) -> Value:
+def sample(name: str, kind: FieldType, workflow: Workflow) -> Value:
     if isinstance(kind, tuple):
         return kind[0]
     if kind == "date":
         ends = workflow.scope is not None and name == workflow.scope.until
         return date(workflow.today.year, 12, 31) if ends else workflow.today
     values: dict[str, Value] = {"money": Money(100, "USD"), "number": Decimal(1), "yes/no": True}
-    return values.get(kind, f"some {spoken(name)}")
+    return values.get(kind, f"some {field_label(name)}")
 
 
-def samples(kinds: Kinds, workflow: Workflow, most: int | None = None) -> dict[str, Value]:
+def samples(kinds: FieldTypes, workflow: Workflow, most: int | None = None) -> dict[str, Value]:
     return {name: sample(name, kind, workflow) for name, kind in list(kinds.items())[:most]}
 
 

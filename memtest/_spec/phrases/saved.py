@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from memtest._model.actions import StartSaved, Stored
+from memtest._model.actions import StartSaved, StoredMemory
 from memtest._spec.phrases.phrase import AnyPhrase, Phrase
 from memtest._spec.saved import read_memory
-from memtest._spec.sentences import Sentence, named, quoted
+from memtest._spec.sentences import Sentence, quote, read_name
 
 PHRASES: tuple[AnyPhrase, ...] = (
     Phrase(
@@ -13,9 +13,9 @@ PHRASES: tuple[AnyPhrase, ...] = (
         ('the agent starts with the memory saved in "FILE"',),
         "Loads what an earlier release stored, in that release's schema.",
         r"the agent starts with the memory saved in (?P<file><q>)",
-        lambda step: replace(read_memory(step.file(step["file"])), file=named(step["file"])),
-        lambda action, _: Sentence(f"the agent starts with the memory saved in {quoted(action.file)}"),
-        lambda _: [StartSaved(Stored(export=[]), file="memory-v1.json")],
+        lambda step: replace(read_memory(step.file(step["file"])), file=read_name(step["file"])),
+        lambda action, _: Sentence(f"the agent starts with the memory saved in {quote(action.file)}"),
+        lambda _: [StartSaved(StoredMemory(export=[]), file="memory-v1.json")],
         needs=("store|import_memory",),
     ),
 )

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from memtest._model.errors import SpecError
-from memtest._model.fields import described, field_named
+from memtest._model.fields import describe_kind, field_named
 from memtest._model.values import Fields, Value
-from memtest._model.words import counted, spoken
+from memtest._model.words import field_label, pluralize
 from memtest._model.workflow import Workflow
 from memtest._model.world_actions import TASK, AskAndHold, AskTo, GoOn
 from memtest._model.world_claims import Calls, ClaimsHold, Sees
@@ -14,8 +14,8 @@ from memtest._spec.phrases.acting import COUNT, count_of
 from memtest._spec.phrases.answers import read_mentions
 from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase
 from memtest._spec.phrases.samples import samples
-from memtest._spec.phrases.systems import declared
-from memtest._spec.sentences import Reading, Sentence, named, pairs_text, quoted
+from memtest._spec.phrases.systems import read_declared_name
+from memtest._spec.sentences import MatchedStep, Sentence, pairs_text, quote, read_name
 
 _ASKED = r"the agent is asked to (?P<task><q>)"
 _HELD = r",? and is held after "
@@ -26,13 +26,13 @@ def with_tools(make: Callable[[Workflow], Sequence[M]]) -> Callable[[Workflow], 
     return lambda workflow: make(workflow) if workflow.tools else []
 
 
-def read_call(step: Reading) -> tuple[str, dict[str, Value]]:
-    tool = declared(step["tool"], step.workflow.tools, "tool")
+def read_call(step: MatchedStep) -> tuple[str, dict[str, Value]]:
+    tool = read_declared_name(step["tool"], step.workflow.tools, "tool")
     return tool, step.present_pairs(step["pairs"], step.workflow.tools[tool].takes, f'the tool "{tool}"')
 
 
 def with_pairs(name: str, fields: Fields, workflow: Workflow) -> str:
-    return quoted(name) + (f" with {pairs_text(fields, workflow)}" if fields else "")
+    return quote(name) + (f" with {pairs_text(fields, workflow)}" if fields else "")
 
 
 def sample_call(workflow: Workflow) -> tuple[str, dict[str, Value]]:
@@ -40,19 +40,19 @@ def sample_call(workflow: Workflow) -> tuple[str, dict[str, Value]]:
     return name, samples({one: kind for one, kind in tool.takes.items() if one not in tool.optional}, workflow)
 
 
-def _require_tools(step: Reading) -> None:
+def _require_tools(step: MatchedStep) -> None:
     if not step.workflow.tools:
         raise SpecError("This step is about tools, and this workflow has none.", "Declare them in memtest.toml.")
 
 
-def _task(step: Reading) -> tuple[str, dict[str, Value]]:
+def _task(step: MatchedStep) -> tuple[str, dict[str, Value]]:
     fields = step.present_pairs(step["pairs"], step.workflow.fields, f"the {step.workflow.case}")
     if TASK in fields:
         raise SpecError("The task is given twice, so one would be dropped.", "Keep only the first.", at=step["pairs"])
-    return named(step.note(TASK, step["task"]), TASK), fields
+    return read_name(step.note(TASK, step["task"]), TASK), fields
 
 
-def _read_hold(step: Reading) -> AskAndHold:
+def _read_hold(step: MatchedStep) -> AskAndHold:
     _require_tools(step)
     if not (count := count_of(step["count"])):
         raise SpecError("The agent can be held only after an action.", "Write 1 or more.", at=step["count"])
@@ -60,7 +60,7 @@ def _read_hold(step: Reading) -> AskAndHold:
 
 
 def _write_task(action: AskTo | AskAndHold, workflow: Workflow) -> Sentence:
-    held = f" and is held after {counted(action.count, 'action')}" if isinstance(action, AskAndHold) else ""
+    held = f" and is held after {pluralize(action.count, 'action')}" if isinstance(action, AskAndHold) else ""
     return Sentence(f"the agent is asked to {with_pairs(action.task, action.fields, workflow)}{held}")
 
 
@@ -69,22 +69,22 @@ def _write_calls(check: Calls, workflow: Workflow) -> Sentence:
     return Sentence(f"the agent {verb} {with_pairs(check.tool, check.arguments, workflow)}")
 
 
-def _read_sees(step: Reading) -> Sees:
+def _read_sees(step: MatchedStep) -> Sees:
     _require_tools(step)
     relation, texts = read_mentions(step, bool(step["not"]), step["texts"])
     return Sees(texts, cast(Any, relation))
 
 
 def _write_sees(check: Sees, _: Workflow) -> Sentence:
-    texts = (" and " if check.relation == "mentions" else " or ").join(map(quoted, check.texts))
+    texts = (" and " if check.relation == "mentions" else " or ").join(map(quote, check.texts))
     return Sentence(f"the agent {'does not see' if check.relation == 'does not mention' else 'sees'} {texts}")
 
 
-def _read_claims(step: Reading) -> ClaimsHold:
+def _read_claims(step: MatchedStep) -> ClaimsHold:
     _require_tools(step)
     name = field_named(step["field"], step.workflow.answer, "the answer")
     if (kind := step.workflow.answer[name]) != "text":
-        raise SpecError(f"The {spoken(name)} is {described(kind)}, so it lists nothing.", "Name a text field.")
+        raise SpecError(f"The {field_label(name)} is {describe_kind(kind)}, so it lists nothing.", "Name a text field.")
     return ClaimsHold(name)
 
 
@@ -140,7 +140,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         "Each item in this field of the answer must name a tool that the agent called, with success, for that answer.",
         r"every check listed in the (?P<field><answer>) was made",
         _read_claims,
-        lambda check, _: Sentence(f"every check listed in the {spoken(check.field)} was made"),
+        lambda check, _: Sentence(f"every check listed in the {field_label(check.field)} was made"),
         with_tools(lambda w: [ClaimsHold(name) for name, kind in w.answer.items() if kind == "text"][-1:]),
     ),
 )

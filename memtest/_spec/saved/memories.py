@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memtest._model.actions import StartSaved, Stored
+from memtest._model.actions import StartSaved, StoredMemory
 from memtest._model.codec import decode, encode
 from memtest._model.errors import SpecError
 from memtest._model.memory import Memory
@@ -24,7 +24,7 @@ def read_memory(path: Path) -> StartSaved:
         cause = "This is a snapshot, which holds many memories."
         raise SpecError(cause, "Give it to `memtest rehearse`, or name a file with one memory.", path=path, line=1)
     if format_of(document) != MEMORY:
-        return StartSaved(Stored(export=document), _distinct([*_names(document)] or [*_texts(document)]))
+        return StartSaved(StoredMemory(export=document), _distinct([*_names(document)] or [*_texts(document)]))
     require_version(document, _VERSION, path)
     embedder, listed = document.get("embedder"), document.get("rows")
     if document.keys() != _KEYS or not isinstance(embedder, str) or not isinstance(listed, list):
@@ -40,7 +40,7 @@ def read_memory(path: Path) -> StartSaved:
             cause = f"Row {number} has the name of an earlier row, which it would replace."
             raise SpecError(cause, "Give each row a name of its own.", path=path, line=1)
     names = _distinct([*rows, *_names([row.fields for row in rows.values()])])
-    return StartSaved(Stored(rows=tuple(rows.values()), embedder=embedder), names)
+    return StartSaved(StoredMemory(rows=tuple(rows.values()), embedder=embedder), names)
 
 
 def row_data(row: Memory) -> Json:

@@ -9,7 +9,7 @@ from memtest._model.values import Json
 T = TypeVar("T")
 
 
-class Pool:
+class RowPool:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
 
@@ -49,7 +49,7 @@ def _has_rows(value: dict[str, Json]) -> bool:
     return _is_table(value) or any(isinstance(item, dict | list) for part in lists for item in part)
 
 
-def referred(numbers: str, rows: Sequence[T]) -> list[T]:
+def rows_numbered(numbers: str, rows: Sequence[T]) -> list[T]:
     found: list[T] = []
     for span in numbers.split():
         first, _, last = span.partition("-")
@@ -59,13 +59,13 @@ def referred(numbers: str, rows: Sequence[T]) -> list[T]:
     return found
 
 
-def filled(outline: Json, rows: Sequence[Json]) -> Json:
+def fill_outline(outline: Json, rows: Sequence[Json]) -> Json:
     """The reverse of `Pool.outline`."""
     match outline:
         case {"list": numbers}:
-            return referred(numbers, rows)
+            return rows_numbered(numbers, rows)
         case {"table": numbers}:
-            return {key: row for entry in referred(numbers, rows) for key, row in entry.items()}
+            return {key: row for entry in rows_numbered(numbers, rows) for key, row in entry.items()}
         case {"object": parts}:
-            return {key: filled(part, rows) for key, part in parts.items()}
+            return {key: fill_outline(part, rows) for key, part in parts.items()}
     return outline

@@ -9,33 +9,33 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from memtest._machine.atomic import replacing
-from memtest._model.actions import Stored
+from memtest._model.actions import StoredMemory
 from memtest._model.agents import Precedent
 from memtest._model.codec import decode, encode
 from memtest._model.errors import SpecError
-from memtest._model.snapshot import Kept, Lesson, Question, Snapshot, State
+from memtest._model.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
 from memtest._model.values import Json
 from memtest._spec.saved.documents import SNAPSHOT, format_of, read_json, require_version
 from memtest._spec.saved.memories import row_data, row_from
-from memtest._spec.saved.pool import Pool, filled, referred
+from memtest._spec.saved.pool import RowPool, fill_outline, rows_numbered
 
 _VERSION = 1
 _RETAKE = "Restore it, or run `memtest snapshot` again on the old release."
 
 
 @dataclass(frozen=True)
-class _Line:
+class _JsonLine:
     """JSON that stays on one line."""
 
     text: str
 
     @classmethod
-    def of(cls, value: Json) -> "_Line":
+    def of(cls, value: Json) -> "_JsonLine":
         return cls(json.dumps(value, ensure_ascii=False))
 
 
 def write_snapshots(path: Path, snapshots: Sequence[Snapshot]) -> None:
-    body = "".join(_laid_out([_snapshot_data(snapshot) for snapshot in snapshots], " "))
+    body = "".join(_lay_out([_snapshot_data(snapshot) for snapshot in snapshots], " "))
     with replacing(path) as stream:
         stream.write(f'{{\n "format": "{SNAPSHOT}",\n "version": {_VERSION},\n')
         stream.write(f' "sha256": "{_checksum(json.loads(body))}",\n "workflows": ')
@@ -68,28 +68,28 @@ def _checksum(workflows: Json) -> str:
     return hashlib.sha256(json.dumps(workflows).encode()).hexdigest()
 
 
-def _laid_out(value: Json, indent: str) -> Iterator[str]:
+def _lay_out(value: Json, indent: str) -> Iterator[str]:
     if not isinstance(value, dict | list) or not value:
-        yield (value if isinstance(value, _Line) else _Line.of(value)).text
+        yield (value if isinstance(value, _JsonLine) else _JsonLine.of(value)).text
         return
     keyed = isinstance(value, dict)
     yield "{" if keyed else "["
     for place, item in enumerate(value):
         yield f"{',' if place else ''}\n{indent} " + (f'"{item}": ' if keyed else "")
-        yield from _laid_out(value[item] if keyed else item, indent + " ")
+        yield from _lay_out(value[item] if keyed else item, indent + " ")
     yield f"\n{indent}{'}' if keyed else ']'}"
 
 
 def _snapshot_data(snapshot: Snapshot) -> Json:
-    rows, precedents = Pool(), Pool()
+    rows, precedents = RowPool(), RowPool()
     memories = [_state_data(state, rows, precedents) for state in snapshot.states]
     return {
         "folder": snapshot.folder,
         "embedder": snapshot.embedder,
         "restarts": snapshot.restarts,
         "notes": list(snapshot.notes),
-        "rows": [*map(_Line, rows.lines)],
-        "precedents": [*map(_Line, precedents.lines)],
+        "rows": [*map(_JsonLine, rows.lines)],
+        "precedents": [*map(_JsonLine, precedents.lines)],
         "memories": memories,
     }
 
@@ -97,20 +97,25 @@ def _snapshot_data(snapshot: Snapshot) -> Json:
 def _snapshot(data: Json) -> Snapshot:
     embedder = data["embedder"]
     rows = data["rows"] if embedder is None else [row_from(row) for row in data["rows"]]
-    precedents = [Kept(one["name"], decode(one["fields"]), decode(one.get("taught", {}))) for one in data["precedents"]]
+    precedents = [
+        ListedPrecedent(one["name"], decode(one["fields"]), decode(one.get("taught", {}))) for one in data["precedents"]
+    ]
     states = tuple(_state(state, embedder, rows, precedents) for state in data["memories"])
     return Snapshot(data["folder"], embedder, states, data["restarts"], tuple(data["notes"]))
 
 
-def _state_data(state: State, rows: Pool, precedents: Pool) -> Json:
+def _state_data(state: SavedState, rows: RowPool, precedents: RowPool) -> Json:
     stored = state.stored
     if stored.rows is None:
-        data = {"export": _Line.of(rows.outline(encode(stored.export)))}
+        data = {"export": _JsonLine.of(rows.outline(encode(stored.export)))}
     else:
-        data = {"rows": _Line.of(rows.refer(map(row_data, stored.rows))), "origins": _Line.of(dict(stored.origins))}
+        data = {
+            "rows": _JsonLine.of(rows.refer(map(row_data, stored.rows))),
+            "origins": _JsonLine.of(dict(stored.origins)),
+        }
     lessons = (
         {
-            "precedent": precedents.refer([_kept_data(Kept(one.name, {"by": one.by, **one.fields}))]),
+            "precedent": precedents.refer([_kept_data(ListedPrecedent(one.name, {"by": one.by, **one.fields}))]),
             "question": state.questions.index(lesson.question) + 1,
             "afterwards": lesson.afterwards and _question_data(lesson.afterwards),
         }
@@ -120,34 +125,34 @@ def _state_data(state: State, rows: Pool, precedents: Pool) -> Json:
     return {
         **data,
         "precedents": None if state.held is None else precedents.refer(map(_kept_data, state.held)),
-        "withdrawn": _Line.of(state.withdrawn),
-        "lessons": _Line.of(list(lessons)),
-        "questions": [_Line.of(_question_data(question)) for question in state.questions],
+        "withdrawn": _JsonLine.of(state.withdrawn),
+        "lessons": _JsonLine.of(list(lessons)),
+        "questions": [_JsonLine.of(_question_data(question)) for question in state.questions],
     }
 
 
-def _state(data: Json, embedder: str | None, rows: Sequence[Json], precedents: Sequence[Kept]) -> State:
+def _state(data: Json, embedder: str | None, rows: Sequence[Json], precedents: Sequence[ListedPrecedent]) -> SavedState:
     if embedder is None:
-        stored = Stored(export=decode(filled(data["export"], rows)))
+        stored = StoredMemory(export=decode(fill_outline(data["export"], rows)))
     else:
-        stored = Stored(rows=tuple(referred(data["rows"], rows)), embedder=embedder, origins=data["origins"])
+        stored = StoredMemory(rows=tuple(rows_numbered(data["rows"], rows)), embedder=embedder, origins=data["origins"])
     questions = tuple(map(_question, data["questions"]))
     lessons = []
     for lesson in data["lessons"]:
-        (kept,) = referred(lesson["precedent"], precedents)
+        (kept,) = rows_numbered(lesson["precedent"], precedents)
         fields = dict(kept.fields)
         precedent, afterwards = Precedent(kept.name, fields.pop("by"), fields), lesson["afterwards"]
-        lessons.append(Lesson(precedent, questions[lesson["question"] - 1], afterwards and _question(afterwards)))
-    held = None if data["precedents"] is None else tuple(referred(data["precedents"], precedents))
-    return State(stored, held, tuple(data["withdrawn"]), questions, tuple(lessons))
+        lessons.append(WriteCheck(precedent, questions[lesson["question"] - 1], afterwards and _question(afterwards)))
+    held = None if data["precedents"] is None else tuple(rows_numbered(data["precedents"], precedents))
+    return SavedState(stored, held, tuple(data["withdrawn"]), questions, tuple(lessons))
 
 
-def _kept_data(kept: Kept) -> Json:
+def _kept_data(kept: ListedPrecedent) -> Json:
     taught = {"taught": encode(kept.taught)} if kept.taught else {}
     return {"name": kept.name, "fields": encode(dict(sorted(kept.fields.items()))), **taught}
 
 
-def _question_data(question: Question) -> Json:
+def _question_data(question: SavedQuestion) -> Json:
     return {
         "source": question.source,
         "at": question.at.isoformat(),
@@ -159,8 +164,8 @@ def _question_data(question: Question) -> Json:
     }
 
 
-def _question(data: Json) -> Question:
-    return Question(
+def _question(data: Json) -> SavedQuestion:
+    return SavedQuestion(
         data["source"],
         datetime.fromisoformat(data["at"]).astimezone(ZoneInfo(data["zone"])),
         decode(data["case"]),

@@ -9,9 +9,9 @@ from functools import lru_cache
 from locale import windows_locale
 
 from memtest._model.errors import SpecError
-from memtest._model.fields import Kind, described
-from memtest._model.values import Money, Value, shown
-from memtest._spec.sheets.grid import Broken, Cell, Figure
+from memtest._model.fields import FieldType, describe_kind
+from memtest._model.values import Money, Value, format_value
+from memtest._spec.sheets.grid import BrokenCell, Cell, NumberCell
 from memtest._spec.values import read_value
 from memtest._spec.values.currencies import currency_of, shares_sign
 from memtest._spec.values.dates import read_date
@@ -32,14 +32,14 @@ _FORMAT_CODES = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].|General|[0#?.,%@]'
 class Column:
     """How to read one column. `seen` is the decimal mark that its cells show; `currency` is from its heading."""
 
-    kind: Kind
+    kind: FieldType
     locale: str | None
     seen: str = ""
     currency: str = ""
 
     def value(self, cell: Cell, beside: Cell = "") -> Value:
         """Raises SpecError. `beside` is the row's cell in a column of currencies."""
-        if isinstance(cell, Broken):
+        if isinstance(cell, BrokenCell):
             raise SpecError(cell.cause, cell.fix)
         if isinstance(cell, str):
             return self._typed(cell, beside)
@@ -48,15 +48,17 @@ class Column:
         match self.kind, cell:
             case ("date", date() as taken) | ("yes/no", bool(taken)):
                 return taken
-            case "number", Figure():
+            case "number", NumberCell():
                 return cell.value
-            case "yes/no", Figure() if cell.value in (0, 1):
+            case "yes/no", NumberCell() if cell.value in (0, 1):
                 return bool(cell.value)
-            case "money", Figure() if "%" not in cell.format:
+            case "money", NumberCell() if "%" not in cell.format:
                 return self._amount(cell, beside)
-        holds = "a number" if isinstance(cell, Figure) else "a date" if isinstance(cell, date) else "a logical value"
+        holds = (
+            "a number" if isinstance(cell, NumberCell) else "a date" if isinstance(cell, date) else "a logical value"
+        )
         fix = "Check the value, and the cell's format in Excel."
-        raise refusal(_as_text(cell), f"is {holds} in Excel, but must be {described(self.kind)}", fix)
+        raise refusal(_as_text(cell), f"is {holds} in Excel, but must be {describe_kind(self.kind)}", fix)
 
     def _typed(self, text: str, beside: Cell) -> Value:
         if _EXCEL_ERROR.fullmatch(text):
@@ -68,7 +70,7 @@ class Column:
                 text, "is a long number whose last digits Excel dropped", "Retype it in a cell formatted as text."
             )
         if self.kind == "money" and _SCIENTIFIC.fullmatch(text):
-            return self._amount(Figure(Decimal(text), ""), beside)
+            return self._amount(NumberCell(Decimal(text), ""), beside)
         if self.kind == "money":
             stated = self._stated(beside)
             return _agreed(text, _money(text, self.locale, self.seen, stated or self.currency), stated)
@@ -78,7 +80,7 @@ class Column:
             return _date(text, self.locale)
         return read_value(text, self.kind, self.locale)
 
-    def _amount(self, cell: Figure, beside: Cell) -> Money:
+    def _amount(self, cell: NumberCell, beside: Cell) -> Money:
         stated = self._stated(beside)
         default = stated or self.currency
         sign, home = _format_currency(cell.format)
@@ -101,7 +103,7 @@ class Column:
         return code or ""
 
 
-def decimal_mark(cells: Iterable[Cell], kind: Kind, delimiter: str, locale: str | None) -> str:
+def decimal_mark(cells: Iterable[Cell], kind: FieldType, delimiter: str, locale: str | None) -> str:
     """The decimal mark that a column shows, if it is not the one expected. Its cells like 1,234 are then unsafe."""
     expected, shown_marks = marks(locale)[0], set()
     for cell in set(cells) if kind in ("money", "number") else ():
@@ -134,11 +136,11 @@ def _agreed(text: str, money: Money, stated: str) -> Money:
     return money
 
 
-def _as_text(cell: bool | date | Figure) -> str:
+def _as_text(cell: bool | date | NumberCell) -> str:
     if isinstance(cell, date):
         return cell.isoformat()
-    if not isinstance(cell, Figure):
-        return shown(cell)
+    if not isinstance(cell, NumberCell):
+        return format_value(cell)
     if cell.format.endswith("%"):
         return f"{(cell.value * 100).normalize():f}%"
     # A code such as 00123 is often a number in the format 00000.

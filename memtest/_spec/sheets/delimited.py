@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memtest._model.errors import Problem, SpecError
 from memtest._model.limits import DATA_ROWS
-from memtest._spec.sheets.grid import TITLE_ROWS, Grid, Record, too_many_rows
+from memtest._spec.sheets.grid import TITLE_ROWS, Grid, SheetRow, too_many_rows
 from memtest._spec.text import tidy
 
 _DELIMITERS = ",;\t|"
@@ -23,7 +23,7 @@ _SPLIT_NUMBER = re.compile(r"[0-9],[0-9]{2,3}(?![0-9/-])")
 _SPLIT_THOUSANDS = re.compile(r"(?:[$£€₹¥]|Rs\.?|\b[A-Z]{3} ) ?[0-9]{1,3},000(?![0-9])")
 
 
-def read_delimited(path: Path, text: str, recognised: Callable[[Record], int]) -> Grid:
+def read_delimited(path: Path, text: str, recognised: Callable[[SheetRow], int]) -> Grid:
     """The file's cells, parted by the character under which a row has the most `recognised` headings."""
     if text.count("\n") > _MOST_LINES:
         raise too_many_rows(path)
@@ -46,7 +46,7 @@ def read_delimited(path: Path, text: str, recognised: Callable[[Record], int]) -
     return Grid(path, records, delimiter=delimiter, lines=lines)
 
 
-def misaligned(grid: Grid, header: Record, records: Sequence[Record]) -> Iterator[tuple[Record, Problem]]:
+def misaligned(grid: Grid, header: SheetRow, records: Sequence[SheetRow]) -> Iterator[tuple[SheetRow, Problem]]:
     """The rows whose cells may not stand under their headings."""
     if not grid.delimiter:
         return
@@ -69,7 +69,7 @@ def misaligned(grid: Grid, header: Record, records: Sequence[Record]) -> Iterato
         yield record, grid.problem(record, f"Row {record.number} {cause}.", fix)
 
 
-def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[Record]:
+def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[SheetRow]:
     padded = re.compile(_PADDED_QUOTE.format(re.escape(delimiter)))
     # The strict reader, which alone notices an unclosed quotation mark, allows no space after a closing one.
     unpadded = (padded.sub(r"\1", line) + "\n" if '" ' in line else line + "\n" for line in lines)
@@ -81,7 +81,7 @@ def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[Recor
                 cause = f"This row has more than {_MOST_COLUMNS:,} cells, the limit of what memtest reads."
                 raise SpecError(cause, "Check that each row ends with a line break.", path=path, line=line)
             if any(row) and any(cells := [_cell(text) for text in row]):
-                yield Record(number, line, cells)
+                yield SheetRow(number, line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         cause = "A quotation mark in this row is not closed, or is followed by more text."

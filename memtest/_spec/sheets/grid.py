@@ -15,7 +15,7 @@ TITLE_ROWS = 50
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class NumberCell:
     """A worksheet's number, with the format in which Excel shows it."""
 
     value: Decimal
@@ -23,19 +23,19 @@ class Figure:
 
 
 @dataclass(frozen=True, slots=True)
-class Broken:
+class BrokenCell:
     """A cell that has no usable value. It is a mistake only in a column that is read."""
 
     cause: str
     fix: str
 
 
-Cell: TypeAlias = str | bool | date | Figure | Broken
+Cell: TypeAlias = str | bool | date | NumberCell | BrokenCell
 """An empty cell is an empty text."""
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class SheetRow:
     """A row that is not empty. `number` is the spreadsheet's; `line` differs below a cell of several lines."""
 
     number: int
@@ -54,12 +54,12 @@ class Grid:
     """A worksheet, which has a `title`, or a CSV file, which has `lines` and a `delimiter`."""
 
     path: Path
-    records: Sequence[Record]
+    records: Sequence[SheetRow]
     title: str = ""
     delimiter: str = ""
     lines: Sequence[str] = ()
 
-    def problem(self, record: Record, cause: str, fix: str, at: str = "") -> Problem:
+    def problem(self, record: SheetRow, cause: str, fix: str, at: str = "") -> Problem:
         source = self.lines[record.line - 1] if self.lines else ""
         return Problem(cause, fix, self.path, record.line, source, at if at in source else "")
 

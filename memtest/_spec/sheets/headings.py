@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import Kinds
-from memtest._model.words import fold, listed, nearest, spoken
-from memtest._spec.sheets.grid import TITLE_ROWS, Cell, Grid, Record, letters
+from memtest._model.fields import FieldTypes
+from memtest._model.words import field_label, fold, join_words, nearest
+from memtest._spec.sheets.grid import TITLE_ROWS, Cell, Grid, SheetRow, letters
 from memtest._spec.values.currencies import currency_of
 
 _UNIT = re.compile(r"(.+?)\s*(?:[(\[]\s*(?:in )?([^()\[\]]{1,12}?)\s*[)\]]|[ _](?:in )?([A-Z]{3}|[^\w\s]))")
@@ -21,14 +21,14 @@ _CURRENCY_HEADINGS = ("currency", "currencycode", "ccy")
 class Layout:
     """Where things are. `currencies` has the column that names the currency of a money field, if one does."""
 
-    header: Record
+    header: SheetRow
     columns: Mapping[str, int]
     currencies: Mapping[str, int]
 
     def heading(self, column: int) -> str:
         return " ".join(str(self.header.cell(column)).split())
 
-    def place(self, record: Record, column: int) -> str:
+    def place(self, record: SheetRow, column: int) -> str:
         return f'Row {record.number}, column {letters(column)} ("{self.heading(column)}")'
 
 
@@ -49,11 +49,11 @@ def currency_in(heading: str, locale: str | None) -> tuple[str, str]:
 class Wanted:
     """The fields to look for. In `mapping`, an empty heading says that no column holds the field."""
 
-    kinds: Kinds
+    kinds: FieldTypes
     mapping: Mapping[str, str]
     locale: str | None
 
-    def matches(self, record: Record) -> dict[str, list[int]]:
+    def matches(self, record: SheetRow) -> dict[str, list[int]]:
         """The columns that each field would have, if this row were the headings."""
         texts = {
             column: cell for column, cell in enumerate(record.cells) if isinstance(cell, str) and 0 < len(cell) < 500
@@ -76,10 +76,10 @@ class Wanted:
                     break
         return found
 
-    def recognised(self, record: Record) -> int:
+    def recognised(self, record: SheetRow) -> int:
         return len(self.matches(record))
 
-    def header(self, grid: Grid) -> Record | None:
+    def header(self, grid: Grid) -> SheetRow | None:
         """The first of the top rows that names the most fields."""
         top = grid.records[:TITLE_ROWS]
         best = max(top, key=self.recognised, default=None)
@@ -91,7 +91,7 @@ class Wanted:
             return None
         return best
 
-    def layout(self, grid: Grid, header: Record) -> Layout:
+    def layout(self, grid: Grid, header: SheetRow) -> Layout:
         """Raises SpecError if a column that was meant for a field would go unread, or two claim one field."""
         matches = self.matches(header)
         columns = {field: found[0] for field, found in matches.items()}
@@ -106,7 +106,7 @@ class Wanted:
         return layout
 
     def no_header(self, grids: Sequence[Grid]) -> Problem:
-        names = listed(f'"{self.mapping.get(field, spoken(field))}"' for field in self._sought())
+        names = join_words(f'"{self.mapping.get(field, field_label(field))}"' for field in self._sought())
         grid = next(grid for grid in grids if grid.records)
         widest = max(grid.records[:TITLE_ROWS], key=lambda record: len(record.filled()))
         fix = 'Put a row of headings above the data, or give yours under [columns] in memtest.toml: field = "Heading".'
@@ -119,7 +119,7 @@ class Wanted:
         for field, columns in matches.items():
             heading = layout.heading(columns[0])
             if len(columns) > 1:
-                cause = f'Columns {listed(map(letters, columns))} have the same heading, "{heading}".'
+                cause = f'Columns {join_words(map(letters, columns))} have the same heading, "{heading}".'
                 yield grid.problem(layout.header, cause, "Rename or remove all but the one to be read.", heading)
             elif self.kinds[field] == "money" and _SCALED.search(heading):
                 cause = f'The heading "{heading}" says that its amounts are not written in full.'
@@ -137,7 +137,7 @@ class Wanted:
                 fix = f'Did you mean "{close}"?' if close else "Add that column, even if empty, or correct [columns]."
                 yield grid.problem(layout.header, cause, fix, close or "")
             elif close := next((heading for heading in spare if _resembles(heading, field)), None):
-                cause = f'The column "{close}" would not be read, yet it looks like the field "{spoken(field)}".'
+                cause = f'The column "{close}" would not be read, yet it looks like the field "{field_label(field)}".'
                 fix = f'Under [columns] in memtest.toml, write {field} = "{close}" to read it or {field} = "" not to.'
                 yield grid.problem(layout.header, cause, fix, close)
 
@@ -157,7 +157,7 @@ def _resembles(heading: str, field: str) -> bool:
     )
 
 
-def _currency_column(header: Record, field: str, own: int) -> int | None:
+def _currency_column(header: SheetRow, field: str, own: int) -> int | None:
     names = [key(f"{text} currency") for text in (field, header.cell(own))] + list(_CURRENCY_HEADINGS)
     keys = [_cell_key(cell) for cell in header.cells]
     return next((keys.index(name) for name in names if name in keys and keys.index(name) != own), None)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from memtest._model.agents import Precedent
 from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import Kind
+from memtest._model.fields import FieldType
 from memtest._model.values import Value
-from memtest._model.words import fold, listed, spoken
+from memtest._model.words import field_label, fold, join_words
 from memtest._model.workflow import Workflow
-from memtest._spec.sheets.grid import Record
-from memtest._spec.sheets.rows import MOST_PROBLEMS, Table, read_table, refuse
+from memtest._spec.sheets.grid import SheetRow
+from memtest._spec.sheets.rows import MOST_PROBLEMS, DataTable, read_table, refuse
 
 _MOST_REPEATS = 5
 
@@ -37,7 +37,7 @@ def read_precedents(path: Path, workflow: Workflow, by: str) -> tuple[Precedent,
 def _named_rows(
     path: Path,
     version: tuple[int, ...] | None,
-    kinds: tuple[tuple[str, Kind], ...],
+    kinds: tuple[tuple[str, FieldType], ...],
     columns: tuple[tuple[str, str], ...],
     locale: str | None,
     needed: tuple[str, ...],
@@ -52,28 +52,30 @@ def _named_rows(
     return [(name, fields) for name, (_, fields) in zip(names, table.rows, strict=True)]
 
 
-def _check_columns(table: Table, needed: tuple[str, ...]) -> None:
+def _check_columns(table: DataTable, needed: tuple[str, ...]) -> None:
     if missing := [field for field in needed if field not in table.layout.columns]:
-        cause = f"No column holds {listed(map(spoken, missing), 'or')}, which [scope] requires of every precedent."
+        cause = (
+            f"No column holds {join_words(map(field_label, missing), 'or')}, which [scope] requires of every precedent."
+        )
         fix = f'Add it, or give its heading under [columns] in memtest.toml: {missing[0]} = "Heading".'
         refuse([table.grid.problem(table.layout.header, cause, fix), *table.problems])
 
 
-def _incomplete(table: Table, needed: tuple[str, ...]) -> Iterator[Problem]:
+def _incomplete(table: DataTable, needed: tuple[str, ...]) -> Iterator[Problem]:
     for record, fields in table.rows:
         for field in needed:
             if field not in fields:
                 place = table.layout.place(record, table.layout.columns[field])
-                cause = f"{place}: The cell is empty, but [scope] requires the {spoken(field)} of every precedent."
+                cause = f"{place}: The cell is empty, but [scope] requires the {field_label(field)} of every precedent."
                 yield table.grid.problem(record, cause, "Fill it in, or delete the row.")
         if not fields and not needed:
             cause = f"Row {record.number} has a name and nothing to teach."
             yield table.grid.problem(record, cause, "Fill it in, or delete the row.")
 
 
-def _repeated(table: Table, names: list[str]) -> list[Problem]:
+def _repeated(table: DataTable, names: list[str]) -> list[Problem]:
     """A few repeats are slips, each named. Many mean that the wrong column was chosen, which is one mistake."""
-    first: dict[str, Record] = {}
+    first: dict[str, SheetRow] = {}
     repeats = [
         (name, record, earlier)
         for name, (record, _) in zip(names, table.rows, strict=True)
@@ -99,6 +101,6 @@ def _repeated(table: Table, names: list[str]) -> list[Problem]:
     ]
 
 
-def _is_unique(table: Table, column: int) -> bool:
+def _is_unique(table: DataTable, column: int) -> bool:
     cells = {record.cell(column) for record, _ in table.rows}
     return "" not in cells and len(cells) == len(table.rows)

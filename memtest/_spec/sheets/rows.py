@@ -7,17 +7,17 @@ from itertools import islice
 from pathlib import Path
 
 from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import Kinds
+from memtest._model.fields import FieldTypes
 from memtest._model.limits import DATA_BYTES, DATA_ROWS
 from memtest._model.sizes import size
 from memtest._model.values import Value
-from memtest._model.words import listed
+from memtest._model.words import join_words
 from memtest._spec.sheets.cells import Column, decimal_mark
 from memtest._spec.sheets.delimited import misaligned, read_delimited
-from memtest._spec.sheets.grid import Grid, Record, too_many_rows
+from memtest._spec.sheets.grid import Grid, SheetRow, too_many_rows
 from memtest._spec.sheets.headings import Layout, Wanted, currency_in
 from memtest._spec.sheets.workbook import SAVE_AS_XLSX, UNSAVED, read_workbook
-from memtest._spec.text import decoded, read_bytes
+from memtest._spec.text import decode_text, read_bytes
 
 MOST_PROBLEMS = 50
 
@@ -25,7 +25,7 @@ _TOTAL = re.compile(r"(?:grand |sub[- ]?)?totals?(?: \(.*\))?:?|sum|summe|gesamt
 
 
 @dataclass(frozen=True)
-class Row:
+class DataRow:
     """A row's number, as a spreadsheet shows it, and its fields. An empty cell is an absent field."""
 
     number: int
@@ -33,31 +33,31 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """The rows of a file with where they came from, for a caller that finds further fault with them."""
 
     grid: Grid
     layout: Layout
-    rows: list[tuple[Record, dict[str, Value]]]
+    rows: list[tuple[SheetRow, dict[str, Value]]]
     problems: list[Problem]
 
 
-def read_rows(path: Path, kinds: Kinds, columns: Mapping[str, str], locale: str | None) -> list[Row]:
+def read_rows(path: Path, kinds: FieldTypes, columns: Mapping[str, str], locale: str | None) -> list[DataRow]:
     """Every data row. `columns` maps fields to the firm's headings. Raises SpecError, naming each bad cell."""
     table = read_table(path, kinds, columns, locale)
     refuse(table.problems)
-    return [Row(record.number, fields) for record, fields in table.rows]
+    return [DataRow(record.number, fields) for record, fields in table.rows]
 
 
-def read_table(path: Path, kinds: Kinds, columns: Mapping[str, str], locale: str | None) -> Table:
+def read_table(path: Path, kinds: FieldTypes, columns: Mapping[str, str], locale: str | None) -> DataTable:
     """The sound rows, and the problems of the others. Raises SpecError if the file or its headings cannot be read."""
     wanted = Wanted(kinds, columns, locale)
-    grid, header = _chosen(path, _grids(path, wanted), wanted)
+    grid, header = _choose_sheet(path, _grids(path, wanted), wanted)
     layout = wanted.layout(grid, header)
     records = [each for each in grid.records if each.number > header.number and not _repeats(each, header)]
     if len(records) > DATA_ROWS:
         raise too_many_rows(path)
-    table = Table(grid, layout, [], [])
+    table = DataTable(grid, layout, [], [])
     shifted = {
         record.number: problem for record, problem in islice(misaligned(grid, header, records), MOST_PROBLEMS + 1)
     }
@@ -85,10 +85,10 @@ def _grids(path: Path, wanted: Wanted) -> list[Grid]:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         cause = "This is an old Excel file (.xls), or a workbook with a password."
         raise SpecError(cause, SAVE_AS_XLSX, path=path, line=1)
-    return [read_delimited(path, decoded(data, path), wanted.recognised)]
+    return [read_delimited(path, decode_text(data, path), wanted.recognised)]
 
 
-def _chosen(path: Path, grids: list[Grid], wanted: Wanted) -> tuple[Grid, Record]:
+def _choose_sheet(path: Path, grids: list[Grid], wanted: Wanted) -> tuple[Grid, SheetRow]:
     """The one sheet with the data. A cover sheet, or a list that shares one heading with it, is passed over."""
     if not any(grid.records for grid in grids):
         raise SpecError("The file is empty.", "Give it a row of headings, with rows below.", path=path, line=1)
@@ -99,13 +99,13 @@ def _chosen(path: Path, grids: list[Grid], wanted: Wanted) -> tuple[Grid, Record
     enough = min(2, max(wanted.recognised(header) for _, header in found))
     found = [(grid, header) for grid, header in found if wanted.recognised(header) >= enough]
     if len(found) > 1:
-        titles = listed(f'"{grid.title}"' for grid, _ in found)
+        titles = join_words(f'"{grid.title}"' for grid, _ in found)
         fix = "Put the rows on one sheet, or hide the sheets that are not to be read."
         raise SpecError(f"The sheets {titles} each have the headings of the data.", fix, path=path, line=1)
     return found[0]
 
 
-def _repeats(record: Record, header: Record) -> bool:
+def _repeats(record: SheetRow, header: SheetRow) -> bool:
     """Whether this is the row of headings again, as at a page break or where files were joined."""
     columns = header.filled() if str(record.cell(0)).casefold() == str(header.cell(0)).casefold() else ()
     return bool(columns) and all(str(record.cell(c)).casefold() == str(header.cell(c)).casefold() for c in columns)
@@ -114,7 +114,7 @@ def _repeats(record: Record, header: Record) -> bool:
 class _Reader:
     """Fills a table with the records that are data, and leaves out totals."""
 
-    def __init__(self, table: Table, wanted: Wanted, records: list[Record]) -> None:
+    def __init__(self, table: DataTable, wanted: Wanted, records: list[SheetRow]) -> None:
         self.table, self.records, self.layout = table, records, table.layout
         self.columns = {}
         for field, column in self.layout.columns.items():
@@ -144,7 +144,7 @@ class _Reader:
             elif len(table.problems) > MOST_PROBLEMS:
                 return
 
-    def _fields(self, record: Record) -> tuple[dict[str, Value], list[Problem]]:
+    def _fields(self, record: SheetRow) -> tuple[dict[str, Value], list[Problem]]:
         fields, problems = {}, []
         for field, column in self.layout.columns.items():
             if (cell := record.cell(column)) == "":
@@ -158,18 +158,18 @@ class _Reader:
                 problems.append(self.table.grid.problem(record, cause, found.fix, found.at))
         return fields, problems
 
-    def _labels(self, record: Record) -> list[str]:
+    def _labels(self, record: SheetRow) -> list[str]:
         """The row's word for a total, if it has one, and whatever else it holds in columns of words and dates."""
         start = record.filled()[0]
         first = record.cell(start)
         named = start not in self.wordy and isinstance(first, str) and _TOTAL.fullmatch(first)
         return [str(cell) for cell in (first if named else "", *map(record.cell, self.wordy)) if cell != ""]
 
-    def _says_total(self, record: Record) -> bool:
+    def _says_total(self, record: SheetRow) -> bool:
         labels = self._labels(record)
         return len(labels) == 1 and bool(_TOTAL.fullmatch(labels[0]))
 
-    def _is_total(self, record: Record, fields: dict[str, Value]) -> bool:
+    def _is_total(self, record: SheetRow, fields: dict[str, Value]) -> bool:
         """A firm may be called Total, so the word alone is not enough to leave a row out."""
         rows, last = self.table.rows, record is self.records[-1]
         labels = self._labels(record)
@@ -199,7 +199,7 @@ class _Reader:
             for field in sums.keys() & fields.keys()
         )
 
-    def _stray(self, record: Record) -> Iterator[Problem]:
+    def _stray(self, record: SheetRow) -> Iterator[Problem]:
         """A row that may not be data. Neither teaching it nor dropping it would be safe."""
         grid, row, filled = self.table.grid, f"Row {record.number}", record.filled()
         if self._says_total(record) and self.figures:
@@ -211,7 +211,7 @@ class _Reader:
             cause = f"{row} has only its first cell, so it may be a note or a sub-heading."
             yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
 
-    def _set_apart(self, record: Record) -> bool:
+    def _set_apart(self, record: SheetRow) -> bool:
         if self.table.grid.delimiter and len(record.cells) == 1:
             return True
         rows = self.table.rows

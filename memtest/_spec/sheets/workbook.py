@@ -14,7 +14,7 @@ from typing import Any
 
 from memtest._model.errors import SpecError
 from memtest._model.limits import DATA_ROWS, XLSX_UNPACKED_BYTES
-from memtest._spec.sheets.grid import TITLE_ROWS, Broken, Cell, Figure, Grid, Record, too_many_rows
+from memtest._spec.sheets.grid import TITLE_ROWS, BrokenCell, Cell, Grid, NumberCell, SheetRow, too_many_rows
 from memtest._spec.text import tidy
 from memtest._spec.values.dates import real_date
 
@@ -25,7 +25,7 @@ _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"'
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _FILLED_ROW = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
 _ESCAPE = re.compile("_x(000[9AD])_")
-UNSAVED = Broken(
+UNSAVED = BrokenCell(
     "The cell holds a formula whose result was never saved.", "Open the file in Excel and save it, or type the value."
 )
 
@@ -73,7 +73,7 @@ def _grids(path: Path, data: bytes, archive: zipfile.ZipFile) -> Iterator[Grid]:
                     rows[number] = cells
             for merged in _MERGED.findall(xml):
                 _fill_down(rows, merged.decode())
-            yield Grid(path, [Record(number, number, cells) for number, cells in rows.items()], title=sheet.title)
+            yield Grid(path, [SheetRow(number, number, cells) for number, cells in rows.items()], title=sheet.title)
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
@@ -107,7 +107,7 @@ def _cell(cell: Any) -> Cell:
     if value is None:
         return ""
     if cell.data_type == "e":
-        return Broken(f"The cell shows Excel's error {value}.", "Correct its formula, or type the value.")
+        return BrokenCell(f"The cell shows Excel's error {value}.", "Correct its formula, or type the value.")
     if isinstance(value, str):
         text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
         return tidy(text.replace("\r\n", "\n").replace("\r", "\n")).strip()
@@ -115,7 +115,7 @@ def _cell(cell: Any) -> Cell:
         return value
     if isinstance(value, int | float) and Decimal(value).is_finite():
         # Excel keeps 15 digits. What lies beyond them is the noise of binary arithmetic.
-        return Figure(Decimal(value if isinstance(value, int) else f"{value:.15g}"), cell.number_format or "")
+        return NumberCell(Decimal(value if isinstance(value, int) else f"{value:.15g}"), cell.number_format or "")
     if isinstance(value, date):
         return real_date(value.year, value.month, value.day)
     return str(value)

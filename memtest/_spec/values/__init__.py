@@ -4,38 +4,38 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
-from memtest._model.fields import Kind
-from memtest._model.values import Money, Value, shown
+from memtest._model.fields import FieldType
+from memtest._model.values import Money, Value, format_value
 from memtest._model.words import fold, suggestion
-from memtest._spec.values.dates import read_date, written_date
-from memtest._spec.values.money import read_money, written_money
-from memtest._spec.values.numbers import read_number, written_number
+from memtest._spec.values.dates import read_date, write_date
+from memtest._spec.values.money import read_money, write_money
+from memtest._spec.values.numbers import read_number, write_number
 from memtest._spec.values.refusal import refusal
 from memtest._spec.values.zones import read_zone
 
-__all__ = ["read_value", "read_zone", "written"]
+__all__ = ["read_value", "read_zone", "write_value"]
 
 _TRUTH = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 
 
-def read_value(text: str, kind: Kind, locale: str | None) -> Value:
+def read_value(text: str, kind: FieldType, locale: str | None) -> Value:
     """What the text means as a value of that type. Raises SpecError if it means none, or could mean two."""
     return text if kind == "text" else _read(text, kind, locale)
 
 
-def written(value: Value, locale: str | None) -> str:
+def write_value(value: Value, locale: str | None) -> str:
     """The value's natural spelling, without quotes, which `read_value` reads back under that locale."""
     if isinstance(value, Money):
-        return written_money(value, locale)
+        return write_money(value, locale)
     if isinstance(value, Decimal):
-        return written_number(value, locale)
+        return write_number(value, locale)
     if isinstance(value, date):
-        return written_date(value)
-    return shown(value)
+        return write_date(value)
+    return format_value(value)
 
 
 @lru_cache(maxsize=16_384)
-def _read(text: str, kind: Kind, locale: str | None) -> Value:
+def _read(text: str, kind: FieldType, locale: str | None) -> Value:
     if isinstance(kind, tuple):
         return _word(text, kind)
     if kind == "money":

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cache
 
-from memtest._model.values import shown
+from memtest._model.values import format_value
 from memtest._model.words import fold, nearest
 from memtest._spec.values.locales import babel_locale, date_order
-from memtest._spec.values.numbers import keyed
+from memtest._spec.values.numbers import to_ascii_figures
 from memtest._spec.values.refusal import SET_LOCALE, refusal
 
 _EXAMPLE = "Write the day, the month and the year, such as 30 September 2024 or 2024-09-30."
@@ -24,7 +24,7 @@ _LAST_SHORT_YEAR = 49
 
 def read_date(text: str, locale: str | None, *, timed: bool = False) -> date:
     """A date. A time of midnight may follow it; any local time may if `timed`, as in a column of time stamps."""
-    bare = _without_time(text, fold(keyed(text)), timed)
+    bare = _without_time(text, fold(to_ascii_figures(text)), timed)
     if _PERIOD.search(bare):
         raise refusal(text, "is ambiguous: it is a period, whose days differ from firm to firm", _EXAMPLE)
     if re.fullmatch("(?:19|2[0-9])[0-9]{6}", bare):
@@ -37,12 +37,14 @@ def read_date(text: str, locale: str | None, *, timed: bool = False) -> date:
     day = _named(text, numbers, months[0], locale) if months else _in_figures(text, numbers, locale)
     if weekdays and weekdays[0] != day.weekday():
         actual = babel_locale("en").days["format"]["wide"][day.weekday()]
-        raise refusal(text, f"names the wrong weekday: {shown(day)} is a {actual}", "Correct the weekday or the date.")
+        raise refusal(
+            text, f"names the wrong weekday: {format_value(day)} is a {actual}", "Correct the weekday or the date."
+        )
     return day
 
 
-def written_date(day: date) -> str:
-    return shown(day) if day.year >= 1000 else day.isoformat()
+def write_date(day: date) -> str:
+    return format_value(day) if day.year >= 1000 else day.isoformat()
 
 
 def real_date(year: int, month: int, day: int) -> date:
@@ -136,10 +138,10 @@ def _in_figures(text: str, numbers: list[str], locale: str | None) -> date:
     one, *other = dict.fromkeys(possible.values())
     if order in ("dmy", "mdy"):
         what = f"is not a date in the locale {locale}, which puts the {'day' if order == 'dmy' else 'month'} first"
-        raise refusal(text, what, f"If you mean {shown(one)}, write that, or change locale in memtest.toml.")
+        raise refusal(text, what, f"If you mean {format_value(one)}, write that, or change locale in memtest.toml.")
     if other:
         fix = f'Write the month in words, or {SET_LOCALE.format("en_GB")} (day first) or "en_US" (month first).'
-        raise refusal(text, f"is ambiguous: it could be {shown(one)} or {shown(other[0])}", fix)
+        raise refusal(text, f"is ambiguous: it could be {format_value(one)} or {format_value(other[0])}", fix)
     return one
 
 

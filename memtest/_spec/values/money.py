@@ -7,7 +7,7 @@ from memtest._model.errors import SpecError
 from memtest._model.values import Money
 from memtest._spec.values.currencies import currency_of, decimal_places, has_decimal_comma, shares_sign, symbol_of
 from memtest._spec.values.locales import babel_locale, marks, own_currency
-from memtest._spec.values.numbers import keyed, read_figures, readings, two_ways
+from memtest._spec.values.numbers import read_figures, readings, to_ascii_figures, two_ways
 from memtest._spec.values.refusal import SET_LOCALE, refusal
 
 # A full stop after a letter closes an abbreviation: Rs.500 is five hundred.
@@ -19,7 +19,7 @@ _EXAMPLE = "Write the figures in full with a currency, such as £3,500 or INR 35
 
 def read_money(text: str, locale: str | None, seen: str = "", currency: str = "") -> Money:
     """An amount. In a sheet, `seen` is the column's decimal mark, and `currency` the code for a bare amount."""
-    found = _PARTS.fullmatch(keyed(text))
+    found = _PARTS.fullmatch(to_ascii_figures(text))
     if not found:
         raise refusal(text, "is not an amount of money", _EXAMPLE)
     before, figures, after = found[1], found[2], _NO_CENTS.sub("", found[3])
@@ -36,7 +36,7 @@ def read_money(text: str, locale: str | None, seen: str = "", currency: str = ""
     return Money(size.copy_negate() if size and signs not in {("", ""), ("+", "")} else size, code)
 
 
-def written_money(money: Money, locale: str | None) -> str:
+def write_money(money: Money, locale: str | None) -> str:
     """With the currency's symbol where that reads back the same, and otherwise with its code."""
     figures, minus = _figures(money.amount.copy_abs(), locale), "-" if money.amount < 0 else ""
     sign = symbol_of(money.currency)

@@ -18,7 +18,7 @@ _WHOLE = re.compile(r"[0-9]*|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9
 _SHORT_COMMA = re.compile(r"[1-9][0-9]{0,2},[0-9]+|[1-9][0-9]*,[0-9]{3,}")
 
 
-def keyed(text: str) -> str:
+def to_ascii_figures(text: str) -> str:
     """The text with ASCII digits and signs and single spaces."""
     if len(text) > _LONGEST:
         raise refusal(text, "is too long for a number, an amount or a date", "Give the value alone.")
@@ -78,7 +78,7 @@ def two_ways(text: str, figures: str, locale: str | None, why: str = "") -> Exce
 
 def read_number(text: str, locale: str | None, seen: str = "") -> Decimal:
     """A number such as 1,200, -0.5, (30) or 90%, which is 0.9."""
-    bare, bracketed = unbracketed(keyed(text))
+    bare, bracketed = unbracketed(to_ascii_figures(text))
     found = _NUMBER.fullmatch(bare)
     if not found or bracketed + bool(found[1]) + bool(found[5]) > 1:
         raise refusal(text, "is not a number", "Write it in figures, such as 12, 0.9 or 90%.")
@@ -89,5 +89,5 @@ def read_number(text: str, locale: str | None, seen: str = "") -> Decimal:
     return number.copy_negate() if number and (bracketed or trailing or sign == "-") else number
 
 
-def written_number(number: Decimal, locale: str | None) -> str:
+def write_number(number: Decimal, locale: str | None) -> str:
     return f"{number:f}".replace(".", marks(locale)[0])

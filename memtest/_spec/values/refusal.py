@@ -1,7 +1,7 @@
 """The one shape of a complaint about a value."""
 
 from memtest._model.errors import SpecError
-from memtest._model.words import cut, one_line
+from memtest._model.words import one_line, truncate
 
 SET_LOCALE = 'set locale in memtest.toml, such as locale = "{}"'
 
@@ -9,5 +9,5 @@ SET_LOCALE = 'set locale in memtest.toml, such as locale = "{}"'
 def refusal(text: str, what: str, fix: str) -> SpecError:
     """'"TEXT" WHAT. FIX', with the caret under the text."""
     text = text.strip()
-    subject = f'"{one_line(cut(text, 60))}"' if text else "An empty value"
+    subject = f'"{one_line(truncate(text, 60))}"' if text else "An empty value"
     return SpecError(f"{subject} {what}.", fix, at=text)
