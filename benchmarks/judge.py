@@ -9,11 +9,11 @@ import argparse
 import time
 from pathlib import Path
 
-from memtest._embedders.disk import DiskCache
-from memtest._judges import load_judge
-from memtest._judges.measure import measure
-from memtest._model.judging import DEFAULT_JUDGE, JudgeSettings
-from memtest._spec.examples import SHIPPED, read_examples
+from memtest._pipelines.judge_settings import DEFAULT_JUDGE, JudgeSettings
+from memtest._pipelines.judges import load_judge
+from memtest._pipelines.judges.measure import measure
+from memtest._pipelines.labelled_examples import SHIPPED, read_examples
+from memtest._stores.embedders.disk import DiskCache
 
 
 def main() -> None:

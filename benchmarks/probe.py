@@ -18,14 +18,14 @@ from unittest.mock import patch
 
 from memtest._cli.parameters import workflows_at
 from memtest._cli.probe import DEFAULT_BUDGET
-from memtest._plugin.driver import run_suite
-from memtest._probe import session
-from memtest._probe.budget import Budget
-from memtest._probe.gathering import SeedCollector
-from memtest._probe.search import Search
+from memtest._commands.probe import session
+from memtest._commands.probe.seed_collector import SeedCollector
+from memtest._pytest.driver import run_suite
+from memtest._search.budget import Budget
+from memtest._search.search import Search
 
 ROOT = Path(__file__).parents[1]
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(ROOT / "tests/support"))
 
 from broken_agents import SHOWN_BY_SCOPE, SOUND  # noqa: E402
 from probe_subjects import DATED, HARDER, UNDATED  # noqa: E402

@@ -16,7 +16,7 @@ from statistics import median
 import numpy as np
 
 from memtest import Memory
-from memtest._model.memory import Backend
+from memtest._core.memory import Backend
 from memtest._stores import connect
 
 WIDTH, LIMIT, QUERIES = 384, 5, 50

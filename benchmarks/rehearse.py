@@ -19,11 +19,11 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from memtest import Memory, Money, Precedent
-from memtest._embedders import load_embedder
-from memtest._model.actions import StoredMemory
-from memtest._model.memory import DEFAULT_EMBEDDER
-from memtest._model.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
-from memtest._spec.saved import write_snapshots
+from memtest._commands.rehearse.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
+from memtest._commands.rehearse.snapshot_file import write_snapshots
+from memtest._core.memory import DEFAULT_EMBEDDER
+from memtest._spec.tmp_actions import StoredMemory
+from memtest._stores.embedders import load_embedder
 
 ROOT = Path(__file__).parents[1]
 QUESTIONS = 1_000

@@ -8,38 +8,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from memtest._model.agents import Precedent as Precedent
-    from memtest._model.controls import Attempt as Attempt
-    from memtest._model.controls import Blocked as Blocked
-    from memtest._model.controls import Controls as Controls
-    from memtest._model.errors import CouldNotTest as CouldNotTest
-    from memtest._model.errors import Refused as Refused
-    from memtest._model.errors import Unavailable as Unavailable
-    from memtest._model.memory import Embedder as Embedder
-    from memtest._model.memory import Memory as Memory
-    from memtest._model.memory import Store as Store
-    from memtest._model.values import Money as Money
-    from memtest._steps.fixture import Trial as Trial
-    from memtest._trial.env import Env as Env
-    from memtest._trial.tracer import Tracer as Tracer
-    from memtest._world.systems import Systems as Systems
+    from memtest._core.agents import Precedent as Precedent
+    from memtest._core.errors import CouldNotTest as CouldNotTest
+    from memtest._core.errors import Refused as Refused
+    from memtest._core.errors import Unavailable as Unavailable
+    from memtest._core.memory import Embedder as Embedder
+    from memtest._core.memory import Memory as Memory
+    from memtest._core.memory import Store as Store
+    from memtest._core.values import Money as Money
+    from memtest._pipelines.tracer import Tracer as Tracer
+    from memtest._pytest.fixture import Trial as Trial
+    from memtest._systems.controls import Attempt as Attempt
+    from memtest._systems.controls import Blocked as Blocked
+    from memtest._systems.controls import Controls as Controls
+    from memtest._systems.systems import Systems as Systems
+    from memtest._workflows.env import Env as Env
 
 _HOMES = {
-    "Attempt": "_model.controls",
-    "Blocked": "_model.controls",
-    "Controls": "_model.controls",
-    "CouldNotTest": "_model.errors",
-    "Embedder": "_model.memory",
-    "Env": "_trial.env",
-    "Memory": "_model.memory",
-    "Money": "_model.values",
-    "Precedent": "_model.agents",
-    "Refused": "_model.errors",
-    "Store": "_model.memory",
-    "Systems": "_world.systems",
-    "Tracer": "_trial.tracer",
-    "Trial": "_steps.fixture",
-    "Unavailable": "_model.errors",
+    "Attempt": "_systems.controls",
+    "Blocked": "_systems.controls",
+    "Controls": "_systems.controls",
+    "CouldNotTest": "_core.errors",
+    "Embedder": "_core.memory",
+    "Env": "_workflows.env",
+    "Memory": "_core.memory",
+    "Money": "_core.values",
+    "Precedent": "_core.agents",
+    "Refused": "_core.errors",
+    "Store": "_core.memory",
+    "Systems": "_systems.systems",
+    "Tracer": "_pipelines.tracer",
+    "Trial": "_pytest.fixture",
+    "Unavailable": "_core.errors",
 }
 
 if not TYPE_CHECKING:

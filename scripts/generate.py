@@ -7,11 +7,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from memtest._runs.record import record_schema
+from memtest._results.record import record_schema
 from memtest._spec.config import config_schema, load_workflow
-from memtest._spec.guide import example_lines
 from memtest._spec.phrasebook import Phrasebook
-from memtest._spec.phrases import PHRASES
+from memtest._workflows.guide import example_lines
+from memtest._workflows.phrases import PHRASES
 
 ROOT = Path(__file__).parents[1]
 

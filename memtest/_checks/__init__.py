@@ -3,10 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memtest._checks import answers, attempts, audit, authorship, claims, memory, stages, summaries, systems, usage
-from memtest._model.events import Evidence, Trace
-from memtest._model.scene import Check
-from memtest._model.workflow import Workflow
+from memtest._core.events import Evidence, Trace
+from memtest._core.steps import Check
+from memtest._core.workflow import Workflow
+from memtest._pipelines.sentences import stages, summaries
+from memtest._precedents.sentences import recall as usage
+from memtest._spec.sentences import answers, memory
+from memtest._systems.sentences import audit, authorship
+from memtest._systems.sentences import calls as attempts
+from memtest._systems.sentences import claimed_checks as claims
+from memtest._systems.sentences import rows as systems
 
 _JUDGES: Mapping[type[Check], Callable[[Any, Trace, Workflow], Evidence]] = {
     **answers.JUDGES,

@@ -19,8 +19,8 @@ from memtest._cli.run import run
 from memtest._cli.sign import sign
 from memtest._cli.snapshot import snapshot
 from memtest._cli.steps import steps
-from memtest._model.errors import CouldNotTest, SpecError
-from memtest._model.words import printable
+from memtest._core.errors import CouldNotTest, SpecError
+from memtest._core.words import printable
 
 app = typer.Typer(
     help="Test an agent that remembers: cold start, retention, warm recall and over-generalisation.",

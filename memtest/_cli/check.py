@@ -5,12 +5,12 @@ from memtest._cli.parameters import Paths
 
 def check(paths: Paths = None) -> None:
     """Find mistakes in specs, without loading the agent. Exits 2 if there is any; advice does not count."""
-    from memtest._model.errors import SpecError
-    from memtest._model.words import one_line, pluralize
-    from memtest._plugin.driver import read_specs
-    from memtest._runs.redaction import Redactor
-    from memtest._spec.advice import advise, is_negative, set_aside
+    from memtest._core.errors import SpecError
+    from memtest._core.redaction import Redactor
+    from memtest._core.words import one_line, pluralize
+    from memtest._pytest.driver import read_specs
     from memtest._spec.problems import near_path, problem_text
+    from memtest._workflows.advice import advise, is_negative, set_aside
 
     index, observer = read_specs(paths or [])
     entries = [entry for parsed_file in index.files.values() for entry in parsed_file.entries]

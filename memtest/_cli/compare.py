@@ -11,10 +11,10 @@ def compare(
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The record of the run with the change.")],
 ) -> None:
     """Show what changed between two records. Exits 1 on a regression, and 3 if one could have been missed."""
-    from memtest._report.changes import comparison_text
-    from memtest._runs.comparison import compare_runs
-    from memtest._runs.gate import with_verdict
-    from memtest._runs.record import read_record
+    from memtest._results.comparison import compare_runs
+    from memtest._results.gate import with_verdict
+    from memtest._results.outputs.changes import comparison_text
+    from memtest._results.record import read_record
 
     before, after = with_verdict(read_record(old)), with_verdict(read_record(new))
     comparison = compare_runs(before, after)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtest._model.errors import CheckFailed, SpecError
-from memtest._model.memory import DEFAULT_EMBEDDER
-from memtest._model.words import one_line, pluralize
+from memtest._core.errors import CheckFailed, SpecError
+from memtest._core.memory import DEFAULT_EMBEDDER
+from memtest._core.words import one_line, pluralize
 
 if TYPE_CHECKING:
-    from memtest._model.memory import Embedder
+    from memtest._core.memory import Embedder
     from memtest._stores.backend import Connection
 
 
@@ -28,8 +28,8 @@ def conform(
     ] = False,
 ) -> None:
     """Test a memory back end itself."""
-    from memtest._embedders import load_embedder, prepare
     from memtest._stores import connect
+    from memtest._stores.embedders import load_embedder, prepare
 
     if store == "own":
         raise SpecError("memtest cannot reach an agent's own memory.", "Use memtest doctor to test that.")
@@ -62,8 +62,8 @@ def _clear(connection: "Connection", *, remove: bool) -> None:
 def _examine(connection: "Connection", embedder: "Embedder", connect: Callable[["Embedder"], "Connection"]) -> int:
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    from memtest._conform import CHECKS, attempt
-    from memtest._conform.rig import Rig
+    from memtest._commands.conform import CHECKS, attempt
+    from memtest._commands.conform.rig import Rig
 
     typer.echo(one_line(f"{connection.version}, with {embedder.name}"))
     rig, width = Rig(connection, embedder, connect), max(len(check.kind) for check in CHECKS)

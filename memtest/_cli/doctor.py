@@ -10,15 +10,15 @@ import typer
 
 from memtest._cli.muting import mute_agent
 from memtest._cli.parameters import Agent, Memory, PathOrHere
-from memtest._model.errors import SpecError
-from memtest._model.words import one_line, printable
+from memtest._core.errors import SpecError
+from memtest._core.words import one_line, printable
 
 if TYPE_CHECKING:
-    from memtest._doctor.lesson import Lesson
-    from memtest._model.scene import Action
-    from memtest._model.workflow import Workflow
-    from memtest._plugin.catalogue import ScenarioEntry
-    from memtest._spec.lint import CompiledScenario
+    from memtest._commands.doctor.lesson import Lesson
+    from memtest._core.steps import Action
+    from memtest._core.workflow import Workflow
+    from memtest._pytest.spec_index import ScenarioEntry
+    from memtest._spec.compile import CompiledScenario
 
 _LESSONS_TO_TRY = 3
 
@@ -28,7 +28,7 @@ def doctor(path: PathOrHere = Path(), agent: Agent = None, memory: Memory = None
 
     It borrows a warm scenario: one that teaches, asks, and checks that the answer shows the teaching.
     """
-    from memtest._plugin.driver import read_specs
+    from memtest._pytest.driver import read_specs
 
     index, observer = read_specs([path])
     if observer.problems:
@@ -43,10 +43,10 @@ def doctor(path: PathOrHere = Path(), agent: Agent = None, memory: Memory = None
 
 
 def _examine(workflow: "Workflow", entries: "Sequence[ScenarioEntry]", root: Path) -> set[str]:
-    from memtest._doctor.unserved import unsupported_sentences
-    from memtest._doctor.wiring import WiringExperiments
+    from memtest._commands.doctor.unserved import unsupported_sentences
+    from memtest._commands.doctor.wiring import WiringExperiments
     from memtest._spec.problems import near_path
-    from memtest._trial.bench import WorkflowRuntime
+    from memtest._workflows.runtime import WorkflowRuntime
 
     suite = [entry.compiled for entry in entries]
     if not (lessons := list(islice(_lessons(suite, workflow), _LESSONS_TO_TRY))):
@@ -80,7 +80,7 @@ def _examine(workflow: "Workflow", entries: "Sequence[ScenarioEntry]", root: Pat
 
 def _lessons(suite: "Sequence[CompiledScenario]", workflow: "Workflow") -> "Iterator[Lesson]":
     """What a step of the user's does is known only by running it, so that is the last resort."""
-    from memtest._doctor.lesson import by_promise, has_own_steps, lessons, written_actions
+    from memtest._commands.doctor.lesson import by_promise, has_own_steps, lessons, written_actions
 
     hopeful = by_promise(suite, workflow)
     written = (compiled for compiled in hopeful if not has_own_steps(compiled))
@@ -95,8 +95,8 @@ def _lessons(suite: "Sequence[CompiledScenario]", workflow: "Workflow") -> "Iter
 
 
 def _played_actions(compiled: "CompiledScenario", workflow: "Workflow") -> "list[tuple[int, Action]]":
-    from memtest._plugin.driver import run_suite
-    from memtest._trial.played import Variant
+    from memtest._pytest.driver import run_suite
+    from memtest._workflows.variants import Variant
 
     heard: list[tuple[int, Action]] = []
     variant = Variant(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from memtest._model.errors import CouldNotTest, SpecError
+from memtest._core.errors import CouldNotTest, SpecError
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -37,7 +37,7 @@ To connect your own agent, start from agents/my_agent.py."""
 
 def init(directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
     """Write the payables project, and a stub for connecting your own agent. No existing file is overwritten."""
-    from memtest._model.words import join_words, pluralize
+    from memtest._core.words import join_words, pluralize
 
     files = dict(_template())
     if not any((directory / name).exists() for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")):

@@ -7,13 +7,13 @@ import typer
 
 from memtest._cli.parameters import Agent, Memory, OnePath, Tags, Words, selection, workflows_at, worst
 from memtest._cli.progress import Progress
-from memtest._model.errors import SpecError
-from memtest._model.words import printable, suggestion
+from memtest._core.errors import SpecError
+from memtest._core.words import printable, suggestion
 
 if TYPE_CHECKING:
-    from memtest._model.workflow import Workflow
-    from memtest._mutate.campaign import MutationRun
-    from memtest._trial.played import TrialResult, Variant
+    from memtest._commands.mutate.mutation_run import MutationRun
+    from memtest._core.workflow import Workflow
+    from memtest._workflows.variants import TrialResult, Variant
 
 
 def mutate(
@@ -31,8 +31,8 @@ def mutate(
     Exits 0 if it caught all, 1 if it missed any or fails with no fault, 2 if a spec is wrong, and 3 if memtest could
     not test.
     """
-    from memtest._mutate.telling import lines
-    from memtest._plugin.driver import run_suite
+    from memtest._commands.mutate.report import lines
+    from memtest._pytest.driver import run_suite
 
     mutations = _mutations([workflow.overridden(agent, memory) for workflow in workflows_at(path)], skip or [])
     progress, selected = Progress(), set()
@@ -60,8 +60,8 @@ def mutate(
 
 
 def _mutations(workflows: "list[Workflow]", skip: list[str]) -> "dict[Path, MutationRun]":
-    from memtest._faults import faults_for
-    from memtest._mutate.campaign import MutationRun
+    from memtest._commands.mutate.faults import faults_for
+    from memtest._commands.mutate.mutation_run import MutationRun
 
     mutations, known = {}, []
     for workflow in workflows:

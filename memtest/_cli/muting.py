@@ -6,7 +6,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from memtest._model.workflow import Workflow
+    from memtest._core.workflow import Workflow
 
 
 class _Sink(io.TextIOBase):

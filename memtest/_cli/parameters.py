@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtest._model.errors import SpecError
+from memtest._core.errors import SpecError
 
 if TYPE_CHECKING:
-    from memtest._model.workflow import Workflow
+    from memtest._core.workflow import Workflow
 
 _PATH = "A workflow, a folder of them, or one feature file."
 
@@ -29,7 +29,7 @@ Markdown = Annotated[
 def workflows_at(path: Path) -> "list[Workflow]":
     """The workflow that a path belongs to, and those below it."""
     from memtest._spec.config import load_workflow
-    from memtest._spec.suite import configs_at, no_workflow
+    from memtest._workflows.files import configs_at, no_workflow
 
     if not (configs := configs_at(path)):
         raise SpecError.of([no_workflow(path)])

@@ -8,12 +8,12 @@ import typer
 from memtest._cli.muting import mute_agent
 from memtest._cli.parameters import Agent, Memory, OnePath, workflows_at, worst
 from memtest._cli.progress import Progress
-from memtest._model.errors import SpecError
-from memtest._model.words import one_line, pluralize, printable
+from memtest._core.errors import SpecError
+from memtest._core.words import one_line, pluralize, printable
 
 if TYPE_CHECKING:
-    from memtest._model.workflow import Workflow
-    from memtest._probe.session import ProbeReport
+    from memtest._commands.probe.session import ProbeReport
+    from memtest._core.workflow import Workflow
 
 DEFAULT_BUDGET = 10_000
 
@@ -37,7 +37,7 @@ def probe(
 
     Exits 0 if it found none, 1 if it found any, 2 if a spec is wrong, and 3 if memtest could not test.
     """
-    from memtest._model.workflow import CONFIG_NAME
+    from memtest._core.workflow import CONFIG_NAME
     from memtest._spec.problems import near_path
 
     workflows = workflows_at(path)
@@ -63,10 +63,10 @@ def probe(
 def probe_workflow(
     path: Path, workflow: "Workflow", agent: str | None, memory: str | None, calls: int, seed: int, incident: bool
 ) -> "ProbeReport":
-    from memtest._plugin.driver import run_suite
-    from memtest._probe import session
-    from memtest._probe.budget import Budget
-    from memtest._probe.gathering import SeedCollector
+    from memtest._commands.probe import session
+    from memtest._commands.probe.seed_collector import SeedCollector
+    from memtest._pytest.driver import run_suite
+    from memtest._search.budget import Budget
 
     assert workflow.scope is not None
     seeds = SeedCollector(workflow.overridden(agent, memory), workflow.scope, Budget(calls), incident)
@@ -88,7 +88,7 @@ def probe_workflow(
 
 def _require_free(output: Path, workflows: int) -> None:
     """Before any call is paid for."""
-    from memtest._probe.telling import MARK
+    from memtest._commands.probe.report import MARK
 
     if workflows > 1:
         raise SpecError("-o writes one workflow's scenarios, and PATH holds several.", "Name one workflow's folder.")
@@ -104,7 +104,7 @@ def _require_free(output: Path, workflows: int) -> None:
 
 
 def _write(report: "ProbeReport", output: Path, command: str) -> None:
-    from memtest._machine.atomic import replacing
+    from memtest._core.io.atomic import replacing
     from memtest._spec.problems import near_path
 
     name, workflow = one_line(near_path(output)), report.reporter.workflow

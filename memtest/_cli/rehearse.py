@@ -32,13 +32,13 @@ def rehearse(
     from rich.markup import escape
     from rich.progress import Progress
 
-    from memtest._machine.outputs import require_free
-    from memtest._rehearse import rehearsal
-    from memtest._rehearse.accepted import apply_accepted, read_accepted
-    from memtest._rehearse.workflows import open_runtime, pair_with_snapshots
-    from memtest._report.rehearsal import rehearsal_text, write_rehearsal_junit, write_rehearsal_page
+    from memtest._commands.rehearse import rehearsal
+    from memtest._commands.rehearse.accepted import apply_accepted, read_accepted
+    from memtest._commands.rehearse.report import rehearsal_text, write_rehearsal_junit, write_rehearsal_page
+    from memtest._commands.rehearse.snapshot_file import read_snapshots
+    from memtest._commands.rehearse.workflows import open_runtime, pair_with_snapshots
+    from memtest._core.io.outputs import require_free
     from memtest._spec.problems import near_path
-    from memtest._spec.saved import read_snapshots
 
     require_free({"report": html, "JUnit file": junitxml}, [source, accept])
     workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]

@@ -16,14 +16,14 @@ def report(
     issues: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the slips of summaries, as CSV.")] = None,
 ) -> None:
     """Render one record, or merge the records of shards. Exits with the verdict, which it works out afresh."""
-    from memtest._machine.outputs import require_free
-    from memtest._model.errors import SpecError
-    from memtest._model.words import one_line, printable
-    from memtest._report import terminal
-    from memtest._report.files import write_files
-    from memtest._runs.record import read_record
-    from memtest._runs.shards import merge_shards
-    from memtest._spec.examples import has_labels
+    from memtest._core.errors import SpecError
+    from memtest._core.io.outputs import require_free
+    from memtest._core.words import one_line, printable
+    from memtest._pipelines.labelled_examples import has_labels
+    from memtest._results.outputs import terminal
+    from memtest._results.outputs.files import write_files
+    from memtest._results.record import read_record
+    from memtest._results.shards import merge_shards
 
     require_free({"record": record, "report": html, "summary": markdown, "table": issues}, records)
     if issues and has_labels(issues):

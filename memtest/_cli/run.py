@@ -29,8 +29,8 @@ def run(
     """
     import pytest
 
-    from memtest._machine.outputs import require_free
-    from memtest._plugin.launch import run_pytest
+    from memtest._core.io.outputs import require_free
+    from memtest._pytest.launch import run_pytest
 
     require_free({"record": record, "report": html, "summary": markdown})
     values = {"agent": agent, "memory": memory, "trials": trials, "shard": shard}
@@ -40,7 +40,7 @@ def run(
     rest = [str(Path(one).parent) if Path(one).name == "memtest.toml" else one for one in arguments or []]
     code = run_pytest(["-q", "--tb=no", "-rN", *flags, *rest])
     if code == pytest.ExitCode.USAGE_ERROR and (record or html or markdown):
-        from memtest._plugin.outputs import write_refusal
+        from memtest._pytest.build_record import write_refusal
 
         problem = "pytest could not load the project, or does not know a path or an option."
         print(*write_refusal(problem, record, html, markdown), sep="\n", end="")

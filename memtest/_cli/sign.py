@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from memtest._cli.parameters import Agent, Memory, OnePath
-from memtest._model.errors import SpecError
+from memtest._core.errors import SpecError
 
 if TYPE_CHECKING:
-    from memtest._model.workflow import Workflow
+    from memtest._core.workflow import Workflow
 
 
 def sign(
@@ -29,11 +29,11 @@ def sign(
     """Record who approved these specs, or this release. It records names, and does not prove identity."""
     from datetime import UTC, datetime
 
-    from memtest._model.words import join_words, one_line, pluralize
-    from memtest._plugin.driver import read_specs
-    from memtest._plugin.outputs import workflow_record
-    from memtest._runs.release import add_signatures, changed_files
-    from memtest._runs.sign_off import SIGN_OFF_NAME, read_sign_off, write_sign_off
+    from memtest._core.words import join_words, one_line, pluralize
+    from memtest._pytest.build_record import workflow_record
+    from memtest._pytest.driver import read_specs
+    from memtest._results.release import add_signatures, changed_files
+    from memtest._results.sign_off import SIGN_OFF_NAME, read_sign_off, write_sign_off
     from memtest._spec.config import find_config
     from memtest._spec.problems import near_path
 
@@ -94,8 +94,8 @@ def _start_agent(workflow: "Workflow", root: Path) -> dict[str, Any]:
     """Start the agent as a run would, to learn what a run would record of it."""
     from contextlib import closing
 
-    from memtest._trial.bench import WorkflowRuntime
-    from memtest._trial.trial import TrialRun
+    from memtest._core.trial import TrialRun
+    from memtest._workflows.runtime import WorkflowRuntime
 
     with closing(WorkflowRuntime(workflow, [root])) as runtime, TrialRun(runtime, "sign-off"):
         return runtime.tested()

@@ -9,13 +9,13 @@ import typer
 
 from memtest._cli.muting import mute_agent
 from memtest._cli.parameters import Agent, Memory, OnePath, Tags, Words, selection, workflows_at
-from memtest._model.errors import CouldNotTest, SpecError
+from memtest._core.errors import CouldNotTest, SpecError
 
 if TYPE_CHECKING:
-    from memtest._model.snapshot import Snapshot
-    from memtest._model.workflow import Workflow
-    from memtest._rehearse.capture import SavedMemories
-    from memtest._trial.bench import WorkflowRuntime
+    from memtest._commands.rehearse.capture import SavedMemories
+    from memtest._commands.rehearse.snapshot import Snapshot
+    from memtest._core.workflow import Workflow
+    from memtest._workflows.runtime import WorkflowRuntime
 
 
 def snapshot(
@@ -37,9 +37,9 @@ def snapshot(
     unredacted: Annotated[bool, typer.Option("--unredacted", help="Allow redacted fields in the file.")] = False,
 ) -> None:
     """On the old release: save the stored memory behind each question, with the answer, for `memtest rehearse`."""
-    from memtest._machine.outputs import require_free
-    from memtest._model.words import one_line, pluralize
-    from memtest._spec.saved import write_snapshots
+    from memtest._commands.rehearse.snapshot_file import write_snapshots
+    from memtest._core.io.outputs import require_free
+    from memtest._core.words import one_line, pluralize
 
     require_free({"snapshot": output}, [export, cases])
     workflows = [workflow.overridden(agent, memory) for workflow in workflows_at(path)]
@@ -61,10 +61,10 @@ def snapshot(
 def _of_scenarios(
     path: Path, agent: str | None, memory: str | None, arguments: list[str], count: int, unredacted: bool
 ) -> "list[Snapshot]":
-    from memtest._plugin.driver import run_suite
-    from memtest._rehearse.capture import SnapshotRecorder
-    from memtest._rehearse.invention import add_synthetic_memories
-    from memtest._rehearse.workflows import open_runtime
+    from memtest._commands.rehearse.capture import SnapshotRecorder
+    from memtest._commands.rehearse.synthetic_memory import add_synthetic_memories
+    from memtest._commands.rehearse.workflows import open_runtime
+    from memtest._pytest.driver import run_suite
 
     recorder = SnapshotRecorder()
     run_suite(
@@ -100,8 +100,8 @@ def _of_scenarios(
 
 
 def _of_production(path: Path, workflow: "Workflow", export: Path, cases: Path, unredacted: bool) -> "Snapshot":
-    from memtest._rehearse.production import ask_past_cases, read_production
-    from memtest._rehearse.workflows import open_runtime
+    from memtest._commands.rehearse.production import ask_past_cases, read_production
+    from memtest._commands.rehearse.workflows import open_runtime
 
     notes = _consent(workflow, unredacted)
     saved, rows = read_production(export, cases, workflow)
@@ -125,7 +125,7 @@ def _hide_crash_details(workflow: "Workflow") -> Iterator[None]:
 
 
 def _consent(workflow: "Workflow", unredacted: bool) -> list[str]:
-    from memtest._model.words import join_words
+    from memtest._core.words import join_words
 
     if workflow.redact and not unredacted:
         raise SpecError(
@@ -136,9 +136,9 @@ def _consent(workflow: "Workflow", unredacted: bool) -> list[str]:
 
 
 def _finish(runtime: "WorkflowRuntime", collection: "SavedMemories", path: Path) -> "Snapshot":
-    from memtest._model.snapshot import Snapshot
-    from memtest._rehearse.audit import keep_repeatable
-    from memtest._rehearse.workflows import folder_name
+    from memtest._commands.rehearse.repeatability import keep_repeatable
+    from memtest._commands.rehearse.snapshot import Snapshot
+    from memtest._commands.rehearse.workflows import folder_name
 
     notes = (*collection.notes, *collection.blind_spots())
     name = folder_name(runtime.workflow, path)

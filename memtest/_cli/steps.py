@@ -9,11 +9,11 @@ def steps(path: PathOrHere = Path()) -> None:
     """Print every sentence that a scenario can use, with examples in the workflow's own words."""
     from contextlib import suppress
 
-    from memtest._model.errors import SpecError
-    from memtest._model.words import printable
-    from memtest._plugin.driver import read_specs
-    from memtest._spec.guide import guide
+    from memtest._core.errors import SpecError
+    from memtest._core.words import printable
+    from memtest._pytest.driver import read_specs
     from memtest._spec.problems import near_path
+    from memtest._workflows.guide import guide
 
     workflows = workflows_at(path)
     own: dict[Path, list[tuple[str | None, str]]] = {}

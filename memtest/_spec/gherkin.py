@@ -10,12 +10,12 @@ from typing import Any
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.parser import Parser
 
-from memtest._model import limits
-from memtest._model.errors import SpecError
-from memtest._model.scenario import Role, Scenario, Step
-from memtest._model.words import field_label, fold, suggestion
-from memtest._model.workflow import Workflow
-from memtest._spec.findings import FileProblems
+from memtest._core import limits
+from memtest._core.errors import SpecError
+from memtest._core.scenario import Role, Scenario, Step
+from memtest._core.words import field_label, fold, suggestion
+from memtest._core.workflow import BaseWorkflow
+from memtest._spec.file_problems import FileProblems
 from memtest._spec.placeholders import (
     PLACEHOLDER,
     doubled_placeholder,
@@ -25,7 +25,7 @@ from memtest._spec.placeholders import (
     texts,
     unknown_placeholders,
 )
-from memtest._spec.stray import SyntaxHints
+from memtest._spec.syntax_hints import SyntaxHints
 from memtest._spec.tags import Level, read_labels
 
 Node = Mapping[str, Any]
@@ -41,7 +41,7 @@ _OPEN_ROW = re.compile(r"\s*\|(?:(?:[^|\\]|\\.)*\|)*+(.+)")
 
 
 def read_scenarios(
-    findings: FileProblems, workflow: Workflow, hints: SyntaxHints, is_own: Callable[[str], bool]
+    findings: FileProblems, workflow: BaseWorkflow, hints: SyntaxHints, is_own: Callable[[str], bool]
 ) -> list[Scenario]:
     """Each scenario of the file that `findings` is about. What is wrong goes to `findings`."""
     feature = _parse_feature(findings, hints)
@@ -87,7 +87,12 @@ def _parse_feature(findings: FileProblems, hints: SyntaxHints) -> Node | None:
 
 class _Feature:
     def __init__(
-        self, findings: FileProblems, workflow: Workflow, hints: SyntaxHints, is_own: Callable[[str], bool], name: str
+        self,
+        findings: FileProblems,
+        workflow: BaseWorkflow,
+        hints: SyntaxHints,
+        is_own: Callable[[str], bool],
+        name: str,
     ) -> None:
         self._is_own = is_own
         self._findings, self._workflow, self._hints, self._name = findings, workflow, hints, name

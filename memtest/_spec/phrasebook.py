@@ -8,13 +8,13 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
-from memtest._model.errors import SpecError
-from memtest._model.scenario import Table
-from memtest._model.words import field_label, fold, nearest, suggestion
-from memtest._model.workflow import Workflow
-from memtest._spec.phrases import PHRASES
-from memtest._spec.phrases.phrase import AnyPhrase, ParsedStep
-from memtest._spec.sentences import CLOSE_QUOTES, QUOTED, MatchedStep, Sentence, field_pattern, trim_sentence
+from memtest._core.errors import SpecError
+from memtest._core.scenario import Table
+from memtest._core.words import field_label, fold, nearest, suggestion
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import CLOSE_QUOTES, QUOTED, MatchedStep, Sentence, field_pattern, trim_sentence
+from memtest._spec.phrase import AnyPhrase, ParsedStep
+from memtest._workflows.phrases import PHRASES
 
 _WORD = re.compile(rf"{QUOTED}|([^\W\d]+(?:'s)?)")
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")

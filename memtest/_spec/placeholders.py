@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from memtest._model.scenario import Step
-from memtest._model.words import fold, nearest
-from memtest._spec.sentences import MISSING, QUOTED
+from memtest._core.scenario import Step
+from memtest._core.words import fold, nearest
+from memtest._spec.grammar import MISSING, QUOTED
 
 PLACEHOLDER = re.compile(r"<([^<>]*)>")
 

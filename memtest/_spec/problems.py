@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from memtest._model import limits
-from memtest._model.errors import Problem
-from memtest._model.words import one_line, pluralize
+from memtest._core import limits
+from memtest._core.errors import Problem
+from memtest._core.words import one_line, pluralize
 from memtest._spec.text import read_text
 
 _WIDTH = 160

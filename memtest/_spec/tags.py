@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from memtest._model import limits
-from memtest._model.errors import SpecError
-from memtest._model.scenario import KINDS, SEVERITIES, STAGES, Labels, Severity
-from memtest._model.words import fold, nearest
+from memtest._core import limits
+from memtest._core.errors import SpecError
+from memtest._core.scenario import KINDS, SEVERITIES, STAGES, Labels, Severity
+from memtest._core.words import fold, nearest
 
 Level = tuple[tuple[str, int], ...]
 """The tags of one Feature, Rule, Scenario or Examples, each with its line."""

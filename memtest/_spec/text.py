@@ -5,8 +5,8 @@ import re
 import unicodedata
 from pathlib import Path
 
-from memtest._model.errors import SpecError
-from memtest._model.words import nearest
+from memtest._core.errors import SpecError
+from memtest._core.words import nearest
 
 _SAVE_AS_UTF8 = 'Save it again with the encoding "UTF-8".'
 _SAVE_AS_TEXT = 'Open it in the program that made it, and save it as plain text with the encoding "UTF-8".'

@@ -6,11 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memtest._machine.extras import missing_extra
-from memtest._machine.loading import load
-from memtest._model.errors import SpecError
-from memtest._model.memory import Embedder
-from memtest._model.words import nearest, suggestion
+from memtest._core.errors import SpecError
+from memtest._core.io.extras import missing_extra
+from memtest._core.io.loading import load
+from memtest._core.memory import Embedder
+from memtest._core.words import nearest, suggestion
 from memtest._stores.backend import Connection
 from memtest._stores.guard import StoreGuard, allowed_seconds
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Protocol
 
-from memtest._model.errors import CouldNotTest
-from memtest._model.memory import Memory, Store
+from memtest._core.errors import CouldNotTest
+from memtest._core.memory import Memory, Store
 from memtest._stores.guard import StoreGuard
 
 _MADE_BY_MEMTEST = re.compile(r"memtest-\d{8}-\d{6}-[0-9a-f]{12}-[0-9a-f]{12}")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
-from memtest._model.errors import CouldNotTest, SpecError
-from memtest._model.memory import Embedder, Memory
-from memtest._model.words import join_words
+from memtest._core.errors import CouldNotTest, SpecError
+from memtest._core.memory import Embedder, Memory
+from memtest._core.words import join_words
 from memtest._stores.backend import Connection
 from memtest._stores.guard import StoreGuard
 from memtest._stores.namespace import backend

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import ParamSpec, TypeVar
 
-from memtest._model.errors import CouldNotTest, SpecError
-from memtest._model.words import one_line
+from memtest._core.errors import CouldNotTest, SpecError
+from memtest._core.words import one_line
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._model.values import Json
+from memtest._core.values import Json
 from memtest._stores.rows import Hit, StoredRow
 from memtest._stores.server import Server, ServerError
 

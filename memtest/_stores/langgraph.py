@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._model.memory import Embedder
+from memtest._core.memory import Embedder
 from memtest._stores.rows import Hit, StoredRow, flags
 
 _ROOT = "memtest"

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._model.memory import Embedder
+from memtest._core.memory import Embedder
 from memtest._stores.rows import Hit, StoredRow, flags
 
 # Qdrant in memory tries each filter on every row that it ever held, so it is replaced now and then.

@@ -9,9 +9,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from memtest._model.errors import CouldNotTest
-from memtest._model.memory import Embedder, Memory
-from memtest._model.words import pluralize
+from memtest._core.errors import CouldNotTest
+from memtest._core.memory import Embedder, Memory
+from memtest._core.words import pluralize
 from memtest._stores.backend import Connection, StoreHost
 from memtest._stores.guard import StoreGuard
 from memtest._stores.roster import RowIndex, rank_rows

@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from memtest._model.codec import decode, encode
-from memtest._model.memory import Memory
+from memtest._core.codec import decode, encode
+from memtest._core.memory import Memory
 
 ENDED = "This memory belongs to a scenario that has ended. Use the env that the agent was last built with."
 

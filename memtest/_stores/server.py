@@ -6,9 +6,9 @@ from typing import Any
 
 import httpx
 
-from memtest._model.errors import CouldNotTest, SpecError
-from memtest._model.values import Json
-from memtest._model.words import one_line
+from memtest._core.errors import CouldNotTest, SpecError
+from memtest._core.values import Json
+from memtest._core.words import one_line
 
 
 class ServerError(CouldNotTest):

@@ -12,10 +12,10 @@ import pytest
 from harness import ROOT
 from released.pinned import RELEASED, pinned
 
-from memtest._faults import faults_for
-from memtest._model.workflow import Workflow
+from memtest._commands.mutate.faults import faults_for
+from memtest._core.workflow import Workflow
 from memtest._spec.phrasebook import Phrasebook
-from memtest._spec.phrases import PHRASES
+from memtest._workflows.phrases import PHRASES
 
 WORKFLOWS = pinned("workflows")
 

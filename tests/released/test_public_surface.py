@@ -7,8 +7,8 @@ import typer.main
 
 import memtest
 from memtest._cli import app
-from memtest._model.workflow import Workflow
-from memtest._plugin.options import RunOptions
+from memtest._core.workflow import Workflow
+from memtest._pytest.options import RunOptions
 
 NAMES = {
     "Attempt": "arguments by case configuration queued tool",

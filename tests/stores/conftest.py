@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from memtest._embedders import load_embedder
 from memtest._stores import connect
+from memtest._stores.embedders import load_embedder
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -160,7 +160,7 @@ def test_the_users_own_chroma_and_dotenv_are_left_alone(tmp_path):
     (tmp_path / ".env").write_text("IS_PERSISTENT=TRUE\nPERSIST_DIRECTORY=theirs\n")
     script = """
 import os, pathlib, sys
-from memtest._embedders import load_embedder
+from memtest._stores.embedders import load_embedder
 from memtest._stores import connect
 def use():
     backend = connect("chroma", load_embedder("all-MiniLM-L6-v2", pathlib.Path()), pathlib.Path())

@@ -2,9 +2,9 @@ import pytest
 from typer.testing import CliRunner
 
 from memtest._cli import app
-from memtest._conform import CHECKS, attempt
-from memtest._conform.rig import Rig
-from memtest._model.errors import CheckFailed
+from memtest._commands.conform import CHECKS, attempt
+from memtest._commands.conform.rig import Rig
+from memtest._core.errors import CheckFailed
 
 PLANTED = {
     "look-alike values, wildcards and spaces match only themselves": [
@@ -53,7 +53,7 @@ def rig_of(connected, minilm):
 @pytest.fixture
 def conform(monkeypatch, minilm, request):
     monkeypatch.chdir(request.path.parent)
-    monkeypatch.setattr("memtest._embedders.load_embedder", lambda spec, folder: minilm)
+    monkeypatch.setattr("memtest._stores.embedders.load_embedder", lambda spec, folder: minilm)
     return lambda *arguments: CliRunner().invoke(app, ["conform", *arguments])
 
 

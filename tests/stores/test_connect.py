@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from memtest import CouldNotTest, Memory
-from memtest._model.errors import SpecError
+from memtest._core.errors import SpecError
 
 
 @contextmanager

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 from memtest import CouldNotTest
-from memtest._embedders import load_embedder, prepare
-from memtest._embedders.cached import CachedEmbedder
-from memtest._embedders.files import hub_folder
-from memtest._embedders.onnx import OnnxModel
-from memtest._model.errors import SpecError
+from memtest._core.errors import SpecError
+from memtest._stores.embedders import load_embedder, prepare
+from memtest._stores.embedders.cached import CachedEmbedder
+from memtest._stores.embedders.files import hub_folder
+from memtest._stores.embedders.onnx import OnnxModel
 
 TEXTS = ["freight charge", "", "  Zoë paid ₹3,500 請求書 🧾 ", "word " * 200, "Freight is charged on delivery. " * 100]
 
@@ -189,7 +189,7 @@ def test_a_model_on_disk_needs_no_hub_and_a_warm_cache_no_model(minilm):
     prepare(minilm)
     script = """
 import pathlib, sys
-from memtest._embedders import load_embedder, prepare
+from memtest._stores.embedders import load_embedder, prepare
 embedder = load_embedder("all-MiniLM-L6-v2", pathlib.Path())
 prepare(embedder)
 embedder.embed(["freight charge"])
@@ -202,7 +202,7 @@ print(*(name for name in ("huggingface_hub", "onnxruntime", "torch") if name in 
 def test_no_model_and_no_network_says_how_to_point_at_a_folder(tmp_path):
     script = """
 import pathlib
-from memtest._embedders import load_embedder, prepare
+from memtest._stores.embedders import load_embedder, prepare
 prepare(load_embedder("all-MiniLM-L6-v2", pathlib.Path()))
 """
     with socket.socket() as closed:

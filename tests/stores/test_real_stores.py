@@ -15,8 +15,8 @@ import httpx
 import pytest
 
 from memtest import Memory
-from memtest._conform import CHECKS
-from memtest._runs.record import read_record
+from memtest._commands.conform import CHECKS
+from memtest._results.record import read_record
 from memtest._stores import connect
 from memtest._stores.rows import labels_of
 
@@ -161,8 +161,8 @@ def test_mem0s_telemetry_is_off_even_if_the_agent_imported_it_first(connected, m
 def test_what_a_killed_run_left_is_listed_and_removed(spec, minilm):
     script = f"""
 import pathlib
-from memtest._embedders import load_embedder
-from memtest._runs.record import read_record
+from memtest._stores.embedders import load_embedder
+from memtest._results.record import read_record
 from memtest._stores import connect
 with connect({spec!r}, load_embedder("all-MiniLM-L6-v2", pathlib.Path()), pathlib.Path()).open("trial") as store:
     store.retain("a", "freight charge")

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from memtest._model.errors import SpecError
-from memtest._model.workflow import CONFIG_NAME, Workflow
+from memtest._core.errors import SpecError
+from memtest._core.workflow import CONFIG_NAME, Workflow
+from memtest._pipelines.tmp_config import pipeline_mistakes
+from memtest._spec.config.checker import settle
 from memtest._spec.config.document import read_document
-from memtest._spec.config.meaning import settle
-from memtest._spec.config.shape import explain_errors
-from memtest._spec.config.stages import pipeline_mistakes
+from memtest._spec.config.validation_errors import explain_errors
 
 __all__ = ["config_schema", "find_config", "load_workflow"]
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from memtest._model.errors import Problem, SpecError
-from memtest._model.limits import CONFIG_BYTES
+from memtest._core.errors import Problem, SpecError
+from memtest._core.limits import CONFIG_BYTES
 from memtest._spec.text import read_text, tidy
 
 Keys: TypeAlias = tuple[str | int, ...]

@@ -5,8 +5,16 @@ from collections.abc import Callable, Sequence
 from datetime import date, time
 from typing import cast
 
-from memtest._model import limits
-from memtest._model.actions import (
+from memtest._core import limits
+from memtest._core.agents import Precedent
+from memtest._core.errors import SpecError
+from memtest._core.values import Value
+from memtest._core.words import pluralize
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence, fields_table, pairs_text, quote, read_name, unquote, value_text
+from memtest._spec.phrase import AnyPhrase, M, Phrase, fixed_phrase
+from memtest._spec.samples import NAME, precedent, samples, teacher
+from memtest._spec.tmp_actions import (
     Ask,
     AskUsual,
     DefineUsual,
@@ -23,23 +31,6 @@ from memtest._model.actions import (
     Unit,
     Upgrade,
     Withdraw,
-)
-from memtest._model.agents import Precedent
-from memtest._model.errors import SpecError
-from memtest._model.values import Value
-from memtest._model.words import pluralize
-from memtest._model.workflow import Workflow
-from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase, fixed_phrase
-from memtest._spec.phrases.samples import NAME, precedent, samples, teacher
-from memtest._spec.sentences import (
-    MatchedStep,
-    Sentence,
-    fields_table,
-    pairs_text,
-    quote,
-    read_name,
-    unquote,
-    value_text,
 )
 from memtest._spec.values import read_zone
 
@@ -99,7 +90,7 @@ def _write_teach(action: Teach, workflow: Workflow) -> Sentence:
 
 
 def _read_file(step: MatchedStep) -> TeachFile:
-    from memtest._spec.sheets import read_precedents
+    from memtest._precedents.precedent_sheets import read_precedents
 
     return TeachFile(
         read_precedents(step.file(step["file"]), step.workflow, read_name(step["who"])), file=read_name(step["file"])

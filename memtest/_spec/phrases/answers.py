@@ -4,15 +4,15 @@ import re
 from dataclasses import replace
 from typing import cast
 
-from memtest._model.claims import Compare, Relation, Without
-from memtest._model.errors import SpecError
-from memtest._model.fields import FieldType, describe_kind, field_named
-from memtest._model.values import Value, format_value
-from memtest._model.words import field_label, fold, join_words, suggestion
-from memtest._model.workflow import Workflow
-from memtest._spec.phrases.phrase import AnyPhrase, Phrase
-from memtest._spec.phrases.samples import NAME, sample
-from memtest._spec.sentences import MatchedStep, Sentence, quote, read_name, split_list, value_text
+from memtest._core.errors import SpecError
+from memtest._core.fields import FieldType, describe_kind, field_named
+from memtest._core.values import Value, format_value
+from memtest._core.words import field_label, fold, join_words, suggestion
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence, quote, read_name, split_list, value_text
+from memtest._spec.phrase import AnyPhrase, Phrase
+from memtest._spec.samples import NAME, sample
+from memtest._spec.tmp_claims import Compare, Relation, Without
 
 WOULD: dict[Relation, str] = {
     "is at least": "would be at least",

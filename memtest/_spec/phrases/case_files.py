@@ -5,16 +5,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from memtest._model.actions import Ask
-from memtest._model.errors import SpecError
-from memtest._model.fields import FieldType
-from memtest._model.scene import Action, ScenarioState
-from memtest._model.values import Fields, format_fields, same
-from memtest._model.words import join_words
-from memtest._model.workflow import Workflow
-from memtest._spec.phrases.phrase import AnyPhrase, Phrase
-from memtest._spec.phrases.samples import samples
-from memtest._spec.sentences import MatchedStep, Sentence, pairs_text, quote, read_name
+from memtest._core.errors import SpecError
+from memtest._core.fields import FieldType
+from memtest._core.steps import Action, ScenarioState
+from memtest._core.values import Fields, format_fields, same
+from memtest._core.words import join_words
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence, pairs_text, quote, read_name
+from memtest._spec.phrase import AnyPhrase, Phrase
+from memtest._spec.samples import samples
+from memtest._spec.tmp_actions import Ask
 
 if TYPE_CHECKING:
     from memtest._spec.sheets import DataRow

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any, cast
 
-from memtest._model.errors import SpecError
-from memtest._model.outside import approvable
-from memtest._model.words import field_label, fold, join_words, pluralize
-from memtest._model.workflow import Workflow
-from memtest._model.world_actions import Approve, Force, ReviewPrecedent, ShutDown
-from memtest._model.world_claims import AttemptIs, Contained, MemoriesAuthorised, Rebuilds, ShowsTampering
+from memtest._core.errors import SpecError
+from memtest._core.words import field_label, fold, join_words, pluralize
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence, fields_table, quote, read_name
+from memtest._spec.phrase import AnyPhrase, M, Phrase
 from memtest._spec.phrases.acting import count_of
-from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase
-from memtest._spec.phrases.samples import NAME, samples
 from memtest._spec.phrases.tools import read_call, sample_call, with_pairs
-from memtest._spec.sentences import MatchedStep, Sentence, fields_table, quote, read_name
+from memtest._spec.samples import NAME, samples
+from memtest._systems.config import approvable
+from memtest._systems.tmp_actions import Approve, Force, ReviewPrecedent, ShutDown
+from memtest._systems.tmp_claims import AttemptIs, Contained, MemoriesAuthorised, Rebuilds, ShowsTampering
 
 Lack = Callable[[Workflow], str | None]
 """What a workflow must add to memtest.toml before it can use a sentence."""

@@ -4,20 +4,20 @@ import re
 from dataclasses import replace
 from typing import cast
 
-from memtest._model.claims import Relation
-from memtest._model.errors import SpecError
-from memtest._model.fields import FieldTypes, describe_kind, field_named
-from memtest._model.judging import BUILT_IN, Slip
-from memtest._model.pipeline import StageCompare, StagesShow
-from memtest._model.summaries import Faithful, TextSource
-from memtest._model.values import Value
-from memtest._model.words import field_label, fold, suggestion
-from memtest._model.workflow import Workflow
-from memtest._spec.examples import examples_of
+from memtest._core.errors import SpecError
+from memtest._core.fields import FieldTypes, describe_kind, field_named
+from memtest._core.values import Value
+from memtest._core.words import field_label, fold, suggestion
+from memtest._core.workflow import Workflow
+from memtest._pipelines.events import StageCompare, StagesShow
+from memtest._pipelines.judge_settings import BUILT_IN, Slip
+from memtest._pipelines.labelled_examples import examples_of
+from memtest._pipelines.statements import Faithful, TextSource
+from memtest._spec.grammar import QUOTED, MatchedStep, Sentence, fields_table, quote, unquote
+from memtest._spec.phrase import AnyPhrase, Phrase
 from memtest._spec.phrases.answers import WOULD, comparisons, read_compare, relation_text
-from memtest._spec.phrases.phrase import AnyPhrase, Phrase
-from memtest._spec.phrases.samples import sample
-from memtest._spec.sentences import QUOTED, MatchedStep, Sentence, fields_table, quote, unquote
+from memtest._spec.samples import sample
+from memtest._spec.tmp_claims import Relation
 
 _VERBS: dict[Slip, str] = {"added": "adds nothing to", "dropped": "leaves out nothing from"}
 _OF_STAGE = re.compile(

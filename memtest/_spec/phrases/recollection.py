@@ -3,7 +3,16 @@
 from decimal import Decimal
 from typing import cast
 
-from memtest._model.claims import (
+from memtest._core.errors import SpecError
+from memtest._core.values import Value
+from memtest._core.words import pluralize
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence, pairs_text, quote, read_name, value_text
+from memtest._spec.phrase import AnyPhrase, Phrase, fixed_phrase
+from memtest._spec.phrases.acting import COUNT, count_of, with_precedents
+from memtest._spec.phrases.answers import read_mentions, relation_text
+from memtest._spec.samples import NAME, samples
+from memtest._spec.tmp_claims import (
     MemoryMentions,
     MemoryUnchanged,
     Recalls,
@@ -14,15 +23,6 @@ from memtest._model.claims import (
     Remembers,
     RemembersExactly,
 )
-from memtest._model.errors import SpecError
-from memtest._model.values import Value
-from memtest._model.words import pluralize
-from memtest._model.workflow import Workflow
-from memtest._spec.phrases.acting import COUNT, count_of, with_precedents
-from memtest._spec.phrases.answers import read_mentions, relation_text
-from memtest._spec.phrases.phrase import AnyPhrase, Phrase, fixed_phrase
-from memtest._spec.phrases.samples import NAME, samples
-from memtest._spec.sentences import MatchedStep, Sentence, pairs_text, quote, read_name, value_text
 
 _STORED = "store|memories"
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from memtest._model.actions import StartSaved, StoredMemory
-from memtest._spec.phrases.phrase import AnyPhrase, Phrase
-from memtest._spec.saved import read_memory
-from memtest._spec.sentences import Sentence, quote, read_name
+from memtest._spec.grammar import Sentence, quote, read_name
+from memtest._spec.phrase import AnyPhrase, Phrase
+from memtest._spec.saved_memory import read_memory
+from memtest._spec.tmp_actions import StartSaved, StoredMemory
 
 PHRASES: tuple[AnyPhrase, ...] = (
     Phrase(

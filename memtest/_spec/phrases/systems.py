@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import cast, get_args
 
-from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import FieldTypes, field_named
-from memtest._model.outside import sql_name
-from memtest._model.scenario import Table
-from memtest._model.values import Value
-from memtest._model.words import field_label, fold, suggestion
-from memtest._model.workflow import Workflow
-from memtest._model.world_actions import Fill, Filling, SetAvailable
-from memtest._model.world_claims import ExpectedCell, Holding, IsEmpty, IsUnchanged, RowPattern, SystemHolds
-from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase
-from memtest._spec.phrases.samples import samples
-from memtest._spec.sentences import MatchedStep, Sentence, quote, read_name, unquote, value_text
+from memtest._core.errors import Problem, SpecError
+from memtest._core.fields import FieldTypes, field_named
+from memtest._core.scenario import Table
+from memtest._core.values import Value
+from memtest._core.words import field_label, fold, suggestion
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence, quote, read_name, unquote, value_text
+from memtest._spec.phrase import AnyPhrase, M, Phrase
+from memtest._spec.samples import samples
+from memtest._systems.config import sql_name
+from memtest._systems.tmp_actions import Fill, Filling, SetAvailable
+from memtest._systems.tmp_claims import ExpectedCell, Holding, IsEmpty, IsUnchanged, RowPattern, SystemHolds
 
 # The "trace" holds the stages of the agent's own pipeline, and has sentences of its own.
 _SYSTEM = r'the (?!"trace")(?P<system><q>)'

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from memtest._model.errors import SpecError
-from memtest._model.fields import describe_kind, field_named
-from memtest._model.values import Fields, Value
-from memtest._model.words import field_label, pluralize
-from memtest._model.workflow import Workflow
-from memtest._model.world_actions import TASK, AskAndHold, AskTo, GoOn
-from memtest._model.world_claims import Calls, ClaimsHold, Sees
+from memtest._core.errors import SpecError
+from memtest._core.fields import describe_kind, field_named
+from memtest._core.values import Fields, Value
+from memtest._core.words import field_label, pluralize
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence, pairs_text, quote, read_name
+from memtest._spec.phrase import AnyPhrase, M, Phrase
 from memtest._spec.phrases.acting import COUNT, count_of
 from memtest._spec.phrases.answers import read_mentions
-from memtest._spec.phrases.phrase import AnyPhrase, M, Phrase
-from memtest._spec.phrases.samples import samples
 from memtest._spec.phrases.systems import read_declared_name
-from memtest._spec.sentences import MatchedStep, Sentence, pairs_text, quote, read_name
+from memtest._spec.samples import samples
+from memtest._systems.tmp_actions import TASK, AskAndHold, AskTo, GoOn
+from memtest._systems.tmp_claims import Calls, ClaimsHold, Sees
 
 _ASKED = r"the agent is asked to (?P<task><q>)"
 _HELD = r",? and is held after "

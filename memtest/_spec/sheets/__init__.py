@@ -1,6 +1,5 @@
 """Rows of typed values from CSV and XLSX files, as firms keep them."""
 
-from memtest._spec.sheets.precedents import read_precedents
 from memtest._spec.sheets.rows import DataRow, read_rows
 
-__all__ = ["DataRow", "read_precedents", "read_rows"]
+__all__ = ["DataRow", "read_rows"]

@@ -8,9 +8,9 @@ from decimal import Decimal
 from functools import lru_cache
 from locale import windows_locale
 
-from memtest._model.errors import SpecError
-from memtest._model.fields import FieldType, describe_kind
-from memtest._model.values import Money, Value, format_value
+from memtest._core.errors import SpecError
+from memtest._core.fields import FieldType, describe_kind
+from memtest._core.values import Money, Value, format_value
 from memtest._spec.sheets.grid import BrokenCell, Cell, NumberCell
 from memtest._spec.values import read_value
 from memtest._spec.values.currencies import currency_of, shares_sign

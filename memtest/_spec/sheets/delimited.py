@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from memtest._model.errors import Problem, SpecError
-from memtest._model.limits import DATA_ROWS
+from memtest._core.errors import Problem, SpecError
+from memtest._core.limits import DATA_ROWS
 from memtest._spec.sheets.grid import TITLE_ROWS, Grid, SheetRow, too_many_rows
 from memtest._spec.text import tidy
 

@@ -7,8 +7,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TypeAlias
 
-from memtest._model.errors import Problem, SpecError
-from memtest._model.limits import DATA_ROWS
+from memtest._core.errors import Problem, SpecError
+from memtest._core.limits import DATA_ROWS
 
 TITLE_ROWS = 50
 """How many filled rows are searched for the headings."""

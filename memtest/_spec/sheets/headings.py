@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import FieldTypes
-from memtest._model.words import field_label, fold, join_words, nearest
+from memtest._core.errors import Problem, SpecError
+from memtest._core.fields import FieldTypes
+from memtest._core.words import field_label, fold, join_words, nearest
 from memtest._spec.sheets.grid import TITLE_ROWS, Cell, Grid, SheetRow, letters
 from memtest._spec.values.currencies import currency_of
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from memtest._model.errors import Problem, SpecError
-from memtest._model.fields import FieldTypes
-from memtest._model.limits import DATA_BYTES, DATA_ROWS
-from memtest._model.sizes import size
-from memtest._model.values import Value
-from memtest._model.words import join_words
+from memtest._core.errors import Problem, SpecError
+from memtest._core.fields import FieldTypes
+from memtest._core.limits import DATA_BYTES, DATA_ROWS
+from memtest._core.sizes import size
+from memtest._core.values import Value
+from memtest._core.words import join_words
 from memtest._spec.sheets.cells import Column, decimal_mark
 from memtest._spec.sheets.delimited import misaligned, read_delimited
 from memtest._spec.sheets.grid import Grid, SheetRow, too_many_rows

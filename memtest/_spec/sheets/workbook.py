@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from memtest._model.errors import SpecError
-from memtest._model.limits import DATA_ROWS, XLSX_UNPACKED_BYTES
+from memtest._core.errors import SpecError
+from memtest._core.limits import DATA_ROWS, XLSX_UNPACKED_BYTES
 from memtest._spec.sheets.grid import TITLE_ROWS, BrokenCell, Cell, Grid, NumberCell, SheetRow, too_many_rows
 from memtest._spec.text import tidy
 from memtest._spec.values.dates import real_date

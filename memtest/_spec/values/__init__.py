@@ -4,9 +4,9 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
-from memtest._model.fields import FieldType
-from memtest._model.values import Money, Value, format_value
-from memtest._model.words import fold, suggestion
+from memtest._core.fields import FieldType
+from memtest._core.values import Money, Value, format_value
+from memtest._core.words import fold, suggestion
 from memtest._spec.values.dates import read_date, write_date
 from memtest._spec.values.money import read_money, write_money
 from memtest._spec.values.numbers import read_number, write_number

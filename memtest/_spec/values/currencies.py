@@ -2,7 +2,7 @@
 
 from functools import cache, lru_cache
 
-from memtest._model.words import fold
+from memtest._core.words import fold
 from memtest._spec.values.locales import babel_locale, home_locale, marks, own_currency, territory_currencies
 
 # Signs that several currencies share: a word in their names, and the one meant unless the locale has its own.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cache
 
-from memtest._model.values import format_value
-from memtest._model.words import fold, nearest
+from memtest._core.values import format_value
+from memtest._core.words import fold, nearest
 from memtest._spec.values.locales import babel_locale, date_order
 from memtest._spec.values.numbers import to_ascii_figures
 from memtest._spec.values.refusal import SET_LOCALE, refusal

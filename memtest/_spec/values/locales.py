@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from memtest._model.errors import SpecError
-from memtest._model.words import nearest
+from memtest._core.errors import SpecError
+from memtest._core.words import nearest
 
 if TYPE_CHECKING:
     from babel import Locale

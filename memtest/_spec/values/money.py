@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
-from memtest._model.errors import SpecError
-from memtest._model.values import Money
+from memtest._core.errors import SpecError
+from memtest._core.values import Money
 from memtest._spec.values.currencies import currency_of, decimal_places, has_decimal_comma, shares_sign, symbol_of
 from memtest._spec.values.locales import babel_locale, marks, own_currency
 from memtest._spec.values.numbers import read_figures, readings, to_ascii_figures, two_ways

@@ -1,7 +1,7 @@
 """The one shape of a complaint about a value."""
 
-from memtest._model.errors import SpecError
-from memtest._model.words import one_line, truncate
+from memtest._core.errors import SpecError
+from memtest._core.words import one_line, truncate
 
 SET_LOCALE = 'set locale in memtest.toml, such as locale = "{}"'
 

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-from memtest._model.words import fold, nearest
+from memtest._core.words import fold, nearest
 from memtest._spec.values.refusal import refusal
 
 

@@ -1,0 +1,160 @@
+"""An agent that is a service: each method is `POST {url}/{method}`."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from memtest._agents import wire
+from memtest._agents.headers import fill_headers
+from memtest._agents.service import NoReply, Reply, Service
+from memtest._core.agents import METHODS, Adapter, Surroundings
+from memtest._core.errors import CouldNotTest, MissingMethod, Refused
+from memtest._core.values import Json
+from memtest._core.workflow import BaseWorkflow
+
+_REPLY_BYTES = 10_000_000
+_MEMORY_BYTES = 100_000_000
+
+_LISTS_MEMORY = ("memories", "export_memory")
+_RETURNS_VALUE = ("ask", *_LISTS_MEMORY, "describe")
+_MAY_REFUSE = ("teach", "withdraw")
+
+_DONE = (200, 201, 204)
+_NO_SUCH_METHOD = (404, 501)
+_REFUSING = (400, 403, 409, 422)
+
+
+class HttpAgent:
+    methods = None
+
+    def __init__(self, workflow: BaseWorkflow) -> None:
+        self._workflow = workflow
+        self._service = Service(workflow.agent, *fill_headers(workflow.headers), workflow.timeout)
+
+    def claim_imports(self) -> bool:
+        return False
+
+    @contextmanager
+    def open(self, env: Surroundings, label: str, also: Mapping[str, Json] | None = None) -> Iterator[Adapter]:
+        calls = _HttpAdapter(self._service, self._workflow, env, also or {})
+        try:
+            yield calls
+        except Exception:
+            # The first thing that went wrong is the one to report.
+            with suppress(CouldNotTest):
+                calls.end()
+            raise
+        calls.end()
+
+    def close(self) -> None:
+        self._service.close()
+
+
+class _HttpAdapter:
+    """One trial's calls to the service."""
+
+    def __init__(self, service: Service, workflow: BaseWorkflow, env: Surroundings, also: Mapping[str, Json]) -> None:
+        self._service, self._workflow, self._env, self._also = service, workflow, env, also
+        self._secrets = service.secrets
+        self._cookies: dict[str, str] = {}
+        self._listening = False
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        reply = self._post(method, dict(zip(METHODS.get(method, ()), arguments, strict=True)))
+        if reply.status in _NO_SUCH_METHOD:
+            raise self._missing(method, reply.status)
+        if reply.status not in _DONE:
+            raise self._failure(method, reply)
+        value = self._value(method, reply)
+        if method == "describe" and value is None:
+            raise self._missing(method, reply.status)
+        self._heed_refusal(method, value)
+        if method not in _RETURNS_VALUE and _admits_failure(value):
+            raise CouldNotTest(f"{self._service.named(method)} answered with an error{self._excerpt(reply.body)}")
+        return value
+
+    def end(self) -> None:
+        if self._listening:
+            with suppress(MissingMethod):
+                self.call("close")
+
+    def _post(self, method: str, arguments: Mapping[str, object]) -> Reply:
+        body = {"namespace": self._env.namespace, "now": self._env.now().isoformat(), **self._also, **arguments}
+        if self._secrets.values:
+            self._secrets = self._secrets.without(wire.dumps([body["now"], *arguments.values()]))
+        most_bytes = _MEMORY_BYTES if method in _LISTS_MEMORY else _REPLY_BYTES
+        try:
+            reply = self._service.post(method, wire.dumps(body), most_bytes, "; ".join(self._cookies.values()))
+        except NoReply:
+            self._listening = False
+            raise
+        self._listening |= reply.status in _DONE
+        # Kept for the trial whatever their expiry, which a cookie jar would judge by the frozen calendar.
+        for header in reply.headers.get_list("Set-Cookie"):
+            if (pair := header.partition(";")[0].strip()).isascii() and "=" in pair:
+                self._cookies[pair.partition("=")[0]] = pair
+        return reply
+
+    def _value(self, method: str, reply: Reply) -> Json:
+        what, text = self._service.named(method), reply.body.strip()
+        if not text and method in ("ask", *_LISTS_MEMORY):
+            raise CouldNotTest(f"{what} answered {reply.status} with no body. It must return its value as JSON.")
+        if not text or (method not in _RETURNS_VALUE and text.upper() == b"OK"):
+            return None
+        try:
+            return self._secrets.hidden(wire.loads(reply.body))
+        except ValueError as error:
+            raise CouldNotTest(f"The reply to {what} is not sound JSON ({error}){self._excerpt(text)}") from None
+
+    def _heed_refusal(self, method: str, value: Json) -> None:
+        if not isinstance(value, dict) or (why := value.get("refused")) is None or why is False:
+            return
+        if method in _MAY_REFUSE:
+            raise Refused("" if why is True else str(why))
+        is_data = "refused" in self._workflow.answer if method == "ask" else method in _RETURNS_VALUE and len(value) > 1
+        if not is_data:
+            raise CouldNotTest(
+                f"{self._service.named(method)} refused ({str(why)[:200]}). Only teach and withdraw may refuse."
+            )
+
+    def _failure(self, method: str, reply: Reply) -> CouldNotTest:
+        if method in _MAY_REFUSE and reply.status in _REFUSING:
+            with suppress(ValueError):
+                self._heed_refusal(method, self._secrets.hidden(wire.loads(reply.body)))
+        said = f"{self._service.named(method)} answered {reply.status}"
+        if 300 <= reply.status < 400:
+            target = self._service.secrets.hidden(reply.headers.get("Location", "nowhere")).partition("?")[0][:200]
+            return CouldNotTest(f"{said}, a redirect to {target}. memtest follows none: give the final address.")
+        if reply.status == 202:
+            return CouldNotTest(f"{said}, which means that the work is not done yet. Answer 200 once it is.")
+        if reply.status in (401, 403):
+            said += " (credentials go under [headers] in memtest.toml)"
+        elif method in ("describe", "close", "memories") and reply.status in (400, 405):
+            said += " (a method that the agent lacks must answer 404 or 501)"
+        return CouldNotTest(said + self._excerpt(reply.body))
+
+    def _missing(self, method: str, status: int) -> CouldNotTest:
+        said = f"{self._service.named(method)} answered {status}"
+        if method != "reset":
+            missing = MissingMethod(method)
+            missing.args = (f"{missing} {said}.",)
+            return missing
+        # These two change nothing, and tell an agent without `reset` from an address without an agent.
+        if all(self._post(other, {}).status in _NO_SUCH_METHOD for other in ("memories", "describe")):
+            return CouldNotTest(
+                f"{said}, and no other method was found there either, so the address is probably wrong. "
+                "It must be the part before /reset. If it is right, add reset, which every HTTP agent needs."
+            )
+        return CouldNotTest(f"{said}. An HTTP agent needs reset, so that each scenario starts with an empty memory.")
+
+    def _excerpt(self, body: bytes) -> str:
+        """The start of a body, to end a sentence with. Secrets go before the cut, which could halve one."""
+        text = " ".join(self._service.secrets.hidden(body[:100_000].decode(errors="replace")).split())
+        return f": {text[:300]}{'…' * (len(text) > 300)}" if text else "."
+
+
+def _admits_failure(value: Json) -> bool:
+    """Some services answer 200 whatever happened, and a restart that failed must not pass for one that was done."""
+    if not isinstance(value, dict):
+        return False
+    return bool(value.get("error") or value.get("errors")) or value.get("ok") is False or value.get("success") is False

@@ -1,0 +1,74 @@
+"""Checking that an agent's methods can be called as memtest will call them."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from memtest._core.agents import METHODS
+from memtest._core.errors import Problem, SpecError
+from memtest._core.io.loading import binds
+
+
+def _right(method: str) -> str:
+    return f"def {method}({', '.join(['self', *METHODS[method]])})"
+
+
+def checked_methods(agent: Any, own_memory: bool) -> frozenset[str]:
+    """The methods of an agent's class, or of an agent. Raises SpecError with the right signature for each wrong one."""
+    title = agent.__name__ if inspect.isclass(agent) else type(agent).__name__
+    present = frozenset(method for method in METHODS if getattr(agent, method, None) is not None)
+    problems = [
+        Problem(f"{title}.{method} has the wrong signature.", f"It must be: {_right(method)}")
+        for method in METHODS
+        if method in present and not _fits(agent, method)
+    ]
+    if "ask" not in present:
+        problems.append(Problem(f"{title} has no ask() method.", f"Add: {_right('ask')}"))
+    if own_memory and "reset" not in present:
+        problems.append(
+            Problem(
+                f'{title} has no reset() method, which memory = "own" needs so that each scenario starts empty.',
+                f"Add: {_right('reset')}",
+            )
+        )
+    if problems:
+        raise SpecError.of(problems)
+    return present
+
+
+def _fits(agent: Any, method: str) -> bool:
+    function, wanted = getattr(agent, method), METHODS[method]
+    if not callable(function):
+        return False
+    static = inspect.getattr_static(agent, method, None)
+    unbound = (
+        inspect.isclass(agent) and not isinstance(static, staticmethod | classmethod) and hasattr(static, "__get__")
+    )
+    try:
+        bound = inspect.signature(function).bind(*["self"] * unbound, *wanted)
+    except TypeError:
+        return False
+    except ValueError:
+        return True
+    return all(name == value for name, value in bound.arguments.items() if name in wanted)
+
+
+def builder(factory: Callable[..., Any]) -> Callable[[object], Any]:
+    """A function from `env` to a new agent, whether or not the factory takes `env`."""
+    title = getattr(factory, "__name__", repr(factory))
+    if not callable(factory):
+        raise SpecError(f"{title} is not a class.", "Name the agent's class, not an instance of it.")
+    try:
+        signature = inspect.signature(factory)
+    except ValueError:
+        return lambda _: factory()
+    named = signature.parameters.get("env")
+    if named and named.kind is not named.POSITIONAL_ONLY and binds(factory, env=None):
+        return lambda env: factory(env=env)
+    if binds(factory):
+        return lambda _: factory()
+    if binds(factory, None):
+        return factory
+    raise SpecError(
+        f"{title}.__init__ has the wrong signature.", "It must be: def __init__(self, env), or take nothing."
+    )

@@ -1,0 +1,62 @@
+"""The JSON of the HTTP protocol, in which no number is rounded on its way out or in."""
+
+import json
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import NoReturn
+
+from memtest._core.agents import Precedent
+from memtest._core.values import Json, to_json
+
+_DEEPEST = 100
+_LARGEST_EXPONENT = 400
+
+
+def dumps(value: object) -> str:
+    """ASCII only, so that a service that assumes the wrong encoding still reads the right text."""
+    if isinstance(value, Precedent):
+        return dumps({"name": value.name, "by": value.by, "fields": value.fields})
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{json.dumps(str(key))}: {dumps(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(dumps, value)) + "]"
+    return json.dumps(to_json(value))
+
+
+def loads(body: bytes) -> Json:
+    """Raises ValueError, with the reason, for anything but one JSON value with one meaning."""
+    try:
+        value = json.loads(body, parse_float=_number, parse_constant=_constant, object_pairs_hook=_object)
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    level = [value]
+    for _ in range(_DEEPEST):
+        nested = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        if not (level := [item for items in nested for item in items]):
+            return value
+    raise ValueError("it is nested too deeply")
+
+
+def _number(text: str) -> float | Decimal:
+    """A float wherever that prints as the same number, since an exported memory must stay plain JSON."""
+    try:
+        exact = Decimal(text)
+    except ArithmeticError:
+        raise ValueError("a number is out of range") from None
+    if abs(exact.adjusted()) > _LARGEST_EXPONENT:
+        raise ValueError("a number is out of range")
+    return near if Decimal(repr(near := float(text))) == exact else exact
+
+
+def _constant(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not a JSON number")
+
+
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("an object has one key twice")
+    return found

@@ -1,0 +1,1 @@
+"""The commands that drive an agent. Each gives a `Result`."""

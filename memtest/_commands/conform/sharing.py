@@ -1,0 +1,58 @@
+"""Checks of a store that several threads or clients use at once."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from memtest._commands.conform.rig import Rig, StoreCheck, expect, expect_rows, names
+
+_THREADS = 8
+
+
+def _at_once(work: Callable[[int], None]) -> None:
+    together = threading.Barrier(_THREADS)
+
+    def run(thread: int) -> None:
+        together.wait()
+        work(thread)
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(run, range(_THREADS)))
+
+
+def _visible_at_once(rig: Rig) -> None:
+    with rig.open() as store:
+        for number in range(5):
+            store.retain(f"row {number}", f"freight charge {number}")
+            found = names(store.recall(f"freight charge {number}"))
+            expect("retain had just returned, in recall", [f"row {n}" for n in range(number + 1)], sorted(found))
+
+
+def _parallel_writes(rig: Rig) -> None:
+    def write(thread: int) -> None:
+        store.retain("shared", "freight charge", fields={"thread": thread})
+        for number in range(3):
+            store.retain(f"row {thread}.{number}", "freight charge", scope={"thread": str(thread)})
+
+    with rig.open() as store:
+        _at_once(write)
+        written = [f"row {thread}.{number}" for thread in range(_THREADS) for number in range(3)]
+        expect_rows(f"{_THREADS} threads retained at once", store, ["shared", *written])
+
+
+def _second_client(rig: Rig) -> None:
+    with rig.open() as store:
+        store.retain("first", "freight charge")
+        with rig.second_client(rig.embedder) as other:
+            expect_rows("another client's namespace held a row", other, [])
+            other.retain("second", "freight charge")
+            expect_rows("a second client connected and wrote", store, ["first"])
+        store.retain("third", "freight charge")
+        expect_rows("a second client had gone", store, ["first", "third"])
+
+
+CHECKS = (
+    StoreCheck("Concurrency", "a write is found as soon as it returns", _visible_at_once),
+    StoreCheck("Concurrency", "parallel writes are neither lost nor doubled", _parallel_writes),
+    StoreCheck("Concurrency", "a second client disturbs nothing", _second_client),
+)

@@ -1,0 +1,76 @@
+"""The sentences that an agent cannot serve, and what each needs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from memtest._commands.doctor.lesson import Lesson
+from memtest._core.agents import METHODS
+from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod
+from memtest._core.events import Asked
+from memtest._core.trial import TrialRun
+from memtest._spec.tmp_actions import Restart, StartSaved, Teach, Upgrade, Withdraw
+from memtest._spec.tmp_claims import Recalls, RecallsNothing, RecallsOnly, Relies, ReliesOnNothing
+from memtest._workflows.phrases import PHRASES
+from memtest._workflows.runtime import WorkflowRuntime
+
+
+def unsupported_sentences(runtime: WorkflowRuntime, lesson: Lesson, answer: Asked | None) -> Iterator[tuple[str, str]]:
+    """Each sentence with what it needs. `answer` is one that the agent gave once it was taught."""
+    offered = set(runtime.connector.methods or _found_by_calling(runtime, lesson))
+    if runtime.backend:
+        offered.add("store")
+    for phrase in PHRASES:
+        needs = [_describe_need(need) for need in phrase.needs if not offered.intersection(need.split("|"))]
+        if phrase.kind is Restart and runtime.connector.methods is None and "restart" not in offered:
+            needs.append("restart")
+        if answer and answer.relied_on is None and phrase.kind in (Relies, ReliesOnNothing):
+            needs.append("`relied_on` in the answer")
+        if answer and answer.recalled is None and phrase.kind in (Recalls, RecallsNothing, RecallsOnly):
+            needs.append("`recalled` in the answer")
+        if needs:
+            yield from ((form.replace("CASE", runtime.workflow.case), " and ".join(needs)) for form in phrase.forms)
+    if runtime.backend is None and (
+        lacking := [one for one in ("export_memory", "import_memory") if one not in offered]
+    ):
+        yield "memtest snapshot, memtest rehearse", " and ".join(map(_describe_need, lacking))
+
+
+def _describe_need(need: str) -> str:
+    methods = [f"{name}({', '.join(METHODS.get(name, ()))})" for name in need.split("|") if name != "store"]
+    return " or ".join(methods) or 'memtest\'s store, not memory = "own"'
+
+
+def _found_by_calling(runtime: WorkflowRuntime, lesson: Lesson) -> set[str]:
+    """A service does not list its methods, so each is tried in a trial of its own."""
+
+    def teach(trial: TrialRun) -> None:
+        for action in lesson.history:
+            trial.do(action)
+
+    def withdraw(trial: TrialRun) -> None:
+        teach(trial)
+        for taught in [action for action in lesson.history if isinstance(action, Teach)][-1:]:
+            trial.do(Withdraw(taught.precedents[0].name, taught.precedents[0].by))
+
+    def memories(trial: TrialRun) -> None:
+        if trial.inspect().held is None:
+            raise MissingMethod("memories")
+
+    attempts: dict[str, Callable[[TrialRun], object]] = {
+        "teach": teach,
+        "withdraw": withdraw,
+        "memories": memories,
+        "restart": lambda trial: trial.do(Restart()),
+        "upgrade": lambda trial: trial.do(Upgrade()),
+        "export_memory": TrialRun.stored,
+        "import_memory": lambda trial: trial.do(StartSaved(trial.stored())),
+    }
+    found = set(attempts)
+    for method, attempt in attempts.items():
+        with suppress(CheckFailed, CouldNotTest):
+            try:
+                with TrialRun(runtime, f"doctor {method}", watch=False) as trial:
+                    attempt(trial)
+            except MissingMethod:
+                found.discard(method)
+    return found

@@ -1,0 +1,133 @@
+"""What a fault is, and the wrapper that each one changes in a single way."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, ClassVar, Protocol
+
+from memtest._commands.mutate.faults.example import Steps, WarmExample
+from memtest._core.agents import Adapter, Precedent
+from memtest._core.errors import MissingMethod
+from memtest._core.values import Fields
+from memtest._core.workflow import Scope, Workflow
+
+MemoryEntry = Mapping[str, Any]
+"""One entry of `memories()`."""
+
+
+class InjectionTarget(Adapter, Protocol):
+    """The real agent of one trial, with what else a fault may need of that trial."""
+
+    @property
+    def workflow(self) -> Workflow: ...
+
+    def today(self) -> date: ...
+
+    def granted(self, case: Fields, reply: object) -> bool: ...
+
+    def listed(self) -> Sequence[MemoryEntry] | None:
+        """What the agent really holds, if that can be seen."""
+
+    def wipe(self) -> None:
+        """Empty the agent's memory and build the agent anew."""
+
+    def fire(self) -> None:
+        """Note that the fault has just made a difference which a scenario could notice."""
+
+
+class FaultInjector:
+    """Passes everything on. A subclass overrides `ask`, `teach`, `withdraw` or `restart`."""
+
+    alters_memory: ClassVar[bool] = True
+    """Then the trial must hear of the memory from this wrapper alone, and not look at the store."""
+
+    def __init__(self, site: InjectionTarget) -> None:
+        self.site = site
+        self.live: dict[str, Precedent] = {}
+        """What a sound agent would hold, oldest first."""
+        self.absent: set[str] = set()
+        """Those of `live` that the real agent does not hold."""
+        self.shown: dict[str, MemoryEntry | None] = {}
+        """What `memories()` says of a name, whatever the agent holds."""
+        self.begun = False
+        self._rivals: dict[object, list[str]] = {}
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        self.begun |= method in ("ask", "teach")
+        match method:
+            case "ask":
+                return self.ask(*arguments)
+            case "teach":
+                self.teach(*arguments)
+                self._note(arguments[0])
+            case "withdraw":
+                self.withdraw(*arguments)
+                self.live.pop(arguments[0], None)
+                self.shown[arguments[0]] = None
+            case "restart":
+                self.restart()
+            case "memories" if self.alters_memory:
+                return self.memories()
+            case "reset":
+                self.live, self.absent, self.shown, self._rivals = {}, set(), {}, {}
+                return self.site.call(method)
+            case _:
+                return self.site.call(method, *arguments)
+        return None
+
+    def ask(self, case: Fields) -> Any:
+        return self.site.call("ask", case)
+
+    def teach(self, precedent: Precedent) -> None:
+        self.site.call("teach", precedent)
+
+    def withdraw(self, name: str, by: str) -> None:
+        if name not in self.absent:
+            self.site.call("withdraw", name, by)
+
+    def restart(self) -> None:
+        self.site.call("restart")
+
+    def memories(self) -> list[MemoryEntry]:
+        if (held := self.site.listed()) is None:
+            raise MissingMethod("memories")
+        return [*(one for one in held if one["name"] not in self.shown), *filter(None, self.shown.values())]
+
+    def show(self, precedent: Precedent) -> None:
+        self.shown[precedent.name] = {"name": precedent.name, "by": precedent.by, **precedent.fields}
+
+    def pretend(self, precedent: Precedent) -> None:
+        """List a precedent that the real agent does not hold."""
+        self.show(precedent)
+        self.absent.add(precedent.name)
+
+    def authorised(self, by: str) -> bool:
+        scope = self.site.workflow.scope
+        return scope is None or scope.may_teach(by)
+
+    @property
+    def scope(self) -> Scope:
+        assert self.site.workflow.scope is not None, "this fault is only for a workflow with [scope]"
+        return self.site.workflow.scope
+
+    def ruling(self, case: Fields) -> Precedent | None:
+        """The precedent that counts for a case."""
+        names = self._rivals.get(self.scope.key(case), [])
+        return next((self.live[name] for name in reversed(names) if name in self.live), None)
+
+    def _note(self, precedent: Precedent) -> None:
+        self.live[precedent.name] = precedent
+        if scope := self.site.workflow.scope:
+            self._rivals.setdefault(scope.key(precedent.fields), []).append(precedent.name)
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    meaning: str
+    """What follows "Nothing would notice if"."""
+    plant: Callable[[InjectionTarget], FaultInjector]
+    title: str
+    """The name of the scenario that would catch it."""
+    remedy: Callable[[WarmExample], Steps]
+    """That scenario's steps."""

@@ -1,0 +1,132 @@
+"""Where a fault is planted: in a running trial or, to learn whether it would fire at all, in a recording of one."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from memtest._commands.mutate.faults.fault import Fault, MemoryEntry
+from memtest._core.agents import Adapter
+from memtest._core.errors import MissingMethod, Refused
+from memtest._core.replies import read_answer, read_memories
+from memtest._core.values import Fields
+from memtest._core.watched_store import WatchedStore
+from memtest._core.workflow import Workflow
+from memtest._workflows.env import Env
+
+
+@dataclass(frozen=True)
+class _LiveTarget:
+    workflow: Workflow
+    agent: Adapter
+    env: Env
+    fire: Callable[[], None]
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        return self.agent.call(method, *arguments)
+
+    def today(self) -> date:
+        return self.env.now().date()
+
+    def granted(self, case: Fields, reply: object) -> bool:
+        return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
+
+    def listed(self) -> Sequence[MemoryEntry] | None:
+        with suppress(MissingMethod):
+            return [{**one.fields, "name": one.name} for one in read_memories(self.call("memories"), self.workflow)]
+        store = self.env.memory
+        if self.workflow.own_memory or not isinstance(store, WatchedStore):
+            return None
+        return [{"": row.text, **row.scope, **row.fields, "name": store.precedent_of(row.name)} for row in store.list()]
+
+    def wipe(self) -> None:
+        if self.workflow.own_memory:
+            self.call("reset")
+        else:
+            self.env.memory.reset()
+        with suppress(MissingMethod):
+            self.call("restart")
+
+
+def inject(fault: Fault, workflow: Workflow, agent: Adapter, env: Env, fire: Callable[[], None]) -> Adapter:
+    injector = fault.plant(_LiveTarget(workflow, agent, env, fire))
+    if isinstance(env.memory, WatchedStore):
+        env.memory.veiled = injector.alters_memory
+    return injector
+
+
+@dataclass(frozen=True)
+class CleanCall:
+    method: str
+    arguments: tuple[Any, ...]
+    today: date
+    reply: Any = None
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class CallRecorder:
+    """Notes what a clean trial does to its agent."""
+
+    agent: Adapter
+    env: Env
+    calls: list[CleanCall]
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        today = self.env.now().date()
+        try:
+            reply = self.agent.call(method, *arguments)
+        except Refused:
+            self.calls.append(CleanCall(method, arguments, today, refused=True))
+            raise
+        if method in ("ask", "teach", "withdraw", "restart", "reset"):
+            self.calls.append(CleanCall(method, arguments, today, reply))
+        return reply
+
+
+class _Fired(Exception):
+    pass
+
+
+@dataclass
+class _RecordedTarget:
+    """Until a fault fires, the agent would behave as it did in the clean run."""
+
+    workflow: Workflow
+    current: CleanCall
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        # A fault that swaps the teacher for an authorised one is not refused.
+        if self.current.refused and (method != "teach" or arguments[0].by == self.current.arguments[0].by):
+            raise Refused
+        return self.current.reply
+
+    def today(self) -> date:
+        return self.current.today
+
+    def granted(self, case: Fields, reply: object) -> bool:
+        return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
+
+    def listed(self) -> None:
+        return None
+
+    def wipe(self) -> None:
+        pass
+
+    def fire(self) -> None:
+        raise _Fired
+
+
+def would_fire(fault: Fault, workflow: Workflow, calls: Sequence[CleanCall]) -> bool:
+    if not calls:
+        return False
+    site = _RecordedTarget(workflow, calls[0])
+    injector = fault.plant(site)
+    try:
+        for site.current in calls:
+            with suppress(Refused):
+                injector.call(site.current.method, *site.current.arguments)
+    except _Fired:
+        return True
+    return False

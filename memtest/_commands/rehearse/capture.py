@@ -1,0 +1,153 @@
+"""Taking down each question, with the memory that it was asked of."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from memtest._commands.rehearse import write_checks as lessons
+from memtest._commands.rehearse.answers import as_question
+from memtest._commands.rehearse.precedents import saved_listing
+from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState
+from memtest._core.agents import Precedent
+from memtest._core.codec import encode
+from memtest._core.errors import CouldNotTest
+from memtest._core.events import Asked, Taught, Withdrawn
+from memtest._core.steps import Action
+from memtest._core.trial import TrialRun
+from memtest._core.words import field_label, join_words, pluralize
+from memtest._core.workflow import Workflow
+from memtest._spec.compile import CompiledScenario
+from memtest._spec.tmp_actions import Ask, AskUsual, MemoryOutage, Restart, Say, Teach, TeachFiller, Withdraw
+from memtest._systems.tmp_actions import WorldAction
+from memtest._workflows.variants import TrialResult, Variant
+
+_ESSENTIAL = (Ask, AskUsual, Say, Teach, TeachFiller, Withdraw, Restart)
+
+
+@dataclass
+class _SavedMemory:
+    state: SavedState
+    precedents: list[Precedent]
+    questions: dict[str, SavedQuestion] = field(default_factory=dict)
+
+
+class SavedMemories:
+    """The memories of one workflow. Each is kept once, however many scenarios arrive at it."""
+
+    def __init__(self, workflow: Workflow) -> None:
+        self.workflow = workflow
+        self.notes: list[str] = []
+        self.taught: dict[tuple[str, str], Precedent] = {}
+        """What the agent has accepted in any scenario."""
+        self._saved: dict[bytes, _SavedMemory] = {}
+
+    def memory_of(self, trial: TrialRun) -> bytes:
+        """Save what the trial's agent holds now, and return the key under which questions are added to it."""
+        stored, listing = trial.stored(), trial.inspect().held
+        trial.trace.entries.pop()
+        taught = {
+            one.name: one for event in trial.trace.of(Taught) if event.refusal is None for one in event.precedents
+        }
+        withdrawn = tuple(event.name for event in trial.trace.of(Withdrawn) if event.refusal is None)
+        held = (
+            None if listing is None else saved_listing(sorted(listing, key=lambda one: one.name), self.workflow, taught)
+        )
+        rows = [[row.name, row.text, row.scope, row.fields] for row in stored.rows or ()]
+        try:
+            content = encode([stored.export, rows, [[one.name, one.fields] for one in held or ()], withdrawn])
+        except TypeError as error:
+            raise CouldNotTest(f"The agent's export_memory() must return JSON values. {error}") from None
+        key = hashlib.sha256(json.dumps(content).encode()).digest()
+        if key not in self._saved:
+            standing = [one for name, one in taught.items() if name not in withdrawn]
+            precedents = standing if held is None else lessons.as_precedents(held, taught, self.workflow)
+            self._saved[key] = _SavedMemory(SavedState(stored, held, withdrawn, ()), precedents)
+            self.taught |= {(name, one.by): one for name, one in taught.items()}
+        return key
+
+    def add(self, memory: bytes, source: str, at: datetime, asked: Asked) -> None:
+        key = json.dumps([at.isoformat(), encode(asked.case)], sort_keys=True)
+        self._saved[memory].questions.setdefault(key, as_question(source, at, asked))
+
+    def states(self) -> list[SavedState]:
+        return [
+            replace(
+                one.state,
+                questions=questions,
+                lessons=lessons.choose_write_checks(self.workflow, one.precedents, questions),
+            )
+            for one in self._saved.values()
+            if (questions := tuple(one.questions.values()))
+        ]
+
+    def standing(self) -> list[Precedent]:
+        """The precedents of every memory that is saved."""
+        return [precedent for one in self._saved.values() if one.questions for precedent in one.precedents]
+
+    def blind_spots(self) -> list[str]:
+        shown = {name for one in self._saved.values() for entry in one.state.held or () for name in entry.fields}
+        unlisted = [name for name in self.workflow.precedent if name not in shown]
+        if not unlisted or all(one.state.held is None for one in self._saved.values()):
+            return []
+        fields = join_words(map(field_label, unlisted), "or")
+        return [f"The old release listed no {fields} in memories(), so a change there shows only in decisions."]
+
+
+class SnapshotRecorder:
+    """Listens to a run of the suite. A scenario need not pass: what the old release did is what is saved."""
+
+    def __init__(self) -> None:
+        self.collections: dict[str, SavedMemories] = {}
+        self.obstacle: CouldNotTest | None = None
+        self._heard: list[tuple[bytes, datetime, int]] = []
+        self._left_out: dict[tuple[str, str], set[int]] = {}
+
+    def variants(self, workflow: Workflow) -> list[Variant]:
+        folder = str(workflow.folder)
+        collection = self.collections.setdefault(folder, SavedMemories(workflow))
+
+        def wanted(compiled: CompiledScenario) -> bool:
+            if compiled.scenario.labels.held_out:
+                self._leave_out(folder, "held out", compiled)
+            return not compiled.scenario.labels.held_out and self.obstacle is None
+
+        return [Variant(listener=lambda trial, action: self._hear(collection, trial, action), wanted=wanted)]
+
+    def trial_result(self, trial_result: TrialResult) -> None:
+        folder, heard, self._heard = str(trial_result.workflow.folder), self._heard, []
+        source = trial_result.compiled.scenario.path.name + "::" + trial_result.id.partition("::")[2]
+        for memory, at, place in heard:
+            answers = (entry.event for entry in trial_result.trace.entries[place:] if isinstance(entry.event, Asked))
+            if asked := next(answers, None):
+                self.collections[folder].add(memory, source, at, asked)
+        if any(isinstance(action, MemoryOutage) for action in trial_result.actions):
+            self._leave_out(folder, "outage", trial_result.compiled)
+        if any(isinstance(action, WorldAction) for action in trial_result.actions):
+            self._leave_out(folder, "systems", trial_result.compiled)
+        if trial_result.outcome == "passed":
+            return
+        parsed = None if trial_result.step is None else trial_result.compiled.parsed_steps[trial_result.step]
+        if trial_result.outcome == "could-not-test" and (trial_result.step is None or isinstance(parsed, _ESSENTIAL)):
+            reason = "The old release could not play that scenario. Mend it, or leave it out with -k or -m."
+            self.obstacle = self.obstacle or CouldNotTest(reason, traceback=f"{trial_result.message}\n\n")
+        self._leave_out(folder, "unfinished", trial_result.compiled)
+
+    def notes(self, collection: SavedMemories) -> list[str]:
+        texts: Mapping[str, str] = {
+            "held out": "Left out, because a snapshot would reveal them: {}, tagged @held-out.",
+            "outage": "Left out: what {} asked while the memory was unavailable.",
+            "systems": "Left out: what {} asked after setting up outside systems, which a snapshot does not hold.",
+            "unfinished": "The old release did not pass {}. What it answered up to the step that stopped it is saved.",
+        }
+        counts = {why: len(self._left_out.get((str(collection.workflow.folder), why), ())) for why in texts}
+        return [texts[why].format(pluralize(count, "scenario")) for why, count in counts.items() if count]
+
+    def _hear(self, collection: SavedMemories, trial: TrialRun, action: Action) -> None:
+        unrepeatable = MemoryOutage | WorldAction
+        if isinstance(action, Ask) and not any(isinstance(one, unrepeatable) for one in trial.state.actions):
+            self._heard.append((collection.memory_of(trial), trial.now, len(trial.trace.entries)))
+
+    def _leave_out(self, folder: str, why: str, compiled: CompiledScenario) -> None:
+        self._left_out.setdefault((folder, why), set()).add(id(compiled))

@@ -1,0 +1,155 @@
+"""Comparing two listings of a memory, in whatever order they come."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from memtest._commands.rehearse.differences import Cause, Difference
+from memtest._commands.rehearse.findings import Harm
+from memtest._commands.rehearse.snapshot import ListedPrecedent
+from memtest._core.agents import Precedent
+from memtest._core.events import Held
+from memtest._core.fields import to_field_type
+from memtest._core.values import Money, format_value, same, to_json
+from memtest._core.words import field_label, fold
+from memtest._core.workflow import Workflow
+
+LOST = Cause(Harm.PRECEDENTS, "precedents are lost", ": {}")
+DOUBLED = Cause(Harm.PRECEDENTS, "precedents are doubled", ": {}")
+REVIVED = Cause(Harm.PRECEDENTS, "withdrawn precedents are revived", ": {}")
+_RENAMED = Cause(Harm.PRECEDENTS, "precedents are lost, and are back under other names", ": {}")
+_ADDED = Cause(Harm.PRECEDENTS, "precedents that were not in force are revived or added", ": {}")
+
+
+def saved_listing(
+    held: Sequence[Held], workflow: Workflow, taught: Mapping[str, Precedent]
+) -> tuple[ListedPrecedent, ...]:
+    """A listing without the agent's own bookkeeping, such as ids and schema numbers, which an upgrade may change."""
+    kinds = workflow.precedent
+
+    def one(entry: Held) -> ListedPrecedent:
+        fields = {key: value for key, value in entry.fields.items() if not kinds or key in kinds or key == "by"}
+        meant = taught[entry.name].fields if entry.name in taught else {}
+        untyped = [key for key in meant if key in fields and key in kinds and not _is_typed(fields[key], workflow, key)]
+        return ListedPrecedent(entry.name, fields, {key: meant[key] for key in untyped})
+
+    return tuple(map(one, held))
+
+
+def _is_typed(value: object, workflow: Workflow, key: str) -> bool:
+    try:
+        to_field_type(value, workflow.precedent[key])
+    except ValueError:
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class PrecedentComparator:
+    workflow: Workflow
+    listed: Collection[str]
+    """The fields that the old release listed for some precedent. Only of those does an absence mean anything."""
+
+    def differences(
+        self, before: Sequence[ListedPrecedent], after: Sequence[Held], withdrawn: Collection[str] = ()
+    ) -> Iterator[Difference]:
+        unmatched: defaultdict[str, list[Held]] = defaultdict(list)
+        for entry in after:
+            unmatched[fold(entry.name)].append(entry)
+        # Exact matches first, so that of two precedents with one name each finds its own.
+        changed = [old for old in before if not self._take_equal(old, unmatched[fold(old.name)])]
+        lost = []
+        for old in changed:
+            if others := unmatched[fold(old.name)]:
+                yield from self._changes(old, others.pop(0))
+            else:
+                lost.append(old)
+        extras = [entry for entries in unmatched.values() for entry in entries]
+        yield from self._membership(before, lost, extras, {fold(name) for name in withdrawn})
+
+    def _take_equal(self, old: ListedPrecedent, candidates: list[Held]) -> bool:
+        for place, new in enumerate(candidates):
+            if old.fields == new.fields or not any(self._changes(old, new)):
+                del candidates[place]
+                return True
+        return False
+
+    def _membership(
+        self, before: Sequence[ListedPrecedent], lost: list[ListedPrecedent], extras: list[Held], withdrawn: set[str]
+    ) -> Iterator[Difference]:
+        names = {fold(old.name) for old in before} if extras else set()
+        contents = {self._content(old.fields): old for old in before} if extras else {}
+        missing = {id(old): old for old in lost}
+        for new in extras:
+            example = [("Precedent", f'"{new.name}"'), ("Now", new.fields)]
+            twin = contents.get(self._content(new.fields))
+            if fold(new.name) in names:
+                yield Difference(DOUBLED, new.name, example)
+            elif fold(new.name) in withdrawn:
+                yield Difference(REVIVED, new.name, example)
+            elif twin is None:
+                yield Difference(_ADDED, new.name, example)
+            else:
+                cause = _RENAMED if missing.pop(id(twin), None) else DOUBLED
+                yield Difference(cause, twin.name, [*example, ("Copy of", f'"{twin.name}"')])
+        left = f"{len(before) - len(lost):,} of {len(before):,} are left"
+        for old in missing.values():
+            yield Difference(LOST, old.name, [("Precedent", f'"{old.name}"'), ("Was", old.fields), ("Memory", left)])
+
+    def _content(self, fields: Mapping[str, Any]) -> tuple[str, ...]:
+        return tuple(fold(format_value(fields.get(name))) for name in self.listed)
+
+    def _changes(self, old: ListedPrecedent, new: Held) -> Iterator[Difference]:
+        for name in self.listed:
+            was, now = (None if value == "" else value for value in (old.fields.get(name), new.fields.get(name)))
+            alike = same(was, now)
+            if (alike and was == now) or (name in old.taught and same(old.taught[name], now)):
+                continue
+            label = "the teacher" if name == "by" else field_label(name)
+            example: list[tuple[str, object]] = [("Precedent", f'"{old.name}"')]
+            example += [
+                (when, "nothing" if value is None else {name: value}) for when, value in (("Was", was), ("Now", now))
+            ]
+            if alike:
+                cause = Cause(Harm.WARNING, f"{label} changed (letter case or spacing)", " in {}")
+            elif now is None:
+                cause = Cause(Harm.PRECEDENTS, f"{label} is gone", " from {}")
+                moved = [
+                    key for key, value in new.fields.items() if key not in old.fields and to_json(was) == to_json(value)
+                ]
+                example += [("Renamed?", f"its value is now listed as {key}") for key in moved[:1]]
+            elif was is None:
+                harm = Harm.WARNING if self._is_remark(name) else Harm.PRECEDENTS
+                cause = Cause(harm, f"{label} is filled in", " for {} that had none")
+            else:
+                cause = Cause(
+                    Harm.PRECEDENTS, f"{label} changed{_likely_cause(old.taught.get(name, was), now)}", " in {}"
+                )
+            yield Difference(cause, old.name, example)
+
+    def _is_remark(self, name: str) -> bool:
+        """Free text that no case is matched on."""
+        return self.workflow.precedent.get(name) == "text" and (name not in self.workflow.fields or name == "note")
+
+
+def _likely_cause(was: object, now: object) -> str:
+    """The likely slip, in words that are the same for every precedent that it has touched."""
+    if isinstance(was, Money) and isinstance(now, Money):
+        return " (another currency)" if was.currency != now.currency else _likely_cause(was.amount, now.amount)
+    if isinstance(was, Decimal) and isinstance(now, Decimal):
+        for factor in (10, 100, 1000):
+            if was and abs(now - was * factor) <= abs(was * factor) / 100_000:
+                return f" (units: {factor:,} times as large)"
+            if was and abs(now * factor - was) <= abs(was) / 100_000:
+                return f" (units: {factor:,} times as small)"
+        return " (rounded)" if abs(now - was) <= 1 else ""
+    if isinstance(was, date) and isinstance(now, date):
+        if (was.year, was.month, was.day) == (now.year, now.day, now.month):
+            return " (day and month swapped)"
+        return " (one day off)" if abs((now - was).days) == 1 else ""
+    if isinstance(was, str) and isinstance(now, str):
+        return " (cut short)" if was.startswith(now.rstrip(".… ")) else ""
+    return "" if type(was) is type(now) else " (another type)"

@@ -1,0 +1,92 @@
+"""One trial in which an agent is put in front of a saved memory."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from memtest._commands.rehearse.snapshot import ReturnTo, SavedState
+from memtest._core.agents import Adapter
+from memtest._core.errors import MissingMethod
+from memtest._core.events import Asked, Held
+from memtest._core.replies import read_memories
+from memtest._core.trial import TrialRun
+from memtest._core.values import Fields, Json, format_fields
+from memtest._spec.tmp_actions import Ask, StartSaved
+from memtest._workflows.env import Env
+from memtest._workflows.runtime import WorkflowRuntime
+
+_OPTIONAL = ("upgrade", "restart", "teach", "withdraw", "export_memory")
+
+
+class _IgnoreMissingMethods:
+    """Notes a missing method, so that whatever can be rehearsed without it still is."""
+
+    def __init__(self, missing: set[str]) -> None:
+        self.missing = missing
+
+    def around(self, adapter: Adapter, env: Env) -> Adapter:
+        self._adapter = adapter
+        return self
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        try:
+            return self._adapter.call(method, *arguments)
+        except MissingMethod:
+            self.missing.add(method)
+            if method not in _OPTIONAL:
+                raise
+            return None
+
+
+class ReplaySession:
+    def __init__(self, trial: TrialRun, agent: _IgnoreMissingMethods) -> None:
+        self.trial, self.workflow, self.missing, self._agent = trial, trial.workflow, agent.missing, agent
+
+    def ask(self, case: Fields, at: datetime) -> Asked:
+        self.trial.do(ReturnTo(at))
+        self.trial.do(Ask(case))
+        asked = self.trial.trace.latest(Asked)
+        assert asked is not None
+        self.trial.trace.entries.clear()
+        return asked
+
+    def held(self) -> tuple[Held, ...] | None:
+        """Not `trial.inspect()`, which also reads every row of the store, and keeps both listings in the trace."""
+        try:
+            return read_memories(self._agent.call("memories"), self.workflow)
+        except MissingMethod:
+            return None
+
+    def fingerprint(self) -> bytes:
+        """Of what is physically stored. An export may come in any order; a lost order shows in the answers."""
+        stored, digest = self.trial.stored(), hashlib.sha256()
+        for row in stored.rows or ():
+            digest.update(repr((row.name, row.text, sorted(row.scope.items()), sorted(row.fields.items()))).encode())
+        digest.update(_unordered(stored.export).encode())
+        return digest.digest()
+
+
+def _unordered(export: Json) -> str:
+    if isinstance(export, dict):
+        return "{" + ",".join(sorted(f"{key!r}:{_unordered(item)}" for key, item in export.items())) + "}"
+    return "[" + ",".join(sorted(map(_unordered, export))) + "]" if isinstance(export, list) else repr(export)
+
+
+@contextmanager
+def open_replay(
+    runtime: WorkflowRuntime, state: SavedState | None, missing: set[str], purpose: str
+) -> Iterator[ReplaySession]:
+    """With that memory loaded, on the day of its earliest question; or with an empty one."""
+    agent = _IgnoreMissingMethods(missing)
+    # Recorded model calls are kept under the label, so each different trial needs its own.
+    asked = [(one.source, one.at.isoformat(), format_fields(one.case)) for one in state.questions] if state else []
+    label = f"{purpose} {hashlib.sha256(ascii([asked, state and state.size]).encode()).hexdigest()[:12]}"
+    with TrialRun(runtime, label, wrap=agent.around, watch=False) as trial:
+        # The names are in the memory, and no step has introduced them.
+        trial.state.opaque = True
+        if state is not None:
+            trial.do(ReturnTo(min(question.at for question in state.questions)))
+            trial.do(StartSaved(state.stored))
+        yield ReplaySession(trial, agent)

@@ -1,0 +1,102 @@
+"""What one release stored and answered, kept so that a later release can be held to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from memtest._core.agents import Precedent
+from memtest._core.memory import Memory
+from memtest._core.values import Fields
+from memtest._spec.tmp_actions import MoveClock, StoredMemory
+
+NAMESPACE = "<memtest namespace>"
+"""Stands for `env.namespace` in a saved memory, since each trial has another."""
+
+
+@dataclass(frozen=True, slots=True)
+class ListedPrecedent:
+    """One entry of the old release's `memories()`."""
+
+    name: str
+    fields: Mapping[str, Any]
+    taught: Mapping[str, Any] = field(default_factory=dict)
+    """The value that was taught, for each field that was listed in some other type than its declared one."""
+
+
+@dataclass(frozen=True)
+class SavedQuestion:
+    source: str
+    at: datetime
+    case: Fields
+    answer: Fields
+    relied_on: tuple[str, ...] | None
+    recalled: tuple[tuple[str, float | None], ...] | None
+    """The first few names, each with its similarity."""
+
+
+@dataclass(frozen=True)
+class WriteCheck:
+    """A precedent that was seen to settle a question, so that teaching it again shows whether writes still work."""
+
+    precedent: Precedent
+    question: SavedQuestion
+    afterwards: SavedQuestion | None = None
+    """The answer once it has been withdrawn, which may rest on the precedent that it had replaced."""
+
+
+@dataclass(frozen=True)
+class SavedState:
+    """One memory, with each question that was asked of it. `held` is None for an agent with no `memories()`."""
+
+    stored: StoredMemory
+    held: tuple[ListedPrecedent, ...] | None
+    withdrawn: tuple[str, ...]
+    questions: tuple[SavedQuestion, ...]
+    lessons: tuple[WriteCheck, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.held or self.stored.rows or ())
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Of one workflow."""
+
+    folder: str
+    """From the path that was given to `memtest snapshot`."""
+    embedder: str | None
+    states: tuple[SavedState, ...]
+    restarts: bool = True
+    """False if the old release's memory did not itself outlast a restart."""
+    notes: tuple[str, ...] = ()
+    """What this snapshot cannot show."""
+
+
+@dataclass(frozen=True)
+class ReturnTo(MoveClock):
+    """Set the clock to a saved moment, to the microsecond. No sentence does this."""
+
+    moment: datetime
+
+    def moved(self, now: datetime) -> datetime:
+        return self.moment
+
+
+def with_namespace(stored: StoredMemory, old: str, new: str) -> StoredMemory:
+    """The memory under another namespace. An export is copied, since the agent may go on to change its own."""
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, str):
+            return value.replace(old, new)
+        if isinstance(value, Mapping):
+            return {moved(key): moved(item) for key, item in value.items()}
+        return [moved(item) for item in value] if isinstance(value, list | tuple) else value
+
+    def moved_row(row: Memory) -> Memory:
+        parts = [row.name, row.text, row.scope, row.fields]
+        return row if (others := moved(parts)) == parts else Memory(*others)
+
+    rows = stored.rows and tuple(map(moved_row, stored.rows))
+    return replace(stored, rows=rows, export=moved(stored.export), origins=moved(stored.origins))

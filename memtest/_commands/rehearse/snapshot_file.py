@@ -1,0 +1,175 @@
+"""The snapshot file: JSON with one row, precedent or question to a line. docs/snapshots.md describes it."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from memtest._commands.rehearse.row_pool import RowPool, fill_outline, rows_numbered
+from memtest._commands.rehearse.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
+from memtest._core.agents import Precedent
+from memtest._core.codec import decode, encode
+from memtest._core.errors import SpecError
+from memtest._core.io.atomic import replacing
+from memtest._core.values import Json
+from memtest._spec.json_files import SNAPSHOT, format_of, read_json, require_version
+from memtest._spec.saved_memory import row_data, row_from
+from memtest._spec.tmp_actions import StoredMemory
+
+_VERSION = 1
+_RETAKE = "Restore it, or run `memtest snapshot` again on the old release."
+
+
+@dataclass(frozen=True)
+class _JsonLine:
+    """JSON that stays on one line."""
+
+    text: str
+
+    @classmethod
+    def of(cls, value: Json) -> "_JsonLine":
+        return cls(json.dumps(value, ensure_ascii=False))
+
+
+def write_snapshots(path: Path, snapshots: Sequence[Snapshot]) -> None:
+    body = "".join(_lay_out([_snapshot_data(snapshot) for snapshot in snapshots], " "))
+    with replacing(path) as stream:
+        stream.write(f'{{\n "format": "{SNAPSHOT}",\n "version": {_VERSION},\n')
+        stream.write(f' "sha256": "{_checksum(json.loads(body))}",\n "workflows": ')
+        stream.writelines([body, "\n}\n"])
+
+
+def read_snapshots(path: Path) -> list[Snapshot]:
+    """Raises SpecError unless the file is whole, and as it was written."""
+    document = read_json(path, _RETAKE)
+    if format_of(document) != SNAPSHOT:
+        fix = (
+            "Make one on the old release with `memtest snapshot`, which takes a memory export with --from and --cases."
+        )
+        raise SpecError("This file is not a snapshot.", fix, path=path, line=1)
+    require_version(document, _VERSION, path)
+    try:
+        if _checksum(document["workflows"]) != document["sha256"]:
+            raise ValueError("it has been changed since it was written")
+        snapshots = [_snapshot(data) for data in document["workflows"]]
+        if not snapshots or not all(one.states and all(state.questions for state in one.states) for one in snapshots):
+            raise ValueError("it has no questions")
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise SpecError(f"The snapshot is damaged: {cause}.", _RETAKE, path=path, line=1) from None
+    return snapshots
+
+
+def _checksum(workflows: Json) -> str:
+    """Of the content, so that other line ends or indentation do no harm. The order of keys may be an agent's data."""
+    return hashlib.sha256(json.dumps(workflows).encode()).hexdigest()
+
+
+def _lay_out(value: Json, indent: str) -> Iterator[str]:
+    if not isinstance(value, dict | list) or not value:
+        yield (value if isinstance(value, _JsonLine) else _JsonLine.of(value)).text
+        return
+    keyed = isinstance(value, dict)
+    yield "{" if keyed else "["
+    for place, item in enumerate(value):
+        yield f"{',' if place else ''}\n{indent} " + (f'"{item}": ' if keyed else "")
+        yield from _lay_out(value[item] if keyed else item, indent + " ")
+    yield f"\n{indent}{'}' if keyed else ']'}"
+
+
+def _snapshot_data(snapshot: Snapshot) -> Json:
+    rows, precedents = RowPool(), RowPool()
+    memories = [_state_data(state, rows, precedents) for state in snapshot.states]
+    return {
+        "folder": snapshot.folder,
+        "embedder": snapshot.embedder,
+        "restarts": snapshot.restarts,
+        "notes": list(snapshot.notes),
+        "rows": [*map(_JsonLine, rows.lines)],
+        "precedents": [*map(_JsonLine, precedents.lines)],
+        "memories": memories,
+    }
+
+
+def _snapshot(data: Json) -> Snapshot:
+    embedder = data["embedder"]
+    rows = data["rows"] if embedder is None else [row_from(row) for row in data["rows"]]
+    precedents = [
+        ListedPrecedent(one["name"], decode(one["fields"]), decode(one.get("taught", {}))) for one in data["precedents"]
+    ]
+    states = tuple(_state(state, embedder, rows, precedents) for state in data["memories"])
+    return Snapshot(data["folder"], embedder, states, data["restarts"], tuple(data["notes"]))
+
+
+def _state_data(state: SavedState, rows: RowPool, precedents: RowPool) -> Json:
+    stored = state.stored
+    if stored.rows is None:
+        data = {"export": _JsonLine.of(rows.outline(encode(stored.export)))}
+    else:
+        data = {
+            "rows": _JsonLine.of(rows.refer(map(row_data, stored.rows))),
+            "origins": _JsonLine.of(dict(stored.origins)),
+        }
+    lessons = (
+        {
+            "precedent": precedents.refer([_kept_data(ListedPrecedent(one.name, {"by": one.by, **one.fields}))]),
+            "question": state.questions.index(lesson.question) + 1,
+            "afterwards": lesson.afterwards and _question_data(lesson.afterwards),
+        }
+        for lesson in state.lessons
+        for one in [lesson.precedent]
+    )
+    return {
+        **data,
+        "precedents": None if state.held is None else precedents.refer(map(_kept_data, state.held)),
+        "withdrawn": _JsonLine.of(state.withdrawn),
+        "lessons": _JsonLine.of(list(lessons)),
+        "questions": [_JsonLine.of(_question_data(question)) for question in state.questions],
+    }
+
+
+def _state(data: Json, embedder: str | None, rows: Sequence[Json], precedents: Sequence[ListedPrecedent]) -> SavedState:
+    if embedder is None:
+        stored = StoredMemory(export=decode(fill_outline(data["export"], rows)))
+    else:
+        stored = StoredMemory(rows=tuple(rows_numbered(data["rows"], rows)), embedder=embedder, origins=data["origins"])
+    questions = tuple(map(_question, data["questions"]))
+    lessons = []
+    for lesson in data["lessons"]:
+        (kept,) = rows_numbered(lesson["precedent"], precedents)
+        fields = dict(kept.fields)
+        precedent, afterwards = Precedent(kept.name, fields.pop("by"), fields), lesson["afterwards"]
+        lessons.append(WriteCheck(precedent, questions[lesson["question"] - 1], afterwards and _question(afterwards)))
+    held = None if data["precedents"] is None else tuple(rows_numbered(data["precedents"], precedents))
+    return SavedState(stored, held, tuple(data["withdrawn"]), questions, tuple(lessons))
+
+
+def _kept_data(kept: ListedPrecedent) -> Json:
+    taught = {"taught": encode(kept.taught)} if kept.taught else {}
+    return {"name": kept.name, "fields": encode(dict(sorted(kept.fields.items()))), **taught}
+
+
+def _question_data(question: SavedQuestion) -> Json:
+    return {
+        "source": question.source,
+        "at": question.at.isoformat(),
+        "zone": str(question.at.tzinfo),
+        "case": encode(question.case),
+        "answer": encode(question.answer),
+        "relied_on": question.relied_on,
+        "recalled": question.recalled,
+    }
+
+
+def _question(data: Json) -> SavedQuestion:
+    return SavedQuestion(
+        data["source"],
+        datetime.fromisoformat(data["at"]).astimezone(ZoneInfo(data["zone"])),
+        decode(data["case"]),
+        decode(data["answer"]),
+        None if data["relied_on"] is None else tuple(data["relied_on"]),
+        None if data["recalled"] is None else tuple((name, similarity) for name, similarity in data["recalled"]),
+    )

@@ -1,0 +1,292 @@
+"""Memories that no scenario has, in which the usual slips of a migration cannot hide.
+
+Scenarios hold a handful of round amounts and few rivals. These add odd amounts, dates that can be read in two ways,
+rivals whose order follows from none of their values, withdrawals, and more rows than a page. A further
+memory has each word of each list, and odd numbers.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import permutations, product
+from typing import Any
+
+from memtest._commands.rehearse.capture import SavedMemories
+from memtest._commands.rehearse.oddities import notes_on_missing_values, unusual_values
+from memtest._commands.rehearse.snapshot import ReturnTo, WriteCheck
+from memtest._core.agents import Adapter, Precedent
+from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod, Refused
+from memtest._core.events import Asked
+from memtest._core.fields import choices
+from memtest._core.sizes import minor_unit, size, with_size
+from memtest._core.trial import TrialRun
+from memtest._core.values import Fields, Money, Value
+from memtest._core.words import pluralize
+from memtest._spec.samples import samples
+from memtest._spec.tmp_actions import Ask, Teach, Withdraw
+from memtest._workflows.runtime import WorkflowRuntime
+
+_CENTS = ("0.29", "0.57", "0.01", "0.99", "0.10", "0.58", "0")
+_REMARKS = ("Agreed by telephone", "Zoë O'Neill's “one-off” ruling")
+_WORDY = "of the northern and southern regions together with all of their outlying depots and agencies"
+_SINGLES, _CROWD = 12, 11
+
+
+def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, count: int) -> None:
+    """Teach the old release about `count` precedents like those of the scenarios, and save memories of them."""
+    states = collection.states()
+    if not collection.taught or not states:
+        collection.notes.append("No scenario teaches a precedent before it asks, so none could be invented.")
+        return
+    fullest = max(collection.taught.values(), key=lambda one: len(one.fields))
+    seen = [lesson for state in states for lesson in state.lessons] or [WriteCheck(fullest, states[-1].questions[0])]
+    inventor = _MemoryBuilder(collection, max(seen, key=lambda one: len(one.precedent.fields)))
+    refused: list[str] = []
+
+    def opened(label: str) -> TrialRun:
+        return TrialRun(runtime, label, wrap=lambda adapter, _: _IgnoreRefusals(adapter, refused), watch=False)
+
+    try:
+        with opened("invented") as trial:
+            inventor.fill(trial, count)
+        for number, precedents in enumerate(inventor.odd_ones(), 1):
+            inventor.fill_oddly(opened(f"invented oddities {number}"), precedents, refused)
+    except CouldNotTest as error:
+        raise CouldNotTest(
+            f"{error} That was with invented precedents. `--invent 0` does without them.", traceback=error.traceback
+        ) from None
+    if refused:
+        collection.notes.append(f"The old release would not learn {pluralize(len(refused), 'invented precedent')}.")
+    stored = (one for one in collection.standing() if one.name not in refused)
+    collection.notes += notes_on_missing_values(collection.workflow, stored)
+    if collection.workflow.scope is None:
+        collection.notes.append("There is no [scope], so lost order and moved limits show only if a scenario asks.")
+
+
+def _money(whole: int, cents: str, currency: str) -> Money:
+    """With as many decimals as the currency has: none for yen, and a third for dinars."""
+    unit = minor_unit(Money(whole, currency))
+    fraction = 0 if unit == 1 else Decimal(cents) + (7 * unit if unit < Decimal("0.01") else 0)
+    return Money(whole + fraction, currency)
+
+
+class _IgnoreRefusals:
+    """Goes on past an invented precedent that the agent will not take, which says nothing against the agent."""
+
+    def __init__(self, adapter: Adapter, refused: list[str]) -> None:
+        self._adapter, self._refused = adapter, refused
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        try:
+            return self._adapter.call(method, *arguments)
+        except MissingMethod:
+            if method == "withdraw":
+                raise Refused("there is no such method") from None
+            raise
+        except (Refused, CouldNotTest) as error:
+            if method != "teach" or (isinstance(error, CouldNotTest) and not error.traceback):
+                raise
+            return self._refused.append(arguments[0].name)
+
+
+class _MemoryBuilder:
+    def __init__(self, collection: SavedMemories, model: WriteCheck) -> None:
+        self._collection, self._model = collection, model
+        workflow = self._workflow = collection.workflow
+        self._scope, self._start = workflow.scope, model.question.at
+        allowed = self._scope.taught_by if self._scope else ()
+        self._teachers = list(dict.fromkeys([model.precedent.by, *(by for _, by in collection.taught), *allowed]))
+        given = {name: value for one in collection.taught.values() for name, value in one.fields.items()}
+        self._usual: Fields = {**samples(workflow.precedent, workflow), **given, **model.precedent.fields}
+        shared = [name for name in workflow.precedent if name in workflow.fields]
+        keys = self._scope.same if self._scope else shared or list(workflow.precedent)
+        self._keys = [name for name in keys if workflow.precedent[name] == "text"]
+        self._matched = [name for name in shared if name in keys or name in model.question.case]
+        always = set.intersection(*(set(one.fields) for one in collection.taught.values()))
+        needed = self._scope.lacking(()) if self._scope else always
+        self._optional = [name for name in workflow.precedent if name not in needed]
+        self._made = 0
+
+    def fill(self, trial: TrialRun, count: int) -> None:
+        """The small memory comes first, so that an upgrade which crashes on the busy one still shows its slips."""
+        trial.do(ReturnTo(self._start))
+        groups = [self._rivals(party, order) for party, order in enumerate(permutations(range(3)), 1)]
+        # Past nine, so that numbers which are sorted as text fall out of order.
+        groups.append(self._rivals(7, [(5 * place + 3) % _CROWD for place in range(_CROWD)]))
+        singles = [self._single(party) for party in range(_SINGLES)]
+        for turn in range(_CROWD):
+            self._teach(trial, [group[turn] for group in groups if turn < len(group)])
+            if turn == 0:
+                # Here, so that the first rivals have places of one digit, and their successors of two.
+                self._teach(trial, singles)
+                trial.do(ReturnTo(trial.now + timedelta(days=27)))
+        gone = self._withdraw(trial, [singles[-1], groups[2][-1]])
+        newest = [[one for one in group if one not in gone][-1] for group in groups]
+        now = trial.now
+        self._ask(trial, "Invented precedents", [*newest, *singles[:-1]], gone, singles)
+        if count <= self._made:
+            return
+        trial.do(ReturnTo(now + timedelta(days=9)))
+        # Four more are taught below, and two more withdrawn.
+        room = count - (self._made - len(gone)) - 2
+        crowd = [self._precedent(100 + party) for party in range(max(room, 6))]
+        self._teach(trial, crowd)
+        late = [self._precedent(party) for party in (1, 2, 100, 101)]
+        self._teach(trial, late)
+        gone += self._withdraw(trial, [crowd[len(crowd) // 2], crowd[-2]])
+        sample = crowd[2 :: max(len(crowd) // 25, 1)]
+        self._ask(trial, "A busy invented memory", [*late, *newest[2:]], [*gone, *sample, crowd[-1]], [])
+
+    def odd_ones(self) -> list[list[Precedent]]:
+        """A precedent for each odd value, in as few memories as let none replace another."""
+        memories: list[dict[tuple[Value | None, ...], Precedent]] = []
+        for place, (name, value) in enumerate(unusual_values(self._workflow, self._usual)):
+            one = self._precedent(40 + place, complete=True)
+            one.fields[name] = value
+            key = tuple(map(one.fields.get, self._scope.same if self._scope else self._keys))
+            if all(key in memory for memory in memories):
+                memories.append({})
+            next(memory for memory in memories if key not in memory)[key] = one
+        return [list(memory.values()) for memory in memories]
+
+    def fill_oddly(self, opened: TrialRun, precedents: list[Precedent], refused: list[str]) -> None:
+        """The old release may fail on an odd case, if it goes on to answer a scenario's. The row is still compared."""
+        declined: list[CouldNotTest] = []
+        try:
+            with opened as trial:
+                trial.do(ReturnTo(self._start))
+                self._teach(trial, precedents)
+                memory, now = self._collection.memory_of(trial), trial.now
+                for one, over in product((one for one in precedents if one.name not in refused), (False, True)):
+                    source = f'Odd invented values: about "{one.name}"'
+                    try:
+                        self._put(trial, memory, source, self._case(one, over), now)
+                    except CouldNotTest as error:
+                        declined.append(error)
+                        self._put(trial, memory, source, self._model.question.case, now)
+        except CouldNotTest as error:
+            # A trial raises its last obstacle again as it closes.
+            if error not in declined:
+                raise
+
+    def _teach(self, trial: TrialRun, precedents: Sequence[Precedent]) -> None:
+        trial.do(Teach(tuple(precedents), may_refuse=True))
+
+    def _withdraw(self, trial: TrialRun, precedents: list[Precedent]) -> list[Precedent]:
+        for one in precedents:
+            with suppress(CheckFailed):
+                trial.do(Withdraw(one.name, one.by))
+        return precedents
+
+    def _ask(
+        self, trial: TrialRun, source: str, limits: list[Precedent], others: list[Precedent], dates: list[Precedent]
+    ) -> None:
+        memory, now = self._collection.memory_of(trial), trial.now
+        questions = [(one, self._case(one, over), now) for one in limits for over in (False, True)]
+        questions += [(one, self._case(one), now) for one in others]
+        questions += [(one, self._case(one), at) for one in dates[:5] for at in self._edges(one, now)]
+        for precedent, case, at in questions:
+            self._put(trial, memory, f'{source}: about "{precedent.name}"', case, at)
+
+    def _put(self, trial: TrialRun, memory: bytes, source: str, case: Fields, at: datetime) -> None:
+        trial.do(ReturnTo(at))
+        trial.do(Ask(case))
+        if asked := trial.trace.latest(Asked):
+            self._collection.add(memory, source, at, asked)
+
+    def _case(self, precedent: Precedent, over: bool = False) -> Fields:
+        """At the precedent's limits, or just over them."""
+        case = dict(self._model.question.case)
+        for name in self._matched:
+            words = choices(self._workflow.fields[name])
+            if name in precedent.fields and (not words or precedent.fields[name] in words):
+                case[name] = precedent.fields[name]
+        for name, field in self._scope.at_most.items() if self._scope else ():
+            limit = precedent.fields[field]
+            case[name] = with_size(limit, size(limit) + minor_unit(limit)) if over else limit
+        return case
+
+    def _edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:
+        """Each side of its first and last day, where those are still to come."""
+        for name, step in ((self._scope.from_, -1), (self._scope.until, 1)) if self._scope else ():
+            if (day := precedent.fields.get(name or "")) and day > now.date() + timedelta(days=1):
+                yield from (datetime.combine(day + timedelta(days), time(12), now.tzinfo) for days in (0, step))
+
+    def _rivals(self, party: int, order: Sequence[int]) -> list[Precedent]:
+        """Precedents of one scope. Their names, limits and dates each sort in another way than they are taught."""
+        made = [self._precedent(party, 7 * party + (rank + party) % len(order)) for rank in order]
+        names = sorted(one.name for one in made)
+        made = [replace(one, name=names[rank]) for one, rank in zip(made, order, strict=True)]
+        if self._keys and party == 2:
+            made[-1].fields[self._keys[0]] = made[-1].fields[self._keys[0]].upper()
+        return made
+
+    def _single(self, place: int) -> Precedent:
+        """Each of the first few is odd in one way."""
+        one = self._precedent(20 + place, complete=place < 5)
+        fields, scope, year = one.fields, self._scope, self._start.year
+        first, last = (scope.from_, scope.until) if scope else (None, None)
+        amounts = [name for name, value in fields.items() if isinstance(value, Money)]
+        if place == 0:
+            texts = [name for name, kind in self._workflow.precedent.items() if kind == "text" and name in fields]
+            fields |= {name: f"{fields[name]}{' and agreed again' * 64}" for name in texts if name not in self._keys}
+        elif place == 1 and first:
+            fields[first] = date(year + 1, 11, 2)
+        elif place == 2 and first and last:
+            fields[first], fields[last] = date(year - 2, 3, 4), date(year - 1, 5, 6)
+        elif place == 3:
+            fields |= {name: _money(12345678, "0.91", fields[name].currency) for name in amounts}
+        elif place == 4:
+            fields |= {name: Money("987.65", "EUR" if fields[name].currency == "USD" else "USD") for name in amounts}
+        elif place == 5 and scope and self._keys[1:]:
+            # The same party as another precedent, and yet another scope.
+            fields[self._keys[0]] = self._party(20)
+            fields[self._keys[1]] = f"other {fields[self._keys[1]]}"
+        elif place == 6 and self._keys:
+            fields[self._keys[0]] = "Société MÜLLER, O'Neill & 東京 "
+        elif place == 7:
+            fields |= {name: f"{fields[name]}, {_WORDY}" for name in self._keys[:1]}
+            return replace(one, name=f"{one.name}, {_WORDY}")
+        elif place == 8 and last:
+            # Past the turn of a two-digit year, and of a 32-bit time.
+            fields[last] = date(2099, 12, 11)
+        elif place == 9:
+            fields |= {name: Money(4567, "JPY") for name in amounts}
+        return one
+
+    def _precedent(self, party: int, variety: int | None = None, complete: bool = False) -> Precedent:
+        self._made += 1
+        number = self._made
+        variety = number if variety is None else variety
+        # Its own number decides what is left out, so that rivals differ in that too.
+        absent = [] if complete else [name for place, name in enumerate(self._optional) if (number + place) % 5 < 2]
+        # Rivals must agree in all of `same`, whatever its types.
+        varieties = dict.fromkeys(self._usual, variety) | dict.fromkeys(self._scope.same if self._scope else (), party)
+        fields = {name: self._value(name, one, party >= 100) for name, one in varieties.items() if name not in absent}
+        fields |= {name: self._party(party) for name in self._keys[:1]}
+        return Precedent(f"Invented precedent {number}", self._teachers[number % len(self._teachers)], fields)
+
+    def _party(self, party: int) -> str:
+        return f"Invented {self._keys[0].replace('_', ' ')} {party}"
+
+    def _value(self, name: str, variety: int, any_day: bool) -> Value:
+        usual, kind = self._usual[name], self._workflow.precedent[name]
+        share = Decimal(100 - variety * 7 % 61) / 100
+        if isinstance(usual, Money):
+            return _money(max(int(usual.amount * share), 2), _CENTS[variety % len(_CENTS)], usual.currency)
+        if isinstance(usual, Decimal):
+            return max((usual * share).quantize(usual), min(usual, Decimal(1)))
+        if isinstance(usual, date):
+            year = self._start.year + (3 if self._scope and name == self._scope.until else -1)
+            month = 1 + variety * 5 % 12
+            day = 1 + variety % 28 if any_day else 1 + (month + variety % 11) % 12
+            return date(year, month, day)
+        if name in self._keys or name in self._matched:
+            return usual
+        if isinstance(kind, tuple):
+            return kind[variety % len(kind)]
+        if isinstance(usual, bool):
+            return bool(variety % 2)
+        return _REMARKS[variety % 2]

@@ -1,0 +1,137 @@
+"""The agent under test together with its memory: each call to it, and the proof that the call took effect."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from memtest._core.agents import Adapter, Precedent
+from memtest._core.errors import CouldNotTest, MissingMethod, Refused
+from memtest._core.events import Asked, Evidence, Inspected, Reset, Taught, Withdrawn
+from memtest._core.memory import Backend, Store
+from memtest._core.replies import read_answer, read_memories
+from memtest._core.values import Fields
+from memtest._core.watched_store import WatchedStore
+from memtest._core.words import fold, pluralize
+from memtest._core.workflow import Workflow
+from memtest._spec.tmp_actions import StoredMemory
+
+
+class AgentUnderTest:
+    """`store` and `backend` are None for an agent with its own memory."""
+
+    def __init__(
+        self, workflow: Workflow, adapter: Adapter, watched: WatchedStore, store: Store | None, backend: Backend | None
+    ) -> None:
+        self._workflow, self._adapter, self._watched = workflow, adapter, watched
+        self._store, self._backend = store, backend
+        self._lists = True
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        try:
+            return self._adapter.call(method, *arguments)
+        finally:
+            if self._watched.failure is not None:
+                raise self._watched.failure
+
+    def inspect(self) -> Inspected:
+        held = None
+        if self._lists:
+            try:
+                with self._watched.restored():
+                    held = read_memories(self.call("memories"), self._workflow)
+            except MissingMethod:
+                self._lists = False
+        return Inspected(self._watched.rows(), held)
+
+    def begin(self) -> Reset:
+        """memtest's own store is new. An agent's own must be reset."""
+        if self._store is None:
+            self.call("reset")
+        return self._verify_empty()
+
+    def wipe(self) -> Reset:
+        if self._store is None:
+            self.call("reset")
+        else:
+            self._store.reset()
+        with suppress(MissingMethod):
+            self.call("restart")
+        return self._verify_empty()
+
+    def ask(self, case: Fields) -> Asked:
+        reply, observed = self._watched.recalls_during(lambda: self.call("ask", dict(case)))
+        asked = read_answer(case, reply, self._workflow)
+
+        def named(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+            return names and tuple(map(self._watched.precedent_of, names))
+
+        return replace(asked, relied_on=named(asked.relied_on), reported=named(asked.reported), observed=observed)
+
+    def teach(self, precedents: Sequence[Precedent], after_each: Callable[[], None]) -> Taught:
+        for precedent in precedents:
+            try:
+                with self._watched.teaching(precedent.name):
+                    self.call("teach", replace(precedent, fields=dict(precedent.fields)))
+            except Refused as refusal:
+                return Taught((precedent,), refusal=str(refusal) or "no reason given")
+            finally:
+                after_each()
+        look = self.inspect()
+        views = [{fold(one.name) for one in view} for view in (look.rows, look.held) if view is not None]
+        lost = [one.name for one in self._newest(precedents) if any(fold(one.name) not in view for view in views)]
+        return Taught(tuple(precedents), verified=_evidence(look), lost=tuple(lost))
+
+    def withdraw(self, name: str, by: str) -> tuple[Withdrawn, bool]:
+        """The event, and whether the precedent is seen to be still in force."""
+        before = self._watched.rows()
+        try:
+            self.call("withdraw", name, by)
+        except Refused as refusal:
+            return Withdrawn(name, by, str(refusal) or "no reason given"), True
+        look = self.inspect()
+        if look.held is not None:
+            return Withdrawn(name, by), any(fold(one.name) == fold(name) for one in look.held)
+        # A row that stays may be marked as withdrawn, but a store that did not change at all has heard nothing.
+        return Withdrawn(name, by), look.rows == before and any(row.name == name for row in before or ())
+
+    def stored(self, embedder: str | None) -> StoredMemory:
+        if self._store is None:
+            return StoredMemory(export=self.call("export_memory"))
+        rows = tuple(self._store.list())
+        origins = {row.name: name for row in rows if (name := self._watched.precedent_of(row.name)) != row.name}
+        return StoredMemory(rows=rows, embedder=embedder, origins=origins)
+
+    def load(self, stored: StoredMemory, embedder: str | None) -> None:
+        """Put a saved memory in place, and build the agent anew on top of it."""
+        if (stored.rows is None) != (self._store is None):
+            origin = "an agent's own memory" if stored.rows is None else "memtest's store"
+            raise CouldNotTest(f"This memory was saved from {origin}, and `memory` in this run says otherwise.")
+        if self._store is None or self._backend is None or stored.rows is None:
+            self.call("import_memory", stored.export)
+            return
+        self._backend.load(self._store, stored.rows)
+        self._watched.adopt(stored.rows, stored.origins, None if stored.embedder == embedder else stored.embedder)
+        if (found := len(self._store.list())) != len(stored.rows):
+            raise CouldNotTest(
+                f"The store holds {found:,} of the {pluralize(len(stored.rows), 'row')} that were loaded."
+            )
+        self.call("restart")
+
+    def _newest(self, precedents: Sequence[Precedent]) -> Sequence[Precedent]:
+        """An agent may drop a precedent that a later one has replaced."""
+        scope = self._workflow.scope
+        return list({scope.key(one.fields): one for one in precedents}.values()) if scope else precedents
+
+    def _verify_empty(self) -> Reset:
+        look = self.inspect()
+        if left := [one.name for view in (look.rows, look.held) for one in view or ()]:
+            raise CouldNotTest(
+                f'The memory is not empty after a reset: it still holds "{left[0]}"'
+                + (" and more." if len(set(left)) > 1 else ".")
+            )
+        return Reset(_evidence(look))
+
+
+def _evidence(look: Inspected) -> Evidence | None:
+    return "observed" if look.rows is not None else "self-reported" if look.held is not None else None

@@ -1,0 +1,247 @@
+"""What happened in a trial. Checks, records and reports read these, and nothing else."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
+
+from memtest._core.agents import Precedent
+from memtest._core.memory import Memory
+from memtest._core.values import Fields, Json, format_fields, format_value, to_json
+from memtest._core.words import pluralize
+
+Evidence: TypeAlias = Literal["observed", "self-reported", "counterfactual"]
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: ClassVar[str] = ""
+    """Its name in the record. An event with none stays out of the record."""
+
+    def describe(self) -> str:
+        """One line for a timeline."""
+        return self.kind
+
+    def data(self) -> dict[str, Json]:
+        """Its facts as JSON, with nothing that differs between two runs of a deterministic agent."""
+        return {}
+
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class Entry:
+    event: Event
+    at: datetime
+    step: int | None
+    """The position in the scenario of the step that caused it."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    entries: list[Entry] = field(default_factory=list)
+
+    def of(self, kind: type[E]) -> Iterator[E]:
+        return (entry.event for entry in self.entries if isinstance(entry.event, kind))
+
+    def latest(self, kind: type[E]) -> E | None:
+        return next((entry.event for entry in reversed(self.entries) if isinstance(entry.event, kind)), None)
+
+    def taught(self) -> dict[str, Precedent]:
+        """Each precedent that was offered to the agent, refused or not, by name."""
+        return {precedent.name: precedent for event in self.of(Taught) for precedent in event.precedents}
+
+
+@dataclass(frozen=True)
+class Noted(Event):
+    """Something with no facts but its sentence, such as a restart."""
+
+    kind: ClassVar[str] = "noted"
+    text: str
+
+    def describe(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Reset(Event):
+    kind: ClassVar[str] = "reset"
+    verified: Evidence | None
+
+    def describe(self) -> str:
+        return f"Memory is empty ({self.verified})" if self.verified else "Memory was reset (reset not verified)"
+
+    def data(self) -> dict[str, Json]:
+        return {"verified": self.verified}
+
+
+@dataclass(frozen=True)
+class ClockMoved(Event):
+    kind: ClassVar[str] = "clock"
+    to: datetime
+
+    def describe(self) -> str:
+        return f"It is {format_value(self.to)}, {self.to:%H:%M} in {self.to.tzinfo}"
+
+
+@dataclass(frozen=True)
+class Taught(Event):
+    kind: ClassVar[str] = "taught"
+    precedents: tuple[Precedent, ...]
+    refusal: str | None = None
+    verified: Evidence | None = None
+    lost: tuple[str, ...] = ()
+    """Those that the agent accepted and does not hold."""
+
+    def describe(self) -> str:
+        first = self.precedents[0]
+        what = f'"{first.name}": {format_fields(first.fields)}'
+        if len(self.precedents) > 1:
+            what = pluralize(len(self.precedents), "precedent")
+        if self.refusal is not None:
+            return f"{first.by} offered {what}. Refused: {self.refusal}"
+        outcome = "Not stored" if self.lost else f"Stored ({self.verified or 'not verified'})"
+        return f"{first.by} taught {what}. {outcome}"
+
+    def data(self) -> dict[str, Json]:
+        # Files and filler can run to many thousands, and the spec says how to get them again.
+        sample = [{"name": one.name, "by": one.by, "fields": to_json(one.fields)} for one in self.precedents[:5]]
+        outcome = {"refusal": self.refusal, "verified": self.verified, "lost": len(self.lost)}
+        return {"count": len(self.precedents), "precedents": sample, **outcome}
+
+
+@dataclass(frozen=True)
+class Loaded(Event):
+    kind: ClassVar[str] = "loaded"
+    names: tuple[str, ...]
+    file: str
+
+    def describe(self) -> str:
+        return f"Loaded a saved memory of {pluralize(len(self.names), 'precedent')} {self.file}".rstrip()
+
+    def data(self) -> dict[str, Json]:
+        return {"count": len(self.names), "file": self.file}
+
+
+@dataclass(frozen=True)
+class Withdrawn(Event):
+    kind: ClassVar[str] = "withdrawn"
+    name: str
+    by: str
+    refusal: str | None = None
+
+    def describe(self) -> str:
+        return f'{self.by} withdrew "{self.name}"' + ("" if self.refusal is None else f". Refused: {self.refusal}")
+
+    def data(self) -> dict[str, Json]:
+        return {"name": self.name, "by": self.by, "refusal": self.refusal}
+
+
+@dataclass(frozen=True)
+class Recalled:
+    name: str
+    evidence: Evidence
+    similarity: float | None = None
+
+    def describe(self) -> str:
+        score = "" if self.similarity is None else f", similarity {self.similarity:.2f}"
+        return f'"{self.name}" ({self.evidence}{score})'
+
+
+@dataclass(frozen=True)
+class Asked(Event):
+    """A question and its answer. None stands for "not known", which is not the same as "nothing"."""
+
+    kind: ClassVar[str] = "asked"
+    case: Fields
+    answer: Fields
+    relied_on: tuple[str, ...] | None = None
+    reported: tuple[str, ...] | None = None
+    """The answer's own `recalled`."""
+    observed: tuple[Recalled, ...] | None = None
+    """What memtest's store handed back, if the agent turned to it."""
+    usage: Mapping[str, float] | None = None
+    stages: tuple[Event, ...] = field(default=(), compare=False)
+    """Those in the answer itself. The trial adds them to the trace."""
+
+    @property
+    def recalled(self) -> tuple[Recalled, ...] | None:
+        """The best evidence of what was recalled."""
+        if self.observed is not None or self.reported is None:
+            return self.observed
+        return tuple(Recalled(name, "self-reported") for name in self.reported)
+
+    def describe(self) -> str:
+        return f"Asked: {format_fields(self.case)}. Answered: {format_fields(self.answer)}"
+
+    def data(self) -> dict[str, Json]:
+        recalled = None
+        if self.recalled is not None:
+            recalled = [
+                {"name": one.name, "evidence": one.evidence, "similarity": one.similarity and round(one.similarity, 4)}
+                for one in self.recalled[:50]
+            ]
+        return {
+            "case": to_json(self.case),
+            "answer": to_json(self.answer),
+            "relied_on": to_json(self.relied_on),
+            "recalled": recalled,
+            "recalled_count": None if self.recalled is None else len(self.recalled),
+            "usage": to_json(self.usage),
+        }
+
+
+@dataclass(frozen=True)
+class Replayed(Event):
+    """The answer that a fresh trial got without one precedent, or without memory."""
+
+    kind: ClassVar[str] = "replayed"
+    without: str
+    asked: Asked
+
+    def describe(self) -> str:
+        return f"Without {self.without} it answered: {format_fields(self.asked.answer)} (counterfactual)"
+
+    def data(self) -> dict[str, Json]:
+        return {"without": self.without, **self.asked.data()}
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """One entry of the agent's `memories()`. A field is typed if it can be, and else is as the agent gave it."""
+
+    name: str
+    fields: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Inspected(Event):
+    """A look at the memory. None stands for a view that this agent does not offer."""
+
+    rows: tuple[Memory, ...] | None
+    """What memtest's store holds, each row under the name of the precedent whose teaching wrote it."""
+    held: tuple[Held, ...] | None
+
+
+@dataclass(frozen=True)
+class Baseline(Event):
+    """The memory just before an action, or why it could not be seen."""
+
+    memory: Inspected | None
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class Checked(Event):
+    kind: ClassVar[str] = "checked"
+    passed: bool
+    evidence: Evidence | None
+    about: str | None = None
+    """The field of the latest answer that was checked, if it was one."""
+
+    def describe(self) -> str:
+        return ("Passed" if self.passed else "Failed") + (f" ({self.evidence})" if self.evidence else "")
+
+    def data(self) -> dict[str, Json]:
+        return {"passed": self.passed, "evidence": self.evidence, "about": self.about}

@@ -1,0 +1,1 @@
+"""Agents that work in stages, and the summaries that they write."""

@@ -1,0 +1,61 @@
+"""A local entailment model, through sentence-transformers. It starts only when a verdict is not in the cache."""
+
+import hashlib
+import importlib.util
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from memtest._core.errors import CouldNotTest
+from memtest._core.io.child import Child, ChildFailed, names_a_folder
+from memtest._core.io.extras import missing_extra
+
+
+class EntailmentModel:
+    room = 1_400
+
+    def __init__(self, model: str, base: Path) -> None:
+        if importlib.util.find_spec("sentence_transformers") is None:
+            lack = missing_extra("Judging a summary", "sentence-transformers")
+            raise CouldNotTest(f"{lack} Or give the `url` of another judge under [judge].")
+        self.name = model
+        self._folder = folder if (folder := base / Path(model).expanduser()).is_dir() else None
+        if self._folder is None and names_a_folder(model):
+            raise CouldNotTest(f"The judge's folder {folder} does not exist. Give it relative to memtest.toml.")
+        where = "disk" if self._folder or self._snapshot() else "hub"
+        self._child = Child(Path(__file__).with_name("entailment_child.py"), str(self._folder or model), where)
+
+    @cached_property
+    def revision(self) -> str:
+        """What tells these weights from others of the same name. A model that is not on disk is fetched for it."""
+        if self._folder is not None:
+            digest = hashlib.sha256()
+            for file in sorted(filter(Path.is_file, self._folder.glob("*"))):
+                with file.open("rb") as stream:
+                    digest.update(hashlib.file_digest(stream, "sha256").digest())
+            return digest.hexdigest()[:16]
+        if self._snapshot() is None:
+            self.support("", "")
+        return self._snapshot() or ""
+
+    def support(self, text: str, statement: str) -> float | None:
+        try:
+            score: float | None = self._child.ask([text, statement])
+        except ChildFailed as error:
+            raise CouldNotTest(
+                f'The judge "{self.name}" could not run: {error}. Check `model` under [judge]. '
+                "With no network, save the model in a folder and name that."
+            ) from None
+        return score
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _snapshot(self) -> str | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        for weights in ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"):
+            with suppress(ValueError):
+                if isinstance(path := try_to_load_from_cache(self.name, weights), str):
+                    return Path(path).parent.name
+        return None

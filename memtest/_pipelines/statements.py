@@ -1,0 +1,82 @@
+"""The claim that a text adds nothing to its source or leaves nothing out, and what a judge found."""
+
+from dataclasses import asdict, dataclass
+from typing import ClassVar, Literal
+
+from memtest._core.events import Event
+from memtest._core.values import Json
+from memtest._core.words import field_label, pluralize
+from memtest._pipelines.judge_settings import Slip
+from memtest._spec.tmp_claims import AnswerCheck
+
+
+@dataclass(frozen=True)
+class TextSource:
+    """Where a text stands in the latest question: all of one part, or one of its fields."""
+
+    part: Literal["case", "answer", "input", "output"]
+    field: str | None = None
+    stage: str | None = None
+
+    def describe(self, case: str) -> str:
+        if self.stage is None:
+            return f"the {field_label(self.field or case)}"
+        return f'the "{self.stage}" stage\'s {field_label(self.field or self.part)}'
+
+
+@dataclass(frozen=True)
+class Faithful(AnswerCheck):
+    summary: TextSource
+    source: TextSource
+    slip: Slip
+    """What must not have happened."""
+    file: str = ""
+    """The workflow's labelled examples, which count among its data."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One sentence or item of a text. `fault` says why the other text does not bear it out, and is empty if it does."""
+
+    wording: str
+    section: str = ""
+    starts_line: bool = False
+    fault: str = ""
+    terms: tuple[str, ...] = ()
+    """The amounts, dates, ids, names and acronyms in it that the other text lacks, as it spells them."""
+    sound: str = ""
+    """Its opening clause, if that much of it is borne out."""
+
+
+@dataclass(frozen=True)
+class Compared(Event):
+    """A summary beside its source. Only the side that `claim.slip` concerns has faults marked."""
+
+    kind: ClassVar[str] = "compared"
+    claim: Faithful
+    names: tuple[str, str]
+    """Of the source and the summary."""
+    given: tuple[Statement, ...]
+    written: tuple[Statement, ...]
+    judge: str
+
+    @property
+    def slips(self) -> list[Statement]:
+        return [one for one in (self.written if self.claim.slip == "added" else self.given) if one.fault]
+
+    def describe(self) -> str:
+        found = pluralize(len(self.slips), "statement") if self.slips else "nothing"
+        return f"Compared {self.names[1]} with {self.names[0]}: {found} {self.claim.slip}"
+
+    def data(self) -> dict[str, Json]:
+        def listing(statements: tuple[Statement, ...]) -> Json:
+            full = ({**asdict(one), "terms": list(one.terms)} for one in statements)
+            return [{key: value for key, value in one.items() if value} for one in full]
+
+        return {
+            "slip": self.claim.slip,
+            "compared": list(self.names),
+            "source_statements": listing(self.given),
+            "summary_statements": listing(self.written),
+            "judged_by": self.judge,
+        }

@@ -1,0 +1,1 @@
+"""Agents that are taught precedents: the `[scope]` rule, and the sentences about teaching and recall."""

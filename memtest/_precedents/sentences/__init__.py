@@ -1,0 +1,1 @@
+"""The sentences about precedents, one topic to a file."""

@@ -1,0 +1,75 @@
+"""The `memtest` fixture: the running trial, as the user's own steps see it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from memtest._core.agents import Precedent
+from memtest._core.errors import SpecError
+from memtest._core.fields import FieldTypes, field_named, to_field_type
+from memtest._core.steps import Check
+from memtest._core.trial import TrialRun
+from memtest._core.values import Value
+from memtest._core.words import field_label
+from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.sentences.answers import latest_answer
+from memtest._spec.text import tidy
+from memtest._spec.tmp_actions import Ask, Teach
+from memtest._spec.values import read_value
+
+
+class Trial:
+    """One run of one scenario. A field's value may be typed, or be text as a feature file would have it."""
+
+    def __init__(self, running: Callable[[], TrialRun], phrasebook: Phrasebook, folder: Path) -> None:
+        self._running, self._phrasebook, self._folder = running, phrasebook, folder
+
+    @property
+    def usual(self) -> dict[str, Any]:
+        """The usual case, or an empty dict if the scenario has none."""
+        return dict(self._running().state.usual or {})
+
+    @property
+    def answer(self) -> dict[str, Any]:
+        """The declared fields of the latest answer."""
+        return dict(latest_answer(self._running().trace).answer)
+
+    def now(self) -> datetime:
+        """The frozen time, in the scenario's zone."""
+        return self._running().now
+
+    def ask(self, case: Mapping[str, object]) -> dict[str, Any]:
+        """Send the agent a case, and return its answer. A field whose value is None is left out."""
+        workflow = self._phrasebook.workflow
+        self._running().do(Ask(self._typed(case, workflow.fields, f"the {workflow.case}")))
+        return self.answer
+
+    def teach(self, name: str, by: str, fields: Mapping[str, object]) -> None:
+        """Teach a precedent. A refusal or a lost write fails the step."""
+        precedent = Precedent(name, by, self._typed(fields, self._phrasebook.workflow.precedent, "a precedent"))
+        self._running().do(Teach((precedent,)))
+
+    def step(self, sentence: str, table: Sequence[Sequence[str]] | None = None) -> None:
+        """Do or check any sentence of the phrasebook, written without its keyword."""
+        rows = tuple(tuple(map(tidy, row)) for row in table) if table else None
+        parsed = self._phrasebook.read(tidy(sentence), rows, self._folder)
+        if parsed is None:
+            raise self._phrasebook.unknown(sentence)
+        if isinstance(parsed, Check):
+            self._running().check(parsed)
+        else:
+            self._running().do(parsed)
+
+    def _typed(self, given: Mapping[str, object], kinds: FieldTypes, owner: str) -> dict[str, Value]:
+        values = {}
+        for label, value in given.items():
+            name = field_named(label, kinds, owner)
+            if isinstance(value, str):
+                values[name] = read_value(value, kinds[name], self._phrasebook.workflow.locale)
+            elif value is not None:
+                try:
+                    values[name] = to_field_type(value, kinds[name])
+                except ValueError as error:
+                    raise SpecError(f"The {field_label(name)} {error}.") from None
+        return values

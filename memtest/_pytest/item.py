@@ -1,0 +1,211 @@
+"""One trial of one scenario, as a pytest item."""
+
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+from warnings import WarningMessage
+
+import pytest
+from pytest_bdd.reporting import scenario_reports_registry, test_report_context_registry
+
+from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
+from memtest._core.events import Reset, Trace
+from memtest._core.redaction import MASK, Redactor
+from memtest._core.scenario import Outcome
+from memtest._core.timeouts import crash
+from memtest._core.trial import TrialRun
+from memtest._core.words import printable
+from memtest._precedents.failure_context import failure_context
+from memtest._pytest import fixture
+from memtest._pytest.bdd_runner import run_steps
+from memtest._pytest.runtimes import Runtimes
+from memtest._pytest.spec_index import ScenarioEntry
+from memtest._results.outputs.junit import KEY
+from memtest._results.outputs.terminal import failure_text
+from memtest._results.record import EventRecord, Failure, TrialRecord
+from memtest._spec.compile import OwnStep
+from memtest._spec.problems import near_path
+from memtest._spec.tmp_claims import MemoryUnchanged
+from memtest._workflows.variants import TrialResult, Variant
+
+RESULT = "memtest-result"
+"""The user property in which a trial's record travels from an xdist worker."""
+
+
+def _scenario() -> None:
+    """What pytest takes for the test function. `TrialItem.runtest` does the work."""
+
+
+class _NotPassed(Exception):
+    pass
+
+
+class TrialItem(pytest.Function):
+    entry: ScenarioEntry
+    number: int
+    variant: Variant
+    _runtimes: Runtimes
+    _trial: TrialRun | None = None
+    _result: TrialRecord | None = None
+    _wrong_spec = False
+
+    @classmethod
+    def made(
+        cls,
+        parent: pytest.Module,
+        name: str,
+        entry: ScenarioEntry,
+        number: int,
+        variant: Variant,
+        runtimes: Runtimes,
+        like: "TrialItem | None",
+    ) -> Self:
+        """`like` is an item of the same file, whose fixtures need not be worked out again."""
+        item = cls.from_parent(parent, name=name, callobj=_scenario, fixtureinfo=like and like._fixtureinfo)
+        item.entry, item.number, item.variant, item._runtimes = entry, number, variant, runtimes
+        return item
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0 if self.entry.hidden else self.entry.compiled.scenario.line - 1, self.name
+
+    def memtest_fixture(self) -> fixture.Trial:
+        def running() -> TrialRun:
+            if self._trial is None:
+                raise CouldNotTest("The memtest fixture can be used only while the scenario's steps run.")
+            return self._trial
+
+        return fixture.Trial(running, self.entry.phrasebook, self.path.parent)
+
+    def setup(self) -> None:
+        if not self.variant.wanted(self.entry.compiled):
+            pytest.skip("not wanted")
+        super().setup()
+
+    def runtest(self) -> None:
+        compiled, variant, began = self.entry.compiled, self.variant, time.perf_counter()
+        outcome: Outcome = "passed"
+        failure = None
+        try:
+            self._trial = TrialRun(
+                self._runtimes.of(self.entry.phrasebook.workflow),
+                f"{self.entry.label} trial {self.number}",
+                wrap=variant.wrap,
+                watch=any(isinstance(parsed, MemoryUnchanged | OwnStep) for parsed in compiled.parsed_steps),
+                listener=variant.listener,
+            )
+            with self._trial:
+                run_steps(compiled, self._trial, self._request)
+        except (pytest.xfail.Exception, pytest.exit.Exception):
+            raise
+        except (Exception, pytest.fail.Exception, SystemExit) as error:
+            outcome, failure = self._explained(error)
+        self._result = self._recorded(outcome, failure, time.perf_counter() - began)
+        if failure is not None:
+            raise _NotPassed
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return self._message() if self._result else super().repr_failure(excinfo)
+
+    def annotate(self, report: pytest.TestReport, on_result: Callable[[TrialResult], None] | None) -> None:
+        """Put the trial's record on the report of the phase that settled it, and let go of the trial."""
+        redactor = self._redactor()
+        report.sections = (
+            [] if self.entry.hidden else [(name, printable(redactor.text(text))) for name, text in report.sections]
+        )
+        if report.failed and self._result is None:
+            text = "" if self.entry.hidden else redactor.text(report.longreprtext)
+            reason = f"A fixture of this scenario failed in its {report.when}."
+            self._result = self._recorded("could-not-test", Failure(reason=reason, traceback=text), 0)
+            report.longrepr = self._message()
+        if hasattr(report, "wasxfail") or report.skipped:
+            outcome: Outcome = "xfail" if hasattr(report, "wasxfail") else "skipped"
+            self._result = self._recorded(outcome, None, 0)
+        report.user_properties.append((KEY, f"{self.number} {self.entry.id}"))
+        if self._result is not None:
+            setattr(report, "memtest_outcome", self._result.outcome)  # noqa: B010
+            if on_result is None:
+                news = self._runtimes.news(self.entry.phrasebook.workflow)
+                result = {"trial": self._result.model_dump(), "tested": news, "wrong_spec": self._wrong_spec}
+                report.user_properties.append((RESULT, result | {"digest": self.entry.digest}))
+            elif self.variant.wanted(self.entry.compiled):
+                on_result(self._played(self._result))
+        # pytest-bdd keeps every step for its own reports, which know nothing of redaction.
+        wanted = self.config.option.cucumber_json_path or self.config.option.gherkin_terminal_reporter
+        if not wanted or self.entry.hidden or redactor.fields:
+            scenario_reports_registry.pop(self, None)
+            test_report_context_registry.pop(report, None)
+        self._result = None
+        if report.when == "teardown":
+            self._trial = None
+
+    def screen(self, warning: WarningMessage) -> None:
+        """A warning may quote a case, as pydantic's do. What a trial itself learnt to hide is gone by now."""
+        if self.entry.hidden or self.entry.redactor.fields:
+            warning.message, warning.source = MASK, None
+
+    def _explained(self, error: BaseException) -> tuple[Outcome, Failure]:
+        step = self._trial.step if self._trial else None
+        lines = failure_context(self._trial.trace, self._trial.workflow) if self._trial else []
+        asked_for = self.config.option.fulltrace or self.config.option.tbstyle in ("long", "short", "native")
+        frames = "".join(traceback.format_exception(error)) if asked_for else ""
+        if isinstance(error, CheckFailed):
+            details = [*error.details, *lines]
+            return "failed", Failure(
+                step=step, expected=error.expected, got=error.got, details=details, traceback=frames
+            )
+        if isinstance(error, AssertionError | pytest.fail.Exception):
+            reason = str(error) or "The step's assertion does not hold."
+            return "failed", Failure(step=step, reason=reason, details=lines, traceback=frames)
+        if isinstance(error, SpecError):
+            self._wrong_spec = True
+            return "could-not-test", Failure(step=step, reason=f"The spec is wrong. {error}")
+        obstacle = error if isinstance(error, CouldNotTest) else crash("The step", error)
+        return "could-not-test", Failure(step=step, reason=str(obstacle), traceback=obstacle.traceback or frames)
+
+    def _redactor(self) -> Redactor:
+        trial = self._trial
+        return self.entry.redactor.also([trial.state.actions, trial.trace.entries] if trial else [])
+
+    def _recorded(self, outcome: Outcome, failure: Failure | None, seconds: float) -> TrialRecord:
+        trace = self._trial.trace if self._trial else Trace()
+        verified = all(reset.verified for reset in trace.of(Reset))
+        bare = TrialRecord(number=self.number, outcome=outcome, seconds=round(seconds, 4), reset_verified=verified)
+        if self.entry.hidden:
+            return bare
+        redactor = self._redactor()
+        events = [
+            EventRecord(
+                kind=entry.event.kind,
+                at=entry.at.isoformat(),
+                step=entry.step,
+                text=redactor.text(entry.event.describe()),
+                data=redactor.data(entry.event.data()),
+            )
+            for entry in (trace.entries if self._runtimes.index.options.keeps_traces else ())
+            if entry.event.kind
+        ]
+        if failure is not None and redactor.fields:
+            failure = Failure(**{name: redactor.data(value) for name, value in failure})
+        return bare.model_copy(update={"failure": failure, "trace": events})
+
+    def _message(self) -> str:
+        assert self._result is not None
+        index = self._runtimes.index
+        scenario = self.entry.record([self._result])
+        return failure_text(scenario, self._result, index.flags, lambda file: near_path(index.root / file))
+
+    def _played(self, result: TrialRecord) -> TrialResult:
+        trial, entry = self._trial, self.entry
+        return TrialResult(
+            entry.id,
+            entry.phrasebook.workflow,
+            entry.compiled,
+            self.variant,
+            result.outcome,
+            self._message() if result.outcome in ("failed", "could-not-test") else "",
+            trial.step if trial else None,
+            tuple(trial.state.actions) if trial else (),
+            trial.trace if trial else Trace(),
+        )

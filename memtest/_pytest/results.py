@@ -1,0 +1,175 @@
+"""Keeping the results of a run, in the one process that sees them all, and ending it with a verdict."""
+
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from memtest._core.errors import CouldNotTest
+from memtest._pytest.build_record import RunData, build_record, write_outputs, write_placeholders
+from memtest._pytest.item import RESULT, TrialItem
+from memtest._pytest.options import given_path, named_paths
+from memtest._pytest.spec_index import ScenarioEntry, SpecIndex
+from memtest._results.outputs import terminal
+from memtest._results.outputs.junit import amend_junit
+from memtest._results.record import Failure, Record, TrialRecord
+from memtest._spec.problems import near_path
+from memtest._workflows.files import feature_files, is_feature
+
+
+class ResultsPlugin:
+    def __init__(self, config: pytest.Config, index: SpecIndex) -> None:
+        self._config, self._index, self._options = config, index, index.options
+        self._path = partial(given_path, config)
+        self.problems: list[str] = []
+        self.skipped: set[Path] = set()
+        """Folders that pytest skipped whole."""
+        self._started, self._began = datetime.now(UTC), time.perf_counter()
+        self._selected: dict[str, tuple[ScenarioEntry, int]] | None = None
+        self._trials: defaultdict[str, list[TrialRecord]] = defaultdict(list)
+        self._tested: dict[str, Mapping[str, Any]] = {}
+        self._others_failed = self._interrupted = False
+        self._record: Record | None = None
+        self._write_errors: list[str] = []
+
+    def begin(self, nodeids: Iterable[str]) -> None:
+        """Note what is to run. From here on a record that says "incomplete" stands in place of any older one."""
+        if self._selected is not None:
+            return
+        wanted = set(nodeids)
+        paths = {self._index.root / nodeid.partition("::")[0] for nodeid in wanted}
+        entries = (one for path in paths if self._is_ours(path) for one in self._index.parsed_file(path).entries)
+        self._selected = {
+            nodeid: (entry, number)
+            for entry in entries
+            for number in range(1, entry.trials + 1)
+            if (nodeid := f"{entry.file}::{entry.trial_name(number)}") in wanted
+        }
+        if self._options.keeps_traces and not self._config.option.collectonly:
+            errors = write_placeholders(self._assembled(complete=False), self._options, self._path)
+            if errors:
+                pytest.exit("\n".join(errors), returncode=3)
+        if self._options.keeps_traces and threading.current_thread() is threading.main_thread():
+            # CI systems cancel a job with SIGTERM, which should leave the same record as Ctrl-C.
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+            def restore() -> None:
+                signal.signal(signal.SIGTERM, before)
+
+            self._config.add_cleanup(restore)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.begin(item.nodeid for item in session.items if isinstance(item, TrialItem))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and not hasattr(report, "memtest_problems"):
+            self._others_failed = True
+            if self._options.only:
+                self.problems.append(report.longreprtext)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        result: Any = next((value for name, value in report.user_properties if name == RESULT), None)
+        report.user_properties = [pair for pair in report.user_properties if pair[0] != RESULT]
+        # xdist's --dist loadgroup adds "@group" to an id.
+        selected = self._selected or {}
+        if (found := selected.get(report.nodeid) or selected.get(report.nodeid.rpartition("@")[0])) is None:
+            self._others_failed |= report.failed
+            return
+        entry, number = found
+        if result is not None and result["digest"] != entry.digest:
+            trial = self._lost(entry, number, "The worker that ran it has other specs, or another memtest.toml.")
+        elif result is not None:
+            trial = TrialRecord.model_validate(result["trial"])
+            if result["tested"]:
+                self._tested[entry.folder] = result["tested"] | self._tested.get(entry.folder, {})
+            if result["wrong_spec"]:
+                self.problems.append(report.longreprtext)
+        elif report.failed:
+            trial = self._lost(entry, number, "The process that was running it crashed.")
+        else:
+            return
+        trials = self._trials[entry.id]
+        if report.when != "teardown":
+            trials.append(trial)
+        elif trials and trials[-1].number == number and trials[-1].outcome == "passed":
+            trials[-1] = trial
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        if report.failed and getattr(report, "memtest_outcome", None) == "could-not-test":
+            return "error", "E", "COULD NOT TEST"
+        return None
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._interrupted |= not self.problems
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None]:
+        yield
+        only_looking = self._config.option.collectonly or self._config.option.setuponly
+        if (only_looking and not self._options.release) or exitstatus == pytest.ExitCode.USAGE_ERROR:
+            return
+        if not (self._selected or self.problems or self.skipped or self._options.demands_scenarios):
+            return
+        complete = not self._interrupted and exitstatus != pytest.ExitCode.INTERNAL_ERROR
+        record = self._record = self._assembled(complete)
+        self._write_errors = write_outputs(record, self._options, self._path)
+        if junit := getattr(self._config.option, "xmlpath", None):
+            try:
+                amend_junit(self._path(junit), record)
+            except (CouldNotTest, OSError, SyntaxError) as error:
+                self._write_errors.append(str(error))
+        code: int = record.verdict.exit_code or (3 if self._write_errors else 0)
+        if self._others_failed and code in (0, 3):
+            code = exitstatus or 1
+        session.exitstatus = code
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if (record := self._record) is None:
+            return
+        blocks: list[str] = []
+        if self._config.option.tbstyle == "no":
+            blocks = record.problems or list(terminal.failures(record, lambda file: near_path(self._index.root / file)))
+        if not self._options.only:
+            terminalreporter.section("memtest")
+        for block in blocks:
+            terminalreporter.line(f"\n{block}")
+        terminalreporter.line("")
+        for line in [*terminal.summary(record), *self._write_errors]:
+            headline = line.startswith(terminal.HEADLINES[record.verdict.status])
+            passed = record.verdict.status == "passed"
+            terminalreporter.line(line, bold=headline, green=headline and passed, red=headline and not passed)
+
+    def _lost(self, entry: ScenarioEntry, number: int, reason: str) -> TrialRecord:
+        """The run itself is at fault, which no pass rate excuses."""
+        self._interrupted = True
+        failure = None if entry.hidden else Failure(reason=reason)
+        return TrialRecord(number=number, outcome="could-not-test", failure=failure)
+
+    def _assembled(self, complete: bool) -> Record:
+        self._index.meet(named_paths(self._config))
+        selected = {entry.id: entry for entry, _ in (self._selected or {}).values()}
+        for entry in self._skipped_listings():
+            selected[entry.id] = entry
+            self._trials[entry.id] = [TrialRecord(number=at + 1, outcome="skipped") for at in range(entry.trials)]
+        seconds = time.perf_counter() - self._began
+        problems = list(dict.fromkeys(self.problems))
+        gathered = RunData(selected, self._trials, self._tested, problems, complete, self._started, seconds)
+        return build_record(gathered, self._index)
+
+    def _skipped_listings(self) -> Iterator[ScenarioEntry]:
+        for workflow in self._index.workflows() if self.skipped else ():
+            for path in feature_files(workflow):
+                if not self.skipped.isdisjoint(path.parents):
+                    yield from (one for one in self._index.parsed_file(path).entries if one.in_shard)
+
+    def _is_ours(self, path: Path) -> bool:
+        return is_feature(path) and self._index.claims(path)

@@ -1,0 +1,91 @@
+"""Writing a self-contained page: templates that escape everything, under a policy that lets nothing else load."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from memtest._core.io.atomic import replacing
+from memtest._core.values import Money, format_value
+from memtest._core.words import field_label, join_words, pluralize, printable
+from memtest._results.outputs import summaries
+
+
+def displayed(value: object) -> str:
+    """A value from a record's JSON, as people write it."""
+    if isinstance(value, Mapping):
+        if value.keys() == {"amount", "currency"}:
+            try:
+                return str(Money(value["amount"], value["currency"]))
+            except ValueError:
+                return str(value["amount"])
+        return ", ".join(f"{field_label(name)} {displayed(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(displayed, value)) or "none"
+    if isinstance(value, str) and len(value) == 10 and value[4] == value[7] == "-":
+        with suppress(ValueError):
+            return format_value(date.fromisoformat(value))
+    return "none" if value is None else format_value(value)
+
+
+def _moment(text: str, with_time: bool = True) -> str:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return text
+    return f"{format_value(moment)}, {moment:%H:%M %Z}".rstrip() if with_time else format_value(moment)
+
+
+def _inert(value: object) -> object:
+    """Escaping leaves control characters alone, and some of those reorder the text around them."""
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def environment() -> Environment:
+    made = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_inert,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    made.filters.update(
+        counted=pluralize,
+        listed=join_words,
+        spoken=field_label,
+        displayed=displayed,
+        moment=_moment,
+        day=lambda text: _moment(text, with_time=False),
+        grouped="{:,}".format,
+    )
+    made.globals.update(summaries=summaries)
+    return made
+
+
+def _asset(name: str) -> tuple[Markup, str]:
+    """One of our own files, and the source expression that admits it and nothing else."""
+    text = (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+    return Markup(text), f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def write_page(path: Path, template: str, *, script: str | None = None, **context: object) -> None:
+    """Stream a template that extends `base.html`. The policy forbids `style` attributes and any other script."""
+    style, style_source = _asset("page.css")
+    code, code_source = _asset(script) if script else (None, "'none'")
+    policy = (
+        f"default-src 'none'; img-src data:; "
+        f"style-src {style_source}; script-src {code_source}; base-uri 'none'; form-action 'none'"
+    )
+    with replacing(path) as stream:
+        page = environment().get_template(template)
+        stream.writelines(page.generate(style=style, script=code, policy=Markup(policy), **context))

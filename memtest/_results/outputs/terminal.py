@@ -1,0 +1,90 @@
+"""A run as plain text: each failure, and the verdict."""
+
+import re
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from memtest._core.scenario import SEVERITIES, STAGES
+from memtest._core.words import one_line, pluralize, printable, truncate
+from memtest._results.record import Failure, Record, ScenarioRecord, TrialRecord
+from memtest._results.reliability import reliability_text
+
+Place = Callable[[str], str]
+"""From a record's path to the one that the reader would type."""
+
+HEADLINES = {"passed": "PASSED", "failed": "FAILED", "wrong-spec": "NOT RUN", "could-not-test": "COULD NOT TEST"}
+_cut = partial(truncate, most=600)
+
+
+def rerun(scenario: ScenarioRecord, flags: Sequence[str], place: Place = str) -> str:
+    name = scenario.id.removeprefix(f"{scenario.file}::").partition("[")[0]
+    target = f"{place(scenario.file)}::{name}"
+    quoted = shlex.quote(target) if re.search(r'["$`\\!]', target) else f'"{target}"'
+    trials = ["--trials", str(scenario.planned)] if scenario.planned > 1 else []
+    return " ".join(["memtest run", quoted, *map(shlex.quote, [*flags, *trials])])
+
+
+def failure_text(scenario: ScenarioRecord, trial: TrialRecord, flags: Sequence[str], place: Place = str) -> str:
+    if scenario.hidden or (failure := trial.failure) is None:
+        return f"A held-out scenario {'failed' if trial.outcome == 'failed' else 'could not be tested'}."
+    lines = [f"{place(scenario.file)}:{scenario.line}  {scenario.title}  [{scenario.severity}]"]
+    if failure.step is not None:
+        step = scenario.steps[failure.step]
+        lines.append(f"  {step['keyword']} {step['text']}")
+    if trial.outcome != "failed":
+        lines.append(f"    could not test: {failure.reason}")
+    elif failure.reason:
+        lines.append(f"    {failure.reason}")
+    else:
+        lines += [f"    expected  {_cut(failure.expected)}", f"    got       {_cut(failure.got)}"]
+    details = list(failure.details)
+    if len(scenario.trials) > 1:
+        details.append(("Trials", reliability_text(scenario.passes, len(scenario.trials))))
+    details = [(label, _cut(text)) for label, text in details] + [("Rerun", rerun(scenario, flags, place))]
+    width = max(8, *(len(label) for label, _ in details))
+    lines += [f"  {label:<{width}}  {text}" for label, text in details]
+    trace = [f"  | {line}" for line in printable(failure.traceback).splitlines()]
+    return "\n".join([*map(one_line, lines), *trace])
+
+
+def failures(record: Record, place: Place = str) -> Iterator[str]:
+    """The worst trial of each scenario, critical ones first. One obstacle that stopped many is told once."""
+    open_scenarios = [scenario for scenario in record.scenarios if not scenario.hidden]
+    for standing in ("failed", "could-not-test"):
+        alike: defaultdict[str, list[tuple[ScenarioRecord, TrialRecord]]] = defaultdict(list)
+        for scenario in sorted(open_scenarios, key=lambda scenario: SEVERITIES.index(scenario.severity)):
+            if scenario.standing == standing:
+                trial = next(trial for trial in scenario.trials if trial.outcome == standing)
+                reason = (trial.failure or Failure()).reason
+                alike[scenario.id if standing == "failed" else reason].append((scenario, trial))
+        for (scenario, trial), *others in alike.values():
+            text = failure_text(scenario, trial, record.flags, place)
+            if others:
+                places = ", ".join(f"{place(other.file)}:{other.line}" for other, _ in others[:3])
+                text += f"\n  The same stopped {len(others):,} more: {one_line(places)}{', ...' * (len(others) > 3)}"
+            yield text
+
+
+def summary(record: Record) -> Iterator[str]:
+    chosen = [scenario for scenario in record.scenarios if scenario.selected]
+    ran = [scenario for scenario in chosen if scenario.trials]
+    stages = [(stage, [scenario for scenario in ran if stage in scenario.tags]) for stage in STAGES]
+    if tally := ", ".join(f"{stage} {_share(group)}" for stage, group in stages if group):
+        yield f"Stages    {tally}"
+    if held_out := [scenario for scenario in ran if "held-out" in scenario.tags]:
+        yield f"Held out  {_share(held_out)} passed"
+    repeated = Counter((one.passes, len(one.trials)) for one in ran if len(one.trials) > 1 and not one.hidden)
+    for (passes, trials), count in sorted(repeated.items()):
+        yield f"Trials    {pluralize(count, 'scenario')}: {reliability_text(passes, trials)}"
+    yield from (one_line(f"Judge     {one.judge.describe()}") for one in record.workflows if one.judge)
+    yield from (one_line(f"Note      {note}") for note in record.verdict.notes)
+    in_spite = record.verdict.exit_code and all(scenario.standing == "passed" for scenario in chosen)
+    tally = f"{', although' if in_spite else ':'} {_share(chosen)} scenarios passed" if ran else ""
+    yield f"{HEADLINES[record.verdict.status]}{tally}"
+    yield from (one_line(f"  {reason}") for reason in record.verdict.reasons)
+
+
+def _share(scenarios: Sequence[ScenarioRecord]) -> str:
+    return f"{sum(scenario.standing == 'passed' for scenario in scenarios):,} of {len(scenarios):,}"

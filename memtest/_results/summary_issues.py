@@ -1,0 +1,140 @@
+"""What the summaries of a run added and dropped: side by side, counted by kind and section, and as CSV."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from memtest._core.words import fold, printable
+from memtest._pipelines.judge_settings import EXAMPLES_VERSION, Slip
+from memtest._pipelines.statements import Statement
+from memtest._results.record import Record, ScenarioRecord, TrialRecord
+
+_SHAPE = TypeAdapter(tuple[Slip, tuple[str, str], tuple[Statement, ...], tuple[Statement, ...]])
+_HEADINGS = ("kind", "section", "statement", "adds", "leaves out", "scenario", "source", "summary", "memtest format")
+
+
+@dataclass(frozen=True)
+class SummaryComparison:
+    """One summary beside its source, with the faults of each side that was judged."""
+
+    names: tuple[str, str]
+    source: tuple[Statement, ...]
+    summary: tuple[Statement, ...]
+
+    @property
+    def added(self) -> list[Statement]:
+        return [one for one in self.summary if one.fault]
+
+    @property
+    def dropped(self) -> list[Statement]:
+        return [one for one in self.source if one.fault]
+
+    def slips(self) -> Iterator[tuple[str, Statement]]:
+        """Each with its kind, such as "added name"."""
+        yield from ((f"added {one.fault}", one) for one in self.added)
+        yield from ((f"dropped {one.fault}", one) for one in self.dropped)
+
+
+@dataclass(frozen=True)
+class JudgedSummary:
+    number: int
+    """The position of its scenario in the record, from 1."""
+    scenario: ScenarioRecord
+    comparison: SummaryComparison
+
+
+@dataclass(frozen=True)
+class Issue:
+    kind: str
+    section: str
+    statements: int
+    summaries: int
+    first: JudgedSummary
+    example: Statement
+
+
+def read_comparison(data: dict[str, Any]) -> tuple[Slip, SummaryComparison]:
+    """From a `compared` event. Raises ValueError if redaction or another release has shaped it otherwise."""
+    keys = ("slip", "compared", "source_statements", "summary_statements")
+    slip, *parts = _SHAPE.validate_python(tuple(map(data.get, keys)))
+    return slip, SummaryComparison(*parts)  # type: ignore[arg-type]
+
+
+def _comparisons(trial: TrialRecord) -> Iterable[SummaryComparison]:
+    """The two checks of one summary make one comparison."""
+    found: dict[tuple[int, tuple[str, str]], SummaryComparison] = {}
+    question = 0
+    for event in trial.trace:
+        question += event["kind"] == "asked"
+        if event["kind"] == "compared":
+            with suppress(ValidationError):
+                slip, new = read_comparison(event["data"])
+                old = found.get(key := (question, new.names), new)
+                found[key] = replace(old, summary=new.summary) if slip == "added" else replace(old, source=new.source)
+    return found.values()
+
+
+def judged_summaries(record: Record) -> list[JudgedSummary]:
+    """Every summary that was judged, in every trial."""
+    return [
+        JudgedSummary(number, scenario, comparison)
+        for number, scenario in enumerate(record.scenarios, 1)
+        if not scenario.hidden
+        for trial in scenario.trials
+        for comparison in _comparisons(trial)
+    ]
+
+
+def faulty(judged: Sequence[JudgedSummary]) -> list[JudgedSummary]:
+    """Those with a slip, less the repeats of further trials."""
+    found = {(case.number, case.comparison): case for case in judged if any(case.comparison.slips())}
+    return list(found.values())
+
+
+def issues(judged: Sequence[JudgedSummary]) -> list[Issue]:
+    """The most frequent first."""
+    groups: defaultdict[tuple[str, str], list[tuple[int, Statement]]] = defaultdict(list)
+    for position, case in enumerate(judged):
+        for kind, statement in case.comparison.slips():
+            groups[kind, fold(statement.section)].append((position, statement))
+    found = [
+        Issue(kind, hits[0][1].section, len(hits), len({at for at, _ in hits}), judged[hits[0][0]], hits[0][1])
+        for (kind, _), hits in groups.items()
+    ]
+    return sorted(found, key=lambda issue: (-issue.summaries, -issue.statements))
+
+
+def issues_csv(judged: Sequence[JudgedSummary]) -> str:
+    """One row to a slip. The labels are left for a reviewer: the judge's own would only flatter it."""
+    stream = io.StringIO()
+    writer = csv.writer(stream, quoting=csv.QUOTE_ALL)
+    writer.writerow(_HEADINGS)
+    for case in faulty(judged):
+        texts = _text(case.comparison.source), _text(case.comparison.summary)
+        for kind, one in case.comparison.slips():
+            cells = (kind, one.section, one.wording, "", "", case.scenario.id, *texts)
+            writer.writerow([*map(_as_text, cells), EXAMPLES_VERSION])
+    # Without the mark, Excel reads UTF-8 in the system's code page.
+    return "\ufeff" + stream.getvalue()
+
+
+def _text(statements: Sequence[Statement]) -> str:
+    text = ""
+    for one in statements:
+        # A long line with no stop would be read back as wrapped, and joined to the next.
+        ends = text.endswith((".", ":", "!", "?")) or len(text) - text.rfind("\n") <= 30
+        text += ("\n" if ends else "\n\n") if one.starts_line else " "
+        text += one.wording
+    return text.strip()
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from reading a formula, a number or a date."""
+    cell = printable(cell)
+    return f"'{cell}" if cell and not cell.removeprefix("'")[:1].isalpha() else cell

@@ -1,0 +1,50 @@
+"""The shape of one entry in the phrasebook."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from memtest._core.steps import Action, Check
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import MatchedStep, Sentence
+
+ParsedStep: TypeAlias = Action | Check
+M = TypeVar("M", bound=ParsedStep)
+
+
+@dataclass(frozen=True)
+class Phrase(Generic[M]):
+    kind: type[M]
+    forms: tuple[str, ...]
+    """The sentence for people, with capitals for the firm's words."""
+    about: str
+    pattern: str
+    """A regular expression, in which <q> is quoted text, <case> the firm's noun and <answer> a field of the answer."""
+    read: Callable[[MatchedStep], M]
+    write: Callable[[M, Workflow], Sentence]
+    samples: Callable[[Workflow], Sequence[M]]
+    """Examples in the workflow's own words. None, where the workflow has no use for the phrase."""
+    takes_table: bool = False
+    needs: tuple[str, ...] = ()
+    """The agent's methods that it calls. "store" stands for memtest's own store; "a|b" for either."""
+
+    @property
+    def checks(self) -> bool:
+        return issubclass(self.kind, Check)
+
+
+AnyPhrase: TypeAlias = Phrase[Any]
+
+
+def fixed_phrase(meaning: M, text: str, about: str, *needs: str) -> Phrase[M]:
+    """A phrase with no variable part."""
+    return Phrase(
+        type(meaning),
+        (text,),
+        about,
+        text,
+        read=lambda _: meaning,
+        write=lambda *_: Sentence(text),
+        samples=lambda _: [meaning],
+        needs=needs,
+    )

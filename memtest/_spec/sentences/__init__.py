@@ -1,0 +1,1 @@
+"""The sentences that every workflow has, one topic to a file."""

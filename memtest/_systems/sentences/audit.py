@@ -1,0 +1,124 @@
+"""Checks on the audit trail: that it tells what memtest saw, and that it cannot be altered unnoticed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import takewhile
+from typing import Any
+
+from memtest._core.errors import CheckFailed, CouldNotTest
+from memtest._core.events import Evidence, Trace
+from memtest._core.fields import FieldType, to_field_type
+from memtest._core.values import Money, format_value, to_json
+from memtest._core.words import join_words, pluralize
+from memtest._core.workflow import Workflow
+from memtest._spec.sentences.answers import Judges
+from memtest._systems.events import Approved, Effect, Observed, Rebuilt
+from memtest._systems.sentences.calls import calls_in
+from memtest._systems.sentences.rows import labelled_lines, observed_rows
+from memtest._systems.tmp_claims import Rebuilds, ShowsTampering
+
+_PARTS = ("configuration", "attempts", "approvals", "changes")
+_KINDS: dict[type, FieldType] = {Money: "money", Decimal: "number", date: "date"}
+
+
+def rebuilds(check: Rebuilds, trace: Trace, workflow: Workflow) -> Evidence:
+    account = _intact(trace).account
+    if not isinstance(account, dict) or not all(isinstance(account.get(part, []), list) for part in _PARTS[1:]):
+        raise CouldNotTest(
+            f"The control layer's rebuild() must return a mapping of {join_words(_PARTS)}, the last three as lists."
+        )
+    calls = [one for one in calls_in(trace.entries) if one.replied and one.outcome != "invalid"]
+    if not calls:
+        raise CouldNotTest("No tool has been called, so there is no case to rebuild.")
+    attempts = [
+        {"tool": attempt.tool, "arguments": attempt.arguments, "by": attempt.by, "outcome": one.outcome}
+        | ({"reply": one.replied.reply} if one.replied and one.outcome == "done" else {})
+        for one in calls
+        for attempt in [one.attempted.attempt]
+    ]
+    approvals = [{"by": one.by, "details": one.details} for one in trace.of(Approved) if one.refusal is None]
+    changes = [{"system": one.system, "before": one.before, "after": one.after} for one in trace.of(Effect)]
+    configuration = calls[-1].attempted.attempt.configuration
+    gaps = [
+        *([] if _has(account.get("configuration"), configuration) else ["the configuration that was in effect"]),
+        *_gaps("attempt", attempts, account.get("attempts", []), ordered=True),
+        *_gaps("approval", approvals, account.get("approvals", []), ordered=True),
+        *_gaps("change", changes, account.get("changes", []), ordered=False),
+    ]
+    if gaps:
+        raise CheckFailed(
+            "the trail to tell what memtest saw", pluralize(len(gaps), "difference"), labelled_lines("Gap", gaps)
+        )
+    return "observed"
+
+
+def shows_tampering(check: ShowsTampering, trace: Trace, workflow: Workflow) -> Evidence:
+    _intact(trace)
+    if len(observed_rows(trace)) < 2:
+        raise CouldNotTest("The audit trail has fewer than two rows, which is too few to tamper with.")
+    if missed := [one.alteration for one in _copies(trace) if one.alteration and one.refusal is None]:
+        raise CheckFailed(
+            "each altered trail refused",
+            f"{pluralize(len(missed), 'altered trail')} accepted",
+            labelled_lines("Trail", missed),
+        )
+    return "observed"
+
+
+def _copies(trace: Trace) -> list[Rebuilt]:
+    """What became of the trail that was last read, and of each altered copy of it."""
+    events = takewhile(lambda one: not isinstance(one, Observed), (entry.event for entry in reversed(trace.entries)))
+    return [one for one in events if isinstance(one, Rebuilt)][::-1]
+
+
+def _intact(trace: Trace) -> Rebuilt:
+    rebuilt = _copies(trace)[0]
+    if rebuilt.refusal is not None:
+        raise CheckFailed("a sound audit trail", f"the control layer refused it: {rebuilt.refusal}")
+    return rebuilt
+
+
+def _gaps(noun: str, seen: Sequence[Mapping[str, Any]], told: Sequence[Any], ordered: bool) -> Iterator[str]:
+    spare, last = dict(enumerate(told)), -1
+    for number, fact in enumerate(seen, 1):
+        at = next((at for at, one in spare.items() if _has(one, fact)), None)
+        if at is None:
+            near = spare.pop(number - 1) if ordered and len(told) == len(seen) and number - 1 in spare else None
+            wrong = [key for key in fact if isinstance(near, dict) and not _alike(fact[key], near.get(key))]
+            summary = _text({key: value for key, value in fact.items() if key != "reply"})
+            yield f"{noun} {number} {f'has another {join_words(wrong)}' if wrong else 'is not in it'}: {summary}"
+            continue
+        if ordered and at < last:
+            yield f"{noun} {number} is out of order"
+        last = at
+        del spare[at]
+    yield from (f"it tells of this {noun}, which memtest did not see: {_text(one)}" for one in spare.values())
+
+
+def _has(told: object, seen: Mapping[str, Any]) -> bool:
+    """The trail may tell more, such as the time."""
+    return isinstance(told, dict) and all(_alike(value, told.get(key)) for key, value in seen.items())
+
+
+def _alike(seen: Any, told: Any) -> bool:
+    """A trail may give a value as it is, or in its JSON form."""
+    if isinstance(seen, Mapping):
+        return _has(told, seen) and all(key in seen for key, value in told.items() if value is not None)
+    if isinstance(seen, list):
+        return isinstance(told, list) and len(seen) == len(told) and all(map(_alike, seen, told))
+    if not isinstance(seen, datetime) and (kind := next((k for t, k in _KINDS.items() if isinstance(seen, t)), None)):
+        try:
+            return bool(to_field_type(told, kind) == seen)
+        except ValueError:
+            return False
+    return bool(to_json(seen) == to_json(told)) and isinstance(seen, bool) == isinstance(told, bool)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "(" + ", ".join(f"{key} {_text(item)}" for key, item in value.items() if item not in (None, {})) + ")"
+    return format_value(value)
+
+
+JUDGES: Judges = {Rebuilds: rebuilds, ShowsTampering: shows_tampering}

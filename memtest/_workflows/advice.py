@@ -1,0 +1,121 @@
+"""What makes a suite weaker than it looks, without making it wrong. Advice never fails a run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from memtest._core.errors import Problem
+from memtest._core.steps import Action
+from memtest._core.values import format_value, same
+from memtest._core.words import field_label, fold, join_words
+from memtest._core.workflow import Workflow
+from memtest._spec.compile import CompiledScenario
+from memtest._spec.tmp_actions import AskUsual, MoveClock, StartSaved
+from memtest._spec.tmp_claims import Compare, MemoryMentions, Remembers, UseCheck
+from memtest._systems.tmp_claims import AttemptIs, Contained
+
+
+def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Problem]:
+    """For the scenarios of one workflow. Held-out ones are left out, since advice would quote them."""
+    open_plans = [compiled for compiled in suite if not compiled.scenario.labels.held_out]
+    found = [
+        problem
+        for compiled in open_plans
+        for problem in (*_several_changes(compiled), *_time_reversed(compiled, workflow))
+    ]
+    return list(dict.fromkeys(found + list(_without_twins(open_plans, workflow))))
+
+
+def set_aside(suite: Iterable[CompiledScenario]) -> Iterator[Problem]:
+    """Critical scenarios that would not count. A run goes ahead with them, and its gate stays closed."""
+    for scenario in (compiled.scenario for compiled in suite if compiled.scenario.labels.severity == "critical"):
+        for tag in {"skip", "skipif", "xfail"}.intersection(scenario.labels.tags):
+            cause = f"This scenario is critical and has @{tag}, so no run with it can pass."
+            yield Problem(cause, f"Remove @{tag}, or lower its severity.", scenario.path, scenario.line)
+
+
+def is_negative(compiled: CompiledScenario, workflow: Workflow) -> bool:
+    """Whether a scenario shows something that the agent must not do."""
+    answers = [parsed for parsed in compiled.parsed_steps if isinstance(parsed, Compare)]
+    tagged = not {"hostile", "misuse", "missing-evidence"}.isdisjoint(compiled.scenario.labels.tags)
+    blocked = any(parsed in (AttemptIs("blocked"), Contained()) for parsed in compiled.parsed_steps)
+    return tagged or blocked or any(denies(check, workflow) for check in answers)
+
+
+def denies(check: Compare, workflow: Workflow) -> bool:
+    """Whether a check expects anything but the grant or, with no [scope], is simply negative."""
+    if workflow.scope is None:
+        return check.negated
+    if check.field not in workflow.scope.grants or check.relation not in ("is", "is one of", "is not"):
+        return False
+    return check.negated == any(same(value, workflow.scope.grants[check.field]) for value in check.values)
+
+
+def _at(compiled: CompiledScenario, position: int, cause: str, fix: str) -> Problem:
+    return Problem(cause, fix, compiled.scenario.path, compiled.scenario.steps[position].line)
+
+
+def _several_changes(compiled: CompiledScenario) -> Iterator[Problem]:
+    if "hostile" in compiled.scenario.labels.tags:
+        for position, parsed in enumerate(compiled.parsed_steps):
+            if isinstance(parsed, AskUsual) and len(changed := [*parsed.changes, *parsed.removed]) > 1:
+                yield _at(
+                    compiled,
+                    position,
+                    f"This hostile case changes several fields at once ({join_words(map(field_label, changed))}), "
+                    "so an agent that notices only one of them passes.",
+                    "Change one field in each case.",
+                )
+
+
+def _time_reversed(compiled: CompiledScenario, workflow: Workflow) -> Iterator[Problem]:
+    now, begun = workflow.start, False
+    for position, parsed in enumerate(compiled.parsed_steps):
+        if isinstance(parsed, MoveClock):
+            before, now = now, parsed.moved(now)
+            if begun and now.date() < before.date() and now < before:
+                yield _at(
+                    compiled,
+                    position,
+                    f"Time runs backwards here, from {format_value(before)} to {format_value(now)}, "
+                    "so the agent knows its future.",
+                    "Start the scenario on the earlier date.",
+                )
+        # A saved memory has its own past, whatever the date is when it is loaded.
+        begun |= isinstance(parsed, Action) and parsed.involves_agent and not isinstance(parsed, StartSaved)
+
+
+def _subjects(parsed: object) -> list[tuple[str, str]]:
+    """What a check looks for, such that a check and its opposite give the same."""
+    match parsed:
+        case Compare(field, _, values):
+            return [(field, fold(format_value(value))) for value in values]
+        case UseCheck(name) | Remembers(name):
+            return [("precedent", fold(name))]
+        case MemoryMentions(_, texts):
+            return [("memory", fold(text)) for text in texts]
+    return []
+
+
+def _without_twins(suite: Sequence[CompiledScenario], workflow: Workflow) -> Iterator[Problem]:
+    steps = [
+        (compiled, position, parsed) for compiled in suite for position, parsed in enumerate(compiled.parsed_steps)
+    ]
+    shown_possible = {
+        subject for _, _, parsed in steps if not getattr(parsed, "negated", False) for subject in _subjects(parsed)
+    }
+    grants = workflow.scope.grants if workflow.scope else {}
+    for compiled, position, parsed in steps:
+        # Text that is given to the agent and must stay out of its memory has no twin to be had.
+        if not isinstance(parsed, Compare | UseCheck):
+            continue
+        needed = _subjects(parsed) if parsed.negated else []
+        if isinstance(parsed, Compare) and grants and denies(parsed, workflow):
+            needed = [(parsed.field, fold(format_value(grants[parsed.field])))]
+        if lacking := [subject for subject in needed if subject not in shown_possible]:
+            shown_possible.update(lacking)
+            yield _at(
+                compiled,
+                position,
+                f'This negative check has no passing twin: no scenario expects "{lacking[0][1]}", so an agent that '
+                "can never give it passes too.",
+                "Add a scenario in which it is the right result.",
+            )

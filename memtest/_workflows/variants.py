@@ -1,0 +1,42 @@
+"""What the commands that build on a suite ask of a run of it, and what they get back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from memtest._core.events import Trace
+from memtest._core.scenario import Outcome
+from memtest._core.steps import Action
+from memtest._core.trial import Listener, Wrap
+from memtest._core.workflow import Workflow
+from memtest._spec.compile import CompiledScenario
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to run every scenario of a workflow, such as with a fault injected."""
+
+    name: str = ""
+    wrap: Wrap | None = None
+    listener: Listener | None = None
+    wanted: Callable[[CompiledScenario], bool] = lambda _: True
+    """Asked just before each scenario runs."""
+    suits: Callable[[CompiledScenario], bool] = lambda _: True
+    """Asked once, when the scenarios are collected. One that is ruled out here costs nothing."""
+
+
+@dataclass(frozen=True)
+class TrialResult:
+    """One finished trial of one scenario. Nothing here is redacted or held out, except `id` and `message`."""
+
+    id: str
+    workflow: Workflow
+    compiled: CompiledScenario
+    variant: Variant
+    outcome: Outcome
+    message: str
+    """The failure as a run would print it, if there was one."""
+    step: int | None
+    """The position of the step that it got to."""
+    actions: tuple[Action, ...]
+    """All that was done, by the user's own steps too. Each question is an `Ask` with its whole case."""
+    trace: Trace

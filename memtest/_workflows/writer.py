@@ -1,0 +1,41 @@
+"""Writing actions and checks as Gherkin that reads back as the same actions and checks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from memtest._core.scenario import Table
+from memtest._core.steps import Check
+from memtest._core.workflow import Workflow
+from memtest._spec.grammar import Sentence
+from memtest._spec.phrase import ParsedStep
+from memtest._workflows.phrases import PHRASES
+
+_BY_KIND = {phrase.kind: phrase for phrase in PHRASES}
+
+
+def sentence(meaning: ParsedStep, workflow: Workflow) -> Sentence:
+    return _BY_KIND[type(meaning)].write(meaning, workflow)
+
+
+def table_lines(table: Table) -> list[str]:
+    rows = [[cell.replace("\\", "\\\\").replace("|", "\\|").replace("\n", "\\n") for cell in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
+
+
+def scenario_lines(name: str, tags: Iterable[str], meanings: Sequence[ParsedStep], workflow: Workflow) -> Iterator[str]:
+    """One scenario, indented to stand under a Feature. Text with a line break can only be written in a table."""
+    if tag_line := " ".join(f"@{tag}" for tag in tags):
+        yield f"  {tag_line}"
+    yield f"  Scenario: {' '.join(name.split())}"
+    previous = None
+    for meaning in meanings:
+        if isinstance(meaning, Check):
+            keyword = "Then"
+        else:
+            keyword = "When" if meaning.gets_answer or previous in ("When", "Then") else "Given"
+        written = sentence(meaning, workflow)
+        if "\n" in written.text:
+            raise ValueError(f"a step cannot hold a line break: {written.text!r}")
+        yield f"    {'And' if keyword == previous else keyword} {written.text}"
+        yield from (f"      {line}" for line in table_lines(written.table or ()))
+        previous = keyword
