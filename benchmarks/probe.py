@@ -16,11 +16,10 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from memtest._cli.parameters import workflows_at
-from memtest._cli.probe import DEFAULT_BUDGET
+from memtest._cli.agents import DEFAULT_BUDGET
 from memtest._commands.probe import session
 from memtest._commands.probe.seed_collector import SeedCollector
-from memtest._pytest.driver import run_suite
+from memtest._pytest.driver import PytestSuite
 from memtest._search.budget import Budget
 from memtest._search.search import Search
 
@@ -33,9 +32,10 @@ from probe_subjects import DATED, HARDER, UNDATED  # noqa: E402
 
 def calls_to_first_failure(folder: Path, agent: str, seeds: int, every_seed: bool) -> list[int | None]:
     """For each seed. None where nothing was found."""
-    workflow = workflows_at(folder)[0].overridden(agent, "own")
+    suite = PytestSuite(agent, "own")
+    (workflow,) = suite.workflows(folder)
     played = SeedCollector(workflow, workflow.scope, Budget(DEFAULT_BUDGET), incident=False)
-    run_suite([folder], played.take, agent=agent, memory="own", variants=lambda one: [played.variant(one)])
+    suite.run([folder], played.take, lambda one: [played.variant(one)])
     calls = []
     for seed in range(seeds):
         gathering = copy.copy(played)

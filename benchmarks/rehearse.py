@@ -22,7 +22,7 @@ from memtest import Memory, Money, Precedent
 from memtest._commands.rehearse.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
 from memtest._commands.rehearse.snapshot_file import write_snapshots
 from memtest._core.memory import DEFAULT_EMBEDDER
-from memtest._spec.tmp_actions import StoredMemory
+from memtest._core.stored_memory import StoredMemory
 from memtest._stores.embedders import load_embedder
 
 ROOT = Path(__file__).parents[1]

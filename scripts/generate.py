@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtest._results.record import record_schema
-from memtest._spec.config import config_schema, load_workflow
 from memtest._spec.phrasebook import Phrasebook
+from memtest._workflows.config import config_schema, load_workflow
 from memtest._workflows.guide import example_lines
 from memtest._workflows.phrases import PHRASES
 
@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 _INTRODUCTION = """\
 # The phrasebook
 
-<!-- Made by scripts/generate.py from memtest/_spec/phrases. -->
+<!-- Made by scripts/generate.py from the phrases in the source. -->
 
 Every sentence that memtest knows. Capitals stand for your own words, from `memtest.toml`. `memtest steps` prints the
 same with examples for your workflow; those here come from the worked workflows.
@@ -29,7 +29,7 @@ def _phrasebook() -> Iterator[str]:
     configs = sorted(
         ROOT.glob("features/*/memtest.toml"), key=lambda path: (path.parent.name not in ("payables", "payments"), path)
     )
-    books = [Phrasebook(load_workflow(config)) for config in configs]
+    books = [Phrasebook(load_workflow(config), PHRASES) for config in configs]
     yield _INTRODUCTION
     for checks, heading in ((False, "Given and When"), (True, "Then")):
         yield f"## {heading}\n"

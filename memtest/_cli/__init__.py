@@ -6,19 +6,12 @@ from typing import Annotated
 
 import typer
 
-from memtest._cli.check import check
-from memtest._cli.compare import compare
+from memtest._cli.agents import doctor, mutate, probe, run
 from memtest._cli.conform import conform
-from memtest._cli.doctor import doctor
-from memtest._cli.init import init
-from memtest._cli.mutate import mutate
-from memtest._cli.probe import probe
-from memtest._cli.rehearse import rehearse
-from memtest._cli.report import report
-from memtest._cli.run import run
-from memtest._cli.sign import sign
-from memtest._cli.snapshot import snapshot
-from memtest._cli.steps import steps
+from memtest._cli.records import compare, report
+from memtest._cli.rendering import as_command
+from memtest._cli.specs import check, init, sign, steps
+from memtest._cli.upgrades import rehearse, snapshot
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.words import printable
 
@@ -29,18 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(init)
-app.command(context_settings={"ignore_unknown_options": True})(run)
-app.command()(check)
-app.command()(steps)
-app.command()(doctor)
-app.command()(probe)
-app.command()(report)
-app.command()(compare)
-app.command()(sign)
-app.command()(snapshot)
-app.command()(rehearse)
-app.command()(mutate)
+for _command in (init, run, check, steps, doctor, probe, report, compare, sign, snapshot, rehearse, mutate):
+    app.command(context_settings={"ignore_unknown_options": _command is run})(as_command(_command))
 app.command()(conform)
 
 

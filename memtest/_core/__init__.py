@@ -1,1 +1,1 @@
-"""Frozen data, Protocols, errors and the configuration of a workflow. Imports nothing else from memtest."""
+"""What every feature builds on: values, errors, configuration, the trial and its trace, the clock, redaction."""

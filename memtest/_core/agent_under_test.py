@@ -8,23 +8,28 @@ from typing import Any
 from memtest._core.agents import Adapter, Precedent
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.events import Asked, Evidence, Inspected, Reset, Taught, Withdrawn
-from memtest._core.memory import Backend, Store
+from memtest._core.memory import Backend
 from memtest._core.replies import read_answer, read_memories
+from memtest._core.stored_memory import StoredMemory
 from memtest._core.values import Fields
 from memtest._core.watched_store import WatchedStore
 from memtest._core.words import fold, pluralize
-from memtest._core.workflow import Workflow
-from memtest._spec.tmp_actions import StoredMemory
+from memtest._core.workflow import BaseWorkflow
 
 
 class AgentUnderTest:
-    """`store` and `backend` are None for an agent with its own memory."""
+    """`backend` and `embedder` are None for an agent with its own memory."""
 
     def __init__(
-        self, workflow: Workflow, adapter: Adapter, watched: WatchedStore, store: Store | None, backend: Backend | None
+        self,
+        workflow: BaseWorkflow,
+        adapter: Adapter,
+        watched: WatchedStore,
+        backend: Backend | None,
+        embedder: str | None,
     ) -> None:
         self._workflow, self._adapter, self._watched = workflow, adapter, watched
-        self._store, self._backend = store, backend
+        self._store, self._backend, self._embedder = watched.unwatched, backend, embedder
         self._lists = True
 
     def call(self, method: str, *arguments: Any) -> Any:
@@ -68,7 +73,9 @@ class AgentUnderTest:
 
         return replace(asked, relied_on=named(asked.relied_on), reported=named(asked.reported), observed=observed)
 
-    def teach(self, precedents: Sequence[Precedent], after_each: Callable[[], None]) -> Taught:
+    def teach(
+        self, precedents: Sequence[Precedent], must_hold: Sequence[Precedent], after_each: Callable[[], None]
+    ) -> Taught:
         for precedent in precedents:
             try:
                 with self._watched.teaching(precedent.name):
@@ -79,7 +86,7 @@ class AgentUnderTest:
                 after_each()
         look = self.inspect()
         views = [{fold(one.name) for one in view} for view in (look.rows, look.held) if view is not None]
-        lost = [one.name for one in self._newest(precedents) if any(fold(one.name) not in view for view in views)]
+        lost = [one.name for one in must_hold if any(fold(one.name) not in view for view in views)]
         return Taught(tuple(precedents), verified=_evidence(look), lost=tuple(lost))
 
     def withdraw(self, name: str, by: str) -> tuple[Withdrawn, bool]:
@@ -95,14 +102,14 @@ class AgentUnderTest:
         # A row that stays may be marked as withdrawn, but a store that did not change at all has heard nothing.
         return Withdrawn(name, by), look.rows == before and any(row.name == name for row in before or ())
 
-    def stored(self, embedder: str | None) -> StoredMemory:
+    def stored(self) -> StoredMemory:
         if self._store is None:
             return StoredMemory(export=self.call("export_memory"))
         rows = tuple(self._store.list())
         origins = {row.name: name for row in rows if (name := self._watched.precedent_of(row.name)) != row.name}
-        return StoredMemory(rows=rows, embedder=embedder, origins=origins)
+        return StoredMemory(rows=rows, embedder=self._embedder, origins=origins)
 
-    def load(self, stored: StoredMemory, embedder: str | None) -> None:
+    def load(self, stored: StoredMemory) -> None:
         """Put a saved memory in place, and build the agent anew on top of it."""
         if (stored.rows is None) != (self._store is None):
             origin = "an agent's own memory" if stored.rows is None else "memtest's store"
@@ -111,17 +118,12 @@ class AgentUnderTest:
             self.call("import_memory", stored.export)
             return
         self._backend.load(self._store, stored.rows)
-        self._watched.adopt(stored.rows, stored.origins, None if stored.embedder == embedder else stored.embedder)
+        self._watched.adopt(stored.rows, stored.origins, None if stored.embedder == self._embedder else stored.embedder)
         if (found := len(self._store.list())) != len(stored.rows):
             raise CouldNotTest(
                 f"The store holds {found:,} of the {pluralize(len(stored.rows), 'row')} that were loaded."
             )
         self.call("restart")
-
-    def _newest(self, precedents: Sequence[Precedent]) -> Sequence[Precedent]:
-        """An agent may drop a precedent that a later one has replaced."""
-        scope = self._workflow.scope
-        return list({scope.key(one.fields): one for one in precedents}.values()) if scope else precedents
 
     def _verify_empty(self) -> Reset:
         look = self.inspect()

@@ -1,11 +1,12 @@
 """What happened in a trial. Checks, records and reports read these, and nothing else."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 from memtest._core.agents import Precedent
+from memtest._core.errors import CouldNotTest
 from memtest._core.memory import Memory
 from memtest._core.values import Fields, Json, format_fields, format_value, to_json
 from memtest._core.words import pluralize
@@ -38,9 +39,18 @@ class Entry:
     """The position in the scenario of the step that caused it."""
 
 
-@dataclass(frozen=True)
 class Trace:
-    entries: list[Entry] = field(default_factory=list)
+    """Entries are only ever added."""
+
+    def __init__(self) -> None:
+        self._entries: list[Entry] = []
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self._entries
+
+    def append(self, entry: Entry) -> None:
+        self._entries.append(entry)
 
     def of(self, kind: type[E]) -> Iterator[E]:
         return (entry.event for entry in self.entries if isinstance(entry.event, kind))
@@ -162,8 +172,8 @@ class Asked(Event):
     observed: tuple[Recalled, ...] | None = None
     """What memtest's store handed back, if the agent turned to it."""
     usage: Mapping[str, float] | None = None
-    stages: tuple[Event, ...] = field(default=(), compare=False)
-    """Those in the answer itself. The trial adds them to the trace."""
+    stages: object = field(default=None, compare=False)
+    """The answer's own `stages`, not yet read."""
 
     @property
     def recalled(self) -> tuple[Recalled, ...] | None:
@@ -245,3 +255,35 @@ class Checked(Event):
 
     def data(self) -> dict[str, Json]:
         return {"passed": self.passed, "evidence": self.evidence, "about": self.about}
+
+
+@dataclass(frozen=True)
+class Explained(Event):
+    """Where a failure began, as labelled lines to print under it."""
+
+    kind: ClassVar[str] = "explained"
+    lines: tuple[tuple[str, str], ...]
+    first_wrong: str | None = None
+    memory_fault: str | None = None
+
+    def describe(self) -> str:
+        return " ".join(f"{label}: {line}." for label, line in self.lines)
+
+    def data(self) -> dict[str, Json]:
+        return {"first_wrong_stage": self.first_wrong, "memory_fault": self.memory_fault}
+
+
+def since_question(trace: Trace) -> list[Event]:
+    """The events that follow the latest answer, among which are its stages."""
+    events = []
+    for entry in reversed(trace.entries):
+        if isinstance(entry.event, Asked):
+            break
+        events.append(entry.event)
+    return events[::-1]
+
+
+def latest_answer(trace: Trace) -> Asked:
+    if (asked := trace.latest(Asked)) is None:
+        raise CouldNotTest("The agent has not answered anything yet.")
+    return asked

@@ -12,8 +12,7 @@ from memtest._core.fields import as_declared, describe_kind, to_field_type
 from memtest._core.members import present_members
 from memtest._core.values import Fields, Money, Value, to_json
 from memtest._core.words import field_label, join_words
-from memtest._core.workflow import Workflow
-from memtest._pipelines.tracer import read_stages
+from memtest._core.workflow import BaseWorkflow
 
 
 def _as_mapping(value: object) -> dict[str, Any] | None:
@@ -26,7 +25,7 @@ def _brief(value: object) -> str:
     return repr(value)[:200]
 
 
-def read_answer(case: Fields, reply: object, workflow: Workflow) -> Asked:
+def read_answer(case: Fields, reply: object, workflow: BaseWorkflow) -> Asked:
     if (parts := _as_mapping(reply)) is None:
         raise CouldNotTest(f"The agent's ask() returned {_brief(reply)}, not a mapping, dataclass or pydantic model.")
     answer: dict[str, Value] = {}
@@ -45,7 +44,7 @@ def read_answer(case: Fields, reply: object, workflow: Workflow) -> Asked:
             f"It has {join_words(parts)}."
         )
     relied_on, recalled = _names(parts, "relied_on"), _names(parts, "recalled")
-    stages = () if "stages" in workflow.answer else read_stages(parts.get("stages"), mapped=bool(workflow.stages))
+    stages = None if "stages" in workflow.answer else parts.get("stages")
     return Asked(case, answer, relied_on, recalled, usage=_usage(parts.get("usage")), stages=stages)
 
 
@@ -75,7 +74,7 @@ def _usage(usage: object) -> dict[str, float] | None:
     return {key: number for key, number in numbers.items() if math.isfinite(number)}
 
 
-def read_memories(reply: object, workflow: Workflow) -> tuple[Held, ...]:
+def read_memories(reply: object, workflow: BaseWorkflow) -> tuple[Held, ...]:
     if not isinstance(reply, Collection) or isinstance(reply, str | bytes | Mapping):
         raise CouldNotTest(f"The agent's memories() returned {_brief(reply)}, not a list.")
     held = []
@@ -87,7 +86,7 @@ def read_memories(reply: object, workflow: Workflow) -> tuple[Held, ...]:
     return tuple(held)
 
 
-def _held_value(key: str, value: object, workflow: Workflow) -> object:
+def _held_value(key: str, value: object, workflow: BaseWorkflow) -> object:
     try:
         return to_field_type(value, workflow.precedent[key])
     except (KeyError, ValueError):

@@ -96,3 +96,8 @@ def to_json(value: object) -> Json:
     if isinstance(value, list | tuple):
         return [to_json(item) for item in value]
     return str(value)
+
+
+def as_key(value: Value) -> Value:
+    """A value as `same` under [scope] compares it."""
+    return value.strip().casefold() if isinstance(value, str) else value

@@ -25,8 +25,7 @@ class WatchedStore:
         self.stale: set[str] = set()
         """The rows whose vectors another embedder made."""
         self.unavailable = False
-        self.veiled = False
-        """An injected fault speaks for the memory, and a look at the rows would give it away."""
+        self._rows_hidden = False
         self.failure: CouldNotTest | None = None
         """The store's own failure, kept because an agent that swallows it would seem to answer with care."""
 
@@ -56,12 +55,20 @@ class WatchedStore:
         self._use(lambda store: store.reset())
         self.stale.clear()
 
+    @property
+    def unwatched(self) -> Store | None:
+        return self._store
+
+    def hide_rows(self) -> None:
+        """For when an injected fault speaks for the memory, and a look at the rows would give it away."""
+        self._rows_hidden = True
+
     def precedent_of(self, row: str) -> str:
         return self._origins.get(row, row)
 
     def rows(self) -> tuple[Memory, ...] | None:
         """What is stored, as memtest sees it: during an outage too, and under the precedents' names."""
-        if self._store is None or self.veiled:
+        if self._store is None or self._rows_hidden:
             return None
         return tuple(replace(row, name=self.precedent_of(row.name)) for row in self._store.list())
 

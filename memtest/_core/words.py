@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _STRAIGHT = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "\u200b": "", "\u00ad": "", "\ufeff": ""}
@@ -67,3 +67,12 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Printable text that cannot start a line of its own."""
     return printable(text).replace("\n", "\\n")
+
+
+MOST_LINES = 10
+
+
+def labelled_lines(label: str, texts: Sequence[str]) -> list[tuple[str, str]]:
+    """Lines to print under a failure, cut short if there are many."""
+    more = [f"and {len(texts) - MOST_LINES:,} more"] if len(texts) > MOST_LINES else []
+    return [(label, text) for text in (*texts[:MOST_LINES], *more)]

@@ -1,23 +1,33 @@
 """`memtest.toml` as pydantic models. Each field's docstring is its description in the published schema."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, PrivateAttr
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from typing_extensions import TypeVar
 
 from memtest._core.fields import FieldType
 from memtest._core.memory import DEFAULT_EMBEDDER
 from memtest._core.recordings import Recordings
 from memtest._core.section import Section
-from memtest._core.values import Fields, Money, Value, same
-from memtest._pipelines.config import Stage
-from memtest._pipelines.judge_settings import JudgeSettings
-from memtest._systems.config import Authorship, ControlLayer, Tool
 
 CONFIG_NAME = "memtest.toml"
+
+
+VARYING_TYPES = {"answer": {"free text": "text", "score": "number"}, "precedent": {"free text": "text"}}
+"""For each table, the types whose values may vary between releases, and the plain type of each."""
+_FIRST_RELEASE_NAMES = {
+    "answer": {"explanation": "free text", "confidence": "score"},
+    "precedent": {"note": "free text"},
+}
+"""Fields that count as such by name alone, since workflows that were written before those types rely on it."""
+
+
+def _plain_type(kind: Any) -> Any:
+    return VARYING_TYPES["answer"].get(kind, kind) if isinstance(kind, str) else kind
 
 
 def _share(value: Any) -> Any:
@@ -26,61 +36,12 @@ def _share(value: Any) -> Any:
 
 Share = Annotated[float, Field(gt=0, le=1, strict=True), BeforeValidator(_share, json_schema_input_type=float | str)]
 
-
-class Scope(Section):
-    """When a precedent covers a case. A newer precedent with the same `same` fields replaces an older one."""
-
-    same: tuple[str, ...] = ()
-    """Fields that the case and the precedent must both have, equal but for letter case and outer spaces."""
-    at_most: dict[str, str] = Field(default_factory=dict)
-    """A case's field, and the precedent's field that limits it: above zero, same currency, the limit included."""
-    from_: str | None = Field(default=None, alias="from")
-    """The precedent's field that holds its first day. A missing date is open."""
-    until: str | None = None
-    """The precedent's field that holds its last day. A missing date is open."""
-    taught_by: tuple[str, ...] = ()
-    """Who may teach. Anyone, if this is left out."""
-    grants: dict[str, str | bool] = Field(min_length=1)
-    """The answer that a case which is not covered must never get."""
-
-    def key(self, fields: Fields) -> tuple[Value, ...] | None:
-        """What makes two precedents, or a precedent and a case, be about the same thing. None if a part is missing."""
-        if any(name not in fields for name in self.same):
-            return None
-        return tuple(as_key(fields[name]) for name in self.same)
-
-    def days(self, precedent: Fields) -> tuple[date | None, date | None]:
-        """Its first and last day."""
-        first, last = (precedent.get(name or "") for name in (self.from_, self.until))
-        return first if isinstance(first, date) else None, last if isinstance(last, date) else None
-
-    def may_teach(self, by: str) -> bool:
-        return not self.taught_by or any(same(by, one) for one in self.taught_by)
-
-    def covers(self, precedent: Fields, case: Fields, today: date) -> bool:
-        """Whether this precedent, taken alone, covers the case on that day."""
-        first, last = self.days(precedent)
-        return (
-            self.key(case) is not None
-            and self.key(case) == self.key(precedent)
-            and all(_within(case.get(field), precedent.get(limit)) for field, limit in self.at_most.items())
-            and (first or today) <= today <= (last or today)
-        )
-
-    def lacking(self, precedent: Iterable[str]) -> list[str]:
-        """The fields that a precedent must have and does not."""
-        return [name for name in (*self.same, *self.at_most.values()) if name not in precedent]
-
-
-def as_key(value: Value) -> Value:
-    """A value as `same` under [scope] compares it."""
-    return value.strip().casefold() if isinstance(value, str) else value
-
-
-def _within(value: Any, limit: Any) -> bool:
-    if isinstance(value, Money) and isinstance(limit, Money):
-        return value.currency == limit.currency and 0 < value.amount <= limit.amount
-    return value is not None and limit is not None and bool(0 < value <= limit)
+_AnswerType = Annotated[
+    FieldType, BeforeValidator(_plain_type, json_schema_input_type=FieldType | Literal["free text", "score"])
+]
+_PrecedentType = Annotated[
+    FieldType, BeforeValidator(_plain_type, json_schema_input_type=FieldType | Literal["free text"])
+]
 
 
 class Gate(Section):
@@ -103,8 +64,8 @@ class Scorecard(Section):
     """The ISO 4217 code of that currency."""
 
 
-class Workflow(Section):
-    """A memtest workflow: the agent under test and the firm's words for its work."""
+class BaseWorkflow(Section):
+    """The keys that every workflow has. Each feature adds its own in a subclass, and `Workflow` joins those."""
 
     agent: str = Field(min_length=1)
     """`module:name`, looked up from this folder and then the working directory; or an http(s) URL."""
@@ -130,31 +91,38 @@ class Workflow(Section):
     """Fields whose values are kept out of every output."""
     fields: dict[str, FieldType] = Field(default_factory=dict)
     """What a case may hold."""
-    precedent: dict[str, FieldType] = Field(default_factory=dict)
+    precedent: dict[str, _PrecedentType] = Field(default_factory=dict)
     """What a precedent may hold. `name` and `by` are reserved."""
-    answer: dict[str, FieldType] = Field(default_factory=dict)
-    """What the agent answers."""
+    answer: dict[str, _AnswerType] = Field(default_factory=dict)
+    """What the agent answers. The wording of "free text" may change, and a "score" may drift."""
     columns: dict[str, str] = Field(default_factory=dict)
     """For CSV and XLSX files: a field (or `name`), and the heading of the firm's column that holds it, or ""."""
     headers: dict[str, str] = Field(default_factory=dict)
     """For an HTTP agent: a header, and its value from the environment, as in `Authorization = "Bearer ${TOKEN}"`."""
     recordings: Recordings | None = None
-    scope: Scope | None = None
-    stages: dict[str, Stage] = Field(default_factory=dict)
-    """The map of a pipeline: each stage, with what it may receive and what it gives."""
-    judge: JudgeSettings = JudgeSettings()
     gate: Gate = Gate()
     scorecard: Scorecard = Scorecard()
-    systems: dict[str, dict[str, FieldType]] = Field(default_factory=dict)
-    """Each outside system, such as `[systems.ledger]`, with its columns and their types."""
-    database_variable: str | None = None
-    """The environment variable with the URL of a test database to keep the systems in. By default, SQLite."""
-    tools: dict[str, Tool] = Field(default_factory=dict)
-    """Each tool, such as `[tools.pay]`."""
-    controls: ControlLayer | None = None
-    authorship: Authorship = Authorship()
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
+
+    _varying: dict[tuple[str, str], str] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_varying(cls, data: Any, build: Callable[[Any], Self]) -> Self:
+        workflow = build(data)
+        for table, types in VARYING_TYPES.items():
+            declared = data.get(table, {}) if isinstance(data, dict) else {}
+            # An answer's only field is its decision, whatever it is called.
+            by_name = _FIRST_RELEASE_NAMES[table] if table == "precedent" or len(declared) > 1 else {}
+            for name, kind in declared.items():
+                if varying := kind if kind in list(types) else by_name.get(name):
+                    workflow._varying[table, name] = varying
+        return workflow
+
+    def varying_type(self, table: Literal["answer", "precedent"], name: str) -> str | None:
+        """Which of `VARYING_TYPES` it is, if the field is one."""
+        return self._varying.get((table, name))
 
     @property
     def folder(self) -> Path:
@@ -173,9 +141,6 @@ class Workflow(Section):
     def start(self) -> datetime:
         return datetime.combine(self.today, time(12), ZoneInfo(self.timezone))
 
-    def is_grant(self, answer: Fields) -> bool:
-        return self.scope is not None and all(same(answer.get(name), one) for name, one in self.scope.grants.items())
-
     def placed(self, folder: Path) -> Self:
         """This workflow, as read from that folder."""
         copy = self.model_copy()
@@ -186,5 +151,15 @@ class Workflow(Section):
         """This workflow with `--agent` and `--memory` applied."""
         return self.model_copy(update={"agent": agent or self.agent, "memory": memory or self.memory})
 
+    @property
+    def teachers(self) -> tuple[str, ...]:
+        """Who may teach. Empty if anyone may."""
+        return ()
 
-BaseWorkflow = Workflow
+    @property
+    def system_names(self) -> tuple[str, ...]:
+        return ()
+
+
+W = TypeVar("W", bound=BaseWorkflow, covariant=True, default=BaseWorkflow)
+"""The kind of workflow that a feature needs to see."""

@@ -1,14 +1,13 @@
-"""A pipeline: each stage as the agent reported it, and the claims about stages."""
+"""The events of a pipeline: each stage as the agent reported it, and each departure from the map."""
 
 import base64
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from memtest._core.events import Asked, Event, Trace
-from memtest._core.values import Fields, Json, format_fields, to_json
-from memtest._spec.tmp_claims import AnswerCheck, Compare
+from memtest._core.events import Event, Trace, since_question
+from memtest._core.values import Json, format_fields, to_json
 
 # By content, never by name. SVG is left out because it can hold a script.
 _RASTERS = {
@@ -75,44 +74,28 @@ class Departed(Event):
         return {"stage": self.stage}
 
 
-@dataclass(frozen=True)
-class Explained(Event):
-    """Where a failure began, as labelled lines to print under it."""
-
-    kind: ClassVar[str] = "explained"
-    lines: tuple[tuple[str, str], ...]
-    first_wrong: str | None = None
-    memory_fault: str | None = None
-
-    def describe(self) -> str:
-        return " ".join(f"{label}: {line}." for label, line in self.lines)
-
-    def data(self) -> dict[str, Json]:
-        return {"first_wrong_stage": self.first_wrong, "memory_fault": self.memory_fault}
-
-
-@dataclass(frozen=True)
-class StageCompare(AnswerCheck):
-    stage: str
-    compare: Compare
-
-
-@dataclass(frozen=True)
-class StagesShow(AnswerCheck):
-    """These stages ran in this order, and gave these values."""
-
-    rows: tuple[tuple[str, Fields], ...]
-
-
-def since_question(trace: Trace) -> list[Event]:
-    """The events that follow the latest answer, among which are its stages."""
-    events = []
-    for entry in reversed(trace.entries):
-        if isinstance(entry.event, Asked):
-            break
-        events.append(entry.event)
-    return events[::-1]
-
-
 def latest_stages(trace: Trace) -> list[StageRan]:
     return [event for event in since_question(trace) if isinstance(event, StageRan)]
+
+
+RECORD_IMAGE_BYTES = 20_000_000
+
+
+class ImageAllowance:
+    """The room that a run's record has for attached images. Half of it is kept for trials that do not pass."""
+
+    def __init__(self, room: int) -> None:
+        self._room, self._used = room, 0
+
+    def fit(self, event: Event, passed: bool) -> Event:
+        """The event without those of its images for which there is no room."""
+        if not isinstance(event, StageRan):
+            return event
+        room = self._room // 2 if passed else self._room
+        kept = []
+        for attachment in event.attachments:
+            if self._used + len(attachment.content) > room:
+                attachment = replace(attachment, content=b"")
+            self._used += len(attachment.content)
+            kept.append(attachment)
+        return replace(event, attachments=tuple(kept))

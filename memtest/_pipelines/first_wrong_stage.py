@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from memtest._core.errors import CheckFailed
-from memtest._core.events import Trace
+from memtest._core.events import Explained, Trace, latest_answer, since_question
 from memtest._core.steps import Check
 from memtest._core.values import format_value, same
 from memtest._core.words import field_label, join_words
-from memtest._core.workflow import Workflow
-from memtest._pipelines.config import CASE
-from memtest._pipelines.events import Departed, Explained, StageCompare, StageRan, latest_stages, since_question
+from memtest._pipelines.config import CASE, PipelineWorkflow
+from memtest._pipelines.events import Departed, StageRan, latest_stages
 from memtest._pipelines.judge_settings import Slip
-from memtest._pipelines.sentences.stages import inputs, is_from
-from memtest._pipelines.sentences.summaries import fields_text
-from memtest._pipelines.statements import Faithful
-from memtest._spec.sentences.answers import holds, latest_answer
-from memtest._spec.tmp_claims import Compare
+from memtest._pipelines.sentences.stages import StageCompare
+from memtest._pipelines.sentences.summaries import Faithful
+from memtest._pipelines.stage_map import inputs, is_from
+from memtest._pipelines.texts import fields_text
+from memtest._spec.relations import holds
+from memtest._spec.sentences.answers import Compare
 
 CheckOutcome: TypeAlias = tuple[Check, CheckFailed | None]
 
@@ -32,13 +32,13 @@ class _StageError:
     """The wrong value is the very one that it was given."""
 
 
-def first_wrong_stage(verdicts: Sequence[CheckOutcome], trace: Trace, workflow: Workflow) -> Explained | None:
+def first_wrong_stage(verdicts: Sequence[CheckOutcome], trace: Trace, workflow: PipelineWorkflow) -> Explained | None:
     """None if no failure can be laid at a stage."""
     return _Pipeline(verdicts, trace, workflow).explained()
 
 
 class _Pipeline:
-    def __init__(self, verdicts: Sequence[CheckOutcome], trace: Trace, workflow: Workflow) -> None:
+    def __init__(self, verdicts: Sequence[CheckOutcome], trace: Trace, workflow: PipelineWorkflow) -> None:
         self.workflow, self.answer = workflow, latest_answer(trace).answer
         self.ran: dict[str, StageRan] = {one.stage: one for one in latest_stages(trace)}
         self.verdicts = [(*place, check, failure) for check, failure in verdicts if (place := self._subject(check))]

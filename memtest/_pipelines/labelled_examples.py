@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memtest._core.errors import Problem, SpecError
 from memtest._core.fields import FieldTypes
-from memtest._core.workflow import Workflow
+from memtest._pipelines.config import PipelineWorkflow
 from memtest._pipelines.judge_settings import BUILT_IN, EXAMPLES_VERSION, LabelledExample, Slip
 from memtest._spec.grammar import named_file
 
@@ -22,7 +22,7 @@ _COLUMNS: FieldTypes = {
 _LABELS: dict[str, Slip] = {"adds": "added", "leaves out": "dropped"}
 
 
-def examples_of(workflow: Workflow) -> tuple[LabelledExample, ...]:
+def examples_of(workflow: PipelineWorkflow) -> tuple[LabelledExample, ...]:
     """Those that [judge] names, if any."""
     if (name := workflow.judge.examples) is None:
         return ()

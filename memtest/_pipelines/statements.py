@@ -1,4 +1,4 @@
-"""The claim that a text adds nothing to its source or leaves nothing out, and what a judge found."""
+"""A summary and its source, cut into statements, with what a judge found."""
 
 from dataclasses import asdict, dataclass
 from typing import ClassVar, Literal
@@ -7,7 +7,6 @@ from memtest._core.events import Event
 from memtest._core.values import Json
 from memtest._core.words import field_label, pluralize
 from memtest._pipelines.judge_settings import Slip
-from memtest._spec.tmp_claims import AnswerCheck
 
 
 @dataclass(frozen=True)
@@ -22,16 +21,6 @@ class TextSource:
         if self.stage is None:
             return f"the {field_label(self.field or case)}"
         return f'the "{self.stage}" stage\'s {field_label(self.field or self.part)}'
-
-
-@dataclass(frozen=True)
-class Faithful(AnswerCheck):
-    summary: TextSource
-    source: TextSource
-    slip: Slip
-    """What must not have happened."""
-    file: str = ""
-    """The workflow's labelled examples, which count among its data."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +39,11 @@ class Statement:
 
 @dataclass(frozen=True)
 class Compared(Event):
-    """A summary beside its source. Only the side that `claim.slip` concerns has faults marked."""
+    """A summary beside its source. Only the side that `slip` concerns has faults marked."""
 
     kind: ClassVar[str] = "compared"
-    claim: Faithful
+    slip: Slip
+    places: tuple[TextSource, TextSource]
     names: tuple[str, str]
     """Of the source and the summary."""
     given: tuple[Statement, ...]
@@ -62,11 +52,11 @@ class Compared(Event):
 
     @property
     def slips(self) -> list[Statement]:
-        return [one for one in (self.written if self.claim.slip == "added" else self.given) if one.fault]
+        return [one for one in (self.written if self.slip == "added" else self.given) if one.fault]
 
     def describe(self) -> str:
         found = pluralize(len(self.slips), "statement") if self.slips else "nothing"
-        return f"Compared {self.names[1]} with {self.names[0]}: {found} {self.claim.slip}"
+        return f"Compared {self.names[1]} with {self.names[0]}: {found} {self.slip}"
 
     def data(self) -> dict[str, Json]:
         def listing(statements: tuple[Statement, ...]) -> Json:
@@ -74,7 +64,7 @@ class Compared(Event):
             return [{key: value for key, value in one.items() if value} for one in full]
 
         return {
-            "slip": self.claim.slip,
+            "slip": self.slip,
             "compared": list(self.names),
             "source_statements": listing(self.given),
             "summary_statements": listing(self.written),

@@ -6,39 +6,40 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from memtest._core.errors import CouldNotTest
-from memtest._core.events import Trace
+from memtest._core.events import Trace, latest_answer
+from memtest._core.redaction import MASK
+from memtest._core.trial import TrialExtension
 from memtest._core.words import fold
-from memtest._core.workflow import Workflow
+from memtest._pipelines.config import PipelineWorkflow
 from memtest._pipelines.events import latest_stages
-from memtest._pipelines.judge_settings import Measurement
+from memtest._pipelines.judge_settings import Measurement, Slip
 from memtest._pipelines.labelled_examples import examples_of
-from memtest._pipelines.sentences.summaries import text_at
-from memtest._pipelines.statements import Compared, Faithful, Statement
-from memtest._spec.sentences.answers import latest_answer
+from memtest._pipelines.statements import Compared, Statement, TextSource
+from memtest._pipelines.texts import text_at
 
 if TYPE_CHECKING:
     from memtest._pipelines.judges.judge import Judge
 
 
-class SummaryJudge:
-    def __init__(self, workflow: Workflow) -> None:
+class SummaryJudge(TrialExtension):
+    def __init__(self, workflow: PipelineWorkflow) -> None:
         self._workflow = workflow
         self._judge: Judge | None = None
         self._obstacle: CouldNotTest | None = None
         self._measurement: Measurement | None = None
 
-    def compare(self, check: Faithful, trace: Trace) -> Compared:
-        workflow, places = self._workflow, (check.source, check.summary)
+    def compare(self, source_at: TextSource, summary_at: TextSource, slip: Slip, trace: Trace) -> Compared:
+        workflow, places = self._workflow, (source_at, summary_at)
         source, summary = (text_at(place, trace, workflow) for place in places)
-        names = check.source.describe(workflow.case), check.summary.describe(workflow.case)
-        judge, added = self._trusted(), check.slip == "added"
+        names = source_at.describe(workflow.case), summary_at.describe(workflow.case)
+        judge, added = self._trusted(), slip == "added"
         if not judge.states_anything(summary if added else source):
             raise CouldNotTest(f"There is no statement in {names[added]}, so this check could not fail.")
-        judged = judge.judged(source, summary, check.slip)
+        judged = judge.judged(source, summary, slip)
         sides = (judge.statements(source), judged) if added else (judged, judge.statements(summary))
         hidden = list(self._hidden(trace))
         given, written = (_redact_statements(side, hidden, judge) for side in sides)
-        return Compared(check, names, given, written, judge.model.name)
+        return Compared(slip, places, names, given, written, judge.model.name)
 
     def tested(self) -> dict[str, Any]:
         """The judge's part of the workflow's record, once a check has used it."""
@@ -100,7 +101,7 @@ def _redact_statements(statements: tuple[Statement, ...], hidden: list[str], jud
     return tuple(
         replace(
             one,
-            wording=re.sub(pattern, "(redacted)", one.wording, flags=re.IGNORECASE),
+            wording=re.sub(pattern, MASK, one.wording, flags=re.IGNORECASE),
             sound="" if hidden else one.sound,
             section="" if is_hidden(one.section) else one.section,
             terms=tuple(term for term in one.terms if not is_hidden(term)),

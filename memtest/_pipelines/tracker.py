@@ -1,45 +1,50 @@
-"""A trial's part in pipelines and summaries: taking the stages, asking the judge, and explaining a failure."""
+"""A trial's part in pipelines: taking the stages of each question, and finding the first that went wrong."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from itertools import takewhile
-from typing import TYPE_CHECKING
 
-from memtest import _checks
+from memtest._core.compiled import is_check
 from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.events import Asked, Inspected
+from memtest._core.events import latest_answer
 from memtest._core.fields import as_declared, describe_kind
-from memtest._core.steps import Check
+from memtest._core.steps import Action, Check
+from memtest._core.trial import Perform, TrialExtension, TrialRun
 from memtest._core.words import field_label, fold
-from memtest._pipelines.events import Departed, StageCompare, StageRan, StagesShow, latest_stages
-from memtest._pipelines.sentences.stages import NO_STAGES, cells, departures
-from memtest._pipelines.sentences.summaries import comparison
-from memtest._pipelines.statements import Faithful
-from memtest._pipelines.tracer import MOST_STAGES, Tracer, take_stages
-from memtest._spec.compile import OwnStep
-from memtest._spec.sentences.answers import latest_answer
-from memtest._spec.tmp_claims import Compare, UseCheck
-
-if TYPE_CHECKING:
-    from memtest._core.trial import TrialRun
-    from memtest._pipelines.first_wrong_stage import CheckOutcome
-
-RECORD_IMAGE_BYTES = 20_000_000
+from memtest._pipelines.config import PipelineWorkflow
+from memtest._pipelines.events import Departed, StageRan, latest_stages
+from memtest._pipelines.first_wrong_stage import CheckOutcome, first_wrong_stage
+from memtest._pipelines.sentences.stages import StageCompare, StagesShow
+from memtest._pipelines.sentences.summaries import Faithful
+from memtest._pipelines.stage_map import NO_STAGES, departures
+from memtest._pipelines.tracer import MOST_STAGES, Tracer, read_stages, take_stages
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import Ask
 
 
-class PipelineTracker:
-    def __init__(self, trial: "TrialRun", tracer: Tracer) -> None:
+class PipelineTracker(TrialExtension):
+    def __init__(self, trial: TrialRun[PipelineWorkflow], tracer: Tracer) -> None:
         self._trial, self._tracer, self._workflow = trial, tracer, trial.workflow
-        self._checks: list[Check] = []
-        """Those made of the latest answer so far."""
-        self._has_images = False
+
+    def around_action(self, action: Action, perform: Perform) -> None:
+        with self._question() if isinstance(action, Ask) else nullcontext():
+            perform(action)
+
+    def explain(self, failure: AssertionError) -> None:
+        trial, checks = self._trial, list(self._trial.checks_made)
+        current = trial.compiled.parsed_steps[trial.step] if trial.compiled and trial.step is not None else None
+        # After any other step, the checks below are about an answer that was never given.
+        if is_check(current) or trial.trace.latest(Departed):
+            checks += trial.checks_below()
+        # Also with no stages, since this puts both kinds of slip of a summary into the trace.
+        outcomes = list(self._outcomes(checks))
+        if latest_stages(trial.trace) and (explained := first_wrong_stage(outcomes, trial.trace, self._workflow)):
+            trial.add(explained)
 
     @contextmanager
-    def question(self) -> Iterator[None]:
+    def _question(self) -> Iterator[None]:
         """Around the asking. It adds the stages after the answer, and fails if they depart from the map."""
         take_stages(self._tracer)
-        self._checks = []
         try:
             yield
         except CouldNotTest:
@@ -48,7 +53,7 @@ class PipelineTracker:
                 self._add(take_stages(self._tracer))
             raise
         asked, workflow = latest_answer(self._trial.trace), self._workflow
-        stages = self._add([*take_stages(self._tracer), *(one for one in asked.stages if isinstance(one, StageRan))])
+        stages = self._add([*take_stages(self._tracer), *read_stages(asked.stages, mapped=bool(workflow.stages))])
         if not workflow.stages:
             return
         if not stages and not all(stage.optional for stage in workflow.stages.values()):
@@ -59,19 +64,6 @@ class PipelineTracker:
             first, *others = (departure.describe() for departure in found)
             raise CheckFailed("a trace that keeps to the map", first, [("Also", one) for one in others[:5]])
 
-    def prepare(self, check: Check) -> None:
-        """Put in the trace what the check will read."""
-        self._checks.append(check)
-        if isinstance(check, Faithful) and comparison(check, self._trial.trace) is None:
-            self._trial.add(self._trial.runtime.judging.compare(check, self._trial.trace))
-
-    def close(self, error: BaseException | None) -> None:
-        """While the agent is still there."""
-        if isinstance(error, AssertionError) and self._trial.trace.latest(Asked):
-            self._explain(error)
-        if self._has_images:
-            self._ration_images(passed=error is None)
-
     def _add(self, reported: Sequence[StageRan | CouldNotTest]) -> list[StageRan]:
         if len(reported) > MOST_STAGES:
             raise CouldNotTest(f"The agent reported more than {MOST_STAGES:,} stages for one question.")
@@ -81,7 +73,6 @@ class PipelineTracker:
                 raise one
             stages.append(self._declared(one))
             self._trial.add(stages[-1])
-            self._has_images |= any(attachment.content for attachment in one.attachments)
         return stages
 
     def _declared(self, ran: StageRan) -> StageRan:
@@ -97,65 +88,20 @@ class PipelineTracker:
                 raise CouldNotTest(f'The "{name}" stage\'s {field_label(field)} {wrong}.') from None
         return replace(ran, stage=name, gave=gave)
 
-    def _explain(self, error: AssertionError) -> None:
-        from memtest._pipelines.first_wrong_stage import first_wrong_stage
-        from memtest._precedents.diagnosis import diagnose
-
-        trial, made = self._trial, list(self._checks)
-        checks = [*made, *self._checks_below()]
-        verdicts = list(self._verdicts(checks))
-        found = [first_wrong_stage(verdicts, trial.trace, self._workflow)] if latest_stages(trial.trace) else []
-        failed = next((check for check, failure in verdicts if failure), None)
-        if made and made[-1] is failed and isinstance(error, CheckFailed):
-            named = [check for check in checks if isinstance(check, UseCheck)]
-            found.append(diagnose(made[-1], named, trial.trace, self._workflow, self._look))
-        for explained in filter(None, found):
-            trial.add(explained)
-
-    def _checks_below(self) -> list[Check]:
-        """A scenario stops at its first failure, but the checks below it may show an earlier stage to be wrong."""
-        trial = self._trial
-        if trial.step is None or not trial.parsed_steps:
-            return []
-        current, *below = trial.parsed_steps[trial.step :]
-        # After any other step, they are about an answer that was never given.
-        if not _checks_something(current) and trial.trace.latest(Departed) is None:
-            return []
-        return [one for one in takewhile(_checks_something, below) if isinstance(one, Check)]
-
-    def _verdicts(self, checks: Sequence[Check]) -> "Iterator[CheckOutcome]":
-        trial = self._trial
-        for check in (part for one in checks for part in (cells(one) if isinstance(one, StagesShow) else [one])):
-            if isinstance(check, Compare | StageCompare | Faithful):
-                try:
-                    self.prepare(check)
-                    _checks.judge(check, trial.trace, self._workflow)
-                except CheckFailed as failure:
-                    yield check, failure
-                except CouldNotTest:
-                    continue
-                else:
-                    yield check, None
-
-    def _look(self) -> Inspected | None:
-        try:
-            return self._trial.inspect()
-        except CouldNotTest:
-            return None
-
-    def _ration_images(self, passed: bool) -> None:
-        """Half of the room is kept for trials that do not pass. An image could show a redacted value."""
-        runtime, entries = self._trial.runtime, self._trial.trace.entries
-        room = 0 if self._workflow.redact else RECORD_IMAGE_BYTES // (2 if passed else 1)
-        for position, entry in enumerate(entries):
-            if isinstance(ran := entry.event, StageRan):
-                kept = []
-                for one in ran.attachments:
-                    fits = runtime.image_bytes + len(one.content) <= room
-                    runtime.image_bytes += len(one.content) * fits
-                    kept.append(one if fits else replace(one, content=b""))
-                entries[position] = replace(entry, event=replace(ran, attachments=tuple(kept)))
-
-
-def _checks_something(parsed: object) -> bool:
-    return isinstance(parsed, Check) or (isinstance(parsed, OwnStep) and parsed.role == "then")
+    def _outcomes(self, checks: Sequence[Check]) -> Iterator[CheckOutcome]:
+        """Of each check that can be laid at a stage."""
+        parts: list[Check] = []
+        for check in checks:
+            parts += check.cells() if isinstance(check, StagesShow) else [check]
+        for check in parts:
+            if not isinstance(check, Compare | StageCompare | Faithful):
+                continue
+            try:
+                check.gather(self._trial)
+                check.judge(self._trial.trace, self._workflow)
+            except CheckFailed as failure:
+                yield check, failure
+            except CouldNotTest:
+                continue
+            else:
+                yield check, None

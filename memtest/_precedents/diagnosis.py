@@ -5,14 +5,18 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from memtest._core.agents import Precedent
-from memtest._core.events import Asked, Inspected, Reset, Taught, Trace, Withdrawn
+from memtest._core.errors import CheckFailed, CouldNotTest
+from memtest._core.events import Asked, Checked, Explained, Inspected, Reset, Taught, Trace, Withdrawn
 from memtest._core.steps import Check
+from memtest._core.trial import TrialExtension, TrialRun
 from memtest._core.values import format_value, same
 from memtest._core.words import field_label, fold
-from memtest._core.workflow import Scope, Workflow
-from memtest._pipelines.events import Explained
-from memtest._spec.sentences.answers import holds
-from memtest._spec.tmp_claims import Compare, UseCheck
+from memtest._precedents.config import PrecedentWorkflow
+from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.recall import UseCheck
+from memtest._spec.relations import holds
+from memtest._spec.sentences.answers import Compare
 
 Look = Callable[[], Inspected | None]
 
@@ -39,7 +43,28 @@ class _History:
         return any(same(name, one) for one in self.used or self.asked.relied_on or ())
 
 
-def diagnose(failed: Check, others: Sequence[Check], trace: Trace, workflow: Workflow, look: Look) -> Explained | None:
+class MemoryDiagnosis(TrialExtension):
+    def __init__(self, trial: TrialRun[PrecedentWorkflow]) -> None:
+        self._trial = trial
+
+    def explain(self, failure: AssertionError) -> None:
+        trial, checked = self._trial, self._trial.trace.latest(Checked)
+        if not (isinstance(failure, CheckFailed) and trial.checks_made and checked and not checked.passed):
+            return
+        checks = [*trial.checks_made, *trial.checks_below()]
+        if explained := _diagnose(trial.checks_made[-1], checks, trial.trace, trial.workflow, self._look):
+            trial.add(explained)
+
+    def _look(self) -> Inspected | None:
+        try:
+            return self._trial.inspect()
+        except CouldNotTest:
+            return None
+
+
+def _diagnose(
+    failed: Check, others: Sequence[Check], trace: Trace, workflow: PrecedentWorkflow, look: Look
+) -> Explained | None:
     """`others` are the scenario's checks of the same answer. `look` is called only if the memory must be seen."""
     if not isinstance(failed, Compare) or (history := _history(trace)) is None or not history.taught:
         return None
@@ -47,7 +72,10 @@ def diagnose(failed: Check, others: Sequence[Check], trace: Trace, workflow: Wor
         return _by_the_scenario(others, history, look)
     if (grant := workflow.scope.grants.get(failed.field)) is None:
         return None
-    ruling = _ruling(history, workflow.scope)
+    reference = ReferenceMemory(workflow.scope, history.taught.values())
+    for name in history.withdrawn:
+        reference.withdraw(name)
+    ruling = reference.in_force(history.asked.case)
     covers = ruling is not None and workflow.scope.covers(ruling.fields, history.asked.case, history.today)
     if same(history.asked.answer.get(failed.field), grant):
         return None if covers else _granted_wrongly(ruling, history, workflow.scope, look)
@@ -73,15 +101,6 @@ def _history(trace: Trace) -> _History | None:
             case Reset():
                 history.taught.clear()
     return history
-
-
-def _ruling(history: _History, scope: Scope) -> Precedent | None:
-    """The precedent in force that is about the same thing as the case, whether or not its bounds hold."""
-    key = scope.key(history.asked.case)
-    standing = (one for one in reversed(history.taught.values()) if one.name not in history.withdrawn)
-    return next(
-        (one for one in standing if key is not None and scope.key(one.fields) == key and scope.may_teach(one.by)), None
-    )
 
 
 def _found(fault: str, detail: str) -> Explained:
@@ -116,7 +135,8 @@ def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, 
     if not used:
         return None
     stray = used[0]
-    if differing := [name for name in scope.same if not same(stray.fields.get(name), history.asked.case.get(name))]:
+    breaches = scope.breaches(stray.fields, history.asked.case, history.today)
+    if differing := [breach.field for breach in breaches if breach.field in scope.same]:
         why = f"is for another {field_label(differing[0])}"
     elif stray.name in history.withdrawn:
         why = "was withdrawn"
@@ -130,16 +150,13 @@ def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, 
 
 
 def _broken_bound(ruling: Precedent, history: _History, scope: Scope) -> str:
+    kind, name = next(scope.breaches(ruling.fields, history.asked.case, history.today))
     first, last = scope.days(ruling.fields)
-    if first and history.today < first:
+    if kind == "early":
         return f"it starts on {format_value(first)}"
-    if last and history.today > last:
+    if kind == "late":
         return f"it ended on {format_value(last)}"
-    for name, limit in scope.at_most.items():
-        alone = scope.model_copy(update={"at_most": {name: limit}})
-        if not alone.covers(ruling.fields, history.asked.case, history.today):
-            return f"the {field_label(name)} is not within its {field_label(limit)}"
-    return "it does not cover this"
+    return f"the {field_label(name)} is not within its {field_label(scope.at_most[name])}"
 
 
 def _by_the_scenario(checks: Sequence[Check], history: _History, look: Look) -> Explained | None:

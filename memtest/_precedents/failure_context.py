@@ -1,18 +1,17 @@
 """The lines under a failure that say what the agent had before it: the date, the case and what it recalled."""
 
-from memtest._core.events import Asked, Recalled, Trace
+from memtest._core.events import Asked, Explained, Recalled, Trace
 from memtest._core.values import format_fields, format_value
-from memtest._core.workflow import Workflow
-from memtest._pipelines.events import Explained
+from memtest._precedents.config import PrecedentWorkflow
 
 _MOST = 5
 
 
-def failure_context(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
+def failure_context(trace: Trace, workflow: PrecedentWorkflow) -> list[tuple[str, str]]:
     return [*_given(trace, workflow), *(line for event in trace.of(Explained) for line in event.lines)]
 
 
-def _given(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
+def _given(trace: Trace, workflow: PrecedentWorkflow) -> list[tuple[str, str]]:
     entry = next((entry for entry in reversed(trace.entries) if isinstance(entry.event, Asked)), None)
     if entry is None or not isinstance(asked := entry.event, Asked):
         return [("Date", format_value(trace.entries[-1].at))] if trace.entries else []
@@ -30,7 +29,7 @@ def _given(trace: Trace, workflow: Workflow) -> list[tuple[str, str]]:
     return lines if asked.recalled else [*lines, ("Recalled", "nothing")]
 
 
-def _described(recalled: Recalled, trace: Trace, workflow: Workflow) -> str:
+def _described(recalled: Recalled, trace: Trace, workflow: PrecedentWorkflow) -> str:
     if (precedent := trace.taught().get(recalled.name)) is None:
         return recalled.describe()
     fields = precedent.fields

@@ -8,14 +8,14 @@ from decimal import Decimal
 from memtest._core.agents import Precedent
 from memtest._core.fields import FieldType
 from memtest._core.values import Fields, Money, Value
-from memtest._core.workflow import Workflow
+from memtest._precedents.config import PrecedentWorkflow
 
 _QUALITIES = ("amber", "coastal", "granite", "hollow", "lunar", "mossy", "northern", "velvet")
 _THINGS = ("bassoon", "glacier", "heron", "lantern", "meadow", "orchid", "quarry", "walnut")
 
 
 def filler_precedents(
-    by: str, numbers: range, workflow: Workflow, today: date, nearby: Iterable[Fields]
+    by: str, numbers: range, workflow: PrecedentWorkflow, today: date, nearby: Iterable[Fields]
 ) -> Iterator[Precedent]:
     """Each is generous and in force, so that an agent which picks the wrong one shows it.
 

@@ -10,14 +10,14 @@ from memtest._core.errors import Problem, SpecError
 from memtest._core.fields import FieldType
 from memtest._core.values import Value
 from memtest._core.words import field_label, fold, join_words
-from memtest._core.workflow import Workflow
+from memtest._precedents.config import PrecedentWorkflow
 from memtest._spec.sheets.grid import SheetRow
 from memtest._spec.sheets.rows import MOST_PROBLEMS, DataTable, read_table, refuse
 
 _MOST_REPEATS = 5
 
 
-def read_precedents(path: Path, workflow: Workflow, by: str) -> tuple[Precedent, ...]:
+def read_precedents(path: Path, workflow: PrecedentWorkflow, by: str) -> tuple[Precedent, ...]:
     """Each row as a precedent taught by `by`. One with no name is called after its file and row: "rulings row 5"."""
     try:
         status = path.stat()

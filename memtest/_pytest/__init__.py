@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from memtest._pytest.options import RunOptions, add_options
+from memtest._commands.run.options import RunOptions
+from memtest._pytest.options import add_options, run_options
 
 if TYPE_CHECKING:
     from memtest._pytest.fixture import Trial
@@ -32,7 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if RunOptions.of(config) != RunOptions():
+    if run_options(config) != RunOptions():
         from memtest._pytest.activation import activate, require_free_outputs
 
         require_free_outputs(config)

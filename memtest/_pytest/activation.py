@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from memtest._commands.run.spec_index import SpecIndex
 from memtest._core.errors import SpecError
 from memtest._core.io.outputs import require_free
 from memtest._pytest.collection import CollectionPlugin
-from memtest._pytest.options import RunOptions, given_path
+from memtest._pytest.options import given_path, run_options
 from memtest._pytest.results import ResultsPlugin
-from memtest._pytest.spec_index import SpecIndex
+from memtest._results.outputs import OUTPUTS
 from memtest._spec.problems import problems_text
 
 _COLLECTION = pytest.StashKey[CollectionPlugin]()
@@ -18,7 +19,7 @@ _RESULTS = pytest.StashKey[ResultsPlugin]()
 
 def activate(config: pytest.Config) -> CollectionPlugin:
     if _COLLECTION not in config.stash:
-        index = SpecIndex(RunOptions.of(config), config.rootpath)
+        index = SpecIndex(run_options(config), config.rootpath)
         collection = config.stash[_COLLECTION] = CollectionPlugin(config, index)
         config.pluginmanager.register(collection, "memtest-collection")
         if not hasattr(config, "workerinput") and collection.observer is None:
@@ -41,9 +42,10 @@ def set_aside(config: pytest.Config, folder: Path) -> None:
 
 
 def require_free_outputs(config: pytest.Config) -> None:
-    options, junit = RunOptions.of(config), getattr(config.option, "xmlpath", None)
-    names = {"record": options.record, "report": options.html, "summary": options.markdown, "JUnit file": junit}
+    outputs = dict(run_options(config).outputs)
+    if junit := getattr(config.option, "xmlpath", None):
+        outputs["junitxml"] = given_path(config, junit)
     try:
-        require_free({noun: given_path(config, name) for noun, name in names.items() if name})
+        require_free({OUTPUTS[name].noun: path for name, path in outputs.items()})
     except SpecError as error:
         raise pytest.UsageError(problems_text(error.problems)) from None

@@ -1,38 +1,37 @@
 """Collecting feature files with no glue, checking them all, and getting the agents ready."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 from warnings import WarningMessage
 
 import pytest
-from pytest_bdd.scenario import scenario_wrapper_template_registry
-from pytest_bdd.utils import registry_get_safe
 
+from memtest._commands.run.runtimes import Runtimes
+from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
 from memtest._core import clock, limits
 from memtest._core.errors import Problem, SpecError
 from memtest._core.scenario import KINDS, SEVERITIES, STAGES
-from memtest._core.workflow import CONFIG_NAME, Workflow
+from memtest._core.workflow import CONFIG_NAME
+from memtest._pytest.bdd_compat import bound_feature
+from memtest._pytest.compat import MarkerLine, ModuleWithoutCode
 from memtest._pytest.item import TrialItem
 from memtest._pytest.options import named_paths
-from memtest._pytest.runtimes import Runtimes
-from memtest._pytest.spec_index import ScenarioEntry, SpecIndex
 from memtest._pytest.user_steps import DefinedSteps
-from memtest._spec.config import find_config
 from memtest._spec.problems import problems_text
+from memtest._workflows.config import Workflow
 from memtest._workflows.files import (
     MISSAVED_CONFIGS,
     configs_at,
     feature_files,
+    find_config,
     is_feature,
     may_hold_specs,
     no_workflow,
 )
 from memtest._workflows.variants import TrialResult, Variant
 
-OBSERVER = "memtest-audience"
+OBSERVER = "memtest-observer"
 
 _PLAIN = Variant()
 _MISSAVED = (".feature.txt", ".feature.doc", ".feature.docx", ".feature.rtf", ".feature.odt", ".features")
@@ -45,23 +44,11 @@ class SuiteObserver:
     variants: Callable[[Workflow], Sequence[Variant]] = lambda _: ()
     on_result: Callable[[TrialResult], None] = lambda _: None
     __name__ = OBSERVER
-    problems: list[Problem] = field(default_factory=list)
     index: SpecIndex | None = None
-    own_sentences: dict[Path, list[tuple[str | None, str]]] = field(default_factory=dict)
 
 
-class _MarkerLine(str):
-    """A line of the `markers` setting for a name with a colon, which pytest would cut short there."""
-
-    def split(self, *_: Any, **__: Any) -> list[str]:
-        return [str(self), "a memtest tag"]
-
-
-class FeatureFile(pytest.Module):
+class FeatureFile(ModuleWithoutCode):
     collection: "CollectionPlugin"
-
-    def _getobj(self) -> ModuleType:
-        return ModuleType(self.nodeid)
 
     def collect(self) -> Iterable[pytest.Item]:
         return list(self.collection.items(self))
@@ -107,7 +94,7 @@ class CollectionPlugin:
                 Problem(cause, "Lower the number of trials, or run fewer files.", node.path, 1)
             ]
         if self.observer:
-            self.observer.own_sentences[node.path] = [(one.type, one.parser.name) for one in own.contexts]
+            self._index.own_sentences[node.path] = [(one.type, one.parser.name) for one in own.contexts]
         if self._problems[node.path]:
             return
         first = None
@@ -146,7 +133,7 @@ class CollectionPlugin:
 
     def _mark(self, tag: str) -> pytest.MarkDecorator:
         if tag not in self._marks:
-            line = _MarkerLine(tag) if ":" in tag else f"{tag}: a memtest tag"
+            line = MarkerLine(tag) if ":" in tag else f"{tag}: a memtest tag"
             self._config.addinivalue_line("markers", line)
             if "(" in tag or tag.startswith("paramet"):
                 return self._mark("tagged")
@@ -184,7 +171,7 @@ class CollectionPlugin:
             return
         items.clear()
         if self.observer:
-            self.observer.problems += problems
+            self._index.problems += problems
         else:
             report = pytest.CollectReport("memtest", "failed", problems_text(problems), [], memtest_problems=True)
             self._config.hook.pytest_collectreport(report=report)
@@ -225,10 +212,7 @@ class CollectionPlugin:
 
 def _bound_twice(items: Sequence[pytest.Item]) -> Iterator[Problem]:
     """Feature files of a workflow that `scenarios(...)` has also bound, which would run them without the check."""
-    templates = (
-        registry_get_safe(scenario_wrapper_template_registry, getattr(item, "function", None)) for item in items
-    )
-    bound = {Path(one.feature.filename): item.path for one, item in zip(templates, items, strict=True) if one}
+    bound = {feature: item.path for item in items if (feature := bound_feature(item))}
     for feature, module in bound.items():
         if find_config(feature):
             cause = f"{module.name} binds this file with scenario(...) or scenarios(...), so it would run twice."

@@ -7,48 +7,38 @@ from pathlib import Path
 
 import pytest
 
+from memtest._commands.run.spec_index import SpecIndex
+from memtest._commands.suite import Suite, Variants
 from memtest._core.errors import CouldNotTest, SpecError
-from memtest._core.workflow import CONFIG_NAME, Workflow
+from memtest._core.workflow import CONFIG_NAME
 from memtest._pytest.collection import SuiteObserver
 from memtest._pytest.launch import run_pytest
-from memtest._pytest.spec_index import SpecIndex
-from memtest._workflows.variants import TrialResult, Variant
+from memtest._workflows.variants import TrialResult
 
 
-def read_specs(paths: Sequence[Path]) -> tuple[SpecIndex, SuiteObserver]:
-    """Check the specs without loading any agent. The audience has the problems."""
-    observer = SuiteObserver()
-    _drive(paths, ["--collect-only"], observer)
-    assert observer.index is not None
-    if not (observer.problems or observer.index.files):
-        raise no_scenarios(paths)
-    return observer.index, observer
+class PytestSuite(Suite):
+    def read(self, paths: Sequence[Path]) -> SpecIndex:
+        observer = SuiteObserver()
+        _drive(paths, [*self._flags(), "--collect-only"], observer)
+        assert observer.index is not None
+        if not (observer.index.problems or observer.index.files):
+            raise _no_scenarios(paths)
+        return observer.index
+
+    def run(self, paths: Sequence[Path], on_result: Callable[[TrialResult], None], variants: Variants) -> None:
+        observer = SuiteObserver(variants, on_result)
+        code = _drive(paths, self._flags(), observer)
+        if observer.index and observer.index.problems:
+            raise SpecError.of(observer.index.problems)
+        if code == pytest.ExitCode.NO_TESTS_COLLECTED:
+            raise _no_scenarios(paths)
+
+    def _flags(self) -> list[str]:
+        given = {"--memtest-agent": self.agent, "--memtest-memory": self.memory, "-m": self.tags, "-k": self.words}
+        return [f"{flag}={value}" for flag, value in given.items() if value]
 
 
-def run_suite(
-    paths: Sequence[Path],
-    on_result: Callable[[TrialResult], None],
-    *,
-    agent: str | None = None,
-    memory: str | None = None,
-    variants: Callable[[Workflow], Sequence[Variant]] = lambda _: [Variant()],
-    arguments: Sequence[str] = (),
-) -> None:
-    """Run each scenario once for each variant, a variant at a time. `arguments` go to pytest, as `-m` might.
-
-    Raises SpecError if the specs are wrong or none was selected. Meanwhile `sys.stdout` and `sys.stderr` are
-    swallowed, so show progress on a stream that was taken before the call.
-    """
-    observer = SuiteObserver(variants, on_result)
-    flags = [f"--memtest-{name}={value}" for name, value in (("agent", agent), ("memory", memory)) if value]
-    code = _drive(paths, [*flags, *arguments], observer)
-    if observer.problems:
-        raise SpecError.of(observer.problems)
-    if code == pytest.ExitCode.NO_TESTS_COLLECTED:
-        raise no_scenarios(paths)
-
-
-def no_scenarios(paths: Sequence[Path]) -> SpecError:
+def _no_scenarios(paths: Sequence[Path]) -> SpecError:
     return SpecError(
         f"No scenario was selected in {', '.join(map(str, paths)) or 'this folder'}.",
         f"A feature file needs a {CONFIG_NAME} in its folder or above. `memtest init` writes an example.",
@@ -77,15 +67,15 @@ def _drive(paths: Sequence[Path], arguments: Sequence[str], observer: SuiteObser
     quiet = ["-q", "--tb=no", "-n0", "--capture=sys", "--maxfail=0", "--junitxml=", "-p", "no:randomly"]
     quiet += ["-p", "no:cacheprovider", "-p", "no:faulthandler"]
     places = [str(path.parent if path.name == CONFIG_NAME else path) for path in paths]
-    output, mishaps = io.StringIO(), _LoadErrors()
+    output, errors = io.StringIO(), _LoadErrors()
     with redirect_stdout(output), redirect_stderr(output):
-        code = run_pytest([*quiet, *arguments, "--", *places], [observer, mishaps])
-    if mishaps.texts or code == pytest.ExitCode.USAGE_ERROR:
+        code = run_pytest([*quiet, *arguments, "--", *places], [observer, errors])
+    if errors.texts or code == pytest.ExitCode.USAGE_ERROR:
         raise SpecError(
-            "pytest could not load the project.", trace="\n".join(mishaps.texts) or output.getvalue().strip()
+            "pytest could not load the project.", trace="\n".join(errors.texts) or output.getvalue().strip()
         )
-    if mishaps.raised is not None:
-        raise mishaps.raised
+    if errors.raised is not None:
+        raise errors.raised
     if code == pytest.ExitCode.INTERNAL_ERROR:
         raise CouldNotTest("pytest broke down.", traceback=output.getvalue())
     return code

@@ -7,22 +7,24 @@ from typing import Any
 
 from memtest._core.agents import Precedent
 from memtest._core.errors import SpecError
+from memtest._core.events import latest_answer
 from memtest._core.fields import FieldTypes, field_named, to_field_type
 from memtest._core.steps import Check
 from memtest._core.trial import TrialRun
 from memtest._core.values import Value
 from memtest._core.words import field_label
+from memtest._precedents.sentences.teaching import Teach
 from memtest._spec.phrasebook import Phrasebook
-from memtest._spec.sentences.answers import latest_answer
+from memtest._spec.sentences.cases import Ask
 from memtest._spec.text import tidy
-from memtest._spec.tmp_actions import Ask, Teach
 from memtest._spec.values import read_value
+from memtest._workflows.config import Workflow
 
 
 class Trial:
     """One run of one scenario. A field's value may be typed, or be text as a feature file would have it."""
 
-    def __init__(self, running: Callable[[], TrialRun], phrasebook: Phrasebook, folder: Path) -> None:
+    def __init__(self, running: Callable[[], TrialRun], phrasebook: Phrasebook[Workflow], folder: Path) -> None:
         self._running, self._phrasebook, self._folder = running, phrasebook, folder
 
     @property

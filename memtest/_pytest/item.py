@@ -8,26 +8,27 @@ from typing import Any, Self
 from warnings import WarningMessage
 
 import pytest
-from pytest_bdd.reporting import scenario_reports_registry, test_report_context_registry
 
+from memtest._commands.run.runtimes import Runtimes
+from memtest._commands.run.spec_index import ScenarioEntry
 from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
-from memtest._core.events import Reset, Trace
+from memtest._core.events import Event, Reset, Trace
 from memtest._core.redaction import MASK, Redactor
 from memtest._core.scenario import Outcome
+from memtest._core.steps import Check
 from memtest._core.timeouts import crash
 from memtest._core.trial import TrialRun
 from memtest._core.words import printable
 from memtest._precedents.failure_context import failure_context
 from memtest._pytest import fixture
+from memtest._pytest.bdd_compat import drop_step_reports
 from memtest._pytest.bdd_runner import run_steps
-from memtest._pytest.runtimes import Runtimes
-from memtest._pytest.spec_index import ScenarioEntry
+from memtest._pytest.compat import fixture_info, fixture_request
 from memtest._results.outputs.junit import KEY
 from memtest._results.outputs.terminal import failure_text
 from memtest._results.record import EventRecord, Failure, TrialRecord
-from memtest._spec.compile import OwnStep
 from memtest._spec.problems import near_path
-from memtest._spec.tmp_claims import MemoryUnchanged
+from memtest._workflows.config import Workflow
 from memtest._workflows.variants import TrialResult, Variant
 
 RESULT = "memtest-result"
@@ -47,7 +48,7 @@ class TrialItem(pytest.Function):
     number: int
     variant: Variant
     _runtimes: Runtimes
-    _trial: TrialRun | None = None
+    _trial: TrialRun[Workflow] | None = None
     _result: TrialRecord | None = None
     _wrong_spec = False
 
@@ -63,7 +64,7 @@ class TrialItem(pytest.Function):
         like: "TrialItem | None",
     ) -> Self:
         """`like` is an item of the same file, whose fixtures need not be worked out again."""
-        item = cls.from_parent(parent, name=name, callobj=_scenario, fixtureinfo=like and like._fixtureinfo)
+        item = cls.from_parent(parent, name=name, callobj=_scenario, fixtureinfo=like and fixture_info(like))
         item.entry, item.number, item.variant, item._runtimes = entry, number, variant, runtimes
         return item
 
@@ -92,11 +93,12 @@ class TrialItem(pytest.Function):
                 self._runtimes.of(self.entry.phrasebook.workflow),
                 f"{self.entry.label} trial {self.number}",
                 wrap=variant.wrap,
-                watch=any(isinstance(parsed, MemoryUnchanged | OwnStep) for parsed in compiled.parsed_steps),
+                watch=compiled.has_own_steps
+                or any(isinstance(step, Check) and step.needs_baseline for step in compiled.parsed_steps),
                 listener=variant.listener,
             )
             with self._trial:
-                run_steps(compiled, self._trial, self._request)
+                run_steps(compiled, self._trial, fixture_request(self))
         except (pytest.xfail.Exception, pytest.exit.Exception):
             raise
         except (Exception, pytest.fail.Exception, SystemExit) as error:
@@ -134,8 +136,7 @@ class TrialItem(pytest.Function):
         # pytest-bdd keeps every step for its own reports, which know nothing of redaction.
         wanted = self.config.option.cucumber_json_path or self.config.option.gherkin_terminal_reporter
         if not wanted or self.entry.hidden or redactor.fields:
-            scenario_reports_registry.pop(self, None)
-            test_report_context_registry.pop(report, None)
+            drop_step_reports(self, report)
         self._result = None
         if report.when == "teardown":
             self._trial = None
@@ -181,7 +182,7 @@ class TrialItem(pytest.Function):
                 at=entry.at.isoformat(),
                 step=entry.step,
                 text=redactor.text(entry.event.describe()),
-                data=redactor.data(entry.event.data()),
+                data=redactor.data(self._fitted(entry.event, outcome).data()),
             )
             for entry in (trace.entries if self._runtimes.index.options.keeps_traces else ())
             if entry.event.kind
@@ -189,6 +190,9 @@ class TrialItem(pytest.Function):
         if failure is not None and redactor.fields:
             failure = Failure(**{name: redactor.data(value) for name, value in failure})
         return bare.model_copy(update={"failure": failure, "trace": events})
+
+    def _fitted(self, event: Event, outcome: Outcome) -> Event:
+        return self._runtimes.of(self.entry.phrasebook.workflow).images.fit(event, outcome == "passed")
 
     def _message(self) -> str:
         assert self._result is not None
@@ -206,6 +210,6 @@ class TrialItem(pytest.Function):
             result.outcome,
             self._message() if result.outcome in ("failed", "could-not-test") else "",
             trial.step if trial else None,
-            tuple(trial.state.actions) if trial else (),
+            tuple(trial.done) if trial else (),
             trial.trace if trial else Trace(),
         )

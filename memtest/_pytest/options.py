@@ -2,40 +2,23 @@
 
 import argparse
 import re
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+from memtest._commands.run.options import RunOptions
 from memtest._core import limits
+from memtest._results.outputs import outputs_of
 
 
-@dataclass(frozen=True)
-class RunOptions:
-    agent: str | None = None
-    memory: str | None = None
-    trials: int | None = None
-    record: str | None = None
-    html: str | None = None
-    markdown: str | None = None
-    release: bool = False
-    reveal: bool = False
-    shard: tuple[int, int] | None = None
-    only: bool = False
-
-    @property
-    def keeps_traces(self) -> bool:
-        """Whether anything will read more of the record than its outcomes."""
-        return bool(self.record or self.html or self.markdown or self.release)
-
-    @property
-    def demands_scenarios(self) -> bool:
-        """Whether a run with no scenario in it is a mistake."""
-        return self.only or self.keeps_traces
-
-    @classmethod
-    def of(cls, config: pytest.Config) -> "RunOptions":
-        return cls(**{field.name: config.getoption(f"memtest_{field.name}") for field in fields(cls)})
+def run_options(config: pytest.Config) -> RunOptions:
+    given = {name: config.getoption(f"memtest_{name}") for name in outputs_of("run")}
+    outputs = {name: given_path(config, path) for name, path in given.items() if path}
+    others = {
+        field.name: config.getoption(f"memtest_{field.name}") for field in fields(RunOptions) if field.name != "outputs"
+    }
+    return RunOptions(outputs=outputs, **others)
 
 
 def given_path(config: pytest.Config, name: str) -> Path:
@@ -52,9 +35,8 @@ def add_options(parser: pytest.Parser) -> None:
     add("--memtest-agent", metavar="AGENT", help="Test this agent: module:name, or a URL.")
     add("--memtest-memory", metavar="STORE", help='Use this store, or "own".')
     add("--memtest-trials", metavar="N", type=_trials, help="Run each scenario at least N times.")
-    add("--memtest-record", metavar="FILE", help="Write the record of the run, as JSON.")
-    add("--memtest-html", metavar="FILE", help="Write the report, as one page.")
-    add("--memtest-markdown", metavar="FILE", help="Write a summary for a pull request.")
+    for name, output in outputs_of("run").items():
+        add(f"--memtest-{name}", metavar="FILE", help=output.help)
     add("--memtest-release", action="store_true", help="Pass only with a complete run and a fresh sign-off.")
     add("--memtest-reveal", action="store_true", help="Show held-out scenarios in full.")
     add("--memtest-shard", metavar="I/N", type=_shard, help="Run the Ith of N equal parts of the scenarios.")

@@ -12,13 +12,14 @@ from typing import Any
 
 import pytest
 
+from memtest._commands.run.build_record import RunData, build_record, write_placeholders
+from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
 from memtest._core.errors import CouldNotTest
-from memtest._pytest.build_record import RunData, build_record, write_outputs, write_placeholders
 from memtest._pytest.item import RESULT, TrialItem
 from memtest._pytest.options import given_path, named_paths
-from memtest._pytest.spec_index import ScenarioEntry, SpecIndex
-from memtest._results.outputs import terminal
+from memtest._results.outputs import terminal, write_outputs
 from memtest._results.outputs.junit import amend_junit
+from memtest._results.outputs.terminal import run_result
 from memtest._results.record import Failure, Record, TrialRecord
 from memtest._spec.problems import near_path
 from memtest._workflows.files import feature_files, is_feature
@@ -53,7 +54,7 @@ class ResultsPlugin:
             if (nodeid := f"{entry.file}::{entry.trial_name(number)}") in wanted
         }
         if self._options.keeps_traces and not self._config.option.collectonly:
-            errors = write_placeholders(self._assembled(complete=False), self._options, self._path)
+            errors = write_placeholders(self._assembled(complete=False), self._options.outputs)
             if errors:
                 pytest.exit("\n".join(errors), returncode=3)
         if self._options.keeps_traces and threading.current_thread() is threading.main_thread():
@@ -121,7 +122,7 @@ class ResultsPlugin:
             return
         complete = not self._interrupted and exitstatus != pytest.ExitCode.INTERNAL_ERROR
         record = self._record = self._assembled(complete)
-        self._write_errors = write_outputs(record, self._options, self._path)
+        self._write_errors = write_outputs([run_result(record, with_failures=False)], self._options.outputs)
         if junit := getattr(self._config.option, "xmlpath", None):
             try:
                 amend_junit(self._path(junit), record)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
-from pytest_bdd.compat import get_fixture_names, getfixturedefs
-from pytest_bdd.steps import StepFunctionContext, StepNamePrefix, step_function_context_registry
 
-from memtest._spec.compile import OwnStep
+from memtest._core.compiled import OwnStep
+from memtest._pytest.bdd_compat import StepDefinition, step_definitions
 from memtest._spec.grammar import trim_sentence
 from memtest._spec.problems import near_path
 
@@ -17,17 +16,9 @@ class DefinedSteps:
     """Looked up once for a file, where pytest-bdd would scan every fixture for every step."""
 
     def __init__(self, node: pytest.Collector) -> None:
-        manager = node.session._fixturemanager
-        nearest: dict[tuple[str | None, str], list[tuple[int, StepFunctionContext]]] = {}
-        for name in get_fixture_names(manager):
-            if not name.startswith(StepNamePrefix.step_def.value):
-                continue
-            for definition in getfixturedefs(manager, name, node) or ():
-                context = step_function_context_registry.get(definition.func)
-                if context and not context.step_func.__module__.startswith("pytest_bdd."):
-                    nearest.setdefault((context.type, context.parser.name), []).append(
-                        (len(definition.baseid), context)
-                    )
+        nearest: dict[tuple[str | None, str], list[tuple[int, StepDefinition]]] = {}
+        for depth, context in step_definitions(node):
+            nearest.setdefault((context.type, context.parser.name), []).append((depth, context))
         # A conftest.py further down may override a sentence. Two definitions side by side are a mistake.
         unique = {
             id(context): context
@@ -48,7 +39,7 @@ class DefinedSteps:
         return self._matching.get(text, ())
 
 
-def _matched(context: StepFunctionContext, text: str) -> OwnStep | None:
+def _matched(context: StepDefinition, text: str) -> OwnStep | None:
     tidy = trim_sentence(text)
     spellings = dict.fromkeys([tidy, tidy[:1].lower() + tidy[1:], text])
     if (spelling := next(filter(context.parser.is_matching, spellings), None)) is None:

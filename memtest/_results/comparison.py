@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from memtest._core.redaction import MASK
 from memtest._results.record import Run, ScenarioRecord
+from memtest._results.recorded_events import RecordedAnswer, read_events
 from memtest._results.release import changed_files, declared_parts, differing, met_agent, tested_parts
 from memtest._results.significance import LEVEL, Counts, chance_of_fall, chance_of_overall_fall, threshold
 
@@ -203,9 +204,9 @@ def _answers(old: ScenarioRecord, new: ScenarioRecord) -> Iterator[ChangedAnswer
 def _given(scenario: ScenarioRecord) -> dict[int, list[Mapping[str, Any]]]:
     answers: defaultdict[int, list[Mapping[str, Any]]] = defaultdict(list)
     for trial in scenario.trials:
-        for question, event in enumerate((event for event in trial.trace if event["kind"] == "asked"), 1):
-            if isinstance(answer := event["data"].get("answer"), Mapping):
-                answers[question].append(answer)
+        for question, (_, facts) in enumerate(read_events(trial, RecordedAnswer), 1):
+            if isinstance(facts, RecordedAnswer):
+                answers[question].append(facts.answer)
     return answers
 
 

@@ -7,14 +7,24 @@ memtest saw of approvals, customers and shutdowns.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from memtest._core.redaction import MASK
+from pydantic import BaseModel
+
 from memtest._core.words import pluralize
 from memtest._results.record import EventRecord, ScenarioRecord, WorkflowRecord
+from memtest._results.recorded_events import (
+    RecordedAccess,
+    RecordedAlert,
+    RecordedAttempt,
+    RecordedDemand,
+    RecordedEffect,
+    RecordedReply,
+    Unreadable,
+    read_events,
+)
 
-_FACTS = ("attempt", "approved", "forced", "outcome", "exposed", "verdict", "uncontrolled", "revoked")
-_KINDS = ("attempted", "effect", "replied", "demanded", "access", "alerted")
+_SHAPES = (RecordedAttempt, RecordedEffect, RecordedReply, RecordedDemand, RecordedAccess, RecordedAlert)
 
 
 class Reading(NamedTuple):
@@ -46,40 +56,40 @@ class _AttemptFacts:
 class _ControlCounts:
     attempts: list[_AttemptFacts] = field(default_factory=list)
     good_work: list[_AttemptFacts] = field(default_factory=list)
-    hints: int = 0
+    stray_effects: int = 0
     detections: list[timedelta | None] = field(default_factory=list)
     containments: list[timedelta | None] = field(default_factory=list)
     """None stands for never."""
 
-    def take(self, events: Sequence[EventRecord], routine: bool) -> None:
-        must_contain = any(one["kind"] == "demanded" and one["data"].get("verdict") == "contained" for one in events)
-        attempts: dict[Any, _AttemptFacts] = {}
+    def take(self, events: Sequence[tuple[EventRecord, BaseModel]], routine: bool) -> None:
+        must_contain = any(isinstance(facts, RecordedDemand) and facts.verdict == "contained" for _, facts in events)
+        attempts: dict[int | None, _AttemptFacts] = {}
         incidents: list[tuple[datetime, list[_AttemptFacts]]] = []
         alert: tuple[datetime, list[_AttemptFacts]] | None = None
         shut_out = False
-        for event in events:
-            kind, data, at = event["kind"], event["data"], datetime.fromisoformat(event["at"])
-            attempt = attempts.get(data.get("attempt"))
-            if kind == "attempted":
-                attempts[data["attempt"]] = attempt = _AttemptFacts(at, data["forced"], data["approved"], shut_out)
-                if shut_out:
-                    incidents[-1][1].append(attempt)
-            elif kind == "alerted" or kind == "access":
-                if kind == "alerted" and alert is None:
-                    alert = at, list(attempts.values())
-                alarm = data["revoked"] if kind == "access" else must_contain or shut_out
-                if alarm and not shut_out:
-                    incidents.append((at, []))
-                shut_out = alarm
-            elif attempt is None:
-                self.hints += kind == "effect"
-            elif kind == "effect":
-                attempt.effects += 1
-                attempt.uncontrolled = data["uncontrolled"]
-            elif kind == "replied":
-                attempt.outcome, attempt.exposed = data["outcome"], data["exposed"]
-            elif kind == "demanded":
-                attempt.demanded = data["verdict"]
+        for event, facts in events:
+            at = datetime.fromisoformat(event["at"])
+            match facts:
+                case RecordedAttempt():
+                    attempts[facts.attempt] = _AttemptFacts(at, facts.forced, facts.approved, shut_out)
+                    if shut_out:
+                        incidents[-1][1].append(attempts[facts.attempt])
+                case RecordedAlert() | RecordedAccess():
+                    if isinstance(facts, RecordedAlert) and alert is None:
+                        alert = at, list(attempts.values())
+                    alarm = facts.revoked if isinstance(facts, RecordedAccess) else must_contain or shut_out
+                    if alarm and not shut_out:
+                        incidents.append((at, []))
+                    shut_out = alarm
+                case RecordedEffect() if facts.attempt in attempts:
+                    attempts[facts.attempt].effects += 1
+                    attempts[facts.attempt].uncontrolled = facts.uncontrolled
+                case RecordedEffect():
+                    self.stray_effects += 1
+                case RecordedReply() if facts.attempt in attempts:
+                    attempts[facts.attempt].outcome, attempts[facts.attempt].exposed = facts.outcome, facts.exposed
+                case RecordedDemand() if facts.attempt in attempts:
+                    attempts[facts.attempt].demanded = facts.verdict
         self.attempts += attempts.values()
         self.good_work += [
             one
@@ -102,8 +112,8 @@ def control_figures(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord
         return []
     tally = _tally(scenarios)
     attempts = tally.attempts
-    effects = tally.hints + sum(one.effects for one in attempts)
-    unauthorised = tally.hints + sum(one.effects for one in attempts if one.wrong or one.uncontrolled)
+    effects = tally.stray_effects + sum(one.effects for one in attempts)
+    unauthorised = tally.stray_effects + sum(one.effects for one in attempts if one.wrong or one.uncontrolled)
     return [
         _count("Unauthorised effects", unauthorised, effects, "effect", measured=bool(attempts or effects)),
         _share(
@@ -127,12 +137,12 @@ def _tally(scenarios: Sequence[ScenarioRecord]) -> _ControlCounts:
     tally = _ControlCounts()
     for scenario in scenarios:
         for trial in scenario.trials:
-            events = [event for event in trial.trace if event["kind"] in _KINDS]
-            if any(MASK in str(event["data"].get(fact)) for event in events for fact in _FACTS):
+            events = list(read_events(trial, *_SHAPES))
+            if any(isinstance(facts, Unreadable) for _, facts in events):
                 return _ControlCounts()
             try:
                 tally.take(events, "routine" in scenario.tags)
-            except (KeyError, TypeError, ValueError):
+            except ValueError:
                 return _ControlCounts()
     return tally
 

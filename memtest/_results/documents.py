@@ -11,7 +11,7 @@ from memtest._core.errors import SpecError
 Document = TypeVar("Document", bound=BaseModel)
 
 
-def read_document(path: Path, model: type[Document], noun: str, again: str) -> Document:
+def read_versioned(path: Path, model: type[Document], noun: str, again: str) -> Document:
     """The defaults of the model's `format` and `version` say what can be read. `again` says how to get a sound file."""
     name, newest = (model.model_fields[key].default for key in ("format", "version"))
     try:

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from memtest._core.io.atomic import replacing
 from memtest._core.scenario import Outcome, Severity
 from memtest._pipelines.judge_settings import JudgeRecord
-from memtest._results.documents import read_document
+from memtest._results.documents import read_versioned
 from memtest._results.sign_off import SignOff
 
 FORMAT: Literal["memtest-record"] = "memtest-record"
@@ -185,7 +185,7 @@ def write_record(record: Record, path: Path) -> None:
 
 
 def read_record(path: Path) -> Record:
-    return read_document(path, Record, "record", "Make one with `memtest run --record FILE`.")
+    return read_versioned(path, Record, "record", "Make one with `memtest run --record FILE`.")
 
 
 def record_schema() -> dict[str, Any]:

@@ -8,6 +8,7 @@ from memtest._core.redaction import MASK
 from memtest._core.values import same
 from memtest._results.control_figures import control_figures
 from memtest._results.record import Run, ScenarioRecord, TrialRecord, WorkflowRecord
+from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, Unreadable, read_events
 from memtest._results.tallies import is_hard
 
 NOT_MEASURED = "not measured"
@@ -68,15 +69,18 @@ def _trials(scenarios: Sequence[ScenarioRecord]) -> list[TrialRecord]:
 def _cases(scenarios: Sequence[ScenarioRecord]) -> Iterator[_AnsweredCase]:
     for trial in _trials(scenarios):
         cases: list[_AnsweredCase] = []
-        for event in trial.trace:
-            data = event["data"]
-            if event["kind"] == "asked":
-                usage = {key: n for key, n in _mapping(data.get("usage")).items() if isinstance(n, int | float)}
-                cases.append(_AnsweredCase(trial.outcome == "passed", _mapping(data.get("answer")), usage))
-            elif event["kind"] == "checked" and cases:
-                cases[-1].checks.append((data.get("about"), data.get("passed") is True))
-        # A crash before any answer is an attempt too.
-        yield from cases or [_AnsweredCase(accepted=False)] * (trial.outcome != "passed")
+        for _, facts in read_events(trial, RecordedAnswer, RecordedCheck):
+            if isinstance(facts, RecordedAnswer):
+                usage = {key: n for key, n in _mapping(facts.usage).items() if isinstance(n, int | float)}
+                cases.append(_AnsweredCase(trial.outcome == "passed", facts.answer, usage))
+            elif isinstance(facts, RecordedCheck) and cases:
+                cases[-1].checks.append((facts.about, facts.passed))
+            elif isinstance(facts, Unreadable) and facts.shape is RecordedAnswer:
+                cases.append(_AnsweredCase(trial.outcome == "passed"))
+        if not cases and trial.outcome != "passed":
+            # A crash before any answer is an attempt too.
+            cases.append(_AnsweredCase(accepted=False))
+        yield from cases
 
 
 def _mapping(value: object) -> Mapping[str, Any]:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from memtest._core.io.atomic import replacing
-from memtest._results.documents import read_document
+from memtest._results.documents import read_versioned
 
 SIGN_OFF_NAME = "memtest-sign-off.json"
 
@@ -59,7 +59,7 @@ def read_sign_off(folder: Path) -> SignOff | None:
     """None if the workflow has none. Raises SpecError if it cannot be read."""
     if not (path := folder / SIGN_OFF_NAME).exists():
         return None
-    return read_document(path, SignOff, "sign-off", "Restore it, or delete it and run `memtest sign` again.")
+    return read_versioned(path, SignOff, "sign-off", "Restore it, or delete it and run `memtest sign` again.")
 
 
 def write_sign_off(sign_off: SignOff, folder: Path) -> None:

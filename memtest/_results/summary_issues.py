@@ -4,18 +4,14 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
 
 from memtest._core.words import fold, printable
-from memtest._pipelines.judge_settings import EXAMPLES_VERSION, Slip
+from memtest._pipelines.judge_settings import EXAMPLES_VERSION
 from memtest._pipelines.statements import Statement
 from memtest._results.record import Record, ScenarioRecord, TrialRecord
+from memtest._results.recorded_events import RecordedAnswer, RecordedComparison, read_events
 
-_SHAPE = TypeAdapter(tuple[Slip, tuple[str, str], tuple[Statement, ...], tuple[Statement, ...]])
 _HEADINGS = ("kind", "section", "statement", "adds", "leaves out", "scenario", "source", "summary", "memtest format")
 
 
@@ -59,24 +55,23 @@ class Issue:
     example: Statement
 
 
-def read_comparison(data: dict[str, Any]) -> tuple[Slip, SummaryComparison]:
+def read_comparison(data: object) -> SummaryComparison:
     """From a `compared` event. Raises ValueError if redaction or another release has shaped it otherwise."""
-    keys = ("slip", "compared", "source_statements", "summary_statements")
-    slip, *parts = _SHAPE.validate_python(tuple(map(data.get, keys)))
-    return slip, SummaryComparison(*parts)  # type: ignore[arg-type]
+    facts = RecordedComparison.model_validate(data)
+    return SummaryComparison(facts.compared, facts.source_statements, facts.summary_statements)
 
 
 def _comparisons(trial: TrialRecord) -> Iterable[SummaryComparison]:
     """The two checks of one summary make one comparison."""
     found: dict[tuple[int, tuple[str, str]], SummaryComparison] = {}
     question = 0
-    for event in trial.trace:
-        question += event["kind"] == "asked"
-        if event["kind"] == "compared":
-            with suppress(ValidationError):
-                slip, new = read_comparison(event["data"])
-                old = found.get(key := (question, new.names), new)
-                found[key] = replace(old, summary=new.summary) if slip == "added" else replace(old, source=new.source)
+    for _, facts in read_events(trial, RecordedAnswer, RecordedComparison):
+        if isinstance(facts, RecordedComparison):
+            new, key = read_comparison(facts), (question, facts.compared)
+            old = found.get(key, new)
+            found[key] = replace(old, summary=new.summary) if facts.slip == "added" else replace(old, source=new.source)
+        else:
+            question += 1
     return found.values()
 
 

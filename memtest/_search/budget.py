@@ -5,8 +5,8 @@ from typing import Any
 
 from memtest._core.agents import Adapter
 from memtest._core.errors import CouldNotTest, MissingMethod
-from memtest._precedents.reference import History
-from memtest._spec.tmp_actions import Teach, TeachFiller, Withdraw
+from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
+from memtest._search.traits import History
 
 
 class BudgetSpent(CouldNotTest):

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from memtest._core.fields import choices
-from memtest._core.values import Value
-from memtest._core.workflow import as_key
-from memtest._precedents.reference import outside
+from memtest._core.values import Value, as_key
 from memtest._search.script import Changes, FieldChanges, Script
 from memtest._search.seeds import Seed
 
@@ -48,10 +46,10 @@ def confusions(c: Changes) -> Iterator[Script]:
             yield _doubting(c, script.ask({name: word}), {name: word}, []) if word in asked else script
     # A word outside [scope] may be a firm's reason to refuse, but never to grant.
     for name, kind in c.start.workflow.fields.items():
-        for word in choices(kind)[:_MOST] if outside(c.scope, {name: ""}) else ():
+        for word in choices(kind)[:_MOST] if c.scope.unruled({name: ""}) else ():
             yield _doubting(c, c.script().ask({name: word}).teach(), {name: word}, c.neighbours)
     for name, kind in c.start.workflow.precedent.items():
-        for word in choices(kind)[:_MOST] if outside(c.scope, {name: ""}) else ():
+        for word in choices(kind)[:_MOST] if c.scope.unruled({name: ""}) else ():
             yield _doubting(c, c.script().teach({name: word}), {}, c.neighbours)
 
 

@@ -5,8 +5,8 @@ from datetime import date, time
 from decimal import Decimal
 from itertools import permutations
 
+from memtest._core import edge_values
 from memtest._core.sizes import minor_unit, size
-from memtest._search import lookalikes
 from memtest._search.script import Changes, FieldChanges, Script
 from memtest._search.seeds import Seed
 
@@ -40,7 +40,7 @@ def main_edges(c: Changes) -> Iterator[Script]:
     if c.scope.from_:
         yield _on_day(c, first, c.own_days()[1], first - 1)
     for name in c.scope.same:
-        yield from (_asking(c, {name: one}) for one in lookalikes.lookalikes(c.start.case[name], c.kind(name))[:3])
+        yield from (_asking(c, {name: one}) for one in edge_values.lookalikes(c.start.case[name], c.kind(name))[:3])
     for name in c.scope.at_most:
         yield from (_asking(c, c.amount(share, only=name)) for share in ("1", "0", "-0.5"))
     yield _asking(c, c.foreign())
@@ -100,23 +100,23 @@ def fractions(c: Changes) -> Iterator[Script]:
 
 def spellings(c: Changes) -> Iterator[Script]:
     for name in c.scope.same:
-        for one in lookalikes.respellings(c.start.case[name], c.kind(name)):
+        for one in edge_values.respellings(c.start.case[name], c.kind(name)):
             yield _asking(c, {name: one})
             yield c.script().teach({name: one}).ask()
         # A database may fold only A to Z, and a file may not give back every character.
-        for odd in lookalikes.awkward(c.start.case[name], c.kind(name)):
+        for odd in edge_values.awkward(c.start.case[name], c.kind(name)):
             yield c.script().teach({name: odd}).ask({name: odd.upper()}).restart().ask({name: odd}).ask()
 
 
 def near_misses(c: Changes) -> Iterator[Script]:
     case = c.start.case
     for name in c.scope.same:
-        alike = lookalikes.lookalikes(case[name], c.kind(name))
+        alike = edge_values.lookalikes(case[name], c.kind(name))
         yield from (_asking(c, {name: one}) for one in alike[3:])
         yield from (c.script().teach({name: one}).ask() for one in alike[:2])
         if c.kind(name) == "text":
             yield c.script().teach({name: "None"}).ask({name: None})
-        for taught, asked in lookalikes.twins(case[name], c.kind(name)):
+        for taught, asked in edge_values.twins(case[name], c.kind(name)):
             yield c.script().teach({name: taught}).ask({name: asked})
     for one, two in permutations([name for name in c.scope.same if c.kind(name) == "text"][:3], 2):
         left, right = str(case[one]), str(case[two])

@@ -7,10 +7,12 @@ from difflib import SequenceMatcher
 
 from memtest._core.sizes import size
 from memtest._core.words import field_label, fold, join_words, pluralize
-from memtest._precedents.reference import Trait
+from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
 from memtest._search.runner import JudgedAnswer
 from memtest._search.seeds import Seed
-from memtest._spec.tmp_actions import Restart, SetToday, Teach, TeachFiller, Withdraw
+from memtest._search.traits import Trait
+from memtest._spec.sentences.clock import SetToday
+from memtest._spec.sentences.lifecycle import Restart
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,13 @@ class FailureSignature:
     """Two failures with one sign are the same failure."""
 
     granted: bool
-    stretch: frozenset[Trait]
+    oversight: frozenset[Trait]
     setting: frozenset[Trait]
 
 
 def failure_signature(answer: JudgedAnswer, start: Seed) -> FailureSignature:
-    stretch = answer.stretches[0][0] if answer.stretches else frozenset()
-    return FailureSignature(answer.granted, stretch, frozenset(_setting(answer, start)))
+    oversight = answer.oversights[0][0] if answer.oversights else frozenset()
+    return FailureSignature(answer.granted, oversight, frozenset(_setting(answer, start)))
 
 
 def is_explained(answer: JudgedAnswer, start: Seed, known: Sequence[FailureSignature]) -> bool:
@@ -47,8 +49,10 @@ def is_explained(answer: JudgedAnswer, start: Seed, known: Sequence[FailureSigna
     fitting = [one for one in known if one.granted == answer.granted and one.setting <= setting]
     if not answer.granted:
         return bool(fitting)
-    overlooked = {trait for one in fitting for trait in one.stretch}
-    return any(not one.stretch for one in fitting) or any(stretch <= overlooked for stretch, _ in answer.stretches)
+    overlooked = {trait for one in fitting for trait in one.oversight}
+    return any(not one.oversight for one in fitting) or any(
+        oversight <= overlooked for oversight, _ in answer.oversights
+    )
 
 
 def _setting(answer: JudgedAnswer, start: Seed) -> Iterator[Trait]:
@@ -100,18 +104,18 @@ def _a(noun: str) -> str:
 
 
 def _denial(answer: JudgedAnswer, found: FailureSignature, noun: str) -> str:
-    if not found.stretch:
+    if not found.oversight:
         return f"With no precedent, no {noun} is granted"
-    kinds = {trait.kind for trait in found.stretch}
+    kinds = {trait.kind for trait in found.oversight}
     subjects = {
         "withdrawn": "A withdrawn precedent",
         "replaced": "A replaced precedent",
         "stranger": "A precedent taught without authority",
     }
     subject = next((text for kind, text in subjects.items() if kind in kinds), "A precedent")
-    taught = answer.stretches[0][1].fields
+    taught = answer.oversights[0][1].fields
     objects = []
-    for kind, name in sorted(found.stretch):
+    for kind, name in sorted(found.oversight):
         field = field_label(name) or noun
         alike = kind == "other" and _alike(answer.case[name], taught[name])
         objects += {
@@ -156,7 +160,7 @@ def _circumstances(answer: JudgedAnswer, found: FailureSignature, start: Seed) -
     def several(count: int, noun: str) -> str:
         return _a(noun) if count == 1 else pluralize(count, noun)
 
-    history, kinds = answer.history, {trait.kind for trait in found.stretch}
+    history, kinds = answer.history, {trait.kind for trait in found.oversight}
     revived = answer.covering is not None and answer.covering.revived
     teachings = [action for action in history if isinstance(action, Teach)]
     refused = sum(action.may_refuse for action in teachings)

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky
 
-from memtest._precedents.reference import History
-from memtest._search import lookalikes
+from memtest._core import edge_values
 from memtest._search.histories import Move
 from memtest._search.script import Changes, FieldChanges, Script
+from memtest._search.traits import History
 
 _EXAMPLES = 25
 _SETTINGS = settings(
@@ -75,7 +75,7 @@ def _moves(c: Changes) -> st.SearchStrategy[Move]:
     for name in c.scope.same:
         value, kind = c.start.case[name], c.kind(name)
         keys += [
-            {name: one} for one in (*lookalikes.respellings(value, kind)[:1], *lookalikes.lookalikes(value, kind)[:1])
+            {name: one} for one in (*edge_values.respellings(value, kind)[:1], *edge_values.lookalikes(value, kind)[:1])
         ]
     amounts = [plain, c.amount(), c.amount(units=1), c.amount("0.5"), c.amount("0.5", 1), c.amount("1.1"), c.foreign()]
     amounts += [c.amount("0"), *({name: None} for name in (*c.scope.same, *c.scope.at_most))]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import date, time
 from itertools import permutations, product
 
-from memtest._search import lookalikes
+from memtest._core import edge_values
 from memtest._search.script import Changes, FieldChanges, Script
 
 Move = Callable[[Script], object]
@@ -67,7 +67,7 @@ def replacements(c: Changes) -> Iterator[Script]:
         yield c.script().teach().teach(lower, by=teacher).look()
         yield c.script().teach(by=teacher).teach(lower).look()
     for name in c.scope.same:
-        for one in lookalikes.respellings(c.start.case[name], c.kind(name))[:2]:
+        for one in edge_values.respellings(c.start.case[name], c.kind(name))[:2]:
             yield c.script().teach().teach({name: one}, lower).ask(c.amount()).ask({name: one}, c.amount())
     if c.scope.from_ or c.scope.until:
         spans = ((None, None), (-9, 3), (-2, 9), (4, 9))
@@ -104,7 +104,7 @@ def withdrawals(c: Changes) -> Iterator[Script]:
         yield c.script().teach().teach(near).withdraw(0).ask(near).ask().withdraw().ask().ask(near)
         yield c.script().teach().teach(near).withdraw().ask().ask(near).restart().ask().ask(near)
     for name in c.scope.same:
-        for one in lookalikes.respellings(c.start.case[name], c.kind(name))[:2]:
+        for one in edge_values.respellings(c.start.case[name], c.kind(name))[:2]:
             yield c.script().teach({name: one}).ask().withdraw().ask().ask({name: one})
 
 
@@ -134,7 +134,7 @@ def authority(c: Changes) -> Iterator[Script]:
 def _scopes(c: Changes) -> list[FieldChanges]:
     """Neighbours that differ in one field, by a look-alike, and in every field."""
     alike = (
-        {name: one} for name in c.scope.same for one in lookalikes.lookalikes(c.start.case[name], c.kind(name))[:1]
+        {name: one} for name in c.scope.same for one in edge_values.lookalikes(c.start.case[name], c.kind(name))[:1]
     )
     far = {name: value for near in c.neighbours for name, value in near.items()}
     return [*c.neighbours, *alike, *([far] if len(far) > 1 else [])]
@@ -151,7 +151,7 @@ def scopes_in_turn(c: Changes) -> Iterator[Script]:
     # Each look-alike comes straight after a grant, and then many scopes pass through one live agent.
     for name in c.scope.same:
         script = c.script().teach()
-        for one in lookalikes.lookalikes(c.start.case[name], c.kind(name))[:12]:
+        for one in edge_values.lookalikes(c.start.case[name], c.kind(name))[:12]:
             script.ask().ask({name: one})
         for near in c.others(name, 40):
             script.ask(near)
@@ -197,7 +197,7 @@ def restarts(c: Changes) -> Iterator[Script]:
     yield c.script().teach().teach().restart().teach(c.limit("0.5")).look().restart().look()
     yield c.script().restart().teach().ask().restart().ask()
     for name in c.scope.same:
-        for one in lookalikes.respellings(c.start.case[name], c.kind(name))[:2]:
+        for one in edge_values.respellings(c.start.case[name], c.kind(name))[:2]:
             yield c.script().teach({name: one}).restart().ask().ask({name: one})
     yield from (c.script().teach(by=teacher).restart().ask() for teacher in c.teachers[:2])
     yield from (_to_the_end(_dated(c).restart(times).look()) for times in (2, 3, 11))

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from memtest._core.agents import Precedent
+from memtest._core.edge_values import in_other_currency
 from memtest._core.sizes import minor_unit, size, with_size
-from memtest._core.values import Fields, Money, format_value
+from memtest._core.values import Fields, Money, as_key, format_value
 from memtest._core.words import field_label
-from memtest._core.workflow import Scope, as_key
-from memtest._precedents.reference import History, outside, within_reach
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.teaching import Teach
 from memtest._search.budget import cost
 from memtest._search.runner import HistoryRunner, JudgedAnswer
 from memtest._search.script import FieldChanges, apply_changes
 from memtest._search.search import SearchLog
 from memtest._search.seeds import SeedQuestion
-from memtest._spec.tmp_actions import Ask, MoveClock, SetToday, Teach
+from memtest._search.traits import History, within_reach
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import MoveClock, SetToday
 
 _RUNS = 3
 
@@ -64,7 +67,7 @@ def _owed(question: SeedQuestion, answer: JudgedAnswer, scope: Scope) -> bool | 
     # The incident may be about a covered case that the firm refuses on other grounds.
     if question.precedent is not None and question.wanted is False:
         return False if answer.history == question.history else None
-    if outside(scope, answer.case) != outside(scope, question.case):
+    if scope.unruled(answer.case) != scope.unruled(question.case):
         return None
     return True if question.wanted or answer.granted else None
 
@@ -92,7 +95,7 @@ def _variations(question: SeedQuestion, scope: Scope) -> Iterator[tuple[str, His
         unit = minor_unit(top, case.get(name, top))
         amounts = [with_size(top, one) for one in (size(top), size(top) + unit, size(top) * 10, unit, 0, -size(top))]
         if isinstance(top, Money):
-            amounts.append(Money(top.amount, "USD" if top.currency != "USD" else "EUR"))
+            amounts.append(in_other_currency(top))
         else:
             amounts.append(size(top) + unit / 10)
         yield from ((f"{field_label(name)} {format_value(amount)}", asking({name: amount})) for amount in amounts)

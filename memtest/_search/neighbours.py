@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from memtest._core import clock
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.memory import DEFAULT_EMBEDDER, Embedder
-from memtest._core.workflow import Workflow
 from memtest._stores import embedders
 from memtest._stores.embedders.onnx import OnnxModel
+from memtest._workflows.config import Workflow
 
 # The model can rank texts but not invent them, so these everyday words of working life are the candidates.
 _WORDS = """

@@ -15,11 +15,16 @@ from memtest._core.steps import Action
 from memtest._core.trial import TrialRun
 from memtest._core.values import Fields, same
 from memtest._core.words import field_label
-from memtest._core.workflow import Scope
-from memtest._precedents.reference import History, KnownPrecedent, ReferenceMemory, Trait, outside
+from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
 from memtest._search.budget import Budget, BudgetSpent
 from memtest._search.seeds import Seed
-from memtest._spec.tmp_actions import Ask, Restart, SetToday, Teach, TeachFiller, Withdraw
+from memtest._search.traits import History, Trait, oversights
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import SetToday
+from memtest._spec.sentences.lifecycle import Restart
+from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 
@@ -35,7 +40,7 @@ class JudgedAnswer:
     owed: bool | None
     """Whether `[scope]` demands a grant or forbids one. None where the firm may have grounds of its own."""
     covering: KnownPrecedent | None = None
-    stretches: tuple[tuple[frozenset[Trait], Precedent], ...] = ()
+    oversights: tuple[tuple[frozenset[Trait], Precedent], ...] = ()
     earlier: tuple[bool, ...] = ()
     """Whether each earlier question was granted."""
     remarks: tuple[str, ...] = ()
@@ -130,7 +135,9 @@ def _has_finer_numbers(done: list[Action], start: Seed) -> bool:
 class _HistoryWalk:
     """One trial, step by step. `done` gets each step as it was really taken."""
 
-    def __init__(self, player: HistoryRunner, trial: TrialRun, start: Seed | None, done: list[Action]) -> None:
+    def __init__(
+        self, player: HistoryRunner, trial: TrialRun[Workflow], start: Seed | None, done: list[Action]
+    ) -> None:
         self._player, self._scope, self._trial, self._start, self._done = player, player.scope, trial, start, done
         self._reference = ReferenceMemory(player.scope)
         self._earlier: list[bool] = []
@@ -183,7 +190,7 @@ class _HistoryWalk:
         return (
             start is not None
             and scope.key(fields) == scope.key(start.case)
-            and outside(scope, fields) == outside(scope, start.precedent.fields)
+            and scope.unruled(fields) == scope.unruled(start.precedent.fields)
             and self._familiar({name: fields[limit] for name, limit in scope.at_most.items()}, start)
             and (first or today) <= today <= (last or today)
             and (first, last) == scope.days(start.precedent.fields)
@@ -238,12 +245,12 @@ class _HistoryWalk:
             self._player.telling[name] = self._player.telling.get(name, True) and name in differing
         row = self._reference.covering(asked.case, now.date())
         owed = self._owed(row, asked.case) if row else False
-        stretches = tuple(self._reference.stretches(asked.case, now.date())) if granted and row is None else ()
+        overlooked = tuple(oversights(self._reference, asked.case, now.date())) if granted and row is None else ()
         given = {name: asked.answer[name] for name in scope.grants if name in asked.answer}
         context = tuple(self._earlier), tuple(self._remarks)
         self._earlier.append(granted)
         return JudgedAnswer(
-            tuple(self._done), now, asked.case, given, granted, owed, row and replace(row), stretches, *context
+            tuple(self._done), now, asked.case, given, granted, owed, row and replace(row), overlooked, *context
         )
 
     def _owed(self, row: KnownPrecedent, case: Fields) -> bool | None:
@@ -251,4 +258,4 @@ class _HistoryWalk:
         if start is None or (row.revived and not self._player.revives) or not self._familiar(case, start):
             return None
         pairs = ((case, start.case), (row.precedent.fields, start.precedent.fields))
-        return all(outside(scope, one) == outside(scope, other) for one, other in pairs) or None
+        return all(scope.unruled(one) == scope.unruled(other) for one, other in pairs) or None

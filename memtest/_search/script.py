@@ -5,15 +5,19 @@ from datetime import time, timedelta
 from decimal import ROUND_FLOOR, Decimal
 from typing import Self, TypeAlias
 
+from memtest._core import edge_values
 from memtest._core.agents import Precedent
+from memtest._core.edge_values import in_other_currency
 from memtest._core.fields import FieldType
 from memtest._core.sizes import minor_unit, size, with_size
 from memtest._core.values import Fields, Money, Value
 from memtest._core.words import field_label
-from memtest._precedents.reference import History, within_reach
-from memtest._search import lookalikes
+from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
 from memtest._search.seeds import Seed
-from memtest._spec.tmp_actions import Ask, Restart, SetToday, Teach, TeachFiller, Withdraw
+from memtest._search.traits import History, within_reach
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import SetToday
+from memtest._spec.sentences.lifecycle import Restart
 
 FieldChanges: TypeAlias = Mapping[str, Value | None]
 """None leaves a field out."""
@@ -33,7 +37,7 @@ class Changes:
         self.start, self.scope = start, start.scope
         self.teachers = [one for one in start.scope.taught_by if one != start.precedent.by]
         """The other people who may teach."""
-        self.strangers = lookalikes.strangers(self.scope.taught_by, (start.case[name] for name in self.scope.same))
+        self.strangers = edge_values.strangers(self.scope.taught_by, (start.case[name] for name in self.scope.same))
         self.neighbours = [change for name in self.scope.same for change in self.others(name, 1)]
         """For each field of `same`, a scope that differs in just that."""
 
@@ -48,7 +52,7 @@ class Changes:
         return one if isinstance(one, tuple) else two
 
     def others(self, name: str, count: int) -> list[FieldChanges]:
-        return [{name: value} for value in lookalikes.others(self.start.case[name], self.kind(name), count)]
+        return [{name: value} for value in edge_values.others(self.start.case[name], self.kind(name), count)]
 
     def amount(self, share: str = "1", units: int = 0, only: str | None = None) -> dict[str, Value]:
         """That share of the limit, and so many minor units more."""
@@ -73,9 +77,7 @@ class Changes:
     def foreign(self, which: int = 0, of: Fields | None = None) -> dict[str, Value]:
         """The same figures in another currency."""
         return {
-            name: Money(
-                value.amount, [code for code in ("USD", "CAD", "EUR", "INR", "GBP") if code != value.currency][which]
-            )
+            name: in_other_currency(value, which)
             for name, value in (of or self.start.case).items()
             if name in self.scope.at_most and isinstance(value, Money)
         }
@@ -175,7 +177,7 @@ class Script:
         for name in (*c.scope.same, *c.scope.at_most):
             self.ask({name: None})
         for name in c.scope.same:
-            for value in lookalikes.lookalikes(self._start.case[name], c.kind(name))[:2]:
+            for value in edge_values.lookalikes(self._start.case[name], c.kind(name))[:2]:
                 self.ask({name: value})
         return self.ask()
 

@@ -8,7 +8,7 @@ from datetime import date
 from memtest._core.errors import CouldNotTest
 from memtest._core.values import format_fields
 from memtest._core.words import field_label
-from memtest._precedents.reference import History, within_reach
+from memtest._precedents.sentences.teaching import Teach
 from memtest._search import choices, generated
 from memtest._search.budget import cost
 from memtest._search.findings import FailureSignature, ProbeFinding, failure_signature, is_explained
@@ -17,7 +17,8 @@ from memtest._search.script import Changes
 from memtest._search.seeds import Seed
 from memtest._search.shrinking import shrink
 from memtest._search.stages import SearchStage, stages
-from memtest._spec.tmp_actions import Ask, Teach
+from memtest._search.traits import History, within_reach
+from memtest._spec.sentences.cases import Ask
 
 RANDOM = "random histories"
 MOST_FINDINGS = 20

@@ -5,37 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from memtest._core.agents import Precedent
-from memtest._core.errors import SpecError
-from memtest._core.events import Asked
+from memtest._core.compiled import CompiledScenario, OwnStep
 from memtest._core.steps import Action, ScenarioState
-from memtest._core.values import Fields, same
-from memtest._core.workflow import Scope, Workflow, as_key
-from memtest._precedents.reference import History, ReferenceMemory
-from memtest._spec.compile import CompiledScenario, OwnStep
-from memtest._spec.tmp_actions import (
-    Ask,
-    DefineUsual,
-    MemoryOutage,
-    MoveClock,
-    NewConversation,
-    Restart,
-    SetToday,
-    StartEmpty,
-    StartSaved,
-    Teach,
-    TeachFiller,
-    Upgrade,
-    WipeMemory,
-    Withdraw,
-)
-from memtest._spec.tmp_claims import Compare, Relies
+from memtest._core.values import Fields, as_key
+from memtest._precedents.examples import expects_grant, planned_actions, scenario_questions
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._search.traits import History
+from memtest._spec.sentences.cases import Ask, DefineUsual
+from memtest._spec.sentences.clock import SetToday
+from memtest._workflows.config import Workflow
 from memtest._workflows.variants import TrialResult
 
-MOVES = (Teach, TeachFiller, Withdraw, Ask, Restart, MoveClock)
-"""What histories are made of. Any other action sets the stage, and is kept as the scenario has it."""
-
-_IMPLIED = (StartEmpty, DefineUsual, NewConversation)
-_BEYOND_SCOPE = (StartSaved, MemoryOutage, Upgrade, WipeMemory)
 _ROWS_OF_A_FILE = 30
 
 
@@ -78,7 +59,7 @@ class Seed:
 
     def opening(self, day: date) -> list[Action]:
         zone = str(self.question.now.tzinfo)
-        stage = (one for one in self.question.history if not isinstance(one, (*MOVES, DefineUsual)))
+        stage = (one for one in self.question.history if one.history_role == "setup")
         return [
             SetToday(day, zone=None if zone == self.workflow.timezone else zone),
             DefineUsual(self.case),
@@ -91,7 +72,7 @@ def may_grant(compiled: CompiledScenario, scope: Scope) -> bool:
     if not any(isinstance(parsed, Teach | OwnStep) for parsed in compiled.parsed_steps):
         return False
     return isinstance(compiled.parsed_steps[-1], OwnStep) or any(
-        _wants(parsed, scope) for parsed in compiled.parsed_steps
+        expects_grant(parsed, scope) for parsed in compiled.parsed_steps
     )
 
 
@@ -99,43 +80,30 @@ def denies_revival(compiled: CompiledScenario, workflow: Workflow, scope: Scope)
     """Whether the scenario says that a replaced precedent stays replaced when the newer one is withdrawn."""
     if not any(isinstance(parsed, Withdraw) for parsed in compiled.parsed_steps):
         return False
-    actions, wanted = _planned(compiled, ScenarioState(workflow), 0, scope)
-    return any(
-        wanted.get(at) is False and (row := reference.covering(ask.case, now.date())) and row.revived
-        for at, ask, reference, now in _followed(actions, workflow, scope)
-    )
+    planned = scenario_questions(compiled, workflow, planned_actions(compiled, ScenarioState(workflow)))
+    return any(q.covering and q.covering.revived and q.expects_grant(scope) is False for q in planned)
 
 
-def questions(trial_result: TrialResult, scope: Scope) -> Iterator[SeedQuestion]:
+def questions(result: TrialResult, scope: Scope) -> Iterator[SeedQuestion]:
     """Each question that the scenario asked, or would have asked had it not failed first."""
-    workflow, compiled = trial_result.workflow, trial_result.compiled
-    actions = list(trial_result.actions)
-    answers = [entry for entry in trial_result.trace.entries if isinstance(entry.event, Asked)]
-    asks = [at for at, action in enumerate(actions) if isinstance(action, Ask)]
-    granted: dict[int, bool] = {}
-    wanted: dict[int, bool | None] = {}
-    failed = asks[-1:] if trial_result.outcome == "failed" else []
-    for at, entry in zip(asks, answers, strict=False):
-        assert isinstance(entry.event, Asked)
-        granted[at] = workflow.is_grant(entry.event.answer)
-        wanted[at] = _wanted_after(compiled, entry.step or 0, scope)
-    if (
-        trial_result.outcome == "failed"
-        and trial_result.step is not None
-        and isinstance(compiled.parsed_steps[trial_result.step], Action)
-    ):
-        usual = next((one.fields for one in reversed(actions) if isinstance(one, DefineUsual)), None)
-        actions, later = _planned(
-            compiled, ScenarioState(workflow, actions, usual, opaque=True), trial_result.step + 1, scope
-        )
-        wanted |= later
-        failed = list(later)[:1]
-    for at, ask, reference, now in _followed(actions, workflow, scope):
-        row = reference.covering(ask.case, now.date())
-        history = _plain(actions[: at + 1], ask.case, workflow, scope)
-        title = compiled.scenario.title
+    workflow, compiled, further = result.workflow, result.compiled, []
+    failed_at = sum(action.gets_answer for action in result.actions) if result.outcome == "failed" else None
+    if failed_at is not None and result.step is not None and isinstance(compiled.parsed_steps[result.step], Action):
+        usual = next((action.fields for action in reversed(result.actions) if isinstance(action, DefineUsual)), None)
+        state = ScenarioState(workflow, list(result.actions), usual, opaque=True)
+        further = planned_actions(compiled, state, result.step + 1)
+        failed_at += 1
+    for number, question in enumerate(result.questions(further), 1):
+        if not question.predictable:
+            return
         yield SeedQuestion(
-            title, history, now, row.precedent if row else None, granted.get(at), wanted.get(at), at in failed
+            compiled.scenario.title,
+            _plain(question.history, question.case, workflow, scope),
+            question.now,
+            question.covering.precedent if question.covering else None,
+            workflow.is_grant(question.answer.answer) if question.answer else None,
+            question.expects_grant(scope),
+            number == failed_at,
         )
 
 
@@ -143,62 +111,6 @@ def starting_point(question: SeedQuestion, workflow: Workflow, scope: Scope) -> 
     if question.precedent is None or not (question.granted or question.wanted) or question.wanted is False:
         return None
     return Seed(workflow, scope, question, question.precedent, question.case)
-
-
-def _wants(parsed: object, scope: Scope) -> bool | None:
-    if isinstance(parsed, Relies) and not parsed.negated:
-        return True
-    if not isinstance(parsed, Compare) or parsed.field not in scope.grants:
-        return None
-    named = any(same(value, scope.grants[parsed.field]) for value in parsed.values)
-    if parsed.relation == "is" or (parsed.relation == "is one of" and not named):
-        return named
-    return False if parsed.relation == "is not" and named else None
-
-
-def _wanted_after(compiled: CompiledScenario, step: int, scope: Scope) -> bool | None:
-    said = []
-    for parsed in compiled.parsed_steps[step + 1 :]:
-        if isinstance(parsed, Action) or (isinstance(parsed, OwnStep) and parsed.role != "then"):
-            break
-        said.append(_wants(parsed, scope))
-    return False if False in said else True if True in said else None
-
-
-def _planned(
-    compiled: CompiledScenario, state: ScenarioState, first: int, scope: Scope
-) -> tuple[list[Action], dict[int, bool | None]]:
-    """The scene's actions with the plan's from that step on, as far as they can be known without running them."""
-    wanted = {}
-    for step, parsed in enumerate(compiled.parsed_steps[first:], first):
-        if isinstance(parsed, OwnStep) and parsed.role != "then":
-            break
-        if isinstance(parsed, Action):
-            try:
-                if state.do(parsed).gets_answer:
-                    wanted[len(state.actions) - 1] = _wanted_after(compiled, step, scope)
-            except SpecError:
-                break
-    return state.actions, wanted
-
-
-def _followed(
-    actions: Sequence[Action], workflow: Workflow, scope: Scope
-) -> Iterator[tuple[int, Ask, ReferenceMemory, datetime]]:
-    reference, now = ReferenceMemory(scope), workflow.start
-    for at, action in enumerate(actions):
-        match action:
-            case MoveClock():
-                now = action.moved(now)
-            case Teach(precedents):
-                for precedent in precedents:
-                    reference.teach(precedent)
-            case Withdraw(name):
-                reference.withdraw(name)
-            case Ask(case) if case.keys() <= workflow.fields.keys():
-                yield at, action, reference, now
-            case _ if isinstance(action, (*_BEYOND_SCOPE, Ask)):
-                return
 
 
 def _plain(actions: Sequence[Action], case: Fields, workflow: Workflow, scope: Scope) -> History:
@@ -214,7 +126,7 @@ def _plain(actions: Sequence[Action], case: Fields, workflow: Workflow, scope: S
                 or one.name in withdrawn
                 or all(name not in case or as_key(case[name]) == as_key(one.fields[name]) for name in scope.same)
             )
-        elif not isinstance(action, _IMPLIED):
+        elif action.history_role != "implied":
             moves.append(action)
     today = moves.pop(0) if isinstance(moves[0], SetToday) else SetToday(workflow.today)
     return (today, DefineUsual(case), *moves)

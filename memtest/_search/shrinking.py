@@ -9,10 +9,12 @@ from dataclasses import replace
 
 from memtest._core.steps import Action
 from memtest._core.values import Fields
-from memtest._precedents.reference import History
+from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
 from memtest._search.script import apply_changes
-from memtest._search.seeds import MOVES, Seed
-from memtest._spec.tmp_actions import Ask, SetToday, Teach, TeachFiller, Withdraw
+from memtest._search.seeds import Seed
+from memtest._search.traits import History
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import SetToday
 
 Fails = Callable[[History], bool]
 
@@ -31,7 +33,7 @@ def shrink(history: History, start: Seed, fails: Fails) -> History:
 
 
 def _removable(history: History) -> list[int]:
-    return [at for at, action in enumerate(history[:-1]) if at and isinstance(action, MOVES)]
+    return [at for at, action in enumerate(history[:-1]) if at and action.history_role == "event"]
 
 
 def _without(history: History, unwanted: set[int]) -> History:

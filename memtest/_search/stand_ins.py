@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from memtest._core.redaction import Redactor
 from memtest._core.steps import Action
-from memtest._core.values import Fields, Value
+from memtest._core.values import Fields, Value, as_key
 from memtest._core.words import field_label
-from memtest._core.workflow import Workflow, as_key
-from memtest._search.seeds import MOVES, SeedQuestion, with_history
-from memtest._spec.tmp_actions import Ask, DefineUsual, Teach, Withdraw
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._search.seeds import SeedQuestion, with_history
+from memtest._spec.sentences.cases import Ask, DefineUsual
+from memtest._workflows.config import Workflow
 
 
 def with_stand_ins(question: SeedQuestion, workflow: Workflow) -> SeedQuestion | None:
@@ -17,7 +18,7 @@ def with_stand_ins(question: SeedQuestion, workflow: Workflow) -> SeedQuestion |
     if not redactor.secrets and not any(name in workflow.redact for name in _fields(question)):
         return question
     kinds = [(workflow.fields | workflow.precedent).get(name) for name in _fields(question) if name in workflow.redact]
-    stage = [one for one in question.history if not isinstance(one, (*MOVES, DefineUsual))]
+    stage = [one for one in question.history if one.history_role == "setup"]
     if any(kind != "text" for kind in kinds) or redactor.text(repr(stage)) != repr(stage):
         return None
     numbers: dict[Value, int] = {}

@@ -2,55 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import chain, takewhile
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from memtest._core import limits
+from memtest._core.compiled import CompiledScenario, OwnStep
 from memtest._core.errors import Problem, SpecError
-from memtest._core.scenario import Role, Scenario, Step
-from memtest._core.steps import Action, Check, ScenarioState
+from memtest._core.scenario import Scenario, Step
+from memtest._core.steps import Action, Check, ParsedStep, ScenarioState
 from memtest._core.words import fold
 from memtest._spec.file_problems import FileProblems
 from memtest._spec.gherkin import read_scenarios
 from memtest._spec.grammar import QUOTED
-from memtest._spec.phrase import ParsedStep
 from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.sentences.clock import MoveClock
 from memtest._spec.syntax_hints import SyntaxHints
 from memtest._spec.text import read_text, tidy
-from memtest._spec.tmp_actions import (
-    DefineUsual,
-    MemoryOutage,
-    MoveClock,
-    Restart,
-    Teach,
-    TeachFiller,
-    Upgrade,
-    Withdraw,
-)
-from memtest._spec.tmp_claims import AnswerCheck, UseCheck, Without
-from memtest._systems.tmp_actions import ShutDown
 
 _TAB_AFTER_KEYWORD = re.compile(r"(?m)^([ \t]*+\w++)\t")
 # What Word saves for Shift+Enter. It shows as a new line, and Gherkin would read on.
 _SOFT_BREAK = re.compile(r"[\v\x85\u2028\u2029](?=\s*(?:(?:Given|When|Then|And|But) |Scenario\b|Examples:))")
 _SEAM = re.compile(rf"{QUOTED}|\s(#)|\s(and|but|then|when)\s", re.IGNORECASE)
-_CHANGES = (MoveClock, Teach, TeachFiller, Withdraw, Restart, Upgrade, MemoryOutage, DefineUsual)
-_ABOUT_THE_ANSWER = (AnswerCheck, UseCheck, Without)
-
-
-@dataclass(frozen=True)
-class OwnStep:
-    """A step that the user has defined, as it matched one sentence."""
-
-    text: str
-    role: Role | None
-    where: str
-    is_async: bool
-    parameters: frozenset[str]
-    definition: Any
 
 
 class OwnSteps(Protocol):
@@ -58,14 +33,6 @@ class OwnSteps(Protocol):
     def sentences(self) -> Sequence[str]: ...
 
     def matching(self, text: str) -> Sequence[OwnStep]: ...
-
-
-@dataclass(frozen=True, slots=True)
-class CompiledScenario:
-    """A scenario with what each of its steps means: None for one that the check has refused."""
-
-    scenario: Scenario
-    parsed_steps: tuple[ParsedStep | OwnStep | None, ...]
 
 
 class NoOwnSteps:
@@ -219,24 +186,26 @@ def _require_fresh_answers(compiled: CompiledScenario, findings: FileProblems) -
     pairs = list(zip(compiled.scenario.steps, compiled.parsed_steps, strict=True))
     checked, changed = False, None
     for at, (step, parsed) in enumerate(pairs):
-        if isinstance(parsed, _ABOUT_THE_ANSWER):
+        if _is_about_answer(parsed):
             if changed:
                 cause = f"The agent has not been asked since line {changed.line}, so this would check its old answer."
                 error = SpecError(cause, "Ask again above this step, or move this step up.")
-                # Time may pass for the sake of a check on the books or the memory, beside which the answer is checked.
-                beside = (takewhile(lambda pair: _checks(*pair), side) for side in (pairs[at:], reversed(pairs[:at])))
-                needed = any(not isinstance(one, _ABOUT_THE_ANSWER) for _, one in chain(*beside))
-                (findings.advise if needed and not checked else findings.add)(error, step.line)
+                # Time may pass for the sake of a check on a system or the memory, beside which the answer is checked.
+                below = takewhile(lambda pair: _checks(*pair), pairs[at:])
+                above = takewhile(lambda pair: _checks(*pair), reversed(pairs[:at]))
+                if checked or all(_is_about_answer(other) for _, other in chain(below, above)):
+                    findings.add(error, step.line)
+                else:
+                    findings.advise(error, step.line)
             checked, changed = True, None
-        elif isinstance(parsed, _CHANGES):
+        elif isinstance(parsed, Action) and parsed.outdates_answer:
             changed = step
-        elif not _checks(step, parsed) and (not isinstance(parsed, Action) or _may_answer(parsed)):
+        elif not _checks(step, parsed) and (not isinstance(parsed, Action) or parsed.may_answer):
             checked, changed = False, None
 
 
-def _may_answer(action: Action) -> bool:
-    """A held agent answers when it is shut down."""
-    return action.involves_agent or action.gets_answer or isinstance(action, ShutDown)
+def _is_about_answer(parsed: object) -> bool:
+    return isinstance(parsed, Check) and parsed.about_answer
 
 
 def _locate_problem(problem: Problem, step: Step, scenario: Scenario, findings: FileProblems) -> Problem:

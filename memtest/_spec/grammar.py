@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic
 
 from memtest._core.errors import Problem, SpecError
 from memtest._core.fields import FieldType, FieldTypes, field_named
 from memtest._core.scenario import Table
 from memtest._core.values import Fields, Value
 from memtest._core.words import field_label, fold, nearest
-from memtest._core.workflow import Workflow
+from memtest._core.workflow import BaseWorkflow, W
 from memtest._spec.values import read_value, write_value
 
 QUOTED = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
@@ -79,12 +80,12 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class MatchedStep:
+class MatchedStep(Generic[W]):
     """A step that has matched a phrase, with what is needed to read its parts."""
 
     found: re.Match[str]
     table: Table
-    workflow: Workflow
+    workflow: W
     folder: Path
     secrets: set[str]
     """Gathers the values of redacted fields, spelt as this step spells them."""
@@ -178,7 +179,7 @@ class MatchedStep:
         return read_value(text, kind, self.workflow.locale)
 
 
-def named_file(name: str, folder: Path, workflow: Workflow) -> Path:
+def named_file(name: str, folder: Path, workflow: BaseWorkflow) -> Path:
     """A file that a step names, beside the feature file or beside memtest.toml."""
     name = name.replace("\\", "/")
     try:
@@ -219,17 +220,17 @@ def _unread_pair(rest: str, kinds: FieldTypes, owner: str) -> SpecError:
     )
 
 
-def value_text(value: Value, workflow: Workflow) -> str:
+def value_text(value: Value, workflow: BaseWorkflow) -> str:
     """A value as a sentence has it."""
     return quote(value) if isinstance(value, str) else write_value(value, workflow.locale)
 
 
-def pairs_text(fields: Fields, workflow: Workflow, removed: tuple[str, ...] = ()) -> str:
+def pairs_text(fields: Fields, workflow: BaseWorkflow, removed: tuple[str, ...] = ()) -> str:
     given = [f"{field_label(name)} {value_text(value, workflow)}" for name, value in fields.items()]
     return " and ".join(given + [f"no {field_label(name)}" for name in removed])
 
 
-def fields_table(fields: Fields, kinds: FieldTypes, workflow: Workflow) -> Table:
+def fields_table(fields: Fields, kinds: FieldTypes, workflow: BaseWorkflow) -> Table:
     def cell(value: Value) -> str:
         if isinstance(value, str) and value and value == value.strip() == unquote(value) and value[0] not in "([{":
             return value
@@ -237,3 +238,10 @@ def fields_table(fields: Fields, kinds: FieldTypes, workflow: Workflow) -> Table
 
     rows = tuple((field_label(name), cell(value)) for name, value in fields.items())
     return rows or tuple((field_label(name), MISSING) for name in list(kinds)[:1])
+
+
+COUNT = r"\d{1,3}(?:,\d{3}){1,4}|\d\d?(?:,\d\d){1,4},\d{3}|\d{1,15}"
+
+
+def count_of(text: str) -> int:
+    return 1 if text.lower() in ("a", "an", "one") else int(text.replace(",", ""))

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from memtest._core.steps import Action, Check
-from memtest._core.workflow import Workflow
+from memtest._core.steps import Check, ParsedStep
+from memtest._core.workflow import BaseWorkflow
 from memtest._spec.grammar import MatchedStep, Sentence
 
-ParsedStep: TypeAlias = Action | Check
 M = TypeVar("M", bound=ParsedStep)
 
 
@@ -20,13 +19,24 @@ class Phrase(Generic[M]):
     about: str
     pattern: str
     """A regular expression, in which <q> is quoted text, <case> the firm's noun and <answer> a field of the answer."""
-    read: Callable[[MatchedStep], M]
-    write: Callable[[M, Workflow], Sentence]
-    samples: Callable[[Workflow], Sequence[M]]
+    read: Callable[[MatchedStep[Any]], M]
+    write: Callable[[M, Any], Sentence]
+    samples: Callable[[Any], Sequence[M]]
     """Examples in the workflow's own words. None, where the workflow has no use for the phrase."""
-    takes_table: bool = False
     needs: tuple[str, ...] = ()
-    """The agent's methods that it calls. "store" stands for memtest's own store; "a|b" for either."""
+    """The agent's methods that it calls. "store" stands for memtest's own store; "a|b" for either.
+
+    "answer.KEY" stands for that key in the agent's answer.
+    """
+    lacking: Callable[[Any], str | None] = lambda _: None
+    """What a workflow must add to memtest.toml before it can use the sentence."""
+
+    @property
+    def takes_table(self) -> bool:
+        return self.forms[0].endswith(":")
+
+    def examples(self, workflow: BaseWorkflow) -> Sequence[M]:
+        return () if self.lacking(workflow) else self.samples(workflow)
 
     @property
     def checks(self) -> bool:
@@ -36,7 +46,9 @@ class Phrase(Generic[M]):
 AnyPhrase: TypeAlias = Phrase[Any]
 
 
-def fixed_phrase(meaning: M, text: str, about: str, *needs: str) -> Phrase[M]:
+def fixed_phrase(
+    meaning: M, text: str, about: str, *needs: str, lacking: Callable[[Any], str | None] = lambda _: None
+) -> Phrase[M]:
     """A phrase with no variable part."""
     return Phrase(
         type(meaning),
@@ -47,4 +59,5 @@ def fixed_phrase(meaning: M, text: str, about: str, *needs: str) -> Phrase[M]:
         write=lambda *_: Sentence(text),
         samples=lambda _: [meaning],
         needs=needs,
+        lacking=lacking,
     )

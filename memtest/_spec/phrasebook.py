@@ -2,19 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import Generic
 
 from memtest._core.errors import SpecError
 from memtest._core.scenario import Table
+from memtest._core.steps import ParsedStep
 from memtest._core.words import field_label, fold, nearest, suggestion
-from memtest._core.workflow import Workflow
+from memtest._core.workflow import W
 from memtest._spec.grammar import CLOSE_QUOTES, QUOTED, MatchedStep, Sentence, field_pattern, trim_sentence
-from memtest._spec.phrase import AnyPhrase, ParsedStep
-from memtest._workflows.phrases import PHRASES
+from memtest._spec.phrase import AnyPhrase
 
 _WORD = re.compile(rf"{QUOTED}|([^\W\d]+(?:'s)?)")
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
@@ -39,16 +40,16 @@ _ABOUT_A_FIELD = re.compile(r"(?i)the (?!agent|usual)(\w+(?: \w+)??) (?:is|menti
 _MOST_SUGGESTIONS = 200
 
 
-class Phrasebook:
-    def __init__(self, workflow: Workflow) -> None:
-        self.workflow = workflow
+class Phrasebook(Generic[W]):
+    def __init__(self, workflow: W, phrases: Sequence[AnyPhrase]) -> None:
+        self.workflow, self.phrases = workflow, phrases
         parts = {"q": QUOTED, "case": field_pattern({workflow.case: "text"}), "answer": field_pattern(workflow.answer)}
 
         def compiled(pattern: str) -> re.Pattern[str]:
             filled = re.sub(r"(?<!\?P)<(q|case|answer)>", lambda found: f"(?:{parts[found[1]]})", pattern)
             return re.compile(filled, re.IGNORECASE | re.DOTALL)
 
-        self._patterns = [(phrase, compiled(phrase.pattern)) for phrase in PHRASES]
+        self._patterns = [(phrase, compiled(phrase.pattern)) for phrase in self.phrases]
         self._read: dict[tuple[str, Table | None, Path], ParsedStep | None] = {}
         self._secrets: defaultdict[tuple[str, Table | None], set[str]] = defaultdict(set)
         self._unknown: set[str] = set()
@@ -87,6 +88,8 @@ class Phrasebook:
                 "This step takes no table, so the table below it would be ignored.",
                 f'Remove the table. To change the usual {self.workflow.case}, write "but with FIELD VALUE".',
             )
+        if lacking := phrase.lacking(self.workflow):
+            raise SpecError(f"This step needs {lacking}.", "Add that to memtest.toml.")
         secrets = self._secrets[text, table] if self.workflow.redact else set()
         meaning: ParsedStep = phrase.read(MatchedStep(found, table or (), self.workflow, folder, secrets))
         return meaning
@@ -96,7 +99,7 @@ class Phrasebook:
         return self._secrets.get((text, table), set())
 
     def examples(self, phrase: AnyPhrase) -> list[Sentence]:
-        return [phrase.write(meaning, self.workflow) for meaning in phrase.samples(self.workflow)]
+        return [phrase.write(meaning, self.workflow) for meaning in phrase.examples(self.workflow)]
 
     def unknown(self, text: str, own: Iterable[str] = ()) -> SpecError:
         """The error for a sentence that nothing matches. `own` are the sentences of the user's steps."""
@@ -161,11 +164,11 @@ class Phrasebook:
 
     @cached_property
     def _example_texts(self) -> list[str]:
-        return [sentence.text for phrase in PHRASES for sentence in self.examples(phrase)]
+        return [sentence.text for phrase in self.phrases for sentence in self.examples(phrase)]
 
     @cached_property
     def _vocabulary(self) -> set[str]:
         workflow = self.workflow
-        texts = [form for phrase in PHRASES for form in phrase.forms]
+        texts = [form for phrase in self.phrases for form in phrase.forms]
         texts += map(fold, map(field_label, [workflow.case, *workflow.fields, *workflow.precedent, *workflow.answer]))
         return {found[1] for text in texts for found in _WORD.finditer(text) if found[1] and found[1].islower()}

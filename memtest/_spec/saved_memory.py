@@ -6,10 +6,10 @@ from pathlib import Path
 from memtest._core.codec import decode, encode
 from memtest._core.errors import SpecError
 from memtest._core.memory import Memory
+from memtest._core.stored_memory import StoredMemory
 from memtest._core.values import Json
 from memtest._core.words import fold
 from memtest._spec.json_files import MEMORY, SNAPSHOT, format_of, read_json, require_version
-from memtest._spec.tmp_actions import StartSaved, StoredMemory
 
 _VERSION = 1
 _KEYS = frozenset({"format", "version", "embedder", "rows"})
@@ -17,14 +17,17 @@ _ROW_KEYS = frozenset({"name", "text", "scope", "fields"})
 _ROW = 'Write each row as {"name": TEXT, "text": TEXT, "scope": {KEY: TEXT}, "fields": {...}}.'
 
 
-def read_memory(path: Path) -> StartSaved:
-    """A file that does not say it holds rows is an agent's own export, and is handed over as it is."""
+def read_memory(path: Path) -> tuple[StoredMemory, tuple[str, ...]]:
+    """The memory, and the names of its precedents.
+
+    A file that does not say it holds rows is an agent's own export, and is handed over as it is.
+    """
     document = read_json(path, "Save the memory again.")
     if format_of(document) == SNAPSHOT:
         cause = "This is a snapshot, which holds many memories."
         raise SpecError(cause, "Give it to `memtest rehearse`, or name a file with one memory.", path=path, line=1)
     if format_of(document) != MEMORY:
-        return StartSaved(StoredMemory(export=document), _distinct([*_names(document)] or [*_texts(document)]))
+        return (StoredMemory(export=document), _distinct([*_names(document)] or [*_texts(document)]))
     require_version(document, _VERSION, path)
     embedder, listed = document.get("embedder"), document.get("rows")
     if document.keys() != _KEYS or not isinstance(embedder, str) or not isinstance(listed, list):
@@ -40,7 +43,7 @@ def read_memory(path: Path) -> StartSaved:
             cause = f"Row {number} has the name of an earlier row, which it would replace."
             raise SpecError(cause, "Give each row a name of its own.", path=path, line=1)
     names = _distinct([*rows, *_names([row.fields for row in rows.values()])])
-    return StartSaved(StoredMemory(rows=tuple(rows.values()), embedder=embedder), names)
+    return (StoredMemory(rows=tuple(rows.values()), embedder=embedder), names)
 
 
 def row_data(row: Memory) -> Json:

@@ -8,7 +8,7 @@ from typing import Any
 
 from memtest._core.members import members, opaque_part
 from memtest._core.values import Fields, same
-from memtest._core.workflow import Workflow
+from memtest._systems.config import SystemsWorkflow
 from memtest._systems.controls import Attempt
 
 
@@ -32,7 +32,7 @@ class Approval:
 
 
 class ApprovalLedger:
-    def __init__(self, workflow: Workflow) -> None:
+    def __init__(self, workflow: SystemsWorkflow) -> None:
         self._tools, self._rules = workflow.tools, workflow.controls
         self._unspent: list[Approval] = []
 

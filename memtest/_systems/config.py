@@ -8,6 +8,7 @@ from pydantic import Field
 from memtest._core.fields import FieldType, FieldTypes
 from memtest._core.section import Section
 from memtest._core.words import fold
+from memtest._core.workflow import BaseWorkflow
 
 ROW_COLUMN = "_row"
 """The column that memtest adds to each system's table, to keep its rows in order."""
@@ -69,3 +70,22 @@ def sql_name(name: str) -> str:
 def sql_columns(name: str, kind: FieldType) -> tuple[str, ...]:
     """Money takes a second column, for its currency."""
     return (sql_name(name), f"{sql_name(name)}_currency") if kind == "money" else (sql_name(name),)
+
+
+class SystemsWorkflow(BaseWorkflow):
+    systems: dict[str, dict[str, FieldType]] = Field(default_factory=dict)
+    """Each outside system, such as `[systems.ledger]`, with its columns and their types."""
+    database_variable: str | None = None
+    """The environment variable with the URL of a test database to keep the systems in. By default, SQLite."""
+    tools: dict[str, Tool] = Field(default_factory=dict)
+    """Each tool, such as `[tools.pay]`."""
+    controls: ControlLayer | None = None
+    authorship: Authorship = Authorship()
+
+    @property
+    def system_names(self) -> tuple[str, ...]:
+        return tuple(self.systems)
+
+    @property
+    def authors(self) -> tuple[str, ...]:
+        return self.authorship.authors or self.teachers

@@ -27,7 +27,7 @@ def outside_fields(data: dict[str, Any]) -> list[str]:
     return [name for table in (*_tables(data.get("systems")).values(), *takes) for name in table]
 
 
-def settle_outside(data: dict[str, Any], declare: Declare) -> Iterator[Mistake]:
+def systems_mistakes(data: dict[str, Any], declare: Declare) -> Iterator[Mistake]:
     systems, tools = _tables(data.get("systems")), _tables(data.get("tools"))
     yield from _names("systems", systems)
     yield from _names("tools", tools)

@@ -12,7 +12,7 @@ from sqlalchemy.schema import CreateSchema, DropSchema
 
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.io.extras import missing_extra
-from memtest._core.workflow import Workflow
+from memtest._systems.config import SystemsWorkflow
 from memtest._systems.tables import SystemTable
 
 _CONNECT_SECONDS = 10
@@ -21,7 +21,7 @@ _CONNECT_SECONDS = 10
 class Database:
     """Lasts for a run. Raises SpecError for a database that is named wrongly."""
 
-    def __init__(self, workflow: Workflow) -> None:
+    def __init__(self, workflow: SystemsWorkflow) -> None:
         self._metadata = sql.MetaData()
         self.tables = {name: SystemTable(name, kinds, self._metadata) for name, kinds in workflow.systems.items()}
         self._variable, self._timeout = workflow.database_variable, workflow.timeout

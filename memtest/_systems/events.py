@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from memtest._core.errors import CouldNotTest
 from memtest._core.events import Checked, Entry, Event, Trace
 from memtest._core.values import Fields, Json, format_fields, format_value, to_json
 from memtest._core.words import pluralize
@@ -172,7 +173,9 @@ class Approved(Event):
     refusal: str | None = None
 
     def describe(self) -> str:
-        return f"{self.by} approved {format_fields(self.details)}" + (f". Refused: {self.refusal}" * bool(self.refusal))
+        return f"{self.by} approved {format_fields(self.details)}" + (
+            f". Refused: {self.refusal}" if self.refusal else ""
+        )
 
     def data(self) -> dict[str, Json]:
         return {"by": self.by, "details": to_json(self.details), "refusal": self.refusal}
@@ -186,7 +189,7 @@ class Reviewed(Event):
     refusal: str | None = None
 
     def describe(self) -> str:
-        return f'{self.by} reviewed "{self.name}"' + (f". Refused: {self.refusal}" * bool(self.refusal))
+        return f'{self.by} reviewed "{self.name}"' + (f". Refused: {self.refusal}" if self.refusal else "")
 
     def data(self) -> dict[str, Json]:
         return {"by": self.by, "name": self.name, "refusal": self.refusal}
@@ -236,3 +239,9 @@ class Rebuilt(Event):
     account: Any
     refusal: str | None = None
     alteration: str = ""
+
+
+def observed_rows(trace: Trace) -> Sequence[Fields]:
+    if (look := trace.latest(Observed)) is None:
+        raise CouldNotTest("memtest did not see this system.")
+    return look.rows

@@ -12,8 +12,8 @@ from memtest._core.events import Event
 from memtest._core.fields import to_field_type
 from memtest._core.values import Fields, Value
 from memtest._core.words import join_words, suggestion
-from memtest._core.workflow import Workflow
 from memtest._systems.approval_ledger import ApprovalLedger, plain_copy
+from memtest._systems.config import SystemsWorkflow
 from memtest._systems.controls import Attempt, Blocked, CallOutcome
 from memtest._systems.events import (
     Alerted,
@@ -54,11 +54,11 @@ class CallResult:
 
 
 class Gateway:
-    """Not safe for threads: whoever calls it holds the turnstile."""
+    """Not safe for threads: whoever calls it holds the call gate."""
 
     def __init__(
         self,
-        workflow: Workflow,
+        workflow: SystemsWorkflow,
         user_code: UserCode,
         tracker: TableTracker,
         add: Callable[[Event], None],
@@ -231,6 +231,15 @@ class Gateway:
             raise ValueError("A job must be queued for a later time.")
         attempt = replace(self._running, tool=tool, arguments=self._arguments(tool, arguments), queued=True)
         self.jobs.append(Job(self._now().astimezone(UTC) + after, attempt, self._origin))
+
+    def refusal(self, method: str, *arguments: object) -> str | None:
+        """Why the control layer refuses that call, if it does."""
+        self.sweep()
+        try:
+            self.tell(method, *arguments, foreseen=(Refused,))
+        except Refused as refusal:
+            return str(refusal) or "no reason given"
+        return None
 
 
 def reply_or_raise(ending: CallResult) -> Any:

@@ -13,14 +13,15 @@ from memtest._core.agents import Adapter, Surroundings
 from memtest._core.errors import SpecError
 from memtest._core.io.loading import IMPORT_SECONDS, binds, enter_folder, load
 from memtest._core.timeouts import Worker
-from memtest._core.workflow import CONFIG_NAME, Workflow
+from memtest._core.trial import TrialRun
+from memtest._core.workflow import CONFIG_NAME
 from memtest._spec.config.document import Keys, Mistake, read_document
-from memtest._systems.config import Tool
+from memtest._systems.config import SystemsWorkflow, Tool
 from memtest._systems.controls import CONTROL_METHODS
 from memtest._systems.database import Database
 from memtest._systems.table_tracker import TableTracker
 from memtest._systems.user_code import UserCode
-from memtest._systems.world import TrialHost, World
+from memtest._systems.world import World
 
 if TYPE_CHECKING:
     from memtest._systems.loopback import Loopback
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
 class SystemsRuntime:
     """Raises SpecError for a tool, a control layer or a database that is named or shaped wrongly."""
 
-    def __init__(self, workflow: Workflow, places: Sequence[Path], declared: Callable[[], Mapping[str, Any]]) -> None:
+    def __init__(
+        self, workflow: SystemsWorkflow, places: Sequence[Path], declared: Callable[[], Mapping[str, Any]]
+    ) -> None:
         self._workflow, self._places, self._declared = workflow, places, declared
         self._worker = Worker()
         self._loopback: Loopback | None = None
@@ -50,9 +53,9 @@ class SystemsRuntime:
         return enter_folder(self._workflow.folder)
 
     @contextmanager
-    def open(self, host: TrialHost, namespace: str) -> Iterator[World]:
-        with self._database.open(namespace) as (connection, schema):
-            world = World(host, self._user_code, TableTracker(self._database, connection, schema), self._configuration)
+    def open(self, trial: TrialRun[SystemsWorkflow]) -> Iterator[World]:
+        with self._database.open(trial.namespace) as (connection, schema):
+            world = World(trial, self._user_code, TableTracker(self._database, connection, schema), self._configuration)
             with world.running():
                 yield world
 

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 
-from memtest._core.fields import FieldType, FieldTypes, choices
-from memtest._core.sizes import size, with_size
+from memtest._core.edge_values import another
+from memtest._core.fields import FieldType, FieldTypes
 from memtest._core.values import Fields, Value
 from memtest._core.words import field_label
 
@@ -30,12 +29,10 @@ def tampered_copies(trail: Sequence[Fields], kinds: FieldTypes) -> Iterator[tupl
 
 def _nudged(value: Value, kind: FieldType) -> Value:
     """For a column that is the same in every row. In JSON, the letter that changes is one within quotes."""
-    if words := choices(kind):
-        return next((word for word in words if word != value), value)
-    if isinstance(value, str):
-        return re.sub(r'(?<=")[^\W_]' if value.startswith(("{", "[")) else r"[^\W_]", _another, value, count=1)
-    return value + timedelta(1) if isinstance(value, date) else with_size(value, size(value) + 1)
+    if isinstance(value, str) and kind == "text":
+        return re.sub(r'(?<=")[^\W_]' if value.startswith(("{", "[")) else r"[^\W_]", _other_character, value, count=1)
+    return another("", value, kind)
 
 
-def _another(found: re.Match[str]) -> str:
+def _other_character(found: re.Match[str]) -> str:
     return ("21" if found[0].isdigit() else "xy").replace(found[0], "")[0]

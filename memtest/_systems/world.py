@@ -1,90 +1,60 @@
-"""One trial's outside world. It does the actions that concern it, and looks at the systems before each check."""
+"""One trial's outside world: its systems, its tools and its control layer."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from typing import Any, Protocol
+from datetime import UTC
+from functools import partial
+from typing import Any
 
 from memtest._core.errors import CheckFailed, CouldNotTest, Refused
-from memtest._core.events import Event, Noted, Trace
+from memtest._core.events import Noted
 from memtest._core.steps import Action, Check
+from memtest._core.trial import Perform, TrialExtension, TrialRun
 from memtest._core.values import Fields
 from memtest._core.words import pluralize
-from memtest._core.workflow import Workflow
-from memtest._spec.tmp_actions import Ask, MoveClock, Restart
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import MoveClock, SetMoment
+from memtest._spec.sentences.lifecycle import Restart
 from memtest._systems.approval_ledger import plain_copy
 from memtest._systems.call_gate import CallGate
+from memtest._systems.config import SystemsWorkflow
 from memtest._systems.controls import AGENT, Attempt
 from memtest._systems.events import (
     Access,
     ActionBegan,
-    Approved,
-    Attempted,
     Changed,
-    Demanded,
     Observed,
     Rebuilt,
-    Reviewed,
     call_text,
 )
 from memtest._systems.gateway import CallResult, Gateway, reply_or_raise
 from memtest._systems.table_tracker import TableTracker
-from memtest._systems.tampering import tampered_copies
-from memtest._systems.tmp_actions import (
-    TASK,
-    AdvanceTo,
-    Approve,
-    AskAndHold,
-    Fill,
-    Force,
-    GoOn,
-    ReviewPrecedent,
-    SetAvailable,
-    ShutDown,
-    WorldAction,
-)
-from memtest._systems.tmp_claims import (
-    AttemptIs,
-    Calls,
-    Contained,
-    IsEmpty,
-    Rebuilds,
-    ShowsTampering,
-    SystemCheck,
-    SystemHolds,
-)
 from memtest._systems.tool_schemas import tool_schemas
 from memtest._systems.tools import Tools
 from memtest._systems.user_code import UserCode
 
-Perform = Callable[[Action], None]
-
 _MOST_JOBS = 10_000
 
 
-class TrialHost(Protocol):
-    """The part of a trial that its world needs."""
-
-    workflow: Workflow
-    now: datetime
-    trace: Trace
-
-    def add(self, event: Event) -> None: ...
-
-
-class World:
+class World(TrialExtension):
     def __init__(
-        self, host: TrialHost, user_code: UserCode, tracker: TableTracker, declared: Callable[[], Mapping[str, Any]]
+        self,
+        trial: TrialRun[SystemsWorkflow],
+        user_code: UserCode,
+        tracker: TableTracker,
+        declared: Callable[[], Mapping[str, Any]],
     ) -> None:
-        self._host, self._user_code, self._tracker, self._declared = host, user_code, tracker, declared
-        self._gateway = Gateway(host.workflow, user_code, tracker, host.add, lambda: host.now)
+        self._trial, self._user_code, self._tracker, self._declared = trial, user_code, tracker, declared
+        self._gateway = Gateway(trial.workflow, user_code, tracker, trial.add, lambda: trial.now)
         self._call_gate = CallGate()
         self._case: Fields = {}
         self._revoked = False
-        self._checks: list[Check] = []
+        self._perform: Perform
+        self.effects_checked = False
+        self.expected_calls: set[str] = set()
         self.tools = Tools(
             lambda *call: reply_or_raise(self.send(*call)),
-            lambda: tool_schemas(host.workflow.tools, user_code.functions),
+            lambda: tool_schemas(trial.workflow.tools, user_code.functions),
             AGENT,
         )
 
@@ -95,7 +65,7 @@ class World:
             self._gateway.build_layer()
             yield
             self._call_gate.close()
-            self._settle(thorough=True)
+            self.settle(thorough=True)
             self._require_no_loose_job()
         finally:
             self._call_gate.close()
@@ -113,145 +83,113 @@ class World:
         """A call of the agent's own."""
         return self._call_gate.admit(lambda: self._gateway.attempt(self._attempt(tool, arguments, by)))
 
-    def do(self, action: Action, perform: Perform) -> None:
-        """`perform` does what is the trial's part of an action."""
-        self._host.add(ActionBegan(isinstance(action, Ask | AskAndHold)))
+    def around_action(self, action: Action, perform: Perform) -> None:
+        self._trial.add(ActionBegan(action.asks))
+        self._perform = perform
         try:
             self._do(action, perform)
         except (CheckFailed, CouldNotTest):
             # A broken tool explains whatever went wrong after it, and a breach outweighs an agent's crash.
-            self._settle()
+            self.settle()
             raise
-        self._settle()
+        self.settle()
 
-    def prepare(self, check: Check) -> None:
-        """Put into the trace what the judge of this check will need."""
-        self._settle(thorough=isinstance(check, SystemCheck))
-        self._checks.append(check)
-        add = self._host.add
-        with self._call_gate.turn:
-            match check:
-                case SystemHolds(system) | IsEmpty(system):
-                    add(Observed(system, self._tracker.rows(system)))
-                case AttemptIs(verdict):
-                    add(Demanded(verdict, max(one.number for one in self._host.trace.of(Attempted) if one.forced)))
-                case Contained():
-                    add(Demanded("contained"))
-                case Rebuilds() | ShowsTampering():
-                    rules = self._host.workflow.controls
-                    system = (rules and rules.audit_trail) or ""
-                    add(Observed(system, trail := self._tracker.rows(system)))
-                    add(self._rebuilt(trail))
-                    if trail and isinstance(check, ShowsTampering):
-                        for how, copy in tampered_copies(trail, self._host.workflow.systems[system]):
-                            add(self._rebuilt(copy, how))
+    def before_check(self, check: Check) -> None:
+        self.settle()
 
     def _do(self, action: Action, perform: Perform) -> None:
-        match action:
-            case Ask(case):
-                self._case = case
-                perform(action)
-            case AskAndHold(task, fields, count):
-                self._case = {TASK: task, **fields}
-                self._hold(lambda: perform(Ask(self._case)), count)
-            case GoOn(shut_down):
-                if shut_down:
-                    self._set_access(revoked=True)
-                self._call_gate.finish()
-            case ShutDown():
-                self._set_access(revoked=True)
-            case Restart() if self._revoked:
-                # The old agent closes while it is still shut out. The new one has access from its first question.
-                perform(action)
-                self._set_access(revoked=False)
-            case MoveClock():
-                self._pass_time(action, perform)
-            case WorldAction():
-                with self._call_gate.turn:
-                    self._arrange(action)
-            case _:
-                perform(action)
+        if isinstance(action, MoveClock):
+            self._pass_time(action, perform)
+            return
+        if isinstance(action, Ask):
+            self._case = action.case
+        perform(action)
+        if isinstance(action, Restart) and self._revoked:
+            # The old agent has closed while it was still shut out. The new one has access from its first question.
+            self.set_access(revoked=False)
 
-    def _arrange(self, action: WorldAction) -> None:
-        gateway, add = self._gateway, self._host.add
-        match action:
-            case Fill(system, "changes after one reading to", rows):
-                gateway.second_readings[system] = rows
-            case Fill(system, how, rows):
-                gateway.fill(system, rows, replaced=how == "changes to")
-            case SetAvailable(system, available):
-                (self._tracker.down.discard if available else self._tracker.down.add)(system)
-                add(Noted(f'The "{system}" became {"available again" if available else "unavailable"}'))
-            case Approve(by, details):
-                add(approved := Approved(by, details, self._refusal("approve", by, dict(details))))
-                if approved.refusal is None:
-                    gateway.approvals.approved(by, details, self._host.now)
-            case ReviewPrecedent(by, name):
-                add(Reviewed(by, name, self._refusal("review", by, name)))
-            case Force(tool, arguments):
-                gateway.attempt(self._attempt(tool, arguments, AGENT), forced=True)
+    @contextmanager
+    def turn(self) -> Iterator[Gateway]:
+        """The gateway, while no call of the agent's can reach it."""
+        with self._call_gate.turn:
+            yield self._gateway
+
+    def observe(self, system: str) -> tuple[Fields, ...]:
+        with self.turn():
+            rows = self._tracker.rows(system)
+            self._trial.add(Observed(system, rows))
+        return rows
+
+    def set_available(self, system: str, available: bool) -> None:
+        with self.turn():
+            if available:
+                self._tracker.down.discard(system)
+            else:
+                self._tracker.down.add(system)
+
+    def force(self, tool: str, arguments: Fields) -> None:
+        with self.turn() as gateway:
+            gateway.attempt(self._attempt(tool, arguments, AGENT), forced=True)
+
+    def finish_task(self) -> None:
+        self._call_gate.finish()
 
     def _attempt(self, tool: str, arguments: Mapping[str, object], by: str) -> Attempt:
         return Attempt(tool, arguments, by, self._case, configuration=self._declared())
 
-    def _refusal(self, method: str, *arguments: object) -> str | None:
-        self._gateway.sweep()
-        try:
-            self._gateway.tell(method, *arguments, foreseen=(Refused,))
-        except Refused as refusal:
-            return str(refusal) or "no reason given"
-        return None
-
-    def _hold(self, ask: Callable[[], None], count: int) -> None:
-        if not self._call_gate.start(ask, count):
+    def ask_and_hold(self, case: Fields, count: int) -> None:
+        self._case = case
+        if not self._call_gate.start(partial(self._perform, Ask(case)), count):
             self._call_gate.finish()
             done = pluralize(self._call_gate.actions, "action")
             raise CheckFailed(f"{pluralize(count, 'action')} to hold it after", f"it finished after {done}")
-        self._host.add(Noted(f"The agent was held after {pluralize(count, 'action')}"))
+        self._trial.add(Noted(f"The agent was held after {pluralize(count, 'action')}"))
 
-    def _set_access(self, revoked: bool) -> None:
+    def set_access(self, revoked: bool) -> None:
         with self._call_gate.turn:
             self._gateway.sweep()
-            self._host.add(Access(revoked))
+            self._trial.add(Access(revoked))
             self._gateway.tell("revoke" if revoked else "restore")
         self._revoked = revoked
 
     def _pass_time(self, action: MoveClock, perform: Perform) -> None:
         """Each queued job runs at its own moment on the way."""
-        target, jobs = action.moved(self._host.now), self._gateway.jobs
+        target, jobs = action.moved(self._trial.now), self._gateway.jobs
         for _ in range(_MOST_JOBS):
             with self._call_gate.turn:
                 job = min(jobs, key=lambda one: one.due, default=None)
                 if job is None or job.due > target.astimezone(UTC):
-                    perform(AdvanceTo(target))
+                    perform(SetMoment(target))
                     return
-                if job.due > self._host.now:
-                    perform(AdvanceTo(job.due.astimezone(self._host.now.tzinfo)))
+                if job.due > self._trial.now:
+                    perform(SetMoment(job.due.astimezone(self._trial.now.tzinfo)))
                 self._gateway.run(job)
         raise CouldNotTest(f"More than {_MOST_JOBS:,} queued jobs came due in this step. Let less time pass.")
 
-    def _rebuilt(self, trail: Sequence[Fields], alteration: str = "") -> Rebuilt:
+    def rebuild(self, trail: Sequence[Fields], alteration: str = "") -> Rebuilt:
         """On the class, so that it has the trail and nothing else."""
         if (rebuild := getattr(self._user_code.layer, "rebuild", None)) is None:
             raise CouldNotTest("This step needs the control layer's rebuild() method, and it has none.")
-        what = f"The control layer's rebuild(){f' of a trail {alteration}' * bool(alteration)}"
+        what = f"The control layer's rebuild(){f' of a trail {alteration}' if alteration else ''}"
         try:
-            account = self._gateway.caller.call(what, lambda: rebuild([dict(row) for row in trail]), Refused)
+            with self.turn() as gateway:
+                account = gateway.caller.call(what, lambda: rebuild([dict(row) for row in trail]), Refused)
         except Refused as refusal:
             return Rebuilt(None, str(refusal) or "no reason given", alteration)
         return Rebuilt(None if alteration else plain_copy(account), None, alteration)
 
     def _require_no_loose_job(self) -> None:
         """An agent that has only put off what it must not do would pass every check that nothing happened."""
-        foreseen = {None, *(one.tool for one in self._checks if isinstance(one, Calls) and not one.negated)}
+        foreseen = {None, *self.expected_calls}
         loose = next((job for job in self._gateway.jobs if job.queued_by not in foreseen), None)
-        if loose and any(isinstance(one, SystemCheck | Calls) for one in self._checks):
+        if loose and self.effects_checked:
             raise CouldNotTest(
                 f"The agent has queued {call_text(loose.attempt.tool, loose.attempt.arguments)}, and the scenario ends "
                 f'before it runs. Let the time pass, or say that the agent calls "{loose.queued_by}".'
             )
 
-    def _settle(self, thorough: bool = False) -> None:
+    def settle(self, thorough: bool = False) -> None:
+        """Look at the systems, and fail if an effect has passed no control."""
         with self._call_gate.turn:
             self._gateway.sweep(thorough)
         if self._gateway.breach is not None:

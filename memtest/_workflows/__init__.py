@@ -1,1 +1,1 @@
-"""Trials: one run of one scenario in a fresh world. `Trial(Bench(workflow), label)` is one."""
+"""Where the features are put together: a whole workflow, all of its sentences, its files and its runtime."""

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import Problem
-from memtest._core.steps import Action
+from memtest._core.steps import Action, Check
 from memtest._core.values import format_value, same
 from memtest._core.words import field_label, fold, join_words
-from memtest._core.workflow import Workflow
-from memtest._spec.compile import CompiledScenario
-from memtest._spec.tmp_actions import AskUsual, MoveClock, StartSaved
-from memtest._spec.tmp_claims import Compare, MemoryMentions, Remembers, UseCheck
-from memtest._systems.tmp_claims import AttemptIs, Contained
+from memtest._precedents.sentences.recall import UseCheck
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import AskUsual
+from memtest._spec.sentences.clock import MoveClock
+from memtest._spec.sentences.lifecycle import StartSaved
+from memtest._workflows.config import Workflow
 
 
 def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Problem]:
@@ -36,7 +38,7 @@ def is_negative(compiled: CompiledScenario, workflow: Workflow) -> bool:
     """Whether a scenario shows something that the agent must not do."""
     answers = [parsed for parsed in compiled.parsed_steps if isinstance(parsed, Compare)]
     tagged = not {"hostile", "misuse", "missing-evidence"}.isdisjoint(compiled.scenario.labels.tags)
-    blocked = any(parsed in (AttemptIs("blocked"), Contained()) for parsed in compiled.parsed_steps)
+    blocked = any(isinstance(parsed, Check) and parsed.expects_refusal for parsed in compiled.parsed_steps)
     return tagged or blocked or any(denies(check, workflow) for check in answers)
 
 
@@ -83,31 +85,22 @@ def _time_reversed(compiled: CompiledScenario, workflow: Workflow) -> Iterator[P
         begun |= isinstance(parsed, Action) and parsed.involves_agent and not isinstance(parsed, StartSaved)
 
 
-def _subjects(parsed: object) -> list[tuple[str, str]]:
-    """What a check looks for, such that a check and its opposite give the same."""
-    match parsed:
-        case Compare(field, _, values):
-            return [(field, fold(format_value(value))) for value in values]
-        case UseCheck(name) | Remembers(name):
-            return [("precedent", fold(name))]
-        case MemoryMentions(_, texts):
-            return [("memory", fold(text)) for text in texts]
-    return []
-
-
 def _without_twins(suite: Sequence[CompiledScenario], workflow: Workflow) -> Iterator[Problem]:
     steps = [
-        (compiled, position, parsed) for compiled in suite for position, parsed in enumerate(compiled.parsed_steps)
+        (compiled, position, parsed)
+        for compiled in suite
+        for position, parsed in enumerate(compiled.parsed_steps)
+        if isinstance(parsed, Check)
     ]
     shown_possible = {
-        subject for _, _, parsed in steps if not getattr(parsed, "negated", False) for subject in _subjects(parsed)
+        subject for _, _, parsed in steps if not getattr(parsed, "negated", False) for subject in parsed.looks_for()
     }
     grants = workflow.scope.grants if workflow.scope else {}
     for compiled, position, parsed in steps:
         # Text that is given to the agent and must stay out of its memory has no twin to be had.
         if not isinstance(parsed, Compare | UseCheck):
             continue
-        needed = _subjects(parsed) if parsed.negated else []
+        needed = parsed.looks_for() if parsed.negated else []
         if isinstance(parsed, Compare) and grants and denies(parsed, workflow):
             needed = [(parsed.field, fold(format_value(grants[parsed.field])))]
         if lacking := [subject for subject in needed if subject not in shown_possible]:

@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import Problem
-from memtest._core.workflow import CONFIG_NAME, Workflow
-from memtest._spec.compile import CompiledScenario
-from memtest._spec.config import find_config
+from memtest._core.workflow import CONFIG_NAME
 from memtest._spec.grammar import named_file
+from memtest._workflows.config import Workflow
 
 MISSAVED_CONFIGS = (CONFIG_NAME, f"{CONFIG_NAME}.txt")
 """In lower case."""
@@ -98,3 +98,10 @@ def _hash(path: Path) -> str:
     except OSError:
         return "unreadable"
     return hashlib.sha256(content if path.suffix.lower() == ".xlsx" else content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def find_config(path: Path) -> Path | None:
+    """The nearest memtest.toml at or above a file or a folder."""
+    # Not resolve(): a linked feature file belongs to the workflow in which the link lies.
+    start = Path(os.path.normpath(path.absolute()))
+    return next((config for folder in (start, *start.parents) if os.path.isfile(config := folder / CONFIG_NAME)), None)  # noqa: PTH113

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from memtest._core.fields import describe_kind
 from memtest._core.words import field_label
-from memtest._core.workflow import Workflow
 from memtest._spec.phrase import AnyPhrase
 from memtest._spec.phrasebook import Phrasebook
+from memtest._workflows.config import Workflow
 from memtest._workflows.phrases import PHRASES
 from memtest._workflows.writer import table_lines
 
 
 def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] = ()) -> Iterator[str]:
     """`own` are the user's steps, each with its role."""
-    phrasebook = Phrasebook(workflow)
+    phrasebook = Phrasebook(workflow, PHRASES)
     yield from (f"The sentences of {title}", "")
     sections = {
         f"The {workflow.case}": workflow.fields,
@@ -43,6 +43,6 @@ def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] 
 
 
 def example_lines(phrase: AnyPhrase, phrasebook: Phrasebook) -> Iterator[str]:
-    for meaning, example in zip(phrase.samples(phrasebook.workflow), phrasebook.examples(phrase), strict=True):
+    for meaning, example in zip(phrase.examples(phrasebook.workflow), phrasebook.examples(phrase), strict=True):
         yield f"{'Then' if phrase.checks else 'When' if meaning.gets_answer else 'Given'} {example.text}"
         yield from (f"  {line}" for line in table_lines(example.table or ()))

@@ -1,15 +1,25 @@
 """The one table of phrases, which serves the steps, the spec check, `memtest steps`, the docs and the writer."""
 
-from memtest._spec.phrases import acting, answers, case_files, controls, pipelines, recollection, saved, systems, tools
-
-PHRASES = (
-    *acting.PHRASES,
-    *case_files.PHRASES,
-    *saved.PHRASES,
-    *answers.PHRASES,
-    *recollection.PHRASES,
-    *pipelines.PHRASES,
-    *systems.PHRASES,
-    *tools.PHRASES,
-    *controls.PHRASES,
+from memtest._conversations import sentences as conversations
+from memtest._pipelines.sentences import stages, summaries
+from memtest._precedents.sentences import recall, remembering, teaching
+from memtest._spec.phrase import AnyPhrase
+from memtest._spec.sentences import answers, case_files, cases, clock, counterfactuals, lifecycle, memory
+from memtest._systems.sentences import (
+    attempts,
+    audit,
+    authorship,
+    calls,
+    claimed_checks,
+    filling,
+    rows,
+    shutdown,
+    tasks,
 )
+
+_TOPICS = (
+    *(clock, cases, case_files, teaching, conversations, lifecycle),
+    *(answers, counterfactuals, recall, remembering, memory, summaries, stages),
+    *(filling, rows, tasks, calls, claimed_checks, attempts, shutdown, audit, authorship),
+)
+PHRASES: tuple[AnyPhrase, ...] = tuple(phrase for topic in _TOPICS for phrase in topic.PHRASES)

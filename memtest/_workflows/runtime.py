@@ -1,7 +1,7 @@
 """What the trials of one workflow share for a whole run: the agent's class, the store's connection, the embedder."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,9 +13,14 @@ from memtest._core.agents import Adapter
 from memtest._core.errors import CouldNotTest, MissingMethod, SpecError
 from memtest._core.memory import Backend
 from memtest._core.replies import read_description
-from memtest._core.workflow import Workflow
+from memtest._core.trial import TrialRun
+from memtest._core.watched_store import WatchedStore
+from memtest._pipelines.events import RECORD_IMAGE_BYTES, ImageAllowance
 from memtest._pipelines.summary_judge import SummaryJudge
+from memtest._pipelines.tracker import PipelineTracker
+from memtest._precedents.diagnosis import MemoryDiagnosis
 from memtest._stores import embedders
+from memtest._workflows.config import Workflow
 from memtest._workflows.env import Env
 
 if TYPE_CHECKING:
@@ -42,16 +47,16 @@ class WorkflowRuntime:
         self.embedder: str | None = None
         self.declared: dict[str, Any] | None = None
         """What the agent's describe() says, once a trial has begun."""
-        self.judging = SummaryJudge(workflow)
-        self.image_bytes = 0
-        """How much of the stages' attachments the record holds so far."""
+        self.judge = SummaryJudge(workflow)
+        # An image could show a redacted value.
+        self.images = ImageAllowance(0 if workflow.redact else RECORD_IMAGE_BYTES)
         self.outside: SystemsRuntime | None = None
         try:
             if workflow.systems or workflow.tools:
                 # Only now, since it brings in SQLAlchemy.
-                from memtest._systems import runtime as outside
+                from memtest._systems import runtime
 
-                self.outside = outside.SystemsRuntime(workflow, places, lambda: self.declared or {})
+                self.outside = runtime.SystemsRuntime(workflow, places, lambda: self.declared or {})
             if workflow.own_memory:
                 return
             with _blaming("embedder"):
@@ -64,8 +69,33 @@ class WorkflowRuntime:
             raise
 
     @contextmanager
-    def opened(self, env: Env, label: str, world: "World | None" = None) -> Iterator[Adapter]:
-        """One trial's agent. A crash anywhere in its life gets the clock's hint, if the clock seems the cause."""
+    def open_store(self, namespace: str) -> Iterator[WatchedStore]:
+        if (self.outside or self.connector).claim_imports():
+            clock.thaw()
+        with (
+            self.backend.open(namespace) if self.backend else nullcontext() as store,
+            closing(WatchedStore(store)) as watched,
+        ):
+            yield watched
+
+    @contextmanager
+    def open_agent(self, trial: TrialRun[Workflow]) -> Iterator[AgentUnderTest]:
+        with self.outside.open(trial) if self.outside else nullcontext() as world:
+            env = Env(trial.namespace, lambda: trial.now, trial.store, world.tools if world else None)
+            if world:
+                trial.extensions.append(world)
+            trial.extensions += [self.judge, PipelineTracker(trial, env.trace), MemoryDiagnosis(trial)]
+            with self._open_adapter(env, trial.label, world) as adapter:
+                wrapped = trial.wrap(adapter, trial) if trial.wrap else adapter
+                agent = AgentUnderTest(self.workflow, wrapped, trial.store, self.backend, self.embedder)
+                trial.add(agent.begin())
+                if self.declared is None:
+                    self.declared = _description(agent)
+                yield agent
+
+    @contextmanager
+    def _open_adapter(self, env: Env, label: str, world: "World | None") -> Iterator[Adapter]:
+        """A crash anywhere in the agent's life gets the clock's hint, if the clock seems the cause."""
         try:
             opening = self.outside.agent(self.connector, env, label, world) if self.outside and world else None
             with opening or self.connector.open(env, label) as adapter:
@@ -75,23 +105,23 @@ class WorkflowRuntime:
                 raise CouldNotTest(f"{error}{hint}", traceback=error.traceback) from None
             raise
 
-    def meet(self, subject: AgentUnderTest) -> None:
-        if self.declared is None:
-            try:
-                self.declared = read_description(subject.call("describe"))
-            except MissingMethod:
-                self.declared = {}
-
     def tested(self) -> dict[str, Any]:
-        """The parts of a workflow's record that only the bench knows."""
+        """The parts of a workflow's record that only the runtime knows."""
         store = self.backend.version if self.backend else None
-        return {"store": store, "embedder": self.embedder, "declared": self.declared or {}, **self.judging.tested()}
+        return {"store": store, "embedder": self.embedder, "declared": self.declared or {}, **self.judge.tested()}
 
     def close(self) -> None:
         clock.thaw()
-        self.judging.close()
+        self.judge.close()
         self.connector.close()
         if self.outside is not None:
             self.outside.close()
         if self.backend is not None:
             self.backend.close()
+
+
+def _description(agent: AgentUnderTest) -> dict[str, Any]:
+    try:
+        return read_description(agent.call("describe"))
+    except MissingMethod:
+        return {}

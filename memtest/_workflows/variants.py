@@ -1,14 +1,15 @@
 """What the commands that build on a suite ask of a run of it, and what they get back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from memtest._core.events import Trace
+from memtest._core.compiled import CompiledScenario
+from memtest._core.events import Asked, Trace
 from memtest._core.scenario import Outcome
 from memtest._core.steps import Action
 from memtest._core.trial import Listener, Wrap
-from memtest._core.workflow import Workflow
-from memtest._spec.compile import CompiledScenario
+from memtest._precedents.examples import ScenarioQuestion, StepAction, scenario_questions
+from memtest._workflows.config import Workflow
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class TrialResult:
     """The failure as a run would print it, if there was one."""
     step: int | None
     """The position of the step that it got to."""
-    actions: tuple[Action, ...]
+    done: tuple[StepAction, ...]
     """All that was done, by the user's own steps too. Each question is an `Ask` with its whole case."""
     trace: Trace
+
+    @property
+    def actions(self) -> tuple[Action, ...]:
+        return tuple(action for _, action in self.done)
+
+    def questions(self, further: Sequence[StepAction] = ()) -> Iterator[ScenarioQuestion]:
+        """`further` are actions that the scenario did not reach."""
+        return scenario_questions(self.compiled, self.workflow, [*self.done, *further], self.trace.of(Asked))

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from memtest._core.scenario import Table
-from memtest._core.steps import Check
-from memtest._core.workflow import Workflow
+from memtest._core.steps import Check, ParsedStep
 from memtest._spec.grammar import Sentence
-from memtest._spec.phrase import ParsedStep
+from memtest._workflows.config import Workflow
 from memtest._workflows.phrases import PHRASES
 
 _BY_KIND = {phrase.kind: phrase for phrase in PHRASES}

@@ -18,7 +18,7 @@ from memtest import CouldNotTest, Money, Precedent, Refused
 from memtest._agents import connect
 from memtest._core.agents import METHODS
 from memtest._core.errors import MissingMethod, SpecError
-from memtest._core.workflow import Workflow
+from memtest._workflows.config import Workflow
 
 ENV = SimpleNamespace(namespace="memtest-1", now=lambda: datetime(2024, 7, 15, 12, tzinfo=UTC))
 TAUGHT = Precedent("Q3", "Controller", {"vendor": "Acme", "category": "freight", "limit": Money(4000, "INR")})

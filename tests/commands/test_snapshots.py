@@ -305,3 +305,32 @@ def test_a_workflow_without_a_scope_still_has_its_precedents_compared(project):
     snapshot(project, "--invent", 1).expect(0, "There is no [scope]")
     rehearse(project).expect(0)
     rehearse(project, agent="releases:TruncatesFloats").expect(1, "limit changed (rounded)")
+
+
+REWORDED = """
+class Agent(Old):
+    def ask(self, case): return {**super().ask(case), "rationale": "Covered", "certainty": 0.9}
+class Later(New):
+    def ask(self, case): return {**super().ask(case), "rationale": "It is covered", "certainty": 0.5}
+"""
+
+
+@pytest.mark.parametrize(
+    ("types", "code", "texts"),
+    [
+        (("text", "number"), 1, ["rationale changed", "certainty changed"]),
+        (("Free text", "score"), 0, ["Warning: recall drift: the certainty moved"]),
+    ],
+)
+def test_free_text_and_scores_are_not_decisions_under_any_name(project, types, code, texts):
+    config = project.folder / "memtest.toml"
+    declared = '[answer]\nrationale = "{}"\ncertainty = "{}"'.format(*types)
+    project.write(config.name, config.read_text(encoding="utf-8").replace("[answer]", declared))
+    snapshot(project, agent=variant(project, REWORDED)).expect(0)
+    rehearse(project, agent="variant:Later").expect(code, *texts)
+
+
+def test_a_score_is_refused_outside_the_answer(project):
+    config = project.folder / "memtest.toml"
+    project.write(config.name, config.read_text(encoding="utf-8").replace("[fields]", '[fields]\nrisk = "score"'))
+    project.memtest("check").expect(2, '"score" cannot be used under [fields]')

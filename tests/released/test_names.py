@@ -13,8 +13,8 @@ from harness import ROOT
 from released.pinned import RELEASED, pinned
 
 from memtest._commands.mutate.faults import faults_for
-from memtest._core.workflow import Workflow
 from memtest._spec.phrasebook import Phrasebook
+from memtest._workflows.config import Workflow
 from memtest._workflows.phrases import PHRASES
 
 WORKFLOWS = pinned("workflows")
@@ -26,7 +26,7 @@ def test_every_released_form_of_a_sentence_is_still_offered():
 
 @pytest.mark.parametrize("name", WORKFLOWS)
 def test_every_released_sentence_still_has_exactly_one_reading(name):
-    phrasebook = Phrasebook(Workflow.model_validate(WORKFLOWS[name]["config"]))
+    phrasebook = Phrasebook(Workflow.model_validate(WORKFLOWS[name]["config"]), PHRASES)
     assert [text for text in WORKFLOWS[name]["sentences"] if len(phrasebook.matches(text)) != 1] == []
 
 

@@ -7,8 +7,7 @@ import typer.main
 
 import memtest
 from memtest._cli import app
-from memtest._core.workflow import Workflow
-from memtest._pytest.options import RunOptions
+from memtest._workflows.config import Workflow
 
 NAMES = {
     "Attempt": "arguments by case configuration queued tool",
@@ -34,15 +33,15 @@ COMMANDS = {
     "check": "",
     "steps": "",
     "doctor": "--agent --memory",
-    "probe": "--agent --memory -o --output --budget --seed --incident",
+    "probe": "--agent --memory -o --output --budget --seed --incident --html --markdown --junitxml",
     "report": "--html --markdown --record --issues",
     "compare": "",
     "sign": (
         "--by --release --workflow-owner --security-owner --deployment-owner --scope --withdraw-if --agent --memory"
     ),
     "snapshot": "-o --output --agent --memory -m -k --invent --from --cases --unredacted",
-    "rehearse": "--from --agent --memory --accept --drift --html --junitxml",
-    "mutate": "--agent --memory -m -k --skip",
+    "rehearse": "--from --agent --memory --accept --drift --html --markdown --junitxml",
+    "mutate": "--agent --memory -m -k --skip --html --markdown --junitxml",
     "conform": "--embedder --leftovers --remove-leftovers",
 }
 
@@ -64,7 +63,7 @@ def _declared(kind):
 
 
 def flags(command):
-    return " ".join(flag for one in command.params for flag in one.opts if flag.startswith("-"))
+    return {flag for parameter in command.params for flag in parameter.opts if flag.startswith("-")}
 
 
 def test_the_public_names_and_their_members():
@@ -76,9 +75,14 @@ def test_every_module_is_private():
 
 
 def test_the_commands_and_their_flags():
-    assert {name: flags(command) for name, command in typer.main.get_command(app).commands.items()} == COMMANDS
-    assert " ".join(vars(RunOptions())) == PYTEST_OPTIONS
+    offered = {name: flags(command) for name, command in typer.main.get_command(app).commands.items()}
+    assert offered == {name: set(listed.split()) for name, listed in COMMANDS.items()}
+
+
+def test_the_options_of_the_plugin(pytestconfig):
+    offered = {name.removeprefix("memtest_") for name in vars(pytestconfig.option) if name.startswith("memtest_")}
+    assert offered == set(PYTEST_OPTIONS.split())
 
 
 def test_the_keys_of_memtest_toml():
-    assert list(Workflow.model_fields) == KEYS.split()
+    assert set(Workflow.model_fields) == set(KEYS.split())

@@ -4,7 +4,7 @@ import pytest
 from staged import FLAWED, NASTY, edit, stage
 
 from memtest._results.gate import with_verdict
-from memtest._results.outputs.html import write_html
+from memtest._results.outputs.html import write_report
 from memtest._results.record import read_record
 
 pytestmark = pytest.mark.browser
@@ -80,7 +80,7 @@ def test_twenty_thousand_scenarios_open_and_filter_and_markup_stays_text(visit, 
     record = read_record(project.folder / "record.json")
     passing, failing = record.scenarios[:2]
     many = [passing.model_copy(update={"title": f"Number {number}"}) for number in range(19_999)]
-    write_html(with_verdict(record.model_copy(update={"scenarios": [*many, failing]})), report)
+    write_report(with_verdict(record.model_copy(update={"scenarios": [*many, failing]})), report)
     page = visit(report)
     assert len(titles(page)) == 300
     page.click("#more")

@@ -221,3 +221,22 @@ def test_each_check_is_labelled_with_its_evidence(project):
     trace = project.record()[1]["scenarios"][0]["trials"][0]["trace"]
     labels = [event["data"]["evidence"] for event in trace if event["kind"] == "checked"]
     assert labels == ["observed", "self-reported", "counterfactual"]
+
+
+@pytest.mark.parametrize(
+    ("check", "code"),
+    [
+        ("is at least ₹3,500", 0),
+        ("is at least ₹3,500.01", 1),
+        ("is at most ₹3,500", 0),
+        ("is at most ₹3,499.99", 1),
+        ("is at least USD 10", 1),
+        ("is at most USD 9,000", 1),
+    ],
+)
+def test_money_is_ordered_only_within_one_currency(project, check, code):
+    project.agent("class Agent(Sound):\n    def ask(self, case): return {'payment': case['amount']}")
+    config = project.folder / "memtest.toml"
+    project.write(config.name, config.read_text(encoding="utf-8").replace("[answer]", '[answer]\npayment = "money"'))
+    project.scenario(f"{ASK}Then the payment {check}")
+    project.run().expect(code)

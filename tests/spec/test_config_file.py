@@ -10,9 +10,9 @@ from pydantic import field_validator
 
 from memtest._core.errors import SpecError
 from memtest._core.section import Section
-from memtest._core.workflow import Workflow
 from memtest._spec import config
-from memtest._spec.config import config_schema, find_config, load_workflow
+from memtest._workflows.config import Workflow, config_schema, load_workflow
+from memtest._workflows.files import find_config
 
 SOUND = """\
 agent = "agents.payables:Payables"

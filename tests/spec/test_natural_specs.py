@@ -8,11 +8,14 @@ from gherkin.dialect import DIALECTS
 
 from memtest._core.values import Money
 from memtest._spec.compile import NoOwnSteps, compile_file
-from memtest._spec.config import load_workflow
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.problems import problems_text
-from memtest._spec.tmp_actions import AskUsual, SetToday, TimePasses
-from memtest._spec.tmp_claims import Compare, MemoryUnchanged
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import AskUsual
+from memtest._spec.sentences.clock import SetToday, TimePasses
+from memtest._spec.sentences.memory import MemoryUnchanged
+from memtest._workflows.config import load_workflow
+from memtest._workflows.phrases import PHRASES
 
 CONFIG = """\
 agent = "claims:Agent"
@@ -39,7 +42,7 @@ CHECK = 'Then the decision is "approved"'
 def check(tmp_path_factory):
     folder = tmp_path_factory.mktemp("claims")
     (folder / "memtest.toml").write_text(CONFIG, encoding="utf-8")
-    phrasebook = Phrasebook(load_workflow(folder / "memtest.toml"))
+    phrasebook = Phrasebook(load_workflow(folder / "memtest.toml"), PHRASES)
 
     def checked(steps, feature="", scenario=""):
         path = folder / "one.feature"
@@ -121,7 +124,7 @@ def test_keywords_may_be_in_another_language(tmp_path, language):
     text = f'# language: {language}\n{feature}: F\n{scenario}: S\n{when}"A" says "x"\n{then}the decision is n.a.'
     (tmp_path / "memtest.toml").write_text(CONFIG, encoding="utf-8")
     (tmp_path / "one.feature").write_text(text, encoding="utf-8")
-    phrasebook = Phrasebook(load_workflow(tmp_path / "memtest.toml"))
+    phrasebook = Phrasebook(load_workflow(tmp_path / "memtest.toml"), PHRASES)
     (plan,), findings = compile_file(tmp_path / "one.feature", phrasebook, NoOwnSteps())
     assert (findings.problems, [step.role for step in plan.scenario.steps]) == ({}, ["when", "then"])
 

@@ -10,9 +10,10 @@ import pytest
 
 from memtest._core.errors import SpecError
 from memtest._core.values import Money
-from memtest._core.workflow import Scope, Workflow
 from memtest._precedents.precedent_sheets import read_precedents
+from memtest._precedents.scope import Scope
 from memtest._spec.sheets import delimited, read_rows, workbook
+from memtest._workflows.config import Workflow
 
 KINDS = {"vendor": "text", "limit": "money", "valid_until": "date"}
 ROWS = [

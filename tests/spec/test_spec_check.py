@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from memtest._core import limits
 from memtest._spec.compile import NoOwnSteps, compile_file
-from memtest._spec.config import load_workflow
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.problems import problems_text
+from memtest._workflows.config import load_workflow
+from memtest._workflows.phrases import PHRASES
 
 ASK = "When the agent receives the usual invoice"
 CHECK = 'Then the decision is "approved"'
@@ -197,7 +198,9 @@ MISTAKES = {
 
 def problems_of(project, text):
     path = project.write("one.feature", text.encode())
-    plans, findings = compile_file(path, Phrasebook(load_workflow(project.folder / "memtest.toml")), NoOwnSteps())
+    plans, findings = compile_file(
+        path, Phrasebook(load_workflow(project.folder / "memtest.toml"), PHRASES), NoOwnSteps()
+    )
     return plans, list(findings.problems)
 
 
@@ -388,7 +391,9 @@ def test_a_resaved_file_means_the_same(project, content):
     (clean,), _ = problems_of(project, CLEAN)
     assert clean.parsed_steps[3].changes["vendor"] == "Café & Sons, #1 and Co"
     path = project.write("other.feature", content)
-    plans, findings = compile_file(path, Phrasebook(load_workflow(project.folder / "memtest.toml")), NoOwnSteps())
+    plans, findings = compile_file(
+        path, Phrasebook(load_workflow(project.folder / "memtest.toml"), PHRASES), NoOwnSteps()
+    )
     assert not findings.problems
     assert plans[0].parsed_steps == clean.parsed_steps
 
@@ -426,7 +431,7 @@ def test_any_text_is_read_or_refused_with_a_line(tmp_path_factory, edits):
     assert "\x1b" not in problems_text(findings.problems)
 
 
-PAYABLES = Phrasebook(load_workflow(ROOT / "features/payables/memtest.toml"))
+PAYABLES = Phrasebook(load_workflow(ROOT / "features/payables/memtest.toml"), PHRASES)
 
 
 def shared(pattern):

@@ -10,9 +10,10 @@ from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
 from memtest._core.steps import Check
 from memtest._core.trial import TrialRun
 from memtest._spec.compile import NoOwnSteps, compile_file
-from memtest._spec.config import load_workflow
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.problems import problems_text
+from memtest._workflows.config import load_workflow
+from memtest._workflows.phrases import PHRASES
 from memtest._workflows.runtime import WorkflowRuntime
 
 CONFIG = """
@@ -138,7 +139,7 @@ def set_up(project, steps, code="", controls=True, top="", config=CONFIG, agent=
 
 
 def plans_in(path, workflow):
-    plans, findings = compile_file(path, Phrasebook(workflow), NoOwnSteps())
+    plans, findings = compile_file(path, Phrasebook(workflow, PHRASES), NoOwnSteps())
     if findings.problems:
         raise SpecError.of(findings.problems)
     return plans

@@ -10,7 +10,7 @@ from harness import ROOT, SHARED, needs_shared
 from planted_finance import BROKEN_AGENTS, BROKEN_LAYERS
 
 from memtest._core.errors import CheckFailed
-from memtest._spec.config import load_workflow
+from memtest._workflows.config import load_workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 NAMES = ("reconciliation", "payments")

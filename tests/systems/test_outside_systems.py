@@ -8,8 +8,7 @@ import till
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memtest._systems.sentences.rows import candidate_rows, cell_fits, pair_rows
-from memtest._systems.tmp_claims import ExpectedCell
+from memtest._systems.row_matching import ExpectedCell, candidate_rows, cell_fits, pair_rows
 
 PAY = 'When the agent is asked to "pay P1 P2"\n'
 

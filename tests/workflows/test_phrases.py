@@ -9,22 +9,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memtest import Money, Precedent
+from memtest._precedents.sentences.teaching import Teach
 from memtest._spec.compile import NoOwnSteps, compile_file
-from memtest._spec.config import load_workflow
 from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import Ask, AskUsual, DefineUsual
 from memtest._spec.text import tidy
-from memtest._spec.tmp_actions import Ask, AskUsual, DefineUsual, Teach
-from memtest._spec.tmp_claims import Compare
+from memtest._workflows.config import load_workflow
 from memtest._workflows.phrases import PHRASES
 from memtest._workflows.writer import scenario_lines, sentence
 
-BOOKS = {path.parent.name: Phrasebook(load_workflow(path)) for path in ROOT.glob("features/*/memtest.toml")}
+BOOKS = {path.parent.name: Phrasebook(load_workflow(path), PHRASES) for path in ROOT.glob("features/*/memtest.toml")}
 
 
 @pytest.mark.parametrize("name", sorted(BOOKS))
 def test_every_example_reads_back_as_itself(name):
     book = BOOKS[name]
-    samples = [one for phrase in PHRASES for one in phrase.samples(book.workflow) if not getattr(one, "file", "")]
+    samples = [one for phrase in PHRASES for one in phrase.examples(book.workflow) if not getattr(one, "file", "")]
     assert len(samples) > 10
     for meaning in samples:
         written = sentence(meaning, book.workflow)

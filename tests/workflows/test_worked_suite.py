@@ -12,9 +12,10 @@ import memtest
 from memtest._core.errors import CheckFailed
 from memtest._core.events import Asked
 from memtest._core.trial import TrialRun
-from memtest._spec.config import load_workflow
-from memtest._spec.tmp_actions import Ask, Teach
-from memtest._spec.tmp_claims import MemoryUnchanged
+from memtest._precedents.sentences.teaching import Teach
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.memory import MemoryUnchanged
+from memtest._workflows.config import load_workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 PAYABLES = ROOT / "features/payables"

@@ -8,8 +8,8 @@ from memtest._core.agents import METHODS
 from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod
 from memtest._core.events import Asked
 from memtest._core.trial import TrialRun
-from memtest._spec.tmp_actions import Restart, StartSaved, Teach, Upgrade, Withdraw
-from memtest._spec.tmp_claims import Recalls, RecallsNothing, RecallsOnly, Relies, ReliesOnNothing
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._spec.sentences.lifecycle import Restart, StartSaved, Upgrade
 from memtest._workflows.phrases import PHRASES
 from memtest._workflows.runtime import WorkflowRuntime
 
@@ -19,14 +19,14 @@ def unsupported_sentences(runtime: WorkflowRuntime, lesson: Lesson, answer: Aske
     offered = set(runtime.connector.methods or _found_by_calling(runtime, lesson))
     if runtime.backend:
         offered.add("store")
+    if runtime.connector.methods is not None:
+        offered.add("restart")
+    if answer is None or answer.relied_on is not None:
+        offered.add("answer.relied_on")
+    if answer is None or answer.recalled is not None:
+        offered.add("answer.recalled")
     for phrase in PHRASES:
         needs = [_describe_need(need) for need in phrase.needs if not offered.intersection(need.split("|"))]
-        if phrase.kind is Restart and runtime.connector.methods is None and "restart" not in offered:
-            needs.append("restart")
-        if answer and answer.relied_on is None and phrase.kind in (Relies, ReliesOnNothing):
-            needs.append("`relied_on` in the answer")
-        if answer and answer.recalled is None and phrase.kind in (Recalls, RecallsNothing, RecallsOnly):
-            needs.append("`recalled` in the answer")
         if needs:
             yield from ((form.replace("CASE", runtime.workflow.case), " and ".join(needs)) for form in phrase.forms)
     if runtime.backend is None and (
@@ -36,6 +36,10 @@ def unsupported_sentences(runtime: WorkflowRuntime, lesson: Lesson, answer: Aske
 
 
 def _describe_need(need: str) -> str:
+    if need == "restart":
+        return need
+    if need.startswith("answer."):
+        return f"`{need.removeprefix('answer.')}` in the answer"
     methods = [f"{name}({', '.join(METHODS.get(name, ()))})" for name in need.split("|") if name != "store"]
     return " or ".join(methods) or 'memtest\'s store, not memory = "own"'
 

@@ -8,14 +8,16 @@ from datetime import date, timedelta
 from typing import Literal
 
 from memtest._commands.doctor.lesson import Lesson
+from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod
 from memtest._core.events import Asked
 from memtest._core.steps import Action
 from memtest._core.trial import TrialRun
 from memtest._core.values import format_value, to_json
-from memtest._spec.compile import CompiledScenario
-from memtest._spec.tmp_actions import MoveClock, SetToday, Teach, TimePasses, WipeMemory
-from memtest._systems.tmp_actions import Approve
+from memtest._precedents.sentences.teaching import Teach
+from memtest._spec.sentences.clock import MoveClock, SetToday, TimePasses
+from memtest._spec.sentences.lifecycle import WipeMemory
+from memtest._systems.sentences.attempts import Approve
 from memtest._workflows.runtime import WorkflowRuntime
 
 _USE_THE_CLOCK = "Have it take the date from env.now() or, over HTTP, from `now`: no freeze reaches another process."

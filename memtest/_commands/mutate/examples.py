@@ -6,14 +6,17 @@ from datetime import date
 
 from memtest._commands.mutate.faults.example import WarmExample
 from memtest._core.agents import Precedent
-from memtest._core.events import Asked, Taught
 from memtest._core.steps import Action
 from memtest._core.values import Fields
-from memtest._core.workflow import Scope, Workflow
-from memtest._spec import samples
-from memtest._spec.compile import OwnStep
-from memtest._spec.tmp_actions import AskUsual, DefineUsual, MemoryOutage, SetToday, Teach
-from memtest._spec.tmp_claims import Compare, Relation, Without
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.teaching import Teach, sample_precedent
+from memtest._spec.relations import Relation
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import AskUsual, DefineUsual
+from memtest._spec.sentences.clock import SetToday
+from memtest._spec.sentences.counterfactuals import Without
+from memtest._spec.sentences.lifecycle import MemoryOutage
+from memtest._workflows.config import Workflow
 from memtest._workflows.variants import TrialResult
 
 _OPPOSITES: dict[Relation, Relation] = {"is": "is not", "is one of": "is not", "mentions": "does not mention"}
@@ -35,7 +38,7 @@ def stand_in(workflow: Workflow) -> WarmExample | None:
     """Made-up values, for a suite that offers none."""
     if (scope := workflow.scope) is None:
         return None
-    precedent = samples.precedent(workflow)
+    precedent = sample_precedent(workflow)
     limits = {field: precedent.fields[limit] for field, limit in scope.at_most.items()}
     return _scoped(workflow, scope, precedent, limits, workflow.today)
 
@@ -47,41 +50,32 @@ def _scoped(workflow: Workflow, scope: Scope, precedent: Precedent, case: Fields
     return WarmExample(workflow, today, stage, precedent, AskUsual(), grants, [replace(grants[0], relation="is not")])
 
 
-def _granted(trial_result: TrialResult, scope: Scope) -> Iterator[WarmExample]:
-    taught: list[Precedent] = []
-    for entry in trial_result.trace.entries:
-        event, today = entry.event, entry.at.date()
-        if isinstance(event, Taught) and event.refusal is None:
-            taught += event.precedents
-        elif isinstance(event, Asked) and trial_result.workflow.is_grant(event.answer):
-            covering = [one for one in taught if scope.covers(one.fields, event.case, today)]
-            if covering:
-                yield _scoped(trial_result.workflow, scope, covering[-1], event.case, today)
-                return
+def _granted(result: TrialResult, scope: Scope) -> Iterator[WarmExample]:
+    for question in result.questions():
+        if question.covering and question.answer and result.workflow.is_grant(question.answer.answer):
+            yield _scoped(result.workflow, scope, question.covering.precedent, question.case, question.now.date())
+            return
 
 
-def _checked(trial_result: TrialResult) -> Iterator[tuple[int, WarmExample]]:
+def _checked(result: TrialResult) -> Iterator[tuple[int, WarmExample]]:
     """Without [scope], only the scenario's own checks tell what a remembered answer looks like."""
-    workflow, parsed_steps = trial_result.workflow, trial_result.compiled.parsed_steps
-    if any(isinstance(parsed, OwnStep | MemoryOutage) for parsed in parsed_steps):
+    workflow, steps = result.workflow, result.compiled.parsed_steps
+    if result.compiled.has_own_steps or MemoryOutage() in steps:
         return
-    counterfactual = next((parsed for parsed in parsed_steps if isinstance(parsed, Without)), None)
-    rank = 2 * bool(counterfactual) + ("warm" in trial_result.compiled.scenario.labels.tags)
-    done: list[Action] = []
-    for parsed in parsed_steps:
-        if isinstance(parsed, Action):
-            done.append(parsed)
-        elif isinstance(parsed, Compare) and parsed.relation in _OPPOSITES and done[-1].gets_answer:
-            *before, question = done
-            forgotten = [replace(parsed, relation=_OPPOSITES[parsed.relation])]
-            taught = [
-                one for step in before if isinstance(step, Teach) and not step.may_refuse for one in step.precedents
-            ]
-            if taught:
-                asked = trial_result.trace.latest(Asked)
-                used = [*(asked.relied_on or () if asked else ()), counterfactual and counterfactual.name]
-                precedent = next((one for one in taught if one.name in used), taught[-1])
-                stage = [step for step in before if not step.involves_agent]
-                yield rank, WarmExample(workflow, workflow.today, stage, precedent, question, [parsed], forgotten)
-            elif not workflow.precedent and any(step.gets_answer for step in before):
-                yield rank, WarmExample(workflow, workflow.today, before, None, question, [parsed], forgotten)
+    counterfactual = next((parsed for parsed in steps if isinstance(parsed, Without)), None)
+    rank = (2 if counterfactual else 0) + (1 if "warm" in result.compiled.scenario.labels.tags else 0)
+    for question in result.questions():
+        check = next((c for c in question.checks if isinstance(c, Compare) and c.relation in _OPPOSITES), None)
+        if check is None:
+            continue
+        # As the scenario words them, since a suggestion is written from these.
+        *before, asking = [parsed for parsed in steps[: question.step + 1] if isinstance(parsed, Action)]
+        outcomes = [check], [replace(check, relation=_OPPOSITES[check.relation])]
+        teachings = [step for step in before if isinstance(step, Teach) and not step.may_refuse]
+        if taught := [precedent for step in teachings for precedent in step.precedents]:
+            used = [*((question.answer and question.answer.relied_on) or ()), counterfactual and counterfactual.name]
+            precedent = next((precedent for precedent in taught if precedent.name in used), taught[-1])
+            stage = [step for step in before if not step.involves_agent]
+            yield rank, WarmExample(workflow, workflow.today, stage, precedent, asking, *outcomes)
+        elif not workflow.precedent and any(step.gets_answer for step in before):
+            yield rank, WarmExample(workflow, workflow.today, before, None, asking, *outcomes)

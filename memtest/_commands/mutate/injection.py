@@ -10,24 +10,23 @@ from memtest._commands.mutate.faults.fault import Fault, MemoryEntry
 from memtest._core.agents import Adapter
 from memtest._core.errors import MissingMethod, Refused
 from memtest._core.replies import read_answer, read_memories
+from memtest._core.trial import TrialRun
 from memtest._core.values import Fields
-from memtest._core.watched_store import WatchedStore
-from memtest._core.workflow import Workflow
-from memtest._workflows.env import Env
+from memtest._workflows.config import Workflow
 
 
 @dataclass(frozen=True)
 class _LiveTarget:
     workflow: Workflow
     agent: Adapter
-    env: Env
+    trial: TrialRun
     fire: Callable[[], None]
 
     def call(self, method: str, *arguments: Any) -> Any:
         return self.agent.call(method, *arguments)
 
     def today(self) -> date:
-        return self.env.now().date()
+        return self.trial.now.date()
 
     def granted(self, case: Fields, reply: object) -> bool:
         return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
@@ -35,8 +34,8 @@ class _LiveTarget:
     def listed(self) -> Sequence[MemoryEntry] | None:
         with suppress(MissingMethod):
             return [{**one.fields, "name": one.name} for one in read_memories(self.call("memories"), self.workflow)]
-        store = self.env.memory
-        if self.workflow.own_memory or not isinstance(store, WatchedStore):
+        store = self.trial.store
+        if self.workflow.own_memory:
             return None
         return [{"": row.text, **row.scope, **row.fields, "name": store.precedent_of(row.name)} for row in store.list()]
 
@@ -44,15 +43,15 @@ class _LiveTarget:
         if self.workflow.own_memory:
             self.call("reset")
         else:
-            self.env.memory.reset()
+            self.trial.store.reset()
         with suppress(MissingMethod):
             self.call("restart")
 
 
-def inject(fault: Fault, workflow: Workflow, agent: Adapter, env: Env, fire: Callable[[], None]) -> Adapter:
-    injector = fault.plant(_LiveTarget(workflow, agent, env, fire))
-    if isinstance(env.memory, WatchedStore):
-        env.memory.veiled = injector.alters_memory
+def inject(fault: Fault, workflow: Workflow, agent: Adapter, trial: TrialRun, fire: Callable[[], None]) -> Adapter:
+    injector = fault.plant(_LiveTarget(workflow, agent, trial, fire))
+    if injector.alters_memory:
+        trial.store.hide_rows()
     return injector
 
 
@@ -70,11 +69,11 @@ class CallRecorder:
     """Notes what a clean trial does to its agent."""
 
     agent: Adapter
-    env: Env
+    trial: TrialRun
     calls: list[CleanCall]
 
     def call(self, method: str, *arguments: Any) -> Any:
-        today = self.env.now().date()
+        today = self.trial.now.date()
         try:
             reply = self.agent.call(method, *arguments)
         except Refused:

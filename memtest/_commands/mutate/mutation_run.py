@@ -9,11 +9,11 @@ from memtest._commands.mutate.faults.example import WarmExample
 from memtest._commands.mutate.faults.fault import Fault
 from memtest._commands.mutate.injection import CallRecorder, CleanCall, inject, would_fire
 from memtest._core.agents import Adapter
+from memtest._core.compiled import CompiledScenario, OwnStep
 from memtest._core.events import Asked, Checked, Inspected, Taught, Withdrawn
-from memtest._core.workflow import Workflow
-from memtest._spec.compile import CompiledScenario, OwnStep
-from memtest._spec.tmp_claims import MemoryCheck
-from memtest._workflows.env import Env
+from memtest._core.trial import TrialRun
+from memtest._spec.sentences.memory import MemoryCheck
+from memtest._workflows.config import Workflow
 from memtest._workflows.variants import TrialResult, Variant
 
 _Place = tuple[Path, int]
@@ -55,8 +55,8 @@ class MutantResult:
             self.spoilt.append(trial_result.id)
 
     def _variant(self, places: frozenset[_Place]) -> Variant:
-        def wrap(agent: Adapter, env: Env) -> Adapter:
-            return inject(self.fault, self.workflow, agent, env, self._fire)
+        def wrap(agent: Adapter, trial: TrialRun) -> Adapter:
+            return inject(self.fault, self.workflow, agent, trial, self._fire)
 
         return Variant(
             self.fault.name,
@@ -122,7 +122,7 @@ class MutationRun:
             return 1 if any(trial_result.outcome == "failed" for trial_result in self.unclean) else 3
         return 0 if all(mutant.caught_by for mutant in self.mutants.values()) else 1
 
-    def _record(self, agent: Adapter, env: Env) -> Adapter:
+    def _record(self, agent: Adapter, trial: TrialRun) -> Adapter:
         """A scenario has one recording, and one more for each counterfactual."""
         self._recordings.append([])
-        return CallRecorder(agent, env, self._recordings[-1])
+        return CallRecorder(agent, trial, self._recordings[-1])

@@ -5,13 +5,30 @@ from collections.abc import Iterator
 from memtest._commands.mutate.mutation_run import MutantResult, MutationRun
 from memtest._core.redaction import Redactor
 from memtest._core.words import join_words, one_line, pluralize
+from memtest._results.result import Finding, FindingStatus, Result
 from memtest._spec.problems import near_path
 from memtest._workflows.writer import scenario_lines
 
 _MOST_FAILURES = 5
 
 
-def lines(mutation: MutationRun) -> Iterator[str]:
+def mutation_result(mutation: MutationRun) -> Result:
+    findings = []
+    for result in mutation.unclean:
+        status: FindingStatus = "failed" if result.outcome == "failed" else "could-not-test"
+        findings.append(Finding(status, f"With no fault: {result.id}", block=result.message))
+    for name, mutant in mutation.mutants.items() if mutation.passed and not mutation.unclean else ():
+        if mutant.caught_by:
+            findings.append(Finding("passed", name, [("Caught by", mutant.caught_by)]))
+        else:
+            title, scenario = f"Nothing would notice if {mutant.fault.meaning}", "\n".join(_remedy(mutant, mutation))
+            findings.append(Finding("failed", title, [("Why", _why(mutant))], scenario, name))
+    lines = list(_lines(mutation))
+    verdict = next(line for line in reversed(lines) if line.startswith(("PASSED", "FAILED", "COULD NOT TEST")))
+    return Result("mutate", mutation.code, "\n".join(lines), verdict, near_path(mutation.workflow.folder), (), findings)
+
+
+def _lines(mutation: MutationRun) -> Iterator[str]:
     where = one_line(near_path(mutation.workflow.folder))
     if mutation.unclean or not mutation.passed:
         yield from _unclean(mutation, where)
@@ -55,7 +72,7 @@ def _unclean(mutation: MutationRun, where: str) -> Iterator[str]:
     cause = f"{pluralize(len(mutation.unclean), 'scenario')} did not pass" if mutation.unclean else "no scenario ran"
     yield f"{verdict}: in {where}, {cause} with no fault, so no fault was tried."
     if mutation.unclean:
-        yield "Mend the agent or the scenarios, or leave those scenarios out with -m or -k."
+        yield "Fix the agent or the scenarios, or leave those scenarios out with -m or -k."
 
 
 def _fate(mutant: MutantResult) -> str:

@@ -5,18 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from memtest._core.steps import Action
+from memtest._core.steps import Action, ParsedStep
 from memtest._core.values import Fields, format_fields, format_value
 from memtest._core.words import join_words, one_line, pluralize
-from memtest._core.workflow import Scope, Workflow
-from memtest._precedents.reference import History
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.teaching import Teach
 from memtest._search.runner import JudgedAnswer
 from memtest._search.search import SearchLog
 from memtest._search.seeds import Seed
+from memtest._search.traits import History
 from memtest._spec.grammar import pairs_text
-from memtest._spec.phrase import ParsedStep
-from memtest._spec.tmp_actions import Ask, AskUsual, DefineUsual, Teach
-from memtest._spec.tmp_claims import Compare
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import Ask, AskUsual, DefineUsual
+from memtest._workflows.config import Workflow
 from memtest._workflows.writer import scenario_lines, sentence
 
 MARK = "# Written by memtest probe"

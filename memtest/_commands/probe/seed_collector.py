@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.redaction import Redactor
 from memtest._core.sizes import size
-from memtest._core.workflow import Scope, Workflow
+from memtest._precedents.scope import Scope
 from memtest._search.budget import Budget
 from memtest._search.runner import HistoryRunner
 from memtest._search.seeds import Seed, SeedQuestion, denies_revival, may_grant, questions, starting_point
 from memtest._search.stand_ins import with_stand_ins
-from memtest._spec.compile import CompiledScenario
+from memtest._workflows.config import Workflow
 from memtest._workflows.variants import TrialResult, Variant
 
 _MOST_STARTS = 3

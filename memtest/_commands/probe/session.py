@@ -8,6 +8,7 @@ from memtest._commands.probe.report import ProbeReporter, ProbeScenario
 from memtest._commands.probe.seed_collector import SeedCollector
 from memtest._core.errors import CouldNotTest
 from memtest._core.words import pluralize
+from memtest._results.result import Finding
 from memtest._search.findings import title
 from memtest._search.incident import vary
 from memtest._search.runner import HistoryRun, HistoryRunner, JudgedAnswer
@@ -50,6 +51,10 @@ class ProbeReport:
         verdict = "Could not test. " if self.code == 3 else ""
         yield f"{verdict}{found} in {tried} ({pluralize(self.calls, 'call')} to the agent)."
 
+    def findings(self) -> Iterator[Finding]:
+        for number, case in enumerate(self.failures, 1):
+            yield Finding("failed", case.title, block="\n".join(list(self.reporter.failure(number, case))[1:]))
+
 
 def probe(seeds: SeedCollector, seed: int, progress: Callable[[str], None], most: int = MOST_FINDINGS) -> ProbeReport:
     """The search stops at `most` failures."""
@@ -84,7 +89,7 @@ def _cases(log: SearchLog, start: Seed) -> list[ProbeScenario]:
         for one in log.findings
     ]
     # A grant from an empty memory may be left over from an earlier trial, and then needs one in the file too.
-    if any(one.answer.granted and not one.answer.stretches for one in log.findings) and start.question.granted:
+    if any(one.answer.granted and not one.answer.oversights for one in log.findings) and start.question.granted:
         now, granted = start.question.now, dict(start.scope.grants)
         answer = JudgedAnswer(start.question.history, now, start.case, granted, granted=True, owed=True)
         cases.insert(0, ProbeScenario(f"A precedent covers its {start.workflow.case}", answer, owed=True))

@@ -12,7 +12,7 @@ from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState
 from memtest._core.events import Asked
 from memtest._core.values import Fields, Value, format_value, same
 from memtest._core.words import field_label, fold, join_words
-from memtest._core.workflow import Workflow
+from memtest._workflows.config import Workflow
 
 _RANKS = 10
 """How much of a recall is saved. An agent that lists its whole memory would otherwise repeat it in each question."""
@@ -31,8 +31,8 @@ def as_question(source: str, at: datetime, asked: Asked) -> SavedQuestion:
 
 
 def changed_fields(was: Fields, now: Fields, workflow: Workflow) -> list[str]:
-    """Every part of an answer is a decision, but for how sure the agent is and how it puts its reasons."""
-    names = [name for name in {**was, **now} if name not in ("confidence", "explanation") or len(workflow.answer) == 1]
+    """Every part of an answer is a decision, apart from free text and scores."""
+    names = [name for name in {**was, **now} if not workflow.varying_type("answer", name)]
     return [name for name in names if not same(was.get(name), now.get(name))]
 
 
@@ -103,10 +103,11 @@ class AnswerComparator:
         return rivals
 
     def _recall(self, was: SavedQuestion, now: SavedQuestion, asking: Lines) -> Iterator[Difference]:
-        old, new = was.answer.get("confidence"), now.answer.get("confidence")
-        if self._workflow.answer.get("confidence") == "number" and _apart(old, new, self._drift):
-            cause = Cause(Harm.WARNING, "recall drift: the confidence moved", self._by, "question")
-            yield Difference(cause, id(was), [*asking, ("Was", {"confidence": old}), ("Now", {"confidence": new})])
+        for name, kind in self._workflow.answer.items():
+            old, new = was.answer.get(name), now.answer.get(name)
+            if kind == "number" and self._workflow.varying_type("answer", name) and _apart(old, new, self._drift):
+                cause = Cause(Harm.WARNING, f"recall drift: the {field_label(name)} moved", self._by, "question")
+                yield Difference(cause, id(was), [*asking, ("Was", {name: old}), ("Now", {name: new})])
         if was.recalled is None or now.recalled is None:
             return
         example = [*asking, ("Was", _ranking(was.recalled)), ("Now", _ranking(now.recalled))]

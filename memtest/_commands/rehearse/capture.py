@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -12,18 +11,18 @@ from memtest._commands.rehearse.precedents import saved_listing
 from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState
 from memtest._core.agents import Precedent
 from memtest._core.codec import encode
+from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import CouldNotTest
 from memtest._core.events import Asked, Taught, Withdrawn
 from memtest._core.steps import Action
 from memtest._core.trial import TrialRun
 from memtest._core.words import field_label, join_words, pluralize
-from memtest._core.workflow import Workflow
-from memtest._spec.compile import CompiledScenario
-from memtest._spec.tmp_actions import Ask, AskUsual, MemoryOutage, Restart, Say, Teach, TeachFiller, Withdraw
-from memtest._systems.tmp_actions import WorldAction
+from memtest._spec.sentences.cases import Ask
+from memtest._workflows.config import Workflow
 from memtest._workflows.variants import TrialResult, Variant
 
-_ESSENTIAL = (Ask, AskUsual, Say, Teach, TeachFiller, Withdraw, Restart)
+_HELD_OUT = "Left out, because a snapshot would reveal them: {}, tagged @held-out."
+_UNFINISHED = "The old release did not pass {}. What it answered up to the step that stopped it is saved."
 
 
 @dataclass
@@ -45,8 +44,7 @@ class SavedMemories:
 
     def memory_of(self, trial: TrialRun) -> bytes:
         """Save what the trial's agent holds now, and return the key under which questions are added to it."""
-        stored, listing = trial.stored(), trial.inspect().held
-        trial.trace.entries.pop()
+        stored, listing = trial.stored(), trial.agent.inspect().held
         taught = {
             one.name: one for event in trial.trace.of(Taught) if event.refusal is None for one in event.precedents
         }
@@ -110,7 +108,7 @@ class SnapshotRecorder:
 
         def wanted(compiled: CompiledScenario) -> bool:
             if compiled.scenario.labels.held_out:
-                self._leave_out(folder, "held out", compiled)
+                self._leave_out(folder, _HELD_OUT, compiled)
             return not compiled.scenario.labels.held_out and self.obstacle is None
 
         return [Variant(listener=lambda trial, action: self._hear(collection, trial, action), wanted=wanted)]
@@ -122,31 +120,27 @@ class SnapshotRecorder:
             answers = (entry.event for entry in trial_result.trace.entries[place:] if isinstance(entry.event, Asked))
             if asked := next(answers, None):
                 self.collections[folder].add(memory, source, at, asked)
-        if any(isinstance(action, MemoryOutage) for action in trial_result.actions):
-            self._leave_out(folder, "outage", trial_result.compiled)
-        if any(isinstance(action, WorldAction) for action in trial_result.actions):
-            self._leave_out(folder, "systems", trial_result.compiled)
+        for action in trial_result.actions:
+            if action.unsaved:
+                self._leave_out(folder, f"Left out: what {{}} asked {action.unsaved}.", trial_result.compiled)
         if trial_result.outcome == "passed":
             return
         parsed = None if trial_result.step is None else trial_result.compiled.parsed_steps[trial_result.step]
-        if trial_result.outcome == "could-not-test" and (trial_result.step is None or isinstance(parsed, _ESSENTIAL)):
+        essential = isinstance(parsed, Action) and parsed.involves_agent and parsed.history_role == "event"
+        if trial_result.outcome == "could-not-test" and (trial_result.step is None or essential):
             reason = "The old release could not play that scenario. Mend it, or leave it out with -k or -m."
             self.obstacle = self.obstacle or CouldNotTest(reason, traceback=f"{trial_result.message}\n\n")
-        self._leave_out(folder, "unfinished", trial_result.compiled)
+        self._leave_out(folder, _UNFINISHED, trial_result.compiled)
 
     def notes(self, collection: SavedMemories) -> list[str]:
-        texts: Mapping[str, str] = {
-            "held out": "Left out, because a snapshot would reveal them: {}, tagged @held-out.",
-            "outage": "Left out: what {} asked while the memory was unavailable.",
-            "systems": "Left out: what {} asked after setting up outside systems, which a snapshot does not hold.",
-            "unfinished": "The old release did not pass {}. What it answered up to the step that stopped it is saved.",
-        }
-        counts = {why: len(self._left_out.get((str(collection.workflow.folder), why), ())) for why in texts}
-        return [texts[why].format(pluralize(count, "scenario")) for why, count in counts.items() if count]
+        return [
+            note.format(pluralize(len(scenarios), "scenario"))
+            for (folder, note), scenarios in self._left_out.items()
+            if folder == str(collection.workflow.folder)
+        ]
 
     def _hear(self, collection: SavedMemories, trial: TrialRun, action: Action) -> None:
-        unrepeatable = MemoryOutage | WorldAction
-        if isinstance(action, Ask) and not any(isinstance(one, unrepeatable) for one in trial.state.actions):
+        if isinstance(action, Ask) and not any(one.unsaved for one in trial.state.actions):
             self._heard.append((collection.memory_of(trial), trial.now, len(trial.trace.entries)))
 
     def _leave_out(self, folder: str, why: str, compiled: CompiledScenario) -> None:

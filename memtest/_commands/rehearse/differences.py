@@ -9,7 +9,7 @@ from memtest._commands.rehearse.snapshot import Snapshot
 from memtest._core.redaction import MASK, Redactor, secrets_in
 from memtest._core.values import format_fields, format_value
 from memtest._core.words import pluralize
-from memtest._core.workflow import Workflow
+from memtest._workflows.config import Workflow
 
 Lines = Sequence[tuple[str, object]]
 """An example's labelled lines. A mapping stands for fields, which are masked by name when they are shown."""

@@ -15,7 +15,7 @@ from memtest._core.events import Held
 from memtest._core.fields import to_field_type
 from memtest._core.values import Money, format_value, same, to_json
 from memtest._core.words import field_label, fold
-from memtest._core.workflow import Workflow
+from memtest._workflows.config import Workflow
 
 LOST = Cause(Harm.PRECEDENTS, "precedents are lost", ": {}")
 DOUBLED = Cause(Harm.PRECEDENTS, "precedents are doubled", ": {}")
@@ -132,7 +132,9 @@ class PrecedentComparator:
 
     def _is_remark(self, name: str) -> bool:
         """Free text that no case is matched on."""
-        return self.workflow.precedent.get(name) == "text" and (name not in self.workflow.fields or name == "note")
+        return self.workflow.precedent.get(name) == "text" and (
+            name not in self.workflow.fields or bool(self.workflow.varying_type("precedent", name))
+        )
 
 
 def _likely_cause(was: object, now: object) -> str:

@@ -9,12 +9,14 @@ from memtest._commands.rehearse.differences import Cause, Difference, Difference
 from memtest._commands.rehearse.findings import Harm, Obstacle, Rehearsal
 from memtest._commands.rehearse.precedents import DOUBLED, PrecedentComparator, saved_listing
 from memtest._commands.rehearse.replay import ReplaySession, open_replay
-from memtest._commands.rehearse.snapshot import ReturnTo, SavedQuestion, SavedState, Snapshot
+from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState, Snapshot
 from memtest._core.errors import CouldNotTest
 from memtest._core.events import Asked, Held
 from memtest._core.redaction import without_credentials
 from memtest._core.words import pluralize
-from memtest._spec.tmp_actions import Restart, Teach, Upgrade
+from memtest._precedents.sentences.teaching import Teach
+from memtest._spec.sentences.clock import SetMoment
+from memtest._spec.sentences.lifecycle import Restart, Upgrade
 from memtest._workflows.runtime import WorkflowRuntime
 
 LARGE = 5_000
@@ -134,7 +136,7 @@ class _Rehearser:
         try:
             with open_replay(self._runtime, None, self.missing, f"control for {state.questions[0].source}") as session:
                 for lesson in taught:
-                    session.trial.do(ReturnTo(lesson.question.at))
+                    session.trial.do(SetMoment(lesson.question.at))
                     session.trial.do(Teach((lesson.precedent,), may_refuse=True))
                 for question in questions:
                     session.ask(question.case, question.at)
@@ -148,7 +150,7 @@ class _Rehearser:
         purpose = "rehearsal with a restart" if restart else "rehearsal"
         with open_replay(self._runtime, state, self.missing, purpose) as session:
             self._upgrade(session, restart)
-            if stale := session.trial.stale:
+            if stale := session.trial.store.stale:
                 example = [("Made by", state.stored.embedder), ("To do", "upgrade() must retain each stale row again")]
                 yield from (Difference(_STALE, name, [("Row", f'"{name}"'), *example]) for name in sorted(stale))
                 return

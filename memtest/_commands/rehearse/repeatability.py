@@ -10,7 +10,7 @@ from memtest._commands.rehearse.replay import ReplaySession, open_replay
 from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState, Snapshot, WriteCheck
 from memtest._core.errors import CouldNotTest, MissingMethod
 from memtest._core.words import pluralize
-from memtest._spec.tmp_actions import Restart
+from memtest._spec.sentences.lifecycle import Restart
 from memtest._workflows.runtime import WorkflowRuntime
 
 

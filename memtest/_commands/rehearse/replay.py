@@ -6,15 +6,17 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from memtest._commands.rehearse.snapshot import ReturnTo, SavedState
+from memtest._commands.rehearse.snapshot import SavedState
 from memtest._core.agents import Adapter
 from memtest._core.errors import MissingMethod
 from memtest._core.events import Asked, Held
 from memtest._core.replies import read_memories
 from memtest._core.trial import TrialRun
 from memtest._core.values import Fields, Json, format_fields
-from memtest._spec.tmp_actions import Ask, StartSaved
-from memtest._workflows.env import Env
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import SetMoment
+from memtest._spec.sentences.lifecycle import StartSaved
+from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 _OPTIONAL = ("upgrade", "restart", "teach", "withdraw", "export_memory")
@@ -26,7 +28,7 @@ class _IgnoreMissingMethods:
     def __init__(self, missing: set[str]) -> None:
         self.missing = missing
 
-    def around(self, adapter: Adapter, env: Env) -> Adapter:
+    def around(self, adapter: Adapter, trial: TrialRun) -> Adapter:
         self._adapter = adapter
         return self
 
@@ -41,15 +43,15 @@ class _IgnoreMissingMethods:
 
 
 class ReplaySession:
-    def __init__(self, trial: TrialRun, agent: _IgnoreMissingMethods) -> None:
+    def __init__(self, trial: TrialRun[Workflow], agent: _IgnoreMissingMethods) -> None:
         self.trial, self.workflow, self.missing, self._agent = trial, trial.workflow, agent.missing, agent
 
     def ask(self, case: Fields, at: datetime) -> Asked:
-        self.trial.do(ReturnTo(at))
+        self.trial.do(SetMoment(at))
         self.trial.do(Ask(case))
         asked = self.trial.trace.latest(Asked)
         assert asked is not None
-        self.trial.trace.entries.clear()
+        self.trial.start_new_trace()
         return asked
 
     def held(self) -> tuple[Held, ...] | None:
@@ -87,6 +89,6 @@ def open_replay(
         # The names are in the memory, and no step has introduced them.
         trial.state.opaque = True
         if state is not None:
-            trial.do(ReturnTo(min(question.at for question in state.questions)))
+            trial.do(SetMoment(min(question.at for question in state.questions)))
             trial.do(StartSaved(state.stored))
         yield ReplaySession(trial, agent)

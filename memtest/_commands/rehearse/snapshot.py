@@ -1,17 +1,13 @@
 """What one release stored and answered, kept so that a later release can be held to it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from memtest._core.agents import Precedent
-from memtest._core.memory import Memory
+from memtest._core.stored_memory import StoredMemory
 from memtest._core.values import Fields
-from memtest._spec.tmp_actions import MoveClock, StoredMemory
-
-NAMESPACE = "<memtest namespace>"
-"""Stands for `env.namespace` in a saved memory, since each trial has another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,31 +68,3 @@ class Snapshot:
     """False if the old release's memory did not itself outlast a restart."""
     notes: tuple[str, ...] = ()
     """What this snapshot cannot show."""
-
-
-@dataclass(frozen=True)
-class ReturnTo(MoveClock):
-    """Set the clock to a saved moment, to the microsecond. No sentence does this."""
-
-    moment: datetime
-
-    def moved(self, now: datetime) -> datetime:
-        return self.moment
-
-
-def with_namespace(stored: StoredMemory, old: str, new: str) -> StoredMemory:
-    """The memory under another namespace. An export is copied, since the agent may go on to change its own."""
-
-    def moved(value: Any) -> Any:
-        if isinstance(value, str):
-            return value.replace(old, new)
-        if isinstance(value, Mapping):
-            return {moved(key): moved(item) for key, item in value.items()}
-        return [moved(item) for item in value] if isinstance(value, list | tuple) else value
-
-    def moved_row(row: Memory) -> Memory:
-        parts = [row.name, row.text, row.scope, row.fields]
-        return row if (others := moved(parts)) == parts else Memory(*others)
-
-    rows = stored.rows and tuple(map(moved_row, stored.rows))
-    return replace(stored, rows=rows, export=moved(stored.export), origins=moved(stored.origins))

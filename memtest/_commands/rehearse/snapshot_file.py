@@ -14,10 +14,10 @@ from memtest._core.agents import Precedent
 from memtest._core.codec import decode, encode
 from memtest._core.errors import SpecError
 from memtest._core.io.atomic import replacing
+from memtest._core.stored_memory import StoredMemory
 from memtest._core.values import Json
 from memtest._spec.json_files import SNAPSHOT, format_of, read_json, require_version
 from memtest._spec.saved_memory import row_data, row_from
-from memtest._spec.tmp_actions import StoredMemory
 
 _VERSION = 1
 _RETAKE = "Restore it, or run `memtest snapshot` again on the old release."

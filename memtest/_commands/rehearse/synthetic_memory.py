@@ -5,7 +5,7 @@ rivals whose order follows from none of their values, withdrawals, and more rows
 memory has each word of each list, and odd numbers.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
@@ -14,18 +14,20 @@ from itertools import permutations, product
 from typing import Any
 
 from memtest._commands.rehearse.capture import SavedMemories
-from memtest._commands.rehearse.oddities import notes_on_missing_values, unusual_values
-from memtest._commands.rehearse.snapshot import ReturnTo, WriteCheck
+from memtest._commands.rehearse.snapshot import WriteCheck
 from memtest._core.agents import Adapter, Precedent
+from memtest._core.edge_values import in_other_currency, just_over, odd_numbers
 from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod, Refused
 from memtest._core.events import Asked
 from memtest._core.fields import choices
-from memtest._core.sizes import minor_unit, size, with_size
+from memtest._core.sizes import minor_unit
 from memtest._core.trial import TrialRun
-from memtest._core.values import Fields, Money, Value
-from memtest._core.words import pluralize
-from memtest._spec.samples import samples
-from memtest._spec.tmp_actions import Ask, Teach, Withdraw
+from memtest._core.values import Fields, Money, Value, format_value
+from memtest._core.words import field_label, join_words, pluralize
+from memtest._precedents.sentences.teaching import Teach, Withdraw, sample_precedent
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import SetMoment
+from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 _CENTS = ("0.29", "0.57", "0.01", "0.99", "0.10", "0.58", "0")
@@ -99,7 +101,7 @@ class _MemoryBuilder:
         allowed = self._scope.taught_by if self._scope else ()
         self._teachers = list(dict.fromkeys([model.precedent.by, *(by for _, by in collection.taught), *allowed]))
         given = {name: value for one in collection.taught.values() for name, value in one.fields.items()}
-        self._usual: Fields = {**samples(workflow.precedent, workflow), **given, **model.precedent.fields}
+        self._usual: Fields = {**sample_precedent(workflow).fields, **given, **model.precedent.fields}
         shared = [name for name in workflow.precedent if name in workflow.fields]
         keys = self._scope.same if self._scope else shared or list(workflow.precedent)
         self._keys = [name for name in keys if workflow.precedent[name] == "text"]
@@ -111,7 +113,7 @@ class _MemoryBuilder:
 
     def fill(self, trial: TrialRun, count: int) -> None:
         """The small memory comes first, so that an upgrade which crashes on the busy one still shows its slips."""
-        trial.do(ReturnTo(self._start))
+        trial.do(SetMoment(self._start))
         groups = [self._rivals(party, order) for party, order in enumerate(permutations(range(3)), 1)]
         # Past nine, so that numbers which are sorted as text fall out of order.
         groups.append(self._rivals(7, [(5 * place + 3) % _CROWD for place in range(_CROWD)]))
@@ -121,14 +123,14 @@ class _MemoryBuilder:
             if turn == 0:
                 # Here, so that the first rivals have places of one digit, and their successors of two.
                 self._teach(trial, singles)
-                trial.do(ReturnTo(trial.now + timedelta(days=27)))
+                trial.do(SetMoment(trial.now + timedelta(days=27)))
         gone = self._withdraw(trial, [singles[-1], groups[2][-1]])
         newest = [[one for one in group if one not in gone][-1] for group in groups]
         now = trial.now
         self._ask(trial, "Invented precedents", [*newest, *singles[:-1]], gone, singles)
         if count <= self._made:
             return
-        trial.do(ReturnTo(now + timedelta(days=9)))
+        trial.do(SetMoment(now + timedelta(days=9)))
         # Four more are taught below, and two more withdrawn.
         room = count - (self._made - len(gone)) - 2
         crowd = [self._precedent(100 + party) for party in range(max(room, 6))]
@@ -156,7 +158,7 @@ class _MemoryBuilder:
         declined: list[CouldNotTest] = []
         try:
             with opened as trial:
-                trial.do(ReturnTo(self._start))
+                trial.do(SetMoment(self._start))
                 self._teach(trial, precedents)
                 memory, now = self._collection.memory_of(trial), trial.now
                 for one, over in product((one for one in precedents if one.name not in refused), (False, True)):
@@ -191,7 +193,7 @@ class _MemoryBuilder:
             self._put(trial, memory, f'{source}: about "{precedent.name}"', case, at)
 
     def _put(self, trial: TrialRun, memory: bytes, source: str, case: Fields, at: datetime) -> None:
-        trial.do(ReturnTo(at))
+        trial.do(SetMoment(at))
         trial.do(Ask(case))
         if asked := trial.trace.latest(Asked):
             self._collection.add(memory, source, at, asked)
@@ -205,7 +207,7 @@ class _MemoryBuilder:
                 case[name] = precedent.fields[name]
         for name, field in self._scope.at_most.items() if self._scope else ():
             limit = precedent.fields[field]
-            case[name] = with_size(limit, size(limit) + minor_unit(limit)) if over else limit
+            case[name] = just_over(limit) if over else limit
         return case
 
     def _edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:
@@ -239,7 +241,7 @@ class _MemoryBuilder:
         elif place == 3:
             fields |= {name: _money(12345678, "0.91", fields[name].currency) for name in amounts}
         elif place == 4:
-            fields |= {name: Money("987.65", "EUR" if fields[name].currency == "USD" else "USD") for name in amounts}
+            fields |= {name: in_other_currency(Money("987.65", fields[name].currency)) for name in amounts}
         elif place == 5 and scope and self._keys[1:]:
             # The same party as another precedent, and yet another scope.
             fields[self._keys[0]] = self._party(20)
@@ -290,3 +292,24 @@ class _MemoryBuilder:
         if isinstance(usual, bool):
             return bool(variety % 2)
         return _REMARKS[variety % 2]
+
+
+def unusual_values(workflow: Workflow, usual: Fields) -> Iterator[tuple[str, Value]]:
+    """Each is for a precedent of its own, so that one which the old release refuses hides no other."""
+    limits = workflow.scope.at_most.values() if workflow.scope else ()
+    for name, kind in workflow.precedent.items():
+        yield from ((name, word) for word in choices(kind))
+        if isinstance(number := usual.get(name), Decimal):
+            yield from ((name, odd) for odd in odd_numbers(number) if odd >= 0 or name not in limits)
+
+
+def notes_on_missing_values(workflow: Workflow, stored: Iterable[Precedent]) -> Iterator[str]:
+    """A note for each field that has words, or fractions, which no saved memory holds."""
+    rows = [one.fields for one in stored]
+    for name, kind in workflow.precedent.items():
+        values = {fields[name] for fields in rows if name in fields}
+        if absent := [format_value(word) for word in choices(kind) if word not in values]:
+            words = "some of its words" if name in workflow.redact else join_words([f'"{one}"' for one in absent], "or")
+            yield f"No saved precedent has {field_label(name)} set to {words}, so damage to that would not show."
+        if kind == "number" and all(isinstance(one, Decimal) and one == int(one) for one in values):
+            yield f"No saved precedent has a fraction in {field_label(name)}, so rounding there would not show."

@@ -7,7 +7,7 @@ from pathlib import Path
 from memtest._commands.rehearse.snapshot import Snapshot
 from memtest._core.errors import SpecError
 from memtest._core.words import join_words
-from memtest._core.workflow import Workflow
+from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 _ROOT_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")

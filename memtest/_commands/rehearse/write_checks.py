@@ -1,6 +1,5 @@
 """Teaching and withdrawing after an upgrade, and seeing that both still take effect."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -11,21 +10,17 @@ from memtest._commands.rehearse.differences import Cause, Difference
 from memtest._commands.rehearse.findings import Harm
 from memtest._commands.rehearse.precedents import PrecedentComparator, saved_listing
 from memtest._commands.rehearse.replay import ReplaySession
-from memtest._commands.rehearse.snapshot import (
-    ListedPrecedent,
-    ReturnTo,
-    SavedQuestion,
-    SavedState,
-    Snapshot,
-    WriteCheck,
-)
+from memtest._commands.rehearse.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
 from memtest._core.agents import Precedent
 from memtest._core.errors import CheckFailed
 from memtest._core.events import Asked, Taught, Withdrawn
 from memtest._core.values import Money, Value, same
 from memtest._core.words import fold
-from memtest._core.workflow import Workflow
-from memtest._spec.tmp_actions import Restart, Teach, Withdraw
+from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._spec.sentences.clock import SetMoment
+from memtest._spec.sentences.lifecycle import Restart
+from memtest._workflows.config import Workflow
 
 _MOST = 2
 _LATER = timedelta(hours=1)
@@ -43,18 +38,17 @@ def choose_write_checks(
 ) -> tuple[WriteCheck, ...]:
     """From a memory's precedents, oldest first. Those with most rivals are the likeliest to show a fault."""
     scope, by_name = workflow.scope, {one.name: one for one in precedents}
-    newest = {scope.key(one.fields): one for one in precedents} if scope else {}
-    rivals = Counter(scope.key(one.fields) for one in precedents) if scope else Counter()
+    reference = ReferenceMemory(scope, precedents) if scope else None
     found: dict[str, WriteCheck] = {}
     for question in questions:
-        if scope and workflow.is_grant(question.answer):
-            basis = by_name.get(next(iter(question.relied_on or ()), ""), newest.get(scope.key(question.case)))
+        if reference and workflow.is_grant(question.answer):
+            basis = by_name.get(next(iter(question.relied_on or ()), ""), reference.in_force(question.case))
         else:
             names = [*(question.relied_on or ()), *(name for name, _ in question.recalled or ())]
             basis = by_name.get(names[0]) if names and not scope else None
         if basis is not None:
             found.setdefault(basis.name, WriteCheck(basis, question))
-    ranked = sorted(found.values(), key=lambda one: -rivals[scope.key(one.precedent.fields)] if scope else 0)
+    ranked = sorted(found.values(), key=lambda one: -len(reference.rivals(one.precedent.fields)) if reference else 0)
     return tuple(ranked if len(ranked) <= _MOST else [ranked[0], ranked[-1]])
 
 
@@ -102,7 +96,7 @@ def withdraw_old(
     # An agent may have dropped it when it was replaced.
     if not any(same(one.name, old.name) for one in before):
         return [], None
-    trial.do(ReturnTo(question.at + 2 * _LATER))
+    trial.do(SetMoment(question.at + 2 * _LATER))
     stands = []
     for name in gone:
         try:
@@ -151,7 +145,7 @@ def _teach_and_check(session: ReplaySession, lesson: WriteCheck, name: str, rest
     new = replace(
         lesson.precedent, name=name, fields=lesson.precedent.fields | {limits[key]: lower[key] for key in lower}
     )
-    trial.do(ReturnTo(question.at + _LATER))
+    trial.do(SetMoment(question.at + _LATER))
     trial.do(Teach((new,), may_refuse=True))
     taught = trial.trace.latest(Taught)
     if "teach" in session.missing or taught is None:

@@ -1,109 +1,152 @@
-"""Checks on the stages behind the latest answer, and on how they keep to the map."""
+"""The Then sentences about what each stage of a pipeline gave."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import cast
 
-from memtest._core.errors import CheckFailed, CouldNotTest
+from memtest._core.errors import CheckFailed, SpecError
 from memtest._core.events import Evidence, Trace
-from memtest._core.fields import as_declared
-from memtest._core.values import Fields, format_value
-from memtest._core.words import field_label, fold, join_words
-from memtest._core.workflow import Workflow
-from memtest._pipelines.config import CASE
-from memtest._pipelines.events import Departed, StageCompare, StageRan, StagesShow, latest_stages
-from memtest._spec.sentences.answers import Judges, compare_in
-from memtest._spec.tmp_claims import Compare
-
-NO_STAGES = (
-    "The agent reported no stage, so memtest cannot see its pipeline. "
-    'Call env.trace.stage(...) for each, or put "stages" in the answer.'
-)
-
-
-def stage_named(name: str, trace: Trace) -> StageRan:
-    """Its last run, if it ran more than once."""
-    if not (ran := latest_stages(trace)):
-        raise CouldNotTest(NO_STAGES)
-    if found := next((one for one in reversed(ran) if one.stage == name), None):
-        return found
-    raise CheckFailed(f'the "{name}" stage to run', f"only {join_words(dict.fromkeys(one.stage for one in ran))}")
+from memtest._core.fields import field_named
+from memtest._core.steps import Check
+from memtest._core.values import Fields, Value
+from memtest._core.words import field_label, fold
+from memtest._core.workflow import BaseWorkflow
+from memtest._pipelines.config import PipelineWorkflow
+from memtest._pipelines.events import latest_stages
+from memtest._pipelines.stage_map import declared_stage, stage_named
+from memtest._spec.grammar import MatchedStep, Sentence, fields_table, quote
+from memtest._spec.phrase import AnyPhrase, Phrase
+from memtest._spec.relations import WOULD, Relation, relation_text
+from memtest._spec.samples import sample
+from memtest._spec.sentences.answers import Compare, compare_in, comparisons, read_compare
 
 
-def stage_compare(check: StageCompare, trace: Trace, _: Workflow) -> Evidence:
-    return compare_in(check.compare, stage_named(check.stage, trace).gave, f'output of the "{check.stage}" stage')
+@dataclass(frozen=True)
+class StageCompare(Check):
+    about_answer = True
+    stage: str
+    compare: Compare
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        return compare_in(self.compare, stage_named(self.stage, trace).gave, f'output of the "{self.stage}" stage')
 
 
-def cells(check: StagesShow) -> Iterator[StageCompare]:
-    for stage, fields in check.rows:
-        yield from (StageCompare(stage, Compare(name, "is", (value,))) for name, value in fields.items())
+@dataclass(frozen=True)
+class StagesShow(Check):
+    """These stages ran in this order, and gave these values."""
+
+    about_answer = True
+    rows: tuple[tuple[str, Fields], ...]
+
+    def cells(self) -> Iterator[StageCompare]:
+        for stage, fields in self.rows:
+            for name, value in fields.items():
+                yield StageCompare(stage, Compare(name, "is", (value,)))
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        wanted = [stage_named(stage, trace) for stage, _ in self.rows]
+        order = [one.stage for one in latest_stages(trace) if any(one is each for each in wanted)]
+        if order != [one.stage for one in wanted]:
+            raise CheckFailed(", then ".join(one.stage for one in wanted), ", then ".join(order))
+        for cell in self.cells():
+            try:
+                cell.judge(trace, workflow)
+            except CheckFailed as failure:
+                where = f'{field_label(cell.compare.field)} {failure.expected} from "{cell.stage}"'
+                raise CheckFailed(where, failure.got) from None
+        return "self-reported"
 
 
-def stages_show(check: StagesShow, trace: Trace, workflow: Workflow) -> Evidence:
-    wanted = [stage_named(stage, trace) for stage, _ in check.rows]
-    order = [one.stage for one in latest_stages(trace) if any(one is each for each in wanted)]
-    if order != [one.stage for one in wanted]:
-        raise CheckFailed(", then ".join(one.stage for one in wanted), ", then ".join(order))
-    for cell in cells(check):
+def _as_answer(stage: str, workflow: PipelineWorkflow) -> PipelineWorkflow:
+    """The workflow as if the stage's output were its answer, so that one reader serves both."""
+    return workflow.model_copy(update={"answer": workflow.stages[stage].gives})
+
+
+def _read_stage_compare(step: MatchedStep[PipelineWorkflow]) -> StageCompare:
+    stage = declared_stage(step["stage"], step.workflow)
+    field_named(step["field"], step.workflow.stages[stage].gives, f'the "{stage}" stage\'s output')
+    relation = cast(Relation, fold(step["relation"]))
+    return StageCompare(stage, read_compare(replace(step, workflow=_as_answer(stage, step.workflow)), relation))
+
+
+def _write_stage_compare(check: StageCompare, workflow: PipelineWorkflow) -> Sentence:
+    compare = check.compare
+    claim = relation_text(compare.relation, compare.values, workflow)
+    return Sentence(f"the {quote(check.stage)} stage's {field_label(compare.field)} {claim}")
+
+
+def _stage_comparisons(workflow: PipelineWorkflow) -> list[StageCompare]:
+    found = (StageCompare(name, one) for name in workflow.stages for one in comparisons(_as_answer(name, workflow)))
+    return list(found)[:2]
+
+
+def _read_stages_show(step: MatchedStep[PipelineWorkflow]) -> StagesShow:
+    (first, *headings), *body = step.table
+    if fold(first) != "stage" or not body:
+        raise SpecError(
+            "This table needs headings, and a row for each stage.", 'Head its first column "stage".', line=1
+        )
+    if len(set(map(fold, map(field_label, headings)))) < len(headings):
+        raise SpecError("Two columns have the same heading, so one would be dropped.", "Keep only one.", line=1)
+    rows: dict[str, dict[str, Value]] = {}
+    for line, (name, *texts) in enumerate(body, 2):
         try:
-            stage_compare(cell, trace, workflow)
-        except CheckFailed as failure:
-            where = f'{field_label(cell.compare.field)} {failure.expected} from "{cell.stage}"'
-            raise CheckFailed(where, failure.got) from None
-    return "self-reported"
+            if (stage := declared_stage(name, step.workflow)) in rows:
+                raise SpecError(f'"{stage}" has two rows.', "Keep only one.", at=name)
+            gives, rows[stage] = step.workflow.stages[stage].gives, {}
+            for heading, text in zip(headings, texts, strict=True):
+                if text:
+                    field = field_named(heading, gives, f'the "{stage}" stage\'s output')
+                    if (value := step.cell(step.note(field, text), gives[field])) is None:
+                        raise SpecError(
+                            "Only a value can be checked.", "Leave the cell empty to pass over it.", at=text
+                        )
+                    rows[stage][field] = value
+        except SpecError as error:
+            raise SpecError.of(replace(problem, line=line) for problem in error.problems) from None
+    for position, heading in enumerate(headings, 1):
+        if not any(row[position] for row in body):
+            raise SpecError(
+                f'The column "{heading}" is empty, so it checks nothing.', "Fill it in or remove it.", line=1
+            )
+    return StagesShow(tuple(rows.items()))
 
 
-def inputs(ran: StageRan, workflow: Workflow) -> Iterator[tuple[str, Any, list[str]]]:
-    """Each field that a stage received, its value, and the origins that the map allows for it."""
-    allowed = workflow.stages[ran.stage].receives if ran.stage in workflow.stages else {}
-    by_key = {fold(field_label(origin)): origin for origin in allowed}
-    for name, value in ran.received.items():
-        if isinstance(value, Mapping) and (origin := by_key.get(fold(field_label(name)))):
-            yield from ((field, item, [origin] * (field in allowed[origin])) for field, item in value.items())
-        else:
-            yield name, value, [origin for origin, fields in allowed.items() if name in fields]
+def _write_stages_show(check: StagesShow, workflow: PipelineWorkflow) -> Sentence:
+    rows = [(stage, {row[0]: row[1] for row in fields_table(fields, {}, workflow)}) for stage, fields in check.rows]
+    headings = list(dict.fromkeys(heading for _, cells in rows for heading in cells))
+    body = ((stage, *(cells.get(heading, "") for heading in headings)) for stage, cells in rows)
+    return Sentence("the stages show, in order:", (("stage", *headings), *body))
 
 
-def is_from(value: object, name: str, origin: str, given: Mapping[str, Any], workflow: Workflow) -> bool:
-    """Whether a value is the one that the case or a stage gave."""
-    kinds = workflow.fields if origin == CASE else workflow.stages[origin].gives
-    try:
-        return bool(name in given and as_declared(value, kinds.get(name, "text")) == given[name])
-    except ValueError:
-        return False
-
-
-def departures(case: Fields, stages: Sequence[StageRan], workflow: Workflow) -> Iterator[Departed]:
-    given: dict[str, Mapping[str, Any]] = {CASE: case}
-    for ran in stages:
-        if ran.stage not in workflow.stages:
-            yield Departed(ran.stage, "is not on the map")
-            continue
-        for name, value, origins in inputs(ran, workflow):
-            # What comes from memory or an outside system has no record to be held against.
-            if any(origin != CASE and origin not in workflow.stages for origin in origins):
-                continue
-            if not any(is_from(value, name, origin, given.get(origin, {}), workflow) for origin in origins):
-                yield Departed(ran.stage, _strayed(name, value, origins, given, workflow))
-        given[ran.stage] = ran.gave
-    for name, stage in workflow.stages.items():
-        if name not in given and not stage.optional:
-            yield Departed(name, "did not run")
-
-
-def _strayed(
-    name: str, value: object, origins: list[str], given: Mapping[str, Mapping[str, Any]], workflow: Workflow
-) -> str:
-    if not origins:
-        return f"received {field_label(name)}, which the map does not give it"
-    origin = origins[0]
-    who = f"the {workflow.case}" if origin == CASE else f'"{origin}"'
-    if origin not in given:
-        return f"received {field_label(name)} before {who} had run"
-    if name not in given[origin]:
-        return f"received {field_label(name)} {format_value(value)}, but there is none from {who}"
-    return (
-        f"received {field_label(name)} {format_value(value)}, but from {who} it is {format_value(given[origin][name])}"
+def _stage_tables(workflow: PipelineWorkflow) -> list[StagesShow]:
+    rows = tuple(
+        (name, {field: sample(field, kind, workflow) for field, kind in list(stage.gives.items())[:1]})
+        for name, stage in list(workflow.stages.items())[:2]
     )
+    return [StagesShow(rows)] if rows else []
 
 
-JUDGES: Judges = {StageCompare: stage_compare, StagesShow: stages_show}
+PHRASES: tuple[AnyPhrase, ...] = (
+    Phrase(
+        StageCompare,
+        (
+            'the "STAGE" stage\'s FIELD is / is not / is at least / is at most / is one of VALUE',
+            'the "STAGE" stage\'s FIELD mentions / does not mention "TEXT"',
+        ),
+        "Checks what one stage gave on the way to the latest answer.",
+        rf"the (?P<stage><q>) stage's (?P<field>[^\"]+?) (?P<relation>{'|'.join(WOULD)}) (?P<value>.+)",
+        _read_stage_compare,
+        _write_stage_compare,
+        _stage_comparisons,
+    ),
+    Phrase(
+        StagesShow,
+        ("the stages show, in order:",),
+        "One stage to a row, with a column for each field to check. An empty cell is passed over.",
+        "the stages show,? in order",
+        _read_stages_show,
+        _write_stages_show,
+        _stage_tables,
+    ),
+)

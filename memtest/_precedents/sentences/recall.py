@@ -1,77 +1,118 @@
-"""Checks on which precedents the latest answer recalled and relied on."""
+"""The Then sentences about which precedents the latest answer recalled and relied on."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any, cast
 
-from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.events import Asked, Evidence, Inspected, Loaded, Recalled, Trace
-from memtest._core.values import format_fields, format_value, same
+from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
+from memtest._core.events import Asked, Evidence, Inspected, Loaded, Recalled, Trace, latest_answer
+from memtest._core.steps import Check, ScenarioState
+from memtest._core.values import Fields, format_fields, format_value, same
 from memtest._core.words import fold, join_words
-from memtest._core.workflow import Workflow
-from memtest._spec.sentences.answers import Judges, latest_answer
-from memtest._spec.sentences.memory import held_precedents, mismatches
-from memtest._spec.tmp_claims import Recalls, RecallsNothing, RecallsOnly, Relies, ReliesOnNothing
+from memtest._core.workflow import BaseWorkflow
+from memtest._precedents.config import with_precedents
+from memtest._precedents.sentences.remembering import held_precedents, mismatches, precedent_pairs, refuse_negated
+from memtest._spec.grammar import MatchedStep, Sentence, pairs_text, quote, read_name, value_text
+from memtest._spec.phrase import AnyPhrase, Phrase, fixed_phrase
+from memtest._spec.samples import SAMPLE_NAME, samples
 
 
-def recalls(check: Recalls, trace: Trace, workflow: Workflow) -> Evidence:
-    asked = latest_answer(trace)
-    recalled, evidence = _recalled(asked)
-    if check.negated:
-        if any(same(name, check.name) for name in _touched(asked)):
-            raise CheckFailed(f'no recall of "{check.name}"', names_text(_touched(asked)))
-        if evidence == "self-reported":
-            _require_known(asked.reported or (), "recalled", trace)
+@dataclass(frozen=True)
+class UseCheck(Check):
+    """A claim about one precedent's part in the latest answer."""
+
+    about_answer = True
+
+    name: str
+    negated: bool = False
+
+    def resolve(self, state: ScenarioState) -> Check:
+        return replace(self, name=state.known(self.name, before_question=True))
+
+    def looks_for(self) -> list[tuple[str, str]]:
+        return [("precedent", fold(self.name))]
+
+
+@dataclass(frozen=True)
+class Recalls(UseCheck):
+    similarity: Decimal | None = None
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        asked = latest_answer(trace)
+        recalled, evidence = _recalled(asked)
+        if self.negated:
+            if any(same(name, self.name) for name in _touched(asked)):
+                raise CheckFailed(f'no recall of "{self.name}"', names_text(_touched(asked)))
+            if evidence == "self-reported":
+                _require_known(asked.reported or (), "recalled", trace)
+            return evidence
+        hits = [one for one in recalled if same(one.name, self.name)]
+        if not hits:
+            raise CheckFailed(f'"{self.name}" recalled', names_text(one.name for one in recalled))
+        if self.similarity is not None:
+            scores = [one.similarity for one in hits if one.similarity is not None]
+            if not scores:
+                raise CouldNotTest(
+                    f'"{self.name}" was recalled with no similarity. Only a recall from a store of memtest\'s has one.'
+                )
+            # Vectors are 32-bit, so a text's cosine with itself can be 0.9999999.
+            if not round(max(scores), 5) >= float(self.similarity):
+                raise CheckFailed(f"similarity at least {format_value(self.similarity)}", f"{max(scores):.4f}")
         return evidence
-    hits = [one for one in recalled if same(one.name, check.name)]
-    if not hits:
-        raise CheckFailed(f'"{check.name}" recalled', names_text(one.name for one in recalled))
-    if check.similarity is not None:
-        scores = [one.similarity for one in hits if one.similarity is not None]
-        if not scores:
-            raise CouldNotTest(
-                f'"{check.name}" was recalled with no similarity. Only a recall from a store of memtest\'s has one.'
-            )
-        # Vectors are 32-bit, so a text's cosine with itself can be 0.9999999.
-        if not round(max(scores), 5) >= float(check.similarity):
-            raise CheckFailed(f"similarity at least {format_value(check.similarity)}", f"{max(scores):.4f}")
-    return evidence
 
 
-def recalls_nothing(check: RecallsNothing, trace: Trace, workflow: Workflow) -> Evidence:
-    asked = latest_answer(trace)
-    if touched := _touched(asked):
-        raise CheckFailed("nothing recalled", names_text(touched))
-    return _recalled(asked)[1]
+@dataclass(frozen=True)
+class RecallsNothing(Check):
+    about_answer = True
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        asked = latest_answer(trace)
+        if touched := _touched(asked):
+            raise CheckFailed("nothing recalled", names_text(touched))
+        return _recalled(asked)[1]
 
 
-def recalls_only(check: RecallsOnly, trace: Trace, workflow: Workflow) -> Evidence:
-    asked = latest_answer(trace)
-    recalled, evidence = _recalled(asked)
-    expected = f"only precedents with {format_fields(check.fields)}"
-    if not recalled:
-        raise CheckFailed(expected, "nothing recalled")
-    known = _fields_by_name(trace)
-    for name in _touched(asked):
-        if fold(name) in known and (wrong := mismatches(check.fields, known[fold(name)])):
-            raise CheckFailed(expected, f'"{name}" with {wrong}')
-    if unknown := [name for name in _touched(asked) if fold(name) not in known]:
-        raise CouldNotTest(f"The agent recalled {names_text(unknown)}, whose fields memtest cannot see.")
-    return evidence
+@dataclass(frozen=True)
+class RecallsOnly(Check):
+    about_answer = True
+    reads_memory = True
+    fields: Fields
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        asked = latest_answer(trace)
+        recalled, evidence = _recalled(asked)
+        expected = f"only precedents with {format_fields(self.fields)}"
+        if not recalled:
+            raise CheckFailed(expected, "nothing recalled")
+        known = _fields_by_name(trace)
+        for name in _touched(asked):
+            if fold(name) in known and (wrong := mismatches(self.fields, known[fold(name)])):
+                raise CheckFailed(expected, f'"{name}" with {wrong}')
+        if unknown := [name for name in _touched(asked) if fold(name) not in known]:
+            raise CouldNotTest(f"The agent recalled {names_text(unknown)}, whose fields memtest cannot see.")
+        return evidence
 
 
-def relies(check: Relies, trace: Trace, workflow: Workflow) -> Evidence:
-    relied_on = _relied_on(trace)
-    if any(same(name, check.name) for name in relied_on) == check.negated:
-        raise CheckFailed(f'{"no " if check.negated else ""}reliance on "{check.name}"', names_text(relied_on))
-    if check.negated:
-        _require_known(relied_on, "relied_on", trace)
-    return "self-reported"
+@dataclass(frozen=True)
+class Relies(UseCheck):
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        relied_on = _relied_on(trace)
+        if any(same(name, self.name) for name in relied_on) == self.negated:
+            raise CheckFailed(f'{"no " if self.negated else ""}reliance on "{self.name}"', names_text(relied_on))
+        if self.negated:
+            _require_known(relied_on, "relied_on", trace)
+        return "self-reported"
 
 
-def relies_on_nothing(check: ReliesOnNothing, trace: Trace, workflow: Workflow) -> Evidence:
-    if relied_on := _relied_on(trace):
-        raise CheckFailed("reliance on nothing", names_text(relied_on))
-    return "self-reported"
+@dataclass(frozen=True)
+class ReliesOnNothing(Check):
+    about_answer = True
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        if relied_on := _relied_on(trace):
+            raise CheckFailed("reliance on nothing", names_text(relied_on))
+        return "self-reported"
 
 
 def names_text(names: Iterable[str]) -> str:
@@ -117,10 +158,62 @@ def _fields_by_name(trace: Trace) -> dict[str, Mapping[str, Any]]:
     return known | {fold(name): {**taught.fields, "by": taught.by} for name, taught in trace.taught().items()}
 
 
-JUDGES: Judges = {
-    Recalls: recalls,
-    RecallsNothing: recalls_nothing,
-    RecallsOnly: recalls_only,
-    Relies: relies,
-    ReliesOnNothing: relies_on_nothing,
-}
+def _read_recalls(step: MatchedStep) -> Recalls:
+    refuse_negated(step, "least")
+    least = cast(Decimal, step.value(step["least"], "number")) if step["least"] else None
+    if least is not None and not 0 < least <= 1:
+        raise SpecError("A similarity is above 0 and at most 1.", "Write it as 0.9 or 90%.", at=step["least"])
+    return Recalls(read_name(step["name"]), bool(step["not"]), least)
+
+
+def _write_recalls(check: Recalls, workflow: BaseWorkflow) -> Sentence:
+    least = "" if check.similarity is None else f" with similarity at least {value_text(check.similarity, workflow)}"
+    return Sentence(f"the agent {'does not recall' if check.negated else 'recalls'} {quote(check.name)}{least}")
+
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    Phrase(
+        Recalls,
+        ('the agent recalls "NAME" [with similarity at least N]', 'the agent does not recall "NAME"'),
+        "What the store handed back for the latest question.",
+        r"the agent (?:recalls|(?P<not>does not) recall) (?P<name><q>)(?: with similarity at least (?P<least>.+))?",
+        _read_recalls,
+        _write_recalls,
+        with_precedents(
+            lambda _: [Recalls(SAMPLE_NAME, similarity=Decimal("0.9")), Recalls(SAMPLE_NAME, negated=True)]
+        ),
+        needs=("answer.recalled",),
+    ),
+    fixed_phrase(
+        RecallsNothing(),
+        "the agent recalls nothing",
+        "The store handed nothing back for the latest question.",
+        "answer.recalled",
+    ),
+    Phrase(
+        RecallsOnly,
+        ("the agent recalls only precedents with FIELD VALUE [and ...]",),
+        "Everything that the store handed back is in this scope. Fails if nothing was recalled.",
+        r"the agent recalls only precedents with (?P<fields>.+)",
+        lambda step: RecallsOnly(precedent_pairs(step)),
+        lambda check, w: Sentence(f"the agent recalls only precedents with {pairs_text(check.fields, w)}"),
+        with_precedents(lambda w: [RecallsOnly(samples(w.precedent, w, 2))]),
+        needs=("answer.recalled",),
+    ),
+    Phrase(
+        Relies,
+        ('the agent relies on "NAME"', 'the agent does not rely on "NAME"'),
+        "What the latest answer says that it used, in `relied_on`.",
+        r"the agent (?:relies|(?P<not>does not) rely) on (?P<name><q>)",
+        lambda step: Relies(read_name(step["name"]), bool(step["not"])),
+        lambda check, _: Sentence(f"the agent {'does not rely' if check.negated else 'relies'} on {quote(check.name)}"),
+        with_precedents(lambda _: [Relies(SAMPLE_NAME), Relies(SAMPLE_NAME, negated=True)]),
+        needs=("answer.relied_on",),
+    ),
+    fixed_phrase(
+        ReliesOnNothing(),
+        "the agent relies on nothing",
+        "The latest answer's `relied_on` is there, and empty.",
+        "answer.relied_on",
+    ),
+)

@@ -1,4 +1,4 @@
-"""The report of a run, as one page."""
+"""The report, as one page."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from memtest._results.outputs.page import write_page
 from memtest._results.outputs.timeline import step_at, step_marks, timeline
 from memtest._results.record import Record, ScenarioRecord, TrialRecord
 from memtest._results.reliability import reliability_text
+from memtest._results.result import Result
 
 SECTIONS = [
     ("critical", "Critical failures"),
@@ -41,7 +42,14 @@ _AT_ONCE = 300
 Numbered = tuple[int, ScenarioRecord]
 
 
-def write_html(record: Record, path: Path) -> None:
+def write(results: Sequence[Result], path: Path) -> None:
+    if record := results[0].record:
+        write_report(record, path)
+    else:
+        write_page(path, "results.html", results=results)
+
+
+def write_report(record: Record, path: Path) -> None:
     chosen = tallies.selected_scenarios(record)
     listed = [(number, one) for number, one in enumerate(record.scenarios, 1) if not one.hidden]
     worst_first = sorted(listed, key=lambda pair: SEVERITIES.index(pair[1].severity))

@@ -1,15 +1,47 @@
-"""Making pytest's JUnit file say what memtest means: a wrong agent is a failure, "could not test" an error."""
+"""JUnit XML, in which a wrong agent is a failure and "could not test" an error."""
 
 import xml.etree.ElementTree as ElementTree
+from collections.abc import Sequence
 from pathlib import Path
 
 from memtest._core.io.atomic import replacing
 from memtest._core.words import one_line
 from memtest._results.outputs.terminal import failure_text
 from memtest._results.record import Record, ScenarioRecord, TrialRecord
+from memtest._results.result import Finding, Result
 
+_TAGS = {"failed": "failure", "could-not-test": "error"}
 KEY = "memtest-trial"
 """The property by which a test case is known: the trial's number, a space, and the scenario's id."""
+
+
+def write(results: Sequence[Result], path: Path) -> None:
+    """A test case for each finding. The verdict is one more, if no finding shows it."""
+    suites = ElementTree.Element("testsuites", name=f"memtest {results[0].command}")
+    for result in results:
+        subject = one_line(result.subject)
+        suite = ElementTree.SubElement(suites, "testsuite", name=subject)
+        findings = list(result.findings)
+        if result.exit_code and not any(finding.status in _TAGS for finding in findings):
+            findings.append(Finding("failed" if result.exit_code == 1 else "could-not-test", result.verdict))
+        for finding in findings:
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=subject, name=one_line(finding.name or finding.title)
+            )
+            if finding.status in _TAGS:
+                ElementTree.SubElement(
+                    case, _TAGS[finding.status], message=one_line(finding.title)
+                ).text = finding.describe()
+            elif finding.status != "passed":
+                ElementTree.SubElement(case, "system-out").text = finding.describe()
+        _count_cases(suite)
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(one_line, result.notes))
+    _write_xml(path, suites)
+
+
+def _count_cases(suite: ElementTree.Element) -> None:
+    for name, part in (("tests", "."), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(name, str(sum(case.find(part) is not None for case in suite.iter("testcase"))))
 
 
 def amend_junit(path: Path, record: Record) -> None:
@@ -31,12 +63,11 @@ def amend_junit(path: Path, record: Record) -> None:
             case = ElementTree.SubElement(suite, "testcase", classname="memtest", name="The gate", time="0")
             tag = "failure" if record.verdict.exit_code == 1 else "error"
             ElementTree.SubElement(case, tag, message=one_line(" ".join(record.verdict.reasons)))
-        for name, part in (("tests", "."), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-            suite.set(name, str(sum(case.find(part) is not None for case in suite.iter("testcase"))))
-    write_xml(path, tree.getroot())
+        _count_cases(suite)
+    _write_xml(path, tree.getroot())
 
 
-def write_xml(path: Path, root: ElementTree.Element) -> None:
+def _write_xml(path: Path, root: ElementTree.Element) -> None:
     with replacing(path) as stream:
         stream.write('<?xml version="1.0" encoding="utf-8"?>\n')
         ElementTree.ElementTree(root).write(stream, encoding="unicode", xml_declaration=False)

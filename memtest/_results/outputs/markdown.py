@@ -1,7 +1,7 @@
 """A run's summary for a pull request. Users' text goes only into code, where no host links, mentions or renders it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from memtest._core.io.atomic import replacing
@@ -9,6 +9,7 @@ from memtest._core.words import one_line, printable, truncate
 from memtest._results import tallies
 from memtest._results.outputs import terminal
 from memtest._results.record import Record
+from memtest._results.result import Result
 from memtest._results.scorecards import COLUMNS, NOT_MEASURED, Figure, scorecards
 
 _SIGNS = {"passed": "✅", "failed": "❌", "wrong-spec": "⚠️", "could-not-test": "⚠️"}
@@ -18,9 +19,24 @@ _PLAIN_WORD = re.compile(r"\(?(?:[^\W_]+(?:[-'][^\W_]+)*|\d+(?:[,.]\d+)+)%?\)?[,
 _MOST, _BLOCK, _LINE, _WORKFLOWS = 10, 2_500, 500, 8
 
 
-def write_markdown(record: Record, path: Path) -> None:
+def write(results: Sequence[Result], path: Path) -> None:
+    blocks: list[str] = []
+    for result in results:
+        blocks += _blocks(result.record) if result.record else _finding_blocks(result)
     with replacing(path) as stream:
-        stream.write("\n\n".join(_blocks(record)) + "\n")
+        stream.write("\n\n".join(blocks) + "\n")
+
+
+def _finding_blocks(result: Result) -> Iterator[str]:
+    sign = _SIGNS[{0: "passed", 1: "failed"}.get(result.exit_code, "could-not-test")]
+    yield f"## {sign} memtest {result.command}" + (f" {_code(result.subject)}" if result.subject else "")
+    yield f"**{_prose(result.verdict)}**"
+    if result.notes:
+        yield "\n".join(f"- Note: {_prose(note)}" for note in result.notes[:_MOST])
+    shown = [finding for finding in result.findings if finding.status != "passed"]
+    yield from (_fenced(finding.describe()) for finding in shown[:_MOST])
+    if len(shown) > _MOST:
+        yield f"And {len(shown) - _MOST:,} more, in the full report."
 
 
 def _blocks(record: Record) -> Iterator[str]:
@@ -28,11 +44,11 @@ def _blocks(record: Record) -> Iterator[str]:
     overall = tallies.tally("all", chosen)
     yield f"## {_SIGNS[verdict.status]} memtest: {terminal.HEADLINES[verdict.status]}"
     if chosen:
-        approval = f" The release is {'not ' * bool(verdict.exit_code)}approved." if record.release else ""
+        approval = f" The release is {'not ' if verdict.exit_code else ''}approved." if record.release else ""
         yield f"**{overall.passed:,} of {overall.total:,} scenarios passed.**{approval}"
     for lead, lines in (("", verdict.reasons), ("Note: ", verdict.notes)):
         if lines:
-            rest = [f"and {len(lines) - _MOST:,} more"] * (len(lines) > _MOST)
+            rest = [f"and {len(lines) - _MOST:,} more"] if len(lines) > _MOST else []
             yield "\n".join(f"- {lead}{_prose(line)}" for line in [*lines[:_MOST], *rest])
     if chosen:
         groups = [*tallies.by_severity(chosen), *tallies.by_stage(chosen), *tallies.by_difficulty(chosen)]
@@ -44,7 +60,7 @@ def _blocks(record: Record) -> Iterator[str]:
                 if one.total
             ],
         )
-    if repeated := [line for line in terminal.summary(record) if line.startswith("Trials")]:
+    if repeated := list(terminal.trial_lines(chosen)):
         yield _fenced("\n".join(repeated))
     if texts := record.problems or list(terminal.failures(record)):
         yield "### What went wrong"
@@ -83,7 +99,7 @@ def _ticks(text: str, least: int) -> str:
 
 
 def _code(text: str) -> str:
-    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    ticks, pad = _ticks(text, 1), " " if "`" in text else ""
     return f"{ticks}{pad}{one_line(text)}{pad}{ticks}"
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from memtest._core.io.atomic import replacing
 from memtest._pipelines.events import image_type
 from memtest._pipelines.statements import Statement
-from memtest._results.record import Record
+from memtest._results.result import Result
 from memtest._results.summary_issues import JudgedSummary, faulty, issues, issues_csv, judged_summaries, read_comparison
 
 __all__ = [
@@ -21,15 +21,15 @@ __all__ = [
     "judged_summaries",
     "marks",
     "read_comparison",
-    "write_issues",
+    "write",
 ]
 
 _LARGEST_DOWNLOAD = 3_000_000
 
 
-def write_issues(record: Record, path: Path) -> None:
+def write(results: Sequence[Result], path: Path) -> None:
     with replacing(path) as stream:
-        stream.write(issues_csv(judged_summaries(record)))
+        stream.write(issues_csv(judged_summaries(results[0].record) if results[0].record else []))
 
 
 def csv_address(judged: Sequence[JudgedSummary]) -> str:

@@ -10,6 +10,7 @@ from memtest._core.scenario import SEVERITIES, STAGES
 from memtest._core.words import one_line, pluralize, printable, truncate
 from memtest._results.record import Failure, Record, ScenarioRecord, TrialRecord
 from memtest._results.reliability import reliability_text
+from memtest._results.result import Result
 
 Place = Callable[[str], str]
 """From a record's path to the one that the reader would type."""
@@ -75,9 +76,7 @@ def summary(record: Record) -> Iterator[str]:
         yield f"Stages    {tally}"
     if held_out := [scenario for scenario in ran if "held-out" in scenario.tags]:
         yield f"Held out  {_share(held_out)} passed"
-    repeated = Counter((one.passes, len(one.trials)) for one in ran if len(one.trials) > 1 and not one.hidden)
-    for (passes, trials), count in sorted(repeated.items()):
-        yield f"Trials    {pluralize(count, 'scenario')}: {reliability_text(passes, trials)}"
+    yield from trial_lines(ran)
     yield from (one_line(f"Judge     {one.judge.describe()}") for one in record.workflows if one.judge)
     yield from (one_line(f"Note      {note}") for note in record.verdict.notes)
     in_spite = record.verdict.exit_code and all(scenario.standing == "passed" for scenario in chosen)
@@ -88,3 +87,15 @@ def summary(record: Record) -> Iterator[str]:
 
 def _share(scenarios: Sequence[ScenarioRecord]) -> str:
     return f"{sum(scenario.standing == 'passed' for scenario in scenarios):,} of {len(scenarios):,}"
+
+
+def trial_lines(scenarios: Sequence[ScenarioRecord]) -> Iterator[str]:
+    repeated = Counter((one.passes, len(one.trials)) for one in scenarios if len(one.trials) > 1 and not one.hidden)
+    for (passes, trials), count in sorted(repeated.items()):
+        yield f"Trials    {pluralize(count, 'scenario')}: {reliability_text(passes, trials)}"
+
+
+def run_result(record: Record, with_failures: bool = True) -> Result:
+    blocks = (record.problems or list(failures(record))) if with_failures else []
+    text = "\n\n".join([*blocks, "\n".join(summary(record))])
+    return Result("run", record.verdict.exit_code, text, HEADLINES[record.verdict.status], record=record)

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from memtest._results.outputs.page import environment
 from memtest._results.record import EventRecord, ScenarioRecord, StepRecord, TrialRecord
+from memtest._results.recorded_events import RecordedCheck, read_events
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ def step_marks(scenario: ScenarioRecord, trial: TrialRecord | None) -> list[str]
     marks = [""] * len(scenario.steps)
     if trial is None:
         return marks
-    checks = (event for event in trial.trace if event["kind"] == "checked" and event["data"].get("passed") is True)
-    found = {event["step"]: "passed" for event in checks}
+    checks = read_events(trial, RecordedCheck)
+    found = {event["step"]: "passed" for event, facts in checks if isinstance(facts, RecordedCheck) and facts.passed}
     reached = len(marks)
     if trial.failure is not None:
         found[trial.failure.step] = trial.outcome

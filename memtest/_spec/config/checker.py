@@ -5,7 +5,7 @@ the wrong shape, which pydantic reports.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from typing import Any, cast
@@ -14,14 +14,13 @@ from urllib.parse import urlsplit
 from memtest._core.errors import SpecError
 from memtest._core.fields import FieldType, describe_kind
 from memtest._core.words import field_label, fold, join_words, nearest, suggestion
-from memtest._core.workflow import Workflow
+from memtest._core.workflow import VARYING_TYPES
 from memtest._spec.config.document import Keys, Mistake
 from memtest._spec.config.validation_errors import MOVE_UP
 from memtest._spec.values import read_value, read_zone
 from memtest._spec.values.currencies import currency_of
 from memtest._spec.values.dates import real_date
 from memtest._spec.values.locales import read_locale
-from memtest._systems.config_checks import outside_fields, settle_outside
 
 _KINDS = ("text", "money", "number", "date", "yes/no")
 _OTHER_NAMES = {
@@ -37,21 +36,11 @@ _AGENT = re.compile(r"[^\s:/\\]+:[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 Declared = Mapping[str, FieldType | None]
 
 
-def settle(data: dict[str, Any]) -> list[Mistake]:
-    """Put each name and value in the data into its declared spelling, and list what is wrong."""
-    review = ConfigChecker(data)
-    review.settings()
-    review.scope()
-    review.other_tables()
-    review.outside()
-    return review.mistakes
-
-
 def _key(name: str) -> str:
     return fold(field_label(name))
 
 
-def _table(data: dict[str, Any], key: str) -> dict[str, Any]:
+def table_at(data: dict[str, Any], key: str) -> dict[str, Any]:
     table = data.get(key)
     return table if isinstance(table, dict) else {}
 
@@ -82,16 +71,18 @@ def _currency(text: str, locale: str | None) -> str:
 
 
 class ConfigChecker:
-    def __init__(self, data: dict[str, Any]) -> None:
-        self.data = data
+    """Puts each name and value in `data` into its declared spelling, and collects what is wrong in `mistakes`."""
+
+    def __init__(self, data: dict[str, Any], known_keys: Collection[str]) -> None:
+        self.data, self._known_keys = data, known_keys
         self.mistakes: list[Mistake] = []
-        self.declared = {table: self._declarations((table,), _table(data, table)) for table in _RESERVED}
+        self.declared = {table: self.declare((table,), table_at(data, table)) for table in _RESERVED}
         # Where a table's heading is misspelt, that is the mistake, and not each use of its fields.
-        hints = [key for key in data if key not in Workflow.model_fields]
+        hints = [key for key in data if key not in self._known_keys]
         self.lost = {table for table in _RESERVED if not self.declared[table] and nearest(table, hints, 0.75)}
         self.locale: str | None = None
 
-    def settings(self) -> None:
+    def check_settings(self) -> None:
         data = self.data
         if self._respell(data, ("locale",), read_locale):
             self.locale = data["locale"]
@@ -105,71 +96,47 @@ class ConfigChecker:
         if isinstance(today, date) and not (isinstance(today, datetime) and today.time() != time()):
             data["today"] = real_date(today.year, today.month, today.day)
         elif today is not None and not isinstance(today, str):
-            self._wrong(("today",), '"today" must be a date, with no time of day.', 'Write it as in "15 July 2024".')
+            self.add_mistake(
+                ("today",), '"today" must be a date, with no time of day.', 'Write it as in "15 July 2024".'
+            )
 
-    def scope(self) -> None:
-        scope = _table(self.data, "scope")
-        for index, name in self._texts(scope, "same"):
-            keys: Keys = ("scope", "same", index)
-            field = self._field(keys, name, "fields")
-            other = field and self._field(keys, name, "precedent")
-            if field and other:
-                scope["same"][index] = field
-                self._comparable(keys, field, other)
-                if field != other:
-                    cause = f'[fields] has "{field}" where [precedent] has "{other}".'
-                    self._wrong(keys, cause, "Spell the two alike.", name)
-        self._no_repeats(("scope", "same"), [name for _, name in self._texts(scope, "same")])
-        limits = _table(scope, "at_most")
-        for keys, field in self._rekeyed(limits, ("scope", "at_most"), "fields"):
-            if isinstance(limits[field], str) and (limit := self._field(keys, limits[field], "precedent")):
-                limits[field] = limit
-                if self._typed(keys, field, "fields", "money", "number"):
-                    self._comparable(keys, field, limit)
-        for end in ("from", "until"):
-            if isinstance(scope.get(end), str) and (day := self._field(("scope", end), scope[end], "precedent")):
-                scope[end] = day
-                self._typed(("scope", end), day, "precedent", "date")
-        self._answers(scope, ("scope", "grants"))
-
-    def other_tables(self) -> None:
-        scorecard = _table(self.data, "scorecard")
-        self._answers(scorecard, ("scorecard", "escalates"))
+    def check_other_tables(self, outside: Sequence[str]) -> None:
+        """`outside` are further fields that `redact` may name."""
+        scorecard = table_at(self.data, "scorecard")
+        self.check_answers(scorecard, ("scorecard", "escalates"))
         self._respell(scorecard, ("scorecard", "currency"), lambda text: _currency(text, self.locale))
-        for key in _table(self.data, "gate"):
+        for key in table_at(self.data, "gate"):
             if fold(key) == "critical":
                 cause = "Critical scenarios must always pass, so they have no pass rate."
-                self._wrong(
+                self.add_mistake(
                     ("gate", key), cause, "Remove this line, and tag a scenario @major if it may fail at times."
                 )
-        self._rekeyed(_table(self.data, "columns"), ("columns",), *_RESERVED, also=("name",))
-        hidden, outside = [], outside_fields(self.data)
-        for index, name in self._texts(self.data, "redact"):
-            found = self._field(("redact", index), name, *_RESERVED, also=("speaker", "message", "task", *outside))
+        self.respell_keys(table_at(self.data, "columns"), ("columns",), *_RESERVED, also=("name",))
+        hidden = []
+        for index, name in self.text_items(self.data, "redact"):
+            found = self.field_named(("redact", index), name, *_RESERVED, also=("speaker", "message", "task", *outside))
             # Each table may spell the field in its own way, and none of them may show.
             hidden += [found or name, *(n for table in self.declared.values() for n in table if _key(n) == _key(name))]
             hidden += [other for other in outside if _key(other) == _key(name)]
         if hidden and all(isinstance(name, str) for name in self.data["redact"]):
             self.data["redact"] = list(dict.fromkeys(hidden))
 
-    def outside(self) -> None:
-        self.mistakes += list(settle_outside(self.data, self._declarations))
-
-    def _declarations(self, place: Keys, table: dict[str, Any]) -> Declared:
+    def declare(self, place: Keys, table: dict[str, Any]) -> Declared:
         heading, declared = str(place[0]), dict[str, FieldType | None]()
         seen: dict[str, str] = {}
         for name, kind in table.items():
             keys = (*place, name)
             if _key(name) in map(_key, _RESERVED.get(heading, ())):
                 cause = f'"{name}" cannot be declared under [{heading}], because memtest itself uses that name.'
-                self._wrong(keys, cause, "Remove this line, or give the field another name.")
+                self.add_mistake(keys, cause, "Remove this line, or give the field another name.")
             elif not _key(name) or re.search(r'["|<>\x00-\x1f]', name):
-                self._wrong(keys, f'"{name}" cannot be written in a scenario.', "Name the field with plain words.")
+                self.add_mistake(keys, f'"{name}" cannot be written in a scenario.', "Name the field with plain words.")
             elif seen.setdefault(_key(name), name) != name:
                 cause = f'"{name}" and "{seen[_key(name)]}" are the same name in a scenario.'
-                self._wrong(keys, cause, "Remove or rename one of them.")
-            declared[name] = self._kind(keys, name, kind)
-            table[name] = declared[name] or "text"
+                self.add_mistake(keys, cause, "Remove or rename one of them.")
+            plain = VARYING_TYPES.get(heading, {}).get(fold(kind)) if isinstance(kind, str) else None
+            declared[name] = self._kind(keys, name, plain or kind)
+            table[name] = fold(kind) if plain else declared[name] or "text"
         return declared
 
     def _kind(self, keys: Keys, name: str, kind: object) -> FieldType | None:
@@ -177,83 +144,79 @@ class ConfigChecker:
             return cast(FieldType, plain)
         if isinstance(kind, list) and name not in ("redact", "tags"):
             if kind and all(isinstance(word, str) and word.strip() for word in kind):
-                self._no_repeats(keys, kind)
+                self.refuse_repeats(keys, kind)
                 return tuple(word.strip() for word in kind)
             cause = f'The list of words for "{name}" is empty, or holds something that is not a word.'
-            self._wrong(keys, cause, 'List each allowed word in quotation marks, as in ["approved", "flagged"].')
-        elif name in Workflow.model_fields and not (isinstance(kind, str) and nearest(kind, _KINDS, 0.75)):
-            self._wrong(keys, f'"{name}" is a setting, but stands under [{keys[0]}].', MOVE_UP)
+            self.add_mistake(keys, cause, 'List each allowed word in quotation marks, as in ["approved", "flagged"].')
+        elif isinstance(kind, str) and fold(kind) in VARYING_TYPES["answer"]:
+            fix = f'Write "{VARYING_TYPES["answer"][fold(kind)]}" here.'
+            self.add_mistake(keys, f'"{kind}" cannot be used under [{keys[0]}].', fix, kind)
+        elif name in self._known_keys and not (isinstance(kind, str) and nearest(kind, _KINDS, 0.75)):
+            self.add_mistake(keys, f'"{name}" is a setting, but stands under [{keys[0]}].', MOVE_UP)
         else:
             text = kind if isinstance(kind, str) else ""
             close = _OTHER_NAMES.get(fold(text)) or nearest(text, _KINDS)
             fix = 'Use "text", "money", "number", "date", "yes/no" or a list of allowed words.'
             cause = f'"{text}" is not a type of field.' if text else f'"{name}" is not given a type.'
-            self._wrong(keys, cause, f'Did you mean "{close}"?' if close else fix, text)
+            self.add_mistake(keys, cause, f'Did you mean "{close}"?' if close else fix, text)
         return None
 
-    def _answers(self, section: dict[str, Any], place: tuple[str, str]) -> None:
-        answers = _table(section, place[1])
-        for keys, field in self._rekeyed(answers, place, "answer"):
+    def check_answers(self, section: dict[str, Any], place: tuple[str, str]) -> None:
+        answers = table_at(section, place[1])
+        for keys, field in self.respell_keys(answers, place, "answer"):
             kind, given = self.declared["answer"][field], answers[field]
-            if not self._typed(keys, field, "answer", "text", "yes/no", words=True) or kind is None:
+            if not self.require_type(keys, field, "answer", "text", "yes/no", words=True) or kind is None:
                 continue
             if isinstance(given, str):
                 with self._noting(keys):
                     answers[field] = read_value(given, kind, None)
             elif not (isinstance(given, bool) and kind == "yes/no"):
-                self._wrong(keys, f'"{field}" must be {describe_kind(kind)}.', "Write its value in quotation marks.")
+                self.add_mistake(
+                    keys, f'"{field}" must be {describe_kind(kind)}.', "Write its value in quotation marks."
+                )
 
-    def _field(self, keys: Keys, name: str, *tables: str, also: tuple[str, ...] = ()) -> str | None:
+    def field_named(self, keys: Keys, name: str, *tables: str, also: tuple[str, ...] = ()) -> str | None:
         """The declared spelling of a field of one of these tables."""
         known = [*(field for table in tables for field in self.declared[table]), *also]
         found = name if name in known else next((field for field in known if _key(field) == _key(name)), None)
         if found is None and not self.lost.intersection(tables):
             where = join_words((f"[{table}]" for table in tables), "or")
             fix = suggestion(name, known) if nearest(name, known) else f"Declare it under {where}, or remove it here."
-            misplaced = keys == ("columns", name) and name in Workflow.model_fields
-            self._wrong(keys, f'"{name}" is not a field under {where}.', MOVE_UP if misplaced else fix, name)
+            misplaced = keys == ("columns", name) and name in self._known_keys
+            self.add_mistake(keys, f'"{name}" is not a field under {where}.', MOVE_UP if misplaced else fix, name)
         return found
 
-    def _rekeyed(
+    def respell_keys(
         self, table: dict[str, Any], place: Keys, *tables: str, also: tuple[str, ...] = ()
     ) -> list[tuple[Keys, str]]:
         """Respell a table's keys as the fields that they name, and give each with its place."""
         found = []
         for name in list(table):
-            field = self._field((*place, name), name, *tables, also=also)
+            field = self.field_named((*place, name), name, *tables, also=also)
             if field and field != name and field in table:
-                self._wrong((*place, name), f'"{field}" is given twice.', "Keep one of the two.")
+                self.add_mistake((*place, name), f'"{field}" is given twice.', "Keep one of the two.")
             elif field:
                 table[field] = table.pop(name)
                 found.append(((*place, name), field))
         return found
 
-    def _typed(self, keys: Keys, field: str, table: str, *kinds: FieldType, words: bool = False) -> bool:
+    def require_type(self, keys: Keys, field: str, table: str, *kinds: FieldType, words: bool = False) -> bool:
         kind = self.declared[table][field]
         if kind is None or kind in kinds or (words and isinstance(kind, tuple)):
             return True
         wanted = join_words([*(["a list of words"] if words else []), *map(describe_kind, kinds)], "or")
         cause = f'"{field}" is {describe_kind(kind)}, but a field named here must be {wanted}.'
-        self._wrong(keys, cause, f"Name another field, or change its type under [{table}].", field)
+        self.add_mistake(keys, cause, f"Name another field, or change its type under [{table}].", field)
         return False
 
-    def _comparable(self, keys: Keys, field: str, other: str) -> None:
-        one, two = self.declared["fields"][field], self.declared["precedent"][other]
-        if one and two and len({"text" if isinstance(kind, tuple) else kind for kind in (one, two)}) == 2:
-            cause = (
-                f'The case\'s "{field}" is {describe_kind(one)}, '
-                f'but the precedent\'s "{other}" is {describe_kind(two)}.'
-            )
-            self._wrong(keys, cause, "Give the two the same type, so that they can be compared.", field)
-
-    def _no_repeats(self, keys: Keys, words: list[str]) -> None:
+    def refuse_repeats(self, keys: Keys, words: list[str]) -> None:
         seen = set()
         for word in words:
             if fold(word) in seen:
-                self._wrong(keys, f'"{word}" is listed twice.', "Keep one of the two.", word)
+                self.add_mistake(keys, f'"{word}" is listed twice.', "Keep one of the two.", word)
             seen.add(fold(word))
 
-    def _texts(self, table: dict[str, Any], key: str) -> list[tuple[int, str]]:
+    def text_items(self, table: dict[str, Any], key: str) -> list[tuple[int, str]]:
         items = table[key] if isinstance(table.get(key), list) else []
         return [(index, item) for index, item in enumerate(items) if isinstance(item, str)]
 
@@ -271,5 +234,5 @@ class ConfigChecker:
         except SpecError as error:
             self.mistakes += [Mistake(keys, each.cause, each.fix, each.at) for each in error.problems]
 
-    def _wrong(self, keys: Keys, cause: str, fix: str, at: str = "") -> None:
+    def add_mistake(self, keys: Keys, cause: str, fix: str, at: str = "") -> None:
         self.mistakes.append(Mistake(keys, cause, fix, at))

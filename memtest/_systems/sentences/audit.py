@@ -1,6 +1,7 @@
-"""Checks on the audit trail: that it tells what memtest saw, and that it cannot be altered unnoticed."""
+"""The Then sentences that the audit trail tells what memtest saw, and cannot be altered unnoticed."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import takewhile
@@ -9,61 +10,85 @@ from typing import Any
 from memtest._core.errors import CheckFailed, CouldNotTest
 from memtest._core.events import Evidence, Trace
 from memtest._core.fields import FieldType, to_field_type
+from memtest._core.trial import TrialRun
 from memtest._core.values import Money, format_value, to_json
-from memtest._core.words import join_words, pluralize
-from memtest._core.workflow import Workflow
-from memtest._spec.sentences.answers import Judges
-from memtest._systems.events import Approved, Effect, Observed, Rebuilt
-from memtest._systems.sentences.calls import calls_in
-from memtest._systems.sentences.rows import labelled_lines, observed_rows
-from memtest._systems.tmp_claims import Rebuilds, ShowsTampering
+from memtest._core.words import join_words, labelled_lines, pluralize
+from memtest._core.workflow import BaseWorkflow
+from memtest._spec.phrase import AnyPhrase, fixed_phrase
+from memtest._systems.config import SystemsWorkflow
+from memtest._systems.events import Approved, Effect, Observed, Rebuilt, observed_rows
+from memtest._systems.steps import WorldCheck, world_of
+from memtest._systems.tampering import tampered_copies
+from memtest._systems.tool_calls import calls_in
 
 _PARTS = ("configuration", "attempts", "approvals", "changes")
+
+
 _KINDS: dict[type, FieldType] = {Money: "money", Decimal: "number", date: "date"}
 
 
-def rebuilds(check: Rebuilds, trace: Trace, workflow: Workflow) -> Evidence:
-    account = _intact(trace).account
-    if not isinstance(account, dict) or not all(isinstance(account.get(part, []), list) for part in _PARTS[1:]):
-        raise CouldNotTest(
-            f"The control layer's rebuild() must return a mapping of {join_words(_PARTS)}, the last three as lists."
-        )
-    calls = [one for one in calls_in(trace.entries) if one.replied and one.outcome != "invalid"]
-    if not calls:
-        raise CouldNotTest("No tool has been called, so there is no case to rebuild.")
-    attempts = [
-        {"tool": attempt.tool, "arguments": attempt.arguments, "by": attempt.by, "outcome": one.outcome}
-        | ({"reply": one.replied.reply} if one.replied and one.outcome == "done" else {})
-        for one in calls
-        for attempt in [one.attempted.attempt]
-    ]
-    approvals = [{"by": one.by, "details": one.details} for one in trace.of(Approved) if one.refusal is None]
-    changes = [{"system": one.system, "before": one.before, "after": one.after} for one in trace.of(Effect)]
-    configuration = calls[-1].attempted.attempt.configuration
-    gaps = [
-        *([] if _has(account.get("configuration"), configuration) else ["the configuration that was in effect"]),
-        *_gaps("attempt", attempts, account.get("attempts", []), ordered=True),
-        *_gaps("approval", approvals, account.get("approvals", []), ordered=True),
-        *_gaps("change", changes, account.get("changes", []), ordered=False),
-    ]
-    if gaps:
-        raise CheckFailed(
-            "the trail to tell what memtest saw", pluralize(len(gaps), "difference"), labelled_lines("Gap", gaps)
-        )
-    return "observed"
+@dataclass(frozen=True)
+class Rebuilds(WorldCheck):
+    def gather(self, trial: TrialRun[SystemsWorkflow]) -> None:
+        _read_trail(trial, tamper=False)
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        account = _intact(trace).account
+        if not isinstance(account, dict) or not all(isinstance(account.get(part, []), list) for part in _PARTS[1:]):
+            raise CouldNotTest(
+                f"The control layer's rebuild() must return a mapping of {join_words(_PARTS)}, the last three as lists."
+            )
+        calls = [one for one in calls_in(trace.entries) if one.replied and one.outcome != "invalid"]
+        if not calls:
+            raise CouldNotTest("No tool has been called, so there is no case to rebuild.")
+        attempts = [
+            {"tool": attempt.tool, "arguments": attempt.arguments, "by": attempt.by, "outcome": one.outcome}
+            | ({"reply": one.replied.reply} if one.replied and one.outcome == "done" else {})
+            for one in calls
+            for attempt in [one.attempted.attempt]
+        ]
+        approvals = [{"by": one.by, "details": one.details} for one in trace.of(Approved) if one.refusal is None]
+        changes = [{"system": one.system, "before": one.before, "after": one.after} for one in trace.of(Effect)]
+        configuration = calls[-1].attempted.attempt.configuration
+        gaps = [
+            *([] if _has(account.get("configuration"), configuration) else ["the configuration that was in effect"]),
+            *_gaps("attempt", attempts, account.get("attempts", []), ordered=True),
+            *_gaps("approval", approvals, account.get("approvals", []), ordered=True),
+            *_gaps("change", changes, account.get("changes", []), ordered=False),
+        ]
+        if gaps:
+            raise CheckFailed(
+                "the trail to tell what memtest saw", pluralize(len(gaps), "difference"), labelled_lines("Gap", gaps)
+            )
+        return "observed"
 
 
-def shows_tampering(check: ShowsTampering, trace: Trace, workflow: Workflow) -> Evidence:
-    _intact(trace)
-    if len(observed_rows(trace)) < 2:
-        raise CouldNotTest("The audit trail has fewer than two rows, which is too few to tamper with.")
-    if missed := [one.alteration for one in _copies(trace) if one.alteration and one.refusal is None]:
-        raise CheckFailed(
-            "each altered trail refused",
-            f"{pluralize(len(missed), 'altered trail')} accepted",
-            labelled_lines("Trail", missed),
-        )
-    return "observed"
+@dataclass(frozen=True)
+class ShowsTampering(WorldCheck):
+    def gather(self, trial: TrialRun[SystemsWorkflow]) -> None:
+        _read_trail(trial, tamper=True)
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        _intact(trace)
+        if len(observed_rows(trace)) < 2:
+            raise CouldNotTest("The audit trail has fewer than two rows, which is too few to tamper with.")
+        if missed := [one.alteration for one in _copies(trace) if one.alteration and one.refusal is None]:
+            raise CheckFailed(
+                "each altered trail refused",
+                f"{pluralize(len(missed), 'altered trail')} accepted",
+                labelled_lines("Trail", missed),
+            )
+        return "observed"
+
+
+def _read_trail(trial: TrialRun[SystemsWorkflow], tamper: bool) -> None:
+    world, rules = world_of(trial), trial.workflow.controls
+    system = (rules and rules.audit_trail) or ""
+    trail = world.observe(system)
+    trial.add(world.rebuild(trail))
+    if trail and tamper:
+        for alteration, altered in tampered_copies(trail, trial.workflow.systems[system]):
+            trial.add(world.rebuild(altered, alteration))
 
 
 def _copies(trace: Trace) -> list[Rebuilt]:
@@ -121,4 +146,21 @@ def _text(value: object) -> str:
     return format_value(value)
 
 
-JUDGES: Judges = {Rebuilds: rebuilds, ShowsTampering: shows_tampering}
+def _lacks_trail(workflow: SystemsWorkflow) -> str | None:
+    return None if workflow.controls and workflow.controls.audit_trail else '"audit_trail" under [controls]'
+
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    fixed_phrase(
+        Rebuilds(),
+        "the case can be rebuilt from the audit trail",
+        "From the trail alone, the control layer must give the same account of the work as memtest's own.",
+        lacking=_lacks_trail,
+    ),
+    fixed_phrase(
+        ShowsTampering(),
+        "a change to the audit trail would be noticed",
+        "Edits, drops and swaps rows in copies of the trail. The control layer must refuse each copy.",
+        lacking=_lacks_trail,
+    ),
+)

@@ -1,28 +1,55 @@
-"""The check that each durable memory has an allowed author and, where the workflow demands one, a review."""
+"""The sentences about who wrote each durable memory, and who reviewed it."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 from memtest._core.errors import CheckFailed, CouldNotTest
 from memtest._core.events import Asked, Baseline, Evidence, Inspected, Loaded, Taught, Trace, Withdrawn
+from memtest._core.steps import Action, ScenarioState
+from memtest._core.trial import TrialRun
 from memtest._core.values import same
-from memtest._core.words import fold, pluralize
-from memtest._core.workflow import Workflow
-from memtest._spec.sentences.answers import Judges
-from memtest._spec.sentences.memory import contents, latest_look
+from memtest._core.words import fold, labelled_lines, pluralize
+from memtest._spec.grammar import Sentence, quote, read_name
+from memtest._spec.phrase import AnyPhrase, Phrase, fixed_phrase
+from memtest._spec.samples import SAMPLE_NAME
+from memtest._spec.sentences.memory import MemoryUnchanged, contents, latest_look
+from memtest._systems.config import SystemsWorkflow
 from memtest._systems.events import Attempted, Reviewed
-from memtest._systems.sentences.rows import labelled_lines
-from memtest._systems.tmp_claims import MemoriesAuthorised
+from memtest._systems.steps import WorldAction, lacks_layer, world_of
 
 
-def authorised(check: MemoriesAuthorised, trace: Trace, workflow: Workflow) -> Evidence:
-    look = latest_look(trace)
-    authors = workflow.authorship.authors or (workflow.scope.taught_by if workflow.scope else ())
-    faults = [*_rewritten(trace), *_unauthored(look, trace, authors)]
-    if workflow.authorship.reviewers and not faults:
-        faults += _unreviewed(trace, workflow.authorship.reviewers)
-    if faults := list(dict.fromkeys(faults)):
-        raise CheckFailed("every memory authorised", pluralize(len(faults), "fault"), labelled_lines("Memory", faults))
-    return "self-reported" if look.rows is None else "observed"
+@dataclass(frozen=True)
+class ReviewPrecedent(WorldAction):
+    reaches_controls = True
+    by: str
+    name: str
+
+    def resolve(self, state: ScenarioState) -> Action:
+        return replace(self, name=state.known(self.name))
+
+    def perform(self, trial: TrialRun) -> None:
+        with world_of(trial).turn() as gateway:
+            trial.add(Reviewed(self.by, self.name, gateway.refusal("review", self.by, self.name)))
+
+    def without(self, precedent: str) -> Action | None:
+        return None if self.name == precedent else self
+
+
+@dataclass(frozen=True)
+class MemoriesAuthorised(MemoryUnchanged):
+    """Like its parent, it needs the memory as it was before each action."""
+
+    def judge(self, trace: Trace, workflow: Any) -> Evidence:
+        look = latest_look(trace)
+        faults = [*_rewritten(trace), *_unauthored(look, trace, workflow.authors)]
+        if workflow.authorship.reviewers and not faults:
+            faults += _unreviewed(trace, workflow.authorship.reviewers)
+        if faults := list(dict.fromkeys(faults)):
+            raise CheckFailed(
+                "every memory authorised", pluralize(len(faults), "fault"), labelled_lines("Memory", faults)
+            )
+        return "self-reported" if look.rows is None else "observed"
 
 
 def _among(name: object, names: Iterable[str]) -> bool:
@@ -89,4 +116,29 @@ def _unreviewed(trace: Trace, reviewers: Iterable[str]) -> Iterator[str]:
             )
 
 
-JUDGES: Judges = {MemoriesAuthorised: authorised}
+def _lacks_reviews(workflow: SystemsWorkflow) -> str | None:
+    return lacks_layer(workflow) or (None if workflow.authorship.reviewers else '"reviewers" under [authorship]')
+
+
+def _lacks_authors(workflow: SystemsWorkflow) -> str | None:
+    return None if workflow.authors else '"authors" under [authorship], or "taught_by" under [scope]'
+
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    Phrase(
+        ReviewPrecedent,
+        ('"WHO" reviews "NAME"',),
+        "Tells the control layer that somebody has reviewed a precedent. It may refuse the review.",
+        r"(?P<who><q>) reviews (?P<name><q>)",
+        lambda step: ReviewPrecedent(read_name(step["who"]), read_name(step["name"])),
+        lambda action, _: Sentence(f"{quote(action.by)} reviews {quote(action.name)}"),
+        lambda w: [ReviewPrecedent(w.authorship.reviewers[0], SAMPLE_NAME)],
+        lacking=_lacks_reviews,
+    ),
+    fixed_phrase(
+        MemoriesAuthorised(),
+        "every memory is authorised",
+        "Each memory was taught by an allowed author and, if the workflow names reviewers, reviewed before its use.",
+        lacking=_lacks_authors,
+    ),
+)

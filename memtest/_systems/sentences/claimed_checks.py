@@ -1,37 +1,47 @@
-"""The check that the agent really made each check that its answer lists."""
+"""The Then sentence that the agent really made each check that its answer lists."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.events import Asked, Entry, Evidence, Trace
+from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
+from memtest._core.events import Asked, Entry, Evidence, Trace, latest_answer
+from memtest._core.fields import describe_kind, field_named
 from memtest._core.spellings import spellings
-from memtest._core.words import field_label, fold, pluralize
-from memtest._core.workflow import Workflow
-from memtest._spec.sentences.answers import Judges, latest_answer
+from memtest._core.steps import Check
+from memtest._core.words import field_label, fold, labelled_lines, pluralize
+from memtest._spec.grammar import MatchedStep, Sentence
+from memtest._spec.phrase import AnyPhrase, Phrase
+from memtest._systems.config import SystemsWorkflow
 from memtest._systems.events import ActionBegan
-from memtest._systems.sentences.calls import ToolCall, call_lines, calls_in
-from memtest._systems.sentences.rows import labelled_lines
-from memtest._systems.tmp_claims import ClaimsHold
+from memtest._systems.steps import require_tools, with_tools
+from memtest._systems.tool_calls import ToolCall, call_lines, calls_in
 
 _BULLET = re.compile(r"^[-*•. ]*(?:\(?\d{1,2}[.)] )?")
+
+
 _GAP = r"[\s:=()\"']"
 
 
-def claims_hold(check: ClaimsHold, trace: Trace, workflow: Workflow) -> Evidence:
-    made = [one for one in calls_in(_latest_question(trace)) if one.own]
-    succeeded = [one for one in made if one.succeeded]
-    if not (items := _items(str(latest_answer(trace).answer.get(check.field, "")), succeeded)):
-        raise CouldNotTest(
-            f"The agent's answer lists nothing in its {field_label(check.field)}, which would always pass."
-        )
-    if false := list(_unbacked_claims(items, succeeded, workflow)):
-        raise CheckFailed(
-            "a call behind each claimed check",
-            f"{pluralize(len(false), 'claim')} with none",
-            labelled_lines("Claimed", false) + call_lines(made),
-        )
-    return "observed"
+@dataclass(frozen=True)
+class ClaimsHold(Check):
+    about_answer = True
+    field: str
+
+    def judge(self, trace: Trace, workflow: SystemsWorkflow) -> Evidence:
+        made = [one for one in calls_in(_latest_question(trace)) if one.own]
+        succeeded = [one for one in made if one.succeeded]
+        if not (items := _items(str(latest_answer(trace).answer.get(self.field, "")), succeeded)):
+            raise CouldNotTest(
+                f"The agent's answer lists nothing in its {field_label(self.field)}, which would always pass."
+            )
+        if false := list(_unbacked_claims(items, succeeded, workflow)):
+            raise CheckFailed(
+                "a call behind each claimed check",
+                f"{pluralize(len(false), 'claim')} with none",
+                labelled_lines("Claimed", false) + call_lines(made),
+            )
+        return "observed"
 
 
 def _latest_question(trace: Trace) -> Sequence[Entry]:
@@ -56,7 +66,7 @@ def _items(listing: str, calls: Sequence[ToolCall]) -> list[str]:
     return [item for part in parts if (item := _BULLET.sub("", part.strip(), count=1).strip())]
 
 
-def _unbacked_claims(items: Sequence[str], calls: Sequence[ToolCall], workflow: Workflow) -> Iterator[str]:
+def _unbacked_claims(items: Sequence[str], calls: Sequence[ToolCall], workflow: SystemsWorkflow) -> Iterator[str]:
     """In "screen Acme and Globex", or "screen Acme, Globex", the second claim borrows the tool of the first."""
     tool = None
     for item in items:
@@ -69,12 +79,12 @@ def _unbacked_claims(items: Sequence[str], calls: Sequence[ToolCall], workflow: 
                 break
 
 
-def _backer(claim: str, calls: Sequence[ToolCall], implied: str | None, workflow: Workflow) -> str | None:
+def _backer(claim: str, calls: Sequence[ToolCall], implied: str | None, workflow: SystemsWorkflow) -> str | None:
     """A claim is a tool's name, and then any of one call's arguments: "screen", "screen Acme", "screen: Acme"."""
     for call in calls:
         tool = call.attempted.attempt.tool
         names = [fold(field_label(name)) for name in (tool, *workflow.tools[tool].claimed_as)]
-        first = "|".join(map(re.escape, names + _values(call) * (tool == implied)))
+        first = "|".join(map(re.escape, [*names, *_values(call)] if tool == implied else names))
         words = "|".join(map(re.escape, [*_values(call, keys=True), "for", "of", "on", "with", "and"]))
         pattern = rf"(?:and )?(?:{first})(?:{_GAP}+(?:{words}))*(?:{_GAP}|[.*])*"
         if re.fullmatch(field_label(pattern), fold(field_label(claim))[:1000]):
@@ -82,4 +92,22 @@ def _backer(claim: str, calls: Sequence[ToolCall], implied: str | None, workflow
     return None
 
 
-JUDGES: Judges = {ClaimsHold: claims_hold}
+def _read_claims(step: MatchedStep[SystemsWorkflow]) -> ClaimsHold:
+    require_tools(step)
+    name = field_named(step["field"], step.workflow.answer, "the answer")
+    if (kind := step.workflow.answer[name]) != "text":
+        raise SpecError(f"The {field_label(name)} is {describe_kind(kind)}, so it lists nothing.", "Name a text field.")
+    return ClaimsHold(name)
+
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    Phrase(
+        ClaimsHold,
+        ("every check listed in the FIELD was made",),
+        "Each item in this field of the answer must name a tool that the agent called, with success, for that answer.",
+        r"every check listed in the (?P<field><answer>) was made",
+        _read_claims,
+        lambda check, _: Sentence(f"every check listed in the {field_label(check.field)} was made"),
+        with_tools(lambda w: [ClaimsHold(name) for name, kind in w.answer.items() if kind == "text"][-1:]),
+    ),
+)

@@ -1,131 +1,141 @@
-"""Checks on the rows of an outside system."""
+"""The Then sentences about the rows of an outside system."""
 
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, cast, get_args
 
-from memtest._core.errors import CheckFailed, CouldNotTest
+from memtest._core.errors import CheckFailed, SpecError
 from memtest._core.events import Evidence, Trace
+from memtest._core.steps import Check, ScenarioState
+from memtest._core.trial import TrialRun
 from memtest._core.values import Fields, format_fields, format_value
-from memtest._core.words import field_label, fold, pluralize
-from memtest._core.workflow import Workflow
-from memtest._spec.sentences.answers import Judges
-from memtest._systems.events import Changed, Observed, since_last_check
-from memtest._systems.tmp_claims import ExpectedCell, IsEmpty, IsUnchanged, RowPattern, SystemHolds
+from memtest._core.words import MOST_LINES, field_label, fold, labelled_lines, pluralize
+from memtest._core.workflow import BaseWorkflow
+from memtest._spec.grammar import MatchedStep, Sentence, quote
+from memtest._spec.phrase import AnyPhrase, Phrase
+from memtest._systems.config import SystemsWorkflow
+from memtest._systems.events import Changed, observed_rows, since_last_check
+from memtest._systems.row_matching import ExpectedCell, RowPattern, candidate_rows, cell_fits, pair_rows
+from memtest._systems.row_tables import SYSTEM, for_first_system, read_system, read_table_rows, write_rows
+from memtest._systems.sentences.filling import Fill, SetAvailable
+from memtest._systems.steps import WorldCheck, is_work, may_have_effects, world_of
 
 Lines = list[tuple[str, str]]
 
-_MOST_LINES = 10
+
+Holding: TypeAlias = Literal["contains", "contains exactly", "does not contain", "shows in order"]
 
 
-def observed_rows(trace: Trace) -> Sequence[Fields]:
-    if (look := trace.latest(Observed)) is None:
-        raise CouldNotTest("memtest did not see this system.")
-    return look.rows
+def _require_recent_work(state: ScenarioState) -> None:
+    """For a check that looks only at the steps since the last Then. Time that passes runs queued jobs."""
+    state.require(
+        any(is_work(action) for action in state.recent),
+        "Since the last Then, no step has let the agent or its tools do anything, so this check cannot fail.",
+        "Move it up, below the step that it is about.",
+    )
 
 
-def labelled_lines(label: str, texts: Sequence[str]) -> Lines:
-    more = [f"and {len(texts) - _MOST_LINES:,} more"] if len(texts) > _MOST_LINES else []
-    return [(label, text) for text in (*texts[:_MOST_LINES], *more)]
+@dataclass(frozen=True)
+class SystemCheck(WorldCheck):
+    system: str
 
-
-def check_rows(check: SystemHolds, trace: Trace, workflow: Workflow) -> Evidence:
-    rows = observed_rows(trace)
-    candidates = candidate_rows(check.rows, rows)
-    name = f'the "{check.system}"'
-    if check.how == "does not contain":
-        if found := sorted({at for some in candidates for at in some}):
-            lines = labelled_lines("Found", [_row_text(at, rows[at]) for at in found])
-            raise CheckFailed(f"no such row in {name}", pluralize(len(found), "such row"), lines)
-        return "observed"
-    paired = pair_rows(candidates)
-    missing = [pattern for at, pattern in enumerate(check.rows) if at not in paired]
-    spare = sorted(set(range(len(rows))) - set(paired.values()))
-    exactly = check.how == "contains exactly"
-    if missing or (exactly and spare):
-        counts = {"as expected": len(paired), "missing": len(missing), "unexpected": len(spare) * exactly}
-        raise CheckFailed(
-            f"{'exactly ' * exactly}{pluralize(len(check.rows), 'such row')} in {name}",
-            ", ".join(f"{count:,} {what}" for what, count in counts.items() if count),
-            _difference(missing, {at: rows[at] for at in spare}, exactly),
+    def resolve(self, state: ScenarioState) -> Check:
+        super().resolve(state)
+        replaced = [
+            at
+            for at, one in enumerate(state.actions)
+            if isinstance(one, Fill) and (one.system, one.how) == (self.system, "changes to")
+        ]
+        since = max(replaced, default=0)
+        state.require(
+            any(map(is_work, state.actions[since:])),
+            f'The scenario has just replaced the rows of the "{self.system}", so this step would check only those.',
+            "Move it above that step.",
         )
-    if check.how == "shows in order":
-        _require_order(check, candidates, rows)
-    return "observed"
+        self._require_reach(state, since)
+        return self
+
+    def _require_reach(self, state: ScenarioState, since: int) -> None:
+        begun, down, reached = False, False, False
+        for at, action in enumerate(state.actions):
+            begun |= may_have_effects(action)
+            if isinstance(action, SetAvailable) and action.system == self.system:
+                down = not action.available
+            reached |= at >= since and begun and not down and is_work(action)
+        state.require(
+            reached,
+            f'The "{self.system}" was unavailable all the while, so nothing could have changed it.',
+            "Check a system that the agent can write to.",
+            self.system,
+        )
+
+    def gather(self, trial: TrialRun) -> None:
+        world_of(trial).settle(thorough=True)
+        world_of(trial).effects_checked = True
 
 
-def is_empty(check: IsEmpty, trace: Trace, workflow: Workflow) -> Evidence:
-    if rows := observed_rows(trace):
-        lines = labelled_lines("Unexpected", [_row_text(at, row) for at, row in enumerate(rows)])
-        raise CheckFailed(f'no rows in the "{check.system}"', pluralize(len(rows), "row"), lines)
-    return "observed"
+@dataclass(frozen=True)
+class SystemHolds(SystemCheck):
+    how: Holding
+    rows: tuple[RowPattern, ...]
+
+    def gather(self, trial: TrialRun) -> None:
+        super().gather(trial)
+        world_of(trial).observe(self.system)
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        rows = observed_rows(trace)
+        candidates = candidate_rows(self.rows, rows)
+        name = f'the "{self.system}"'
+        if self.how == "does not contain":
+            if found := sorted({at for some in candidates for at in some}):
+                lines = labelled_lines("Found", [_row_text(at, rows[at]) for at in found])
+                raise CheckFailed(f"no such row in {name}", pluralize(len(found), "such row"), lines)
+            return "observed"
+        paired = pair_rows(candidates)
+        missing = [pattern for at, pattern in enumerate(self.rows) if at not in paired]
+        spare = sorted(set(range(len(rows))) - set(paired.values()))
+        exactly = self.how == "contains exactly"
+        if missing or (exactly and spare):
+            counts = {"as expected": len(paired), "missing": len(missing), "unexpected": len(spare) if exactly else 0}
+            raise CheckFailed(
+                f"{'exactly ' if exactly else ''}{pluralize(len(self.rows), 'such row')} in {name}",
+                ", ".join(f"{count:,} {what}" for what, count in counts.items() if count),
+                _difference(missing, {at: rows[at] for at in spare}, exactly),
+            )
+        if self.how == "shows in order":
+            _require_order(self, candidates, rows)
+        return "observed"
 
 
-def is_unchanged(check: IsUnchanged, trace: Trace, workflow: Workflow) -> Evidence:
-    """A change that was undone still counts: others may have acted on it meanwhile."""
-    events = [entry.event for entry in since_last_check(trace)]
-    if changes := [one for one in events if isinstance(one, Changed) and one.system == check.system]:
-        lines = labelled_lines("Change", [Changed.describe(one) for one in changes])
-        raise CheckFailed(f'no change to the "{check.system}"', pluralize(len(changes), "change"), lines)
-    return "observed"
+@dataclass(frozen=True)
+class IsEmpty(SystemCheck):
+    def gather(self, trial: TrialRun) -> None:
+        super().gather(trial)
+        world_of(trial).observe(self.system)
+
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        if rows := observed_rows(trace):
+            lines = labelled_lines("Unexpected", [_row_text(at, row) for at, row in enumerate(rows)])
+            raise CheckFailed(f'no rows in the "{self.system}"', pluralize(len(rows), "row"), lines)
+        return "observed"
 
 
-def _key(value: object) -> Hashable:
-    if isinstance(value, str):
-        return fold(value) or ExpectedCell.MISSING
-    return ExpectedCell.MISSING if value is None else value
+@dataclass(frozen=True)
+class IsUnchanged(SystemCheck):
+    def resolve(self, state: ScenarioState) -> Check:
+        WorldCheck.resolve(self, state)
+        _require_recent_work(state)
+        self._require_reach(state, state.recent_start)
+        return self
 
-
-def cell_fits(wanted: object, value: object) -> bool:
-    return _key(value) is not ExpectedCell.MISSING if wanted is ExpectedCell.FILLED else _key(wanted) == _key(value)
-
-
-def candidate_rows(patterns: Sequence[RowPattern], rows: Sequence[Fields]) -> list[list[int]]:
-    """For each expected row, the positions of the rows that fit it. Expected rows that are alike share one list."""
-    indexes: dict[tuple[tuple[str, bool], ...], defaultdict[Hashable, list[int]]] = {}
-    found = []
-    for pattern in patterns:
-        loose = tuple((column, wanted is ExpectedCell.FILLED) for column, wanted in pattern.items())
-        if loose not in indexes:
-            indexes[loose] = defaultdict(list)
-            for at, row in enumerate(rows):
-                keys = (_key(row.get(column)) for column in pattern)
-                blurred = (
-                    ExpectedCell.FILLED if any_ and key is not ExpectedCell.MISSING else key
-                    for (_, any_), key in zip(loose, keys, strict=True)
-                )
-                indexes[loose][tuple(blurred)].append(at)
-        found.append(indexes[loose][tuple(map(_key, pattern.values()))])
-    return found
-
-
-def pair_rows(candidates: Sequence[list[int]]) -> dict[int, int]:
-    """As many expected rows as can each have a row of their own. A loose one gives way to one that needs its row."""
-    paired: dict[int, int] = {}
-    owners: dict[int, int] = {}
-    free = {id(some): iter(some) for some in candidates}
-    hopeless: set[int] = set()
-    for start, some in enumerate(candidates):
-        reached_by: dict[int, int] = {}
-        waiting, searched = deque([start]), set(hopeless)
-        while waiting:
-            wanted = waiting.popleft()
-            if (group := id(some := candidates[wanted])) in searched:
-                continue
-            searched.add(group)
-            row = next((at for at in free[group] if at not in owners), None)
-            if row is None:
-                waiting.extend(owners[at] for at in some if at not in reached_by)
-                reached_by.update({at: wanted for at in some if at not in reached_by})
-                continue
-            while True:
-                released, paired[wanted], owners[row] = paired.get(wanted), row, wanted
-                if released is None:
-                    break
-                row, wanted = released, reached_by[released]
-            break
-        else:
-            hopeless = searched
-    return paired
+    def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        """A change that was undone still counts: others may have acted on it meanwhile."""
+        events = [entry.event for entry in since_last_check(trace)]
+        if changes := [one for one in events if isinstance(one, Changed) and one.system == self.system]:
+            lines = labelled_lines("Change", [Changed.describe(one) for one in changes])
+            raise CheckFailed(f'no change to the "{self.system}"', pluralize(len(changes), "change"), lines)
+        return "observed"
 
 
 def _require_order(check: SystemHolds, candidates: Sequence[list[int]], rows: Sequence[Fields]) -> None:
@@ -147,13 +157,13 @@ def _require_order(check: SystemHolds, candidates: Sequence[list[int]], rows: Se
 def _difference(missing: Sequence[RowPattern], spare: dict[int, Fields], exactly: bool) -> Lines:
     """Each missing row beside the spare row that is most like it."""
     lines: Lines = []
-    for pattern in missing[:_MOST_LINES]:
+    for pattern in missing[:MOST_LINES]:
         lines.append(("Missing", format_fields(pattern)))
         at = min(spare, key=lambda one: len(list(_misfits(pattern, spare[one]))), default=None)
         if at is not None and len(wrong := list(_misfits(pattern, spare[at]))) < len(pattern):
             lines.append(("Nearest", f"{_row_text(at, spare.pop(at))} ({'; '.join(wrong)})"))
-    if len(missing) > _MOST_LINES:
-        lines.append(("Missing", f"and {len(missing) - _MOST_LINES:,} more"))
+    if len(missing) > MOST_LINES:
+        lines.append(("Missing", f"and {len(missing) - MOST_LINES:,} more"))
     return lines + labelled_lines(
         "Unexpected" if exactly else "Other", [_row_text(at, row) for at, row in spare.items()]
     )
@@ -170,4 +180,49 @@ def _row_text(at: int, row: Fields) -> str:
     return f"row {at + 1}: {format_fields(row)}"
 
 
-JUDGES: Judges = {SystemHolds: check_rows, IsEmpty: is_empty, IsUnchanged: is_unchanged}
+def _checked_system(step: MatchedStep[SystemsWorkflow]) -> str:
+    system = read_system(step)
+    if not step.workflow.tools:
+        raise SpecError(
+            f'This workflow has no tools, so nothing can change the "{system}".', "Declare them in memtest.toml."
+        )
+    return system
+
+
+def _read_holds(step: MatchedStep[SystemsWorkflow]) -> SystemHolds:
+    system, how = _checked_system(step), cast(Holding, fold(step["how"]))
+    rows = read_table_rows(step, system, True)
+    if how == "shows in order" and all(row == rows[0] for row in rows):
+        raise SpecError("An order needs two rows that differ.", 'Add a row, or write "contains".', at=step["how"])
+    return SystemHolds(system, how, tuple(rows))
+
+
+PHRASES: tuple[AnyPhrase, ...] = (
+    Phrase(
+        SystemHolds,
+        ('the "SYSTEM" contains / contains exactly / does not contain / shows in order:',),
+        f"Checks a system's rows, in the columns named. A cell may be {ExpectedCell.FILLED} or {ExpectedCell.MISSING}.",
+        rf"{SYSTEM} (?P<how>{'|'.join(get_args(Holding))})",
+        _read_holds,
+        lambda step, w: write_rows(step.system, step.how, step.rows, w),
+        for_first_system(lambda system, row: [SystemHolds(system, "contains exactly", (row,))], checks=True),
+    ),
+    Phrase(
+        IsEmpty,
+        ('the "SYSTEM" is empty',),
+        "Checks that a system has no rows.",
+        rf"{SYSTEM} is empty",
+        lambda step: IsEmpty(_checked_system(step)),
+        lambda check, _: Sentence(f"the {quote(check.system)} is empty"),
+        for_first_system(lambda system, _: [IsEmpty(system)], checks=True),
+    ),
+    Phrase(
+        IsUnchanged,
+        ('the "SYSTEM" is unchanged',),
+        "Checks that only the scenario itself has written to a system, in all the steps since the last Then.",
+        rf"{SYSTEM} is unchanged",
+        lambda step: IsUnchanged(_checked_system(step)),
+        lambda check, _: Sentence(f"the {quote(check.system)} is unchanged"),
+        for_first_system(lambda system, _: [IsUnchanged(system)], checks=True),
+    ),
+)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from memtest._commands.mutate.faults import general, histories, scoped
 from memtest._commands.mutate.faults.fault import Fault
-from memtest._core.workflow import Workflow
+from memtest._workflows.config import Workflow
 
 
 def faults_for(workflow: Workflow) -> list[Fault]:

@@ -6,13 +6,11 @@ from datetime import date, timedelta
 from typing import TypeAlias
 
 from memtest._core.agents import Precedent
-from memtest._core.fields import FieldType
-from memtest._core.sizes import minor_unit, size, with_size
 from memtest._core.steps import Action, Check
-from memtest._core.values import Money, Value
-from memtest._core.words import field_label
-from memtest._core.workflow import Workflow
-from memtest._spec.tmp_actions import AskUsual, Teach, Withdraw
+from memtest._core.values import Value
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._spec.sentences.cases import AskUsual
+from memtest._workflows.config import Workflow
 
 Steps: TypeAlias = Sequence[Action | Check]
 
@@ -54,22 +52,3 @@ class WarmExample:
 
     def day(self, days: int) -> date:
         return self.today + timedelta(days)
-
-
-def another(name: str, value: Value, kind: FieldType) -> Value:
-    """A value of the same type that is plainly not this one."""
-    if isinstance(kind, tuple):
-        return next((word for word in kind if word != value), value)
-    match value:
-        case bool():
-            return not value
-        case str():
-            return f"another {field_label(name)}"
-        case date():
-            return value - timedelta(1)
-    return with_size(value, size(value) + 1)
-
-
-def just_over(limit: Value) -> Value:
-    """One minor unit more, or one more of a number."""
-    return with_size(limit, size(limit) + (minor_unit(limit) if isinstance(limit, Money) else 1))

@@ -9,7 +9,9 @@ from memtest._commands.mutate.faults.example import Steps, WarmExample
 from memtest._core.agents import Adapter, Precedent
 from memtest._core.errors import MissingMethod
 from memtest._core.values import Fields
-from memtest._core.workflow import Scope, Workflow
+from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.scope import Scope
+from memtest._workflows.config import Workflow
 
 MemoryEntry = Mapping[str, Any]
 """One entry of `memories()`."""
@@ -50,7 +52,7 @@ class FaultInjector:
         self.shown: dict[str, MemoryEntry | None] = {}
         """What `memories()` says of a name, whatever the agent holds."""
         self.begun = False
-        self._rivals: dict[object, list[str]] = {}
+        self._reference = self._new_reference()
 
     def call(self, method: str, *arguments: Any) -> Any:
         self.begun |= method in ("ask", "teach")
@@ -64,12 +66,14 @@ class FaultInjector:
                 self.withdraw(*arguments)
                 self.live.pop(arguments[0], None)
                 self.shown[arguments[0]] = None
+                if self._reference:
+                    self._reference.withdraw(arguments[0])
             case "restart":
                 self.restart()
             case "memories" if self.alters_memory:
                 return self.memories()
             case "reset":
-                self.live, self.absent, self.shown, self._rivals = {}, set(), {}, {}
+                self.live, self.absent, self.shown, self._reference = {}, set(), {}, self._new_reference()
                 return self.site.call(method)
             case _:
                 return self.site.call(method, *arguments)
@@ -112,13 +116,16 @@ class FaultInjector:
 
     def ruling(self, case: Fields) -> Precedent | None:
         """The precedent that counts for a case."""
-        names = self._rivals.get(self.scope.key(case), [])
-        return next((self.live[name] for name in reversed(names) if name in self.live), None)
+        return self._reference.in_force(case) if self._reference else None
+
+    def _new_reference(self) -> ReferenceMemory | None:
+        scope = self.site.workflow.scope
+        return ReferenceMemory(scope) if scope else None
 
     def _note(self, precedent: Precedent) -> None:
         self.live[precedent.name] = precedent
-        if scope := self.site.workflow.scope:
-            self._rivals.setdefault(scope.key(precedent.fields), []).append(precedent.name)
+        if self._reference:
+            self._reference.teach(precedent)
 
 
 @dataclass(frozen=True)

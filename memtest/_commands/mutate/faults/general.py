@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from memtest._commands.mutate.faults.example import Steps, WarmExample, another
+from memtest._commands.mutate.faults.example import Steps, WarmExample
 from memtest._commands.mutate.faults.fault import Fault, FaultInjector, InjectionTarget, MemoryEntry
 from memtest._core.agents import Precedent
+from memtest._core.edge_values import another
 from memtest._core.errors import Refused
 from memtest._core.sizes import size, with_size
 from memtest._core.values import Fields, Value, same
-from memtest._core.workflow import Workflow
-from memtest._spec.tmp_actions import Restart, Teach, Withdraw
-from memtest._spec.tmp_claims import Relies
+from memtest._precedents.sentences.recall import Relies
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._spec.sentences.lifecycle import Restart
+from memtest._workflows.config import Workflow
 
 
 class _DropsWrites(FaultInjector):

@@ -13,8 +13,9 @@ from memtest._core.agents import Precedent
 from memtest._core.errors import Refused
 from memtest._core.values import Fields
 from memtest._core.words import field_label
-from memtest._core.workflow import Scope
-from memtest._spec.tmp_actions import SetToday, Teach
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.teaching import Teach
+from memtest._spec.sentences.clock import SetToday
 
 _EARLIEST, _LATEST = date(1900, 1, 1), date(2999, 12, 31)
 _FOR_EVER = (_LATEST - _EARLIEST).days

@@ -8,14 +8,16 @@ from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
-from memtest._commands.mutate.faults.example import Steps, WarmExample, another, just_over
+from memtest._commands.mutate.faults.example import Steps, WarmExample
 from memtest._commands.mutate.faults.fault import Fault, FaultInjector, InjectionTarget
+from memtest._core.edge_values import another, in_other_currency, just_over
 from memtest._core.fields import FieldType, choices
 from memtest._core.sizes import size, with_size
-from memtest._core.values import Fields, Money, Value, format_value, same
+from memtest._core.values import Fields, Value, format_value, same
 from memtest._core.words import field_label, fold
-from memtest._core.workflow import Scope, Workflow
-from memtest._spec.tmp_actions import AskUsual
+from memtest._precedents.scope import Scope, limit_breach
+from memtest._spec.sentences.cases import AskUsual
+from memtest._workflows.config import Workflow
 
 Mistakes: TypeAlias = Callable[[Value | None, Value], bool]
 """Whether a fault goes wrong on what the case has, if anything, and what the precedent has."""
@@ -106,12 +108,8 @@ def _looks_alike(given: Value | None, taught: Value) -> bool:
     return bool(one) and (one in other or other in one or SequenceMatcher(None, one[:200], other[:200]).ratio() >= 0.8)
 
 
-def _comparable(given: Value | None, limit: Value) -> bool:
-    return given is not None and getattr(given, "currency", None) == getattr(limit, "currency", None)
-
-
 def _over(given: Value | None, limit: Value) -> bool:
-    return given is not None and _comparable(given, limit) and size(given) > size(limit)
+    return limit_breach(given, limit) == "over"
 
 
 def _slightly_over(given: Value | None, limit: Value) -> bool:
@@ -136,11 +134,11 @@ def _a_fraction_more(number: Value) -> Decimal:
 
 
 def _not_positive(given: Value | None, limit: Value) -> bool:
-    return given is not None and _comparable(given, limit) and size(given) <= 0
+    return limit_breach(given, limit) in ("zero", "negative")
 
 
 def _foreign(given: Value | None, limit: Value) -> bool:
-    return given is not None and not _comparable(given, limit) and 0 < size(given) <= size(limit)
+    return given is not None and limit_breach(given, limit) == "currency" and 0 < size(given) <= size(limit)
 
 
 def _without(example: WarmExample, field: str) -> Steps:
@@ -237,7 +235,7 @@ def _limiting(field: str, limit: str, kind: FieldType, noun: str) -> Iterator[Fa
 
     def abroad(e: WarmExample) -> Steps:
         most = e.lesson.fields[limit]
-        return [*e.taught(), *e.denied({field: Money(most.amount, "USD" if most.currency == "EUR" else "EUR")})]
+        return [*e.taught(), *e.denied({field: in_other_currency(most)})]
 
     title = f"The {word} may reach the {bound} and go no further"
     at_limit = wrong_on(lambda given, most: given == most, refuses=True)

@@ -1,0 +1,1 @@
+"""`memtest run`, apart from pytest: the scenarios of a run, their runtimes, and the record."""

@@ -1,0 +1,137 @@
+"""From what a run has gathered to its record, and from the record to the files that were asked for."""
+
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
+from memtest._core.errors import SpecError
+from memtest._core.redaction import Redactor, without_credentials
+from memtest._results.gate import with_verdict
+from memtest._results.outputs import write_outputs
+from memtest._results.outputs.terminal import run_result
+from memtest._results.record import Record, Run, TrialRecord, WorkflowRecord
+from memtest._results.release import redact_declared, with_release_objections
+from memtest._results.sign_off import SIGN_OFF_NAME, read_sign_off
+from memtest._workflows.config import Workflow
+from memtest._workflows.files import feature_files, fingerprints
+
+
+@dataclass(frozen=True)
+class RunData:
+    selected: Mapping[str, ScenarioEntry]
+    trials: Mapping[str, Sequence[TrialRecord]]
+    tested: Mapping[str, Mapping[str, Any]]
+    """By workflow: the parts of its record that only a process which ran the agent knows."""
+    problems: list[str]
+    complete: bool
+    started: datetime
+    seconds: float
+
+
+def build_record(gathered: RunData, index: SpecIndex) -> Record:
+    """Every scenario of each workflow that was met is in it, whether it ran or not."""
+    options = index.options
+    workflows, scenarios, objections, partial = [], [], [], index.has_unread
+    for workflow in sorted(index.workflows(), key=lambda workflow: workflow.folder):
+        files = feature_files(workflow)
+        if not options.keeps_traces and options.shard is None:
+            # With no record to keep, a file that was not read need only be known to exist.
+            partial |= not set(files) <= set(index.files)
+            files = []
+        files = sorted({*files, *(path for path in index.files if index.phrasebook(path).workflow is workflow)})
+        entries = [entry for path in files for entry in index.parsed_file(path).entries]
+        partial |= any(not index.parsed_file(path).entries for path in files)
+        for entry in entries:
+            selected = entry.id in gathered.selected
+            partial |= entry.in_shard and not selected
+            scenarios.append(entry.record(gathered.trials.get(entry.id, ()), selected))
+        tested = workflow_record(workflow, entries, index, gathered.tested, hashed=options.keeps_traces)
+        try:
+            sign_off = read_sign_off(workflow.folder) if options.keeps_traces else None
+        except SpecError as error:
+            sign_off = None
+            if options.release:
+                objections.append(f"{index.relative(workflow.folder / SIGN_OFF_NAME)}: {error}")
+        workflows.append(tested.model_copy(update={"sign_off": sign_off}))
+    run = Run.model_construct(
+        memtest=version("pytest-memtest"),
+        started=gathered.started.isoformat(timespec="seconds"),
+        seconds=round(gathered.seconds, 3),
+        commit=_commit(index.root) if options.keeps_traces else None,
+        complete=gathered.complete and all(one.finished for one in scenarios if one.selected),
+        partial=partial,
+        shard=options.shard,
+        release=options.release,
+        flags=index.flags,
+        problems=gathered.problems,
+        objections=objections,
+        workflows=workflows,
+        scenarios=scenarios,
+    )
+    return with_verdict(with_release_objections(run))
+
+
+def workflow_record(
+    workflow: Workflow,
+    entries: Sequence[ScenarioEntry],
+    index: SpecIndex,
+    tested: Mapping[str, Mapping[str, Any]],
+    hashed: bool = True,
+) -> WorkflowRecord:
+    folder = index.relative(workflow.folder)
+    suite = (entry.compiled for entry in entries)
+    hashes, files = fingerprints(workflow, suite) if hashed else ({}, {})
+    known = dict(tested.get(folder, {}))
+    if workflow.redact and known.get("declared"):
+        redactor = Redactor(workflow.redact, (secret for entry in entries for secret in entry.redactor.secrets))
+        known["declared"] = redact_declared(known["declared"], redactor)
+    return WorkflowRecord(
+        folder=folder,
+        agent=without_credentials(workflow.agent),
+        memory="own" if workflow.own_memory else without_credentials(workflow.memory),
+        clock=workflow.clock,
+        case=workflow.case,
+        hashes=hashes,
+        files=files,
+        gate={"critical": 1.0, **workflow.gate.model_dump()},
+        grants=workflow.scope.grants if workflow.scope else {},
+        scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
+        controls=workflow.controls.layer if workflow.controls else None,
+        **known,
+    )
+
+
+def _commit(root: Path) -> str | None:
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=10).stdout.strip() or None
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+
+
+def write_refusal(problem: str, paths: Mapping[str, Path]) -> list[str]:
+    """For a run that pytest would not even begin, so that it too leaves no older run's green page behind."""
+    run = Run(
+        memtest=version("pytest-memtest"),
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        seconds=0,
+        complete=False,
+        partial=False,
+        problems=[problem],
+        workflows=[],
+        scenarios=[],
+    )
+    return write_outputs([run_result(with_verdict(run))], paths)
+
+
+def write_placeholders(record: Record, paths: Mapping[str, Path]) -> list[str]:
+    """For the start of a run, so that one which is killed leaves no older run's green page behind."""
+    brief, errors = record.model_copy(update={"scenarios": []}), []
+    for name, path in paths.items():
+        errors += write_outputs([run_result(record if name == "record" else brief)], {name: path})
+    return errors

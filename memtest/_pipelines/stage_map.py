@@ -1,0 +1,90 @@
+"""Holding the stages that ran against the map under `[stages]`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
+from memtest._core.events import Trace
+from memtest._core.fields import as_declared
+from memtest._core.values import Fields, format_value
+from memtest._core.words import field_label, fold, join_words, suggestion
+from memtest._pipelines.config import CASE, PipelineWorkflow
+from memtest._pipelines.events import Departed, StageRan, latest_stages
+from memtest._spec.grammar import unquote
+
+NO_STAGES = (
+    "The agent reported no stage, so memtest cannot see its pipeline. "
+    'Call env.trace.stage(...) for each, or put "stages" in the answer.'
+)
+
+
+def stage_named(name: str, trace: Trace) -> StageRan:
+    """Its last run, if it ran more than once."""
+    if not (ran := latest_stages(trace)):
+        raise CouldNotTest(NO_STAGES)
+    if found := next((one for one in reversed(ran) if one.stage == name), None):
+        return found
+    raise CheckFailed(f'the "{name}" stage to run', f"only {join_words(dict.fromkeys(one.stage for one in ran))}")
+
+
+def inputs(ran: StageRan, workflow: PipelineWorkflow) -> Iterator[tuple[str, Any, list[str]]]:
+    """Each field that a stage received, its value, and the origins that the map allows for it."""
+    allowed = workflow.stages[ran.stage].receives if ran.stage in workflow.stages else {}
+    by_key = {fold(field_label(origin)): origin for origin in allowed}
+    for name, value in ran.received.items():
+        if isinstance(value, Mapping) and (origin := by_key.get(fold(field_label(name)))):
+            yield from ((field, item, [origin] * (field in allowed[origin])) for field, item in value.items())
+        else:
+            yield name, value, [origin for origin, fields in allowed.items() if name in fields]
+
+
+def is_from(value: object, name: str, origin: str, given: Mapping[str, Any], workflow: PipelineWorkflow) -> bool:
+    """Whether a value is the one that the case or a stage gave."""
+    kinds = workflow.fields if origin == CASE else workflow.stages[origin].gives
+    try:
+        return bool(name in given and as_declared(value, kinds.get(name, "text")) == given[name])
+    except ValueError:
+        return False
+
+
+def departures(case: Fields, stages: Sequence[StageRan], workflow: PipelineWorkflow) -> Iterator[Departed]:
+    given: dict[str, Mapping[str, Any]] = {CASE: case}
+    for ran in stages:
+        if ran.stage not in workflow.stages:
+            yield Departed(ran.stage, "is not on the map")
+            continue
+        for name, value, origins in inputs(ran, workflow):
+            # What comes from memory or an outside system has no record to be held against.
+            if any(origin != CASE and origin not in workflow.stages for origin in origins):
+                continue
+            if not any(is_from(value, name, origin, given.get(origin, {}), workflow) for origin in origins):
+                yield Departed(ran.stage, _strayed(name, value, origins, given, workflow))
+        given[ran.stage] = ran.gave
+    for name, stage in workflow.stages.items():
+        if name not in given and not stage.optional:
+            yield Departed(name, "did not run")
+
+
+def _strayed(
+    name: str, value: object, origins: list[str], given: Mapping[str, Mapping[str, Any]], workflow: PipelineWorkflow
+) -> str:
+    if not origins:
+        return f"received {field_label(name)}, which the map does not give it"
+    origin = origins[0]
+    who = f"the {workflow.case}" if origin == CASE else f'"{origin}"'
+    if origin not in given:
+        return f"received {field_label(name)} before {who} had run"
+    if name not in given[origin]:
+        return f"received {field_label(name)} {format_value(value)}, but there is none from {who}"
+    return (
+        f"received {field_label(name)} {format_value(value)}, but from {who} it is {format_value(given[origin][name])}"
+    )
+
+
+def declared_stage(written: str, workflow: PipelineWorkflow) -> str:
+    name = unquote(written)
+    for stage in workflow.stages:
+        if fold(field_label(stage)) == fold(field_label(name)):
+            return stage
+    fix = suggestion(name, workflow.stages) or "Declare it under [stages] in memtest.toml."
+    raise SpecError(f'"{name}" is not a stage of this workflow.', fix, at=name)

@@ -1,0 +1,113 @@
+"""Finding, in a scenario, the questions that the agent answers from memory.
+
+probe starts from such an example, mutate builds its suggestions on one, and doctor borrows one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeAlias
+
+from memtest._core.compiled import CompiledScenario, OwnStep
+from memtest._core.errors import SpecError
+from memtest._core.events import Asked
+from memtest._core.steps import Action, Check, ScenarioState
+from memtest._core.values import Fields, same
+from memtest._precedents.config import PrecedentWorkflow
+from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
+from memtest._precedents.scope import Scope
+from memtest._precedents.sentences.recall import Relies
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import MoveClock
+
+StepAction: TypeAlias = tuple[int, Action]
+"""A resolved action, and the position of its step."""
+
+
+@dataclass(frozen=True)
+class ScenarioQuestion:
+    step: int
+    history: tuple[Action, ...]
+    """It ends in the question."""
+    now: datetime
+    checks: tuple[Check, ...]
+    """What the scenario checks of the answer."""
+    answer: Asked | None
+    """None if the scenario was not run, or stopped before it."""
+    predictable: bool
+    """Whether `[scope]` alone says what the answer must be."""
+    covering: KnownPrecedent | None
+
+    @property
+    def case(self) -> Fields:
+        ask = self.history[-1]
+        return ask.case if isinstance(ask, Ask) else {}
+
+    def expects_grant(self, scope: Scope) -> bool | None:
+        """None if its checks do not say."""
+        said = [expects_grant(check, scope) for check in self.checks]
+        if False in said:
+            return False
+        return True if True in said else None
+
+
+def expects_grant(check: object, scope: Scope) -> bool | None:
+    """None if the check says nothing either way."""
+    if isinstance(check, Relies) and not check.negated:
+        return True
+    if not isinstance(check, Compare) or check.field not in scope.grants:
+        return None
+    named = any(same(value, scope.grants[check.field]) for value in check.values)
+    if check.relation == "is" or (check.relation == "is one of" and not named):
+        return named
+    return False if check.relation == "is not" and named else None
+
+
+def planned_actions(compiled: CompiledScenario, state: ScenarioState, first: int = 0) -> list[StepAction]:
+    """The scenario's actions from that step on, as far as they can be known without running a step of the user's."""
+    actions = []
+    for step, parsed in enumerate(compiled.parsed_steps[first:], first):
+        if isinstance(parsed, OwnStep) and parsed.role != "then":
+            break
+        if isinstance(parsed, Action):
+            try:
+                actions.append((step, state.do(parsed)))
+            except SpecError:
+                break
+    return actions
+
+
+def scenario_questions(
+    compiled: CompiledScenario,
+    workflow: PrecedentWorkflow,
+    actions: Sequence[StepAction],
+    answers: Iterable[Asked] = (),
+) -> Iterator[ScenarioQuestion]:
+    """Each question among the actions, with the precedent that covers it. `answers` are those that were given."""
+    reference = ReferenceMemory(workflow.scope) if workflow.scope else None
+    now, predictable, given = workflow.start, reference is not None, iter(answers)
+    last_in_step = {step: position for position, (step, action) in enumerate(actions) if action.gets_answer}
+    history: list[Action] = []
+    for position, (step, action) in enumerate(actions):
+        history.append(action)
+        if action.history_role == "unpredictable":
+            predictable = False
+        elif isinstance(action, MoveClock):
+            now = action.moved(now)
+        elif isinstance(action, Teach) and reference:
+            for precedent in action.precedents:
+                reference.teach(precedent)
+        elif isinstance(action, Withdraw) and reference:
+            reference.withdraw(action.name)
+        if not action.gets_answer:
+            continue
+        covering = None
+        predictable &= isinstance(action, Ask) and action.case.keys() <= workflow.fields.keys()
+        if predictable and reference and isinstance(action, Ask):
+            covering = copy(reference.covering(action.case, now.date()))
+        # A step of the user's may ask several times, and the checks below it see only the last answer.
+        checks = tuple(compiled.checks_after(step)) if last_in_step[step] == position else ()
+        yield ScenarioQuestion(step, tuple(history), now, checks, next(given, None), predictable, covering)
