@@ -77,18 +77,16 @@ class Measurement(BaseModel):
     """The rows in which it found a slip that is not there."""
 
     def describe(self) -> str:
-        def rows(numbers: list[int], one: str, several: str) -> str:
-            which = ", ".join(map(str, numbers[:10])) + ", ..." * (len(numbers) > 10)
-            return (
-                f"1 {one} (row {which})"
-                if len(numbers) == 1
-                else f"{len(numbers):,} {several}" + f" (rows {which})" * bool(which)
-            )
+        misses, alarms = _rows(self.misses, "miss", "misses"), _rows(self.false_alarms, "false alarm", "false alarms")
+        examples = pluralize(self.count, "example")
+        return f"agrees with {self.agreed:,} of {examples} in {self.examples}, with {misses} and {alarms}"
 
-        return (
-            f"agrees with {self.agreed:,} of {pluralize(self.count, 'example')} in {self.examples}, with "
-            f"{rows(self.misses, 'miss', 'misses')} and {rows(self.false_alarms, 'false alarm', 'false alarms')}"
-        )
+
+def _rows(rows: list[int], singular: str, plural: str) -> str:
+    if len(rows) == 1:
+        return f"1 {singular} (row {rows[0]})"
+    shown = ", ".join(map(str, rows[:10])) + (", ..." if len(rows) > 10 else "")
+    return f"{len(rows):,} {plural} (rows {shown})" if rows else f"0 {plural}"
 
 
 class JudgeRecord(BaseModel):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from memtest._core.errors import CouldNotTest
 from memtest._pipelines.judges.judge import Judge
 from memtest._pipelines.judges.passages import passages
-from memtest._pipelines.judges.statements import pieces
+from memtest._pipelines.judges.statements import split_text
 
 
 class Model:
@@ -47,6 +47,9 @@ def faults(source, summary, slip="added", model=None, **options):
         ("₹3,50,000", "Rs. 3.5 lakh"),
         ("CAD 180,000", "180,000 Canadian dollars"),
         ("C$180,000", "$180,000"),
+        ("500 Swiss francs", "CHF 500"),
+        ("500 francs", "CHF 500"),
+        ("500 YEN", "¥500"),
         ("$20.50", "twenty dollars and fifty cents"),
         ("May 2024", "May twenty twenty-four"),
         ("12.5%", "twelve point five per cent"),
@@ -82,6 +85,7 @@ def test_another_spelling_is_no_slip(one, other):
         ("$4 million", "$4 billion", "amount"),
         ("$4,000", "€4,000", "amount"),
         ("USD 4,000", "CAD 4,000", "amount"),
+        ("500 Swiss francs", "XOF 500", "amount"),
         ("$500", "-$500", "amount"),
         ("12%", "$12", "amount"),
         ("three", "four", "number"),
@@ -125,6 +129,10 @@ def test_the_locale_settles_a_date_that_reads_two_ways():
     source, summary = "It is due on 04/03/2024.", "It is due on April 3, 2024."
     assert faults(source, summary) == faults(source, summary, locale="en_US") == []
     assert faults(source, summary, locale="en_GB") == [("date", "April 3, 2024")]
+
+
+def test_lakhs_are_read_under_a_locale_with_a_decimal_comma():
+    assert faults("It cost ₹3,50,000.", "The cost was INR 350000.", locale="de_DE") == []
 
 
 def test_the_model_is_spared_the_spelling():
@@ -189,7 +197,7 @@ TEXTS = st.lists(st.sampled_from(PARTS), max_size=30).map("".join)
 @settings(max_examples=200, derandomize=True, database=None, deadline=None)
 @given(TEXTS, TEXTS)
 def test_any_text_is_cut_without_loss_and_is_faithful_to_itself(text, other):
-    assert "".join("".join(one.wording for one in pieces(text)).split()) == "".join(text.split())
+    assert "".join("".join(one.wording for one in split_text(text)).split()) == "".join(text.split())
     assert faults(text, text, model=Model(lambda *_: 0.0)) == []
     faults(text, other, "dropped")
 

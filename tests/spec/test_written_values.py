@@ -266,3 +266,9 @@ def test_a_locale_of_an_unknown_country_is_not_taken_for_another():
     assert read_locale("en-gb") == "en_GB"
     with pytest.raises(SpecError, match="not a locale"):
         read_locale("en_ZZ")
+
+
+@pytest.mark.parametrize("text", ["C$500", "S$500", "500 francs", "500 pesos", "five dollars", "$4m"])
+def test_a_spec_may_not_use_what_is_only_guessed_at_in_running_text(text):
+    with pytest.raises(SpecError):
+        read_value(text, "money", None)

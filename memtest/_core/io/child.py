@@ -49,9 +49,9 @@ class Child:
         return reply["answer"]
 
     def close(self) -> None:
-        process, self.process = self.process, None
-        if process is not None:
-            _stop(process)
+        if self.process is not None:
+            _stop(self.process)
+        self.process = None
 
     def _start(self) -> "subprocess.Popen[str]":
         process = subprocess.Popen(

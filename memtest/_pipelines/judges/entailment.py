@@ -1,6 +1,5 @@
 """A local entailment model, through sentence-transformers. It starts only when a verdict is not in the cache."""
 
-import hashlib
 import importlib.util
 from contextlib import suppress
 from functools import cached_property
@@ -9,6 +8,7 @@ from pathlib import Path
 from memtest._core.errors import CouldNotTest
 from memtest._core.io.child import Child, ChildFailed, names_a_folder
 from memtest._core.io.extras import missing_extra
+from memtest._stores.embedders.files import fingerprint
 
 
 class EntailmentModel:
@@ -27,13 +27,9 @@ class EntailmentModel:
 
     @cached_property
     def revision(self) -> str:
-        """What tells these weights from others of the same name. A model that is not on disk is fetched for it."""
+        """A digest of the folder, or the model's commit on the hub. A model that is not on disk is downloaded."""
         if self._folder is not None:
-            digest = hashlib.sha256()
-            for file in sorted(filter(Path.is_file, self._folder.glob("*"))):
-                with file.open("rb") as stream:
-                    digest.update(hashlib.file_digest(stream, "sha256").digest())
-            return digest.hexdigest()[:16]
+            return fingerprint(sorted(filter(Path.is_file, self._folder.glob("*"))))
         if self._snapshot() is None:
             self.support("", "")
         return self._snapshot() or ""

@@ -29,33 +29,35 @@ def _load(model: str, offline: bool) -> Any:
         return _load(model, offline=False)
 
 
-def _spare_repeats(model: Any) -> None:
-    """DeBERTa projects one table of 512 positions anew in each layer of each call: half the work for a short text."""
+def _cached(project: Callable[[Any], Any], rows: int) -> Callable[[Any], Any]:
+    """The same projection, which reuses its last result for a table of that many rows."""
+    table = projected = None
 
-    def remembering(project: Callable[[Any], Any], rows: int) -> Callable[[Any], Any]:
-        last: list[Any] = []
+    def forward(given: Any) -> Any:
+        nonlocal table, projected
+        if given.shape[-2] != rows:
+            return project(given)
+        if table is None or not table.equal(given):
+            table, projected = given, project(given)
+        return projected
 
-        def forward(given: Any) -> Any:
-            if given.shape[-2] != rows:
-                return project(given)
-            if not (last and last[0].equal(given)):
-                last[:] = given, project(given)
-            return last[1]
+    return forward
 
-        return forward
 
+def _cache_positions(model: Any) -> None:
+    """DeBERTa projects its fixed table of positions in each layer of each call: a third of the time on a short text."""
     for layer in model.modules():
         if getattr(layer, "share_att_key", False) and hasattr(layer, "pos_ebd_size"):
             for linear in (layer.query_proj, layer.key_proj):
-                linear.forward = remembering(linear.forward, 2 * layer.pos_ebd_size)
+                linear.forward = _cached(linear.forward, 2 * layer.pos_ebd_size)
 
 
 def _scorer(encoder: Any) -> Callable[[list[str]], float | None]:
     config = encoder.model.config
-    entails = [at for at, label in config.id2label.items() if label.lower().startswith("entail")]
+    entails = [index for index, label in config.id2label.items() if label.lower().startswith("entail")]
     if len(entails) != 1:
         raise ValueError('it is no entailment model, since none of its labels is "entailment"')
-    _spare_repeats(encoder.model)
+    _cache_positions(encoder.model)
     limit = min(encoder.tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512), _MOST_TOKENS)
 
     def score(pair: list[str]) -> float | None:

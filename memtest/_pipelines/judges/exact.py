@@ -3,162 +3,140 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from memtest._pipelines.judge_settings import Slip
-from memtest._pipelines.judges import names as naming
-from memtest._pipelines.judges.figures import Quantity, figures, respell, stands_among
-from memtest._pipelines.judges.statements import Piece, key
+from memtest._pipelines.judges import names
+from memtest._pipelines.judges.figures import Quantity, find_figures, mask, occurs_in
+from memtest._pipelines.judges.statements import Segment, normalize
 
-_COUNTABLE = 12
+_LONGEST_COUNTED_LIST = 12
+# A label that does more than name a field.
 _SAYS_MORE = re.compile(r"(?i)\b(?:not?|never|un\w+ed|missing|failed|denied|rejected|excluded)\b|(?:\w+\W+){3}\w")
-"""A label that does more than name a field."""
 
 
-@dataclass(frozen=True)
-class Read:
-    """A statement with what can be checked exactly in it."""
+class ParsedStatement:
+    """A segment with the figures, names and acronyms in it. Its context is its headings and its antecedent."""
 
-    piece: Piece
-    figures: list[Quantity]
-    names: list[naming.Name]
-    acronyms: list[str]
-    plain: str
-    """Its body, with each figure in one spelling."""
-
-    @property
-    def claim(self) -> str:
-        return _sentence(f"{self.piece.label}: {self.plain}" if self.piece.label else self.plain)
-
-
-def read(piece: Piece, locale: str | None) -> Read:
-    found = figures(piece.body, locale)
-    rest = piece.body
-    for figure in found:
-        rest = rest[: figure.start] + "\0" * (figure.end - figure.start) + rest[figure.end :]
-    # A heading's capitals mark no names.
-    names = [] if piece.body == piece.section else naming.names(rest)
-    labelled = [*found, *figures(piece.label, locale)]
-    return Read(
-        piece, labelled, names, naming.acronyms(piece.label) + naming.acronyms(rest), respell(piece.body, found)
-    )
+    def __init__(self, segment: Segment, locale: str | None) -> None:
+        self.segment = segment
+        found = find_figures(segment.body, locale)
+        rest = self.plain = segment.body  # `plain` gets each figure in its standard spelling.
+        for figure in reversed(found):
+            rest = mask(rest, figure)
+            self.plain = self.plain[: figure.start] + figure.spelt + self.plain[figure.end :]
+        self.figures = found + find_figures(segment.label, locale)
+        # A heading's capitals mark no names.
+        self.names = [] if segment.body == segment.section else names.find_names(rest)
+        self.acronyms = names.find_acronyms(segment.label) + names.find_acronyms(rest)
+        self.claim = _sentence(f"{segment.label}: {self.plain}" if segment.label else self.plain)
+        # An item such as "identity" says little without the heading above it.
+        self.with_headings = _sentence(": ".join([*segment.headings, self.claim if segment.label else self.plain]))
+        self.context = " / ".join(map(normalize, (*segment.headings, *filter(None, [segment.antecedent]))))
 
 
-def _in_context(statement: Read) -> str:
-    """An item such as "identity" says little without the heading above it."""
-    piece = statement.piece
-    return _sentence(": ".join([*piece.under, statement.claim if piece.label else statement.plain]))
+class ParsedText:
+    """All the statements of the source, or of the summary."""
+
+    def __init__(self, segments: Sequence[Segment], locale: str | None) -> None:
+        self.statements = [ParsedStatement(segment, locale) for segment in segments if segment.body]
+        self.claims = [statement.with_headings for statement in self.statements]
+        self.contexts: defaultdict[str, set[str]] = defaultdict(set)  # Where each normalized claim stands.
+        for statement in self.statements:
+            self.contexts[normalize(statement.claim)].add(statement.context)
+        self.verbatim = {*map(normalize, self.claims), *self.contexts}
+        self.words = "\n".join(statement.segment.claim for statement in self.statements)
+        self.figures = [figure for statement in self.statements for figure in statement.figures]
+        self.names = [name for statement in self.statements for name in statement.names]
+        self.acronyms = list(dict.fromkeys(word for statement in self.statements for word in statement.acronyms))
 
 
-def _setting(piece: Piece) -> str:
-    return " / ".join(map(key, (*piece.under, *filter(None, [piece.after]))))
-
-
-class Text:
-    """All the statements of one side."""
-
-    def __init__(self, statements: Sequence[Read]) -> None:
-        self.statements = statements
-        self.claims = list(map(_in_context, statements))
-        self.keys = {*map(key, self.claims), *(key(one.claim) for one in statements)}
-        self.places: defaultdict[str, set[str]] = defaultdict(set)
-        """For each statement, the settings in which it stands."""
-        for one in statements:
-            self.places[key(one.claim)].add(_setting(one.piece))
-        self.words = "\n".join(one.piece.claim for one in statements)
-        self.figures = [figure for one in statements for figure in one.figures]
-        self.names = [name for one in statements for name in one.names]
-        self.acronyms = list(dict.fromkeys(acronym for one in statements for acronym in one.acronyms))
-
-
-def lacking(statement: Read, own: Text, other: Text, slip: Slip) -> Iterator[tuple[str, str]]:
+def missing_terms(
+    statement: ParsedStatement, own: ParsedText, other: ParsedText, slip: Slip
+) -> Iterator[tuple[str, str]]:
     """The kind and spelling of each thing in the statement that the other text does not have."""
     for figure in statement.figures:
         # The 2 of "address line 2" is no fact of the source's.
-        if slip == "dropped" and figure.written not in statement.piece.body:
+        if slip == "dropped" and figure.written not in statement.segment.body:
             continue
-        if not figure.loose and not stands_among(figure, other.figures) and not _may_be_a_count(figure, own, other):
+        if not figure.loose and not occurs_in(figure, other.figures) and not _may_be_a_count(figure, own, other):
             yield figure.kind, figure.written
     for acronym in statement.acronyms:
-        if not naming.has_acronym(acronym, other.words):
+        if not names.has_acronym(acronym, other.words):
             yield "acronym", acronym
     for name in statement.names:
-        if all(naming.has_word(word, other.words) for word in name.words):
-            continue
         # A summary may shorten a name, but not lengthen it.
-        shortened = slip == "dropped" and _is_shortened(name, own, other)
-        if not shortened and not naming.abbreviated(name, statement.piece.body, other.acronyms):
+        present = _has_name(other, name) or (slip == "dropped" and _is_shortened(name, own, other))
+        if not present and not names.is_abbreviated(name, statement.segment.body, other.acronyms):
             yield "name", name.written
-    if twin := naming.look_alike(statement.piece.body, own.words, other.words):
+    if twin := names.look_alike(statement.segment.body, own.words, other.words):
         yield "name", twin
 
 
-def is_in_place(statement: Read, other: Text) -> bool:
-    """Whether it has no setting, or the other text has it word for word in the same one."""
-    setting = _setting(statement.piece)
-    if not setting or setting in other.places.get(key(statement.claim), ()):
+def has_same_context(statement: ParsedStatement, other: ParsedText) -> bool:
+    """Whether it has no context, or the other text has it word for word in the same one."""
+    if not statement.context or statement.context in other.contexts.get(normalize(statement.claim), ()):
         return True
-    return not statement.piece.after and key(_in_context(statement)) in other.keys
+    return not statement.segment.antecedent and normalize(statement.with_headings) in other.verbatim
 
 
-def is_misplaced(statement: Read, other: Text) -> bool:
-    """The other text has the same words and the same heading, and has the words under another."""
-    piece, elsewhere = statement.piece, other.places.get(key(statement.claim), {""})
-    headed = any(one.piece.under == piece.under for one in other.statements)
-    return bool(piece.under) and not piece.after and headed and "" not in elsewhere
-
-
-def in_setting(statement: Read) -> list[str]:
-    """Ways to put the statement together with what it stands under or points back to, if there is any such."""
-    piece = statement.piece
-    if piece.after:
-        return [f"{piece.after} {statement.claim}"]
-    if not piece.under:
+def wordings_in_context(statement: ParsedStatement, other: ParsedText) -> list[str]:
+    """Ways to put the statement together with its antecedent or headings, if it has any."""
+    segment = statement.segment
+    if segment.antecedent:
+        return [f"{segment.antecedent} {statement.claim}"]
+    # If the other text has this heading too, and these words under another one, no model is asked to excuse that.
+    shares_heading = any(peer.segment.headings == segment.headings for peer in other.statements)
+    if not segment.headings or (shares_heading and "" not in other.contexts.get(normalize(statement.claim), {""})):
         return []
-    heading = piece.under[-1].casefold()
-    predicate = heading.endswith("ed") and not piece.body.endswith(".")
-    return [_sentence(f"{statement.claim.rstrip('.')} is {heading}")] * predicate + [_in_context(statement)]
+    heading = segment.headings[-1].casefold()
+    if heading.endswith("ed") and not segment.body.endswith("."):
+        return [_sentence(f"{statement.claim.rstrip('.')} is {heading}"), statement.with_headings]
+    return [statement.with_headings]
 
 
-def is_bare_fact(statement: Read, own: Text, other: Text) -> bool:
+def is_bare_fact(statement: ParsedStatement, own: ParsedText, other: ParsedText) -> bool:
     """Whether it is a field whose whole value is one name or figure, which no other statement has.
 
     To have that value is to have kept it, and a summary need not repeat the field's name.
     """
-    body = statement.piece.body.rstrip(".")
-    figure = next((one for one in statement.figures if one.written == body and not one.loose), None)
+    body = statement.segment.body.rstrip(".")
+    figure = next((found for found in statement.figures if found.written == body and not found.loose), None)
     # One capitalised word may be no name, and "High Risk" is not kept by "no high risk".
     named = [name.written for name in statement.names] == [body] and any(name.written == body for name in other.names)
-    others = [one for one in own.statements if one is not statement]
-    repeated = any(body in one.piece.body or (figure and stands_among(figure, one.figures)) for one in others)
-    return bool(statement.piece.label and (figure or named)) and not repeated
+    others = [peer for peer in own.statements if peer is not statement]
+    repeated = any(body in peer.segment.body or (figure and occurs_in(figure, peer.figures)) for peer in others)
+    return bool(statement.segment.label and (figure or named)) and not repeated
 
 
-def _is_shortened(name: naming.Name, own: Text, other: Text) -> bool:
+def _is_shortened(name: names.ProperName, own: ParsedText, other: ParsedText) -> bool:
     """A part of it is there, and not just as part of another name."""
-    namesakes = [one for one in other.names if one.whole & name.whole]
-    strangers = [one for one in namesakes if not all(naming.has_word(word, own.words) for word in one.words)]
-    return any(naming.has_word(word, other.words) for word in name.whole) and not (strangers and strangers == namesakes)
+    namesakes = [peer for peer in other.names if peer.whole & name.whole]
+    has_part = any(names.has_word(word, other.words) for word in name.whole)
+    return has_part and (not namesakes or any(_has_name(own, peer) for peer in namesakes))
 
 
-def _may_be_a_count(figure: Quantity, own: Text, other: Text) -> bool:
+def _has_name(text: ParsedText, name: names.ProperName) -> bool:
+    return all(names.has_word(word, text.words) for word in name.words)
+
+
+def _may_be_a_count(figure: Quantity, own: ParsedText, other: ParsedText) -> bool:
     """ "Two checks" can sum up a list of two. That is the model's to judge, unless another number stands instead."""
-    small = figure.kind == "number" and figure.written.isalpha() and (figure.number or 0) <= _COUNTABLE
-    rivals = (one for one in other.figures if one.kind == "number" and not one.loose)
-    return small and not figure.span and all(stands_among(one, own.figures) for one in rivals)
+    small = figure.kind == "number" and figure.written.isalpha() and (figure.number or 0) <= _LONGEST_COUNTED_LIST
+    rivals = [rival for rival in other.figures if rival.kind == "number" and not rival.loose]
+    return small and not figure.span and all(occurs_in(rival, own.figures) for rival in rivals)
 
 
-def wordings(statement: Read, other: Text, slip: Slip) -> list[str]:
+def wordings(statement: ParsedStatement, other: ParsedText, slip: Slip) -> list[str]:
     """Ways to put the statement that mean the same, the likeliest to be understood first."""
-    body, label = _aligned(statement, other), statement.piece.label
-    found = [body, statement.plain]
+    body, label = _in_terms_of(statement, other), statement.segment.label
+    found = [f"{label}: {body}", f"{label}: {statement.plain}"] if label else [body, statement.plain]
     if label:
-        found = [f"{label}: {one}" for one in found]
         if (answer := body.casefold().rstrip(".")) in ("yes", "no"):
             found.insert(0, label if answer == "yes" else f"not {label}")
         elif len(body.split()) > 3:
             # A summary need not name the field that a sentence came from.
-            found = [body] * (slip == "dropped" and not _SAYS_MORE.search(label)) + found
+            if slip == "dropped" and not _SAYS_MORE.search(label):
+                found.insert(0, body)
         elif label.casefold().endswith("ed"):
             found.insert(0, f"{body.rstrip('.')} is {label.casefold()}")
         else:
@@ -166,28 +144,27 @@ def wordings(statement: Read, other: Text, slip: Slip) -> list[str]:
     return list(dict.fromkeys(map(_sentence, found)))
 
 
-def _aligned(statement: Read, other: Text) -> str:
+def _in_terms_of(statement: ParsedStatement, other: ParsedText) -> str:
     """The statement with its acronyms, names and figures as the other text has them."""
     body = statement.plain
     for acronym in other.acronyms:
-        if (words := naming.spelt_out(acronym, body)) and not naming.spelt_out(acronym, other.words):
+        if (words := names.spelt_out(acronym, body)) and not names.spelt_out(acronym, other.words):
             body = body.replace(f" ({acronym})", "").replace(words, acronym)
     for acronym in statement.acronyms:
-        if acronym not in other.acronyms and (words := naming.spelt_out(acronym, other.words)):
-            body = body.replace(f" ({acronym})", "")
-            body = _swapped(body, acronym, words)
+        if acronym not in other.acronyms and (words := names.spelt_out(acronym, other.words)):
+            body = _replace_words(body.replace(f" ({acronym})", ""), acronym, words)
     for name in statement.names:
-        forms = {one.whole: one.written for one in other.names if one.whole < name.whole or one.whole > name.whole}
+        forms = {peer.whole: peer.written for peer in other.names if peer.whole < name.whole or peer.whole > name.whole}
         if len(forms) == 1 and name.written not in other.words:
-            body = _swapped(body, name.written, *forms.values())
+            body = _replace_words(body, name.written, *forms.values())
     for figure in statement.figures:
-        twins = {one.spelt for one in other.figures if one.days & figure.days}
+        twins = {peer.spelt for peer in other.figures if peer.days & figure.days}
         if len(twins) == 1:
-            body = _swapped(body, figure.spelt, *twins)
+            body = _replace_words(body, figure.spelt, *twins)
     return body
 
 
-def _swapped(text: str, old: str, new: str) -> str:
+def _replace_words(text: str, old: str, new: str) -> str:
     return re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", lambda _: new, text)
 
 

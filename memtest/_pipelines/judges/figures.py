@@ -1,76 +1,32 @@
-"""The amounts, numbers, dates, times and ids in running text, whichever way they are spelt."""
+"""Finding the amounts, numbers, dates, times and ids in running text, whichever way they are spelt.
+
+The words and signs are those of `_spec.values`. Where a spec's value would be refused, this keeps the likely readings.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from itertools import product
 from typing import Literal, TypeAlias
 
-from babel import Locale
-from babel.dates import get_date_format, get_month_names
-from babel.numbers import get_decimal_symbol, get_territory_currencies
-from text_to_num import alpha2digit
+from memtest._spec.values import currencies
+from memtest._spec.values.dates import month_names
+from memtest._spec.values.locales import date_order, marks, territory_currencies
+from memtest._spec.values.number_words import BIG, CARDINAL, ORDINAL, SCALES, SMALL, SUFFIXES, read_number_words
+from memtest._spec.values.numbers import readings
 
-Day: TypeAlias = tuple[int | None, int, int | None]
+PartialDate: TypeAlias = tuple[int | None, int, int | None]  # Year, month, day.
 
-_MONTHS = [str(name) for _, name in sorted(get_month_names(locale="en").items())]
-_SCALES = {
-    "hundred": 100,
-    "dozen": 12,
-    "k": 10**3,
-    "thousand": 10**3,
-    "lakh": 10**5,
-    "crore": 10**7,
-    **dict.fromkeys(("m", "mn", "mm", "million"), 10**6),
-    **dict.fromkeys(("b", "bn", "billion"), 10**9),
-    **dict.fromkeys(("tn", "trillion"), 10**12),
-}
-_SIGNS = {
-    "$": "dollar",
-    "us$": "USD",
-    "c$": "CAD",
-    "ca$": "CAD",
-    "a$": "AUD",
-    "au$": "AUD",
-    "nz$": "NZD",
-    "s$": "SGD",
-    "hk$": "HKD",
-    "€": "EUR",
-    "£": "GBP",
-    "₹": "INR",
-    "rs": "rupee",
-    "¥": "JPY",
-    "euro": "EUR",
-    "yen": "JPY",
-    "pound": "GBP",
-    "pound sterling": "GBP",
-    "sterling": "GBP",
-    "yuan": "CNY",
-    "percent": "%",
-    "per cent": "%",
-}
-_FAMILIES = ("dollar", "rupee", "franc", "peso")
-_SPANS = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080, "fortnight": 20_160}
-_CALENDAR_SPANS = {"month": 1, "year": 12, "decade": 120}
+_MONTHS = month_names()
+_CODES = "|".join(sorted(set(territory_currencies().values()) - {"ALL", "TOP", "CUP"}))  # Those are English words.
+_IN_MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080, "fortnight": 20_160}
+_IN_MONTHS = {"month": 1, "year": 12, "decade": 120}
 _HINTS = {"both": 2, "twice": 2, "pair": 2, "couple": 2, "double": 2, "doubled": 2, "half": 50, "quarter": 25}
 
-_SMALL = (
-    "(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:thir|four|fif|six|seven|eigh|nine)teen"
-    "|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
-)
-_BIG = "hundred|thousand|million|billion"
-_NTH = (
-    "(?:(?:twenty|thirty)[- ])?(?:first|second|third|(?:four|fif|six|seven|eigh|nin)th)"
-    "|(?:ten|eleven|twelf|twentie|thirtie|(?:thir|four|fif|six|seven|eigh|nine)teen)th"
-)
-_WORDS = (
-    rf"(?:{_SMALL}|a(?= (?:{_BIG})\b))\b"
-    rf"(?:(?:(?<=dred)|(?<=sand)|(?<=lion)),? and (?:{_SMALL})\b|[ -](?:point )?(?:{_SMALL}|{_BIG})\b)*"
-)
 _DIGITS = r"\d{1,3}(?:[\u00a0\u202f'’ ]\d{3})+(?:[.,]\d{1,2})?(?![\d,])|\d+(?:[.,]\d+)*|\.\d+"
 _MONTH = "(?:" + "|".join(f"{name}|{name.upper()}|{name[:3]}\\.?|{name[:3].upper()}" for name in _MONTHS) + r"|Sept\.?)"
-_DAY = rf"(?:[0-3]?\d(?:st|nd|rd|th)?|(?i:{_NTH}))"
+_DAY = rf"(?:[0-3]?\d(?:st|nd|rd|th)?|(?i:{ORDINAL}))"
 _YEAR = r"(?:(?:,? (?:of )?|-)(?P<y>[12]\d{3})(?![\d%]|[.,]\d))?"
 _DATES = [
     re.compile(rf"(?<![\w/-]){pattern}(?!\w)")
@@ -87,8 +43,22 @@ _TIME = re.compile(
     r"|(?P<h24>[012]?\d):(?P<m24>[0-5]\d)(?![\d:])|(?P<word>noon|midday|midnight)\b)"
 )
 _ID = re.compile(
-    r"(?<![\w$€£₹¥.,])(?:[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+    rf"(?<![\w{currencies.SYMBOLS}.,])(?:[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+"
     r"|(?:[A-Z]+[-/_]?|[a-z]+_?)\d[^\W_]*(?:[-/_][A-Z\d][^\W_]*)*|\d+(?:[-/]\d+)+(?![.,]\d|%)|\d+[A-Z]+\d\w*)"
+)
+_SPAN = "|".join([*_IN_MINUTES, *_IN_MONTHS])
+_NUMBER = re.compile(
+    rf"(?<![\w.])(?P<minus>[-−](?=[\d{currencies.SYMBOLS}]))?(?:(?P<before>{currencies.SIGN}|{_CODES})\s?)?"
+    # The number itself: 12, 3rd, third, twelve, half a (million), a (dozen) or both.
+    rf"(?:(?P<digits>{_DIGITS})(?:st|nd|rd|th)?|(?i:(?P<ordinal>{ORDINAL})\b|(?P<words>{CARDINAL})"
+    rf"|(?P<half>half an?|a quarter of an?)(?= (?:{BIG}|dozen|hour|year)\b)"
+    rf"|(?P<an>an?)(?= (?:dozen|lakh|crore|{_SPAN})\b)|(?P<hint>{'|'.join(_HINTS)})\b))"
+    # What may follow it, in order: and a half, million or m, a unit, and fifty cents, a length of time.
+    rf"(?i:(?P<and_half> and a half)?(?:[\s-](?P<scale>{'|'.join(SCALES)})s?\b|(?P<suffix>{'|'.join(SUFFIXES)})\b)?)"
+    rf"(?:[\s-]?(?:(?P<percent>%|(?i:per ?cent\b))"
+    rf"|(?P<after>[€£₹]|\$(?!\d)|(?:{_CODES})\b(?!\s?\d)|(?i:{currencies.NAME}\b))))?"
+    rf"(?i:(?<=[a-z]) and (?P<cents>\d\d?|(?:{SMALL})(?:[ -](?:{SMALL}))?) (?:cents?|pence|paise)\b)?"
+    rf"(?i:(?=[ -](?P<span>{_SPAN})s?\b))?"
 )
 
 
@@ -102,7 +72,7 @@ class Quantity:
     """One spelling for all that mean the same, so that a model need not do sums."""
     number: Decimal | None = None
     unit: str = ""
-    days: frozenset[Day] = frozenset()
+    days: frozenset[PartialDate] = frozenset()
     """Each way to read the date."""
     span: tuple[str, Decimal] | None = None
     """For a length of time, what it comes to in minutes or months."""
@@ -110,99 +80,89 @@ class Quantity:
     """Often no figure at all ("one of", "a second look"), so that its absence proves nothing."""
 
 
-def figures(text: str, locale: str | None) -> list[Quantity]:
-    found: list[Quantity] = []
-    rest = text
+def find_figures(text: str, locale: str | None) -> list[Quantity]:
+    """The readers take turns, and each find is masked, so that the 3 of "3 March" is not also a number."""
+    found = []
     for reader in (_dates, _times, _ids, _numbers):
-        for figure in reader(rest, locale):
-            if "\0" not in rest[figure.start : figure.end]:
+        for figure in reader(text, locale):
+            if "\0" not in text[figure.start : figure.end]:
                 found.append(figure)
-                rest = rest[: figure.start] + "\0" * (figure.end - figure.start) + rest[figure.end :]
+                text = mask(text, figure)
     return sorted(found, key=lambda figure: figure.start)
 
 
-def respell(text: str, found: Sequence[Quantity]) -> str:
-    for figure in reversed(found):
-        text = text[: figure.start] + figure.spelt + text[figure.end :]
-    return text
+def mask(text: str, figure: Quantity) -> str:
+    return text[: figure.start] + "\0" * (figure.end - figure.start) + text[figure.end :]
 
 
-def stands_among(figure: Quantity, others: Sequence[Quantity]) -> bool:
+def occurs_in(figure: Quantity, others: Sequence[Quantity]) -> bool:
     """Whether the other text has this figure, in any spelling."""
     numbers = {other.number for other in others if other.kind == "number"}
     if figure.kind == "date":
         days = [day for other in others for day in other.days]
         years = {year for year, _, _ in days} | numbers
         # "3 to 5 March" and "in May of that year" give a date's parts apart.
-        return any(
-            month == m and (day in (None, d) or day in numbers) and (year in (None, y) or (y is None and year in years))
-            for year, month, day in figure.days
-            for y, m, d in days
-        )
+        for (year, month, day), (other_year, other_month, other_day) in product(figure.days, days):
+            has_year = year in (None, other_year) or (other_year is None and year in years)
+            if has_year and month == other_month and (day in (None, other_day) or day in numbers):
+                return True
+        return False
     if figure.kind == "id":
-        parts = set(map(Decimal, re.findall(r"\d+", figure.written)))
-        return any(_squeezed(figure) == _squeezed(other) for other in others) or (
-            "@" not in figure.written and parts <= numbers
-        )
+        has_parts = "@" not in figure.written and _digit_groups(figure) <= numbers
+        return has_parts or any(_without_separators(figure) == _without_separators(other) for other in others)
     if figure.kind == "time":
         return any(other.kind == "time" and other.number == figure.number for other in others)
     return any(_same_number(figure, other) for other in others)
 
 
-def _squeezed(figure: Quantity) -> str:
+def _without_separators(figure: Quantity) -> str:
     return re.sub(r"[-/_ ]", "", figure.written).casefold()
 
 
+def _digit_groups(figure: Quantity) -> set[Decimal]:
+    return set(map(Decimal, re.findall(r"\d+", figure.written)))
+
+
 def _same_number(figure: Quantity, other: Quantity) -> bool:
+    if figure.span and figure.span == other.span:
+        return True
     if other.kind in ("amount", "number"):
-        if figure.span and figure.span == other.span:
-            return True
-        return figure.number == other.number and _same_unit(figure.unit, other.unit)
+        units_agree = not (figure.unit and other.unit) or currencies.may_be_same_currency(figure.unit, other.unit)
+        return figure.number == other.number and units_agree
     if figure.unit or other.kind == "time":
         return False
-    parts = [part for day in other.days for part in day] or map(Decimal, re.findall(r"\d+", other.written))
-    return figure.number in parts
-
-
-def _same_unit(one: str, other: str) -> bool:
-    names = Locale("en").currencies
-    return (
-        not (one and other)
-        or one == other
-        or any(
-            family in _FAMILIES and family in names.get(code, "").lower()
-            for family, code in ((one, other), (other, one))
-        )
-    )
+    if other.kind == "date":
+        return any(figure.number in day for day in other.days)
+    return figure.number in _digit_groups(other)
 
 
 def _dates(text: str, locale: str | None) -> Iterator[Quantity]:
     for pattern in _DATES:
         for found in pattern.finditer(text):
-            parts = found.groupdict()
-            year = int(parts["y"]) + (2000 if len(parts["y"]) == 2 else 0) if parts["y"] else None
-            if "a" in parts:
-                a, b = int(parts["a"]), int(parts["b"])
-                both = [(b, a), (a, b)]
-                if locale and max(a, b) <= 12:
-                    order = get_date_format("short", locale).pattern
-                    both = both[:1] if order.index("d") < order.index("M") else both[1:]
-                readings: list[tuple[int, int | None]] = list(both)
-            else:
-                month = parts["m"]
-                number = int(month) if month.isdigit() else [name[:3] for name in _MONTHS].index(month[:3].title()) + 1
-                if len(month.rstrip(".")) < len(_MONTHS[(number - 1) % 12]) and not (year or parts.get("d")):
-                    continue
-                readings = [(number, _nth(parts["d"]) if parts.get("d") else None)]
-            days = {(year, m, d) for m, d in readings if 1 <= m <= 12 and (d is None or 1 <= d <= 31)}
+            year = int(found["y"]) + (2000 if len(found["y"]) == 2 else 0) if found["y"] else None
+            days: set[PartialDate] = set()
+            for month, day in _months_and_days(found.groupdict(), locale):
+                if 1 <= month <= 12 and (day is None or 1 <= day <= 31):
+                    days.add((year, month, day))
+                    spelt = " ".join(str(part) for part in (day, _MONTHS[month - 1], year) if part)
             if days:
-                y, m, d = next(iter(days))
-                spelt = " ".join(str(part) for part in (d, _MONTHS[m - 1], y) if part) if len(days) == 1 else found[0]
+                spelt = spelt if len(days) == 1 else found[0]
                 yield Quantity("date", *found.span(), found[0], spelt, days=frozenset(days))
 
 
-def _nth(text: str) -> int:
-    return int(re.sub(r"\D", "", alpha2digit(text.lower(), "en", threshold=0))[:2] or 0)
+def _months_and_days(parts: dict[str, str], locale: str | None) -> Sequence[tuple[int, int | None]]:
+    if "a" in parts:
+        first, second = int(parts["a"]), int(parts["b"])
+        if locale and max(first, second) <= 12:
+            return [(second, first)] if "dm" in date_order(locale) else [(first, second)]
+        return [(second, first), (first, second)]
+    day = int(sum(read_number_words(parts["d"]))) if parts.get("d") else None
+    if parts["m"].isdigit():
+        return [(int(parts["m"]), day)]
+    month = [name[:3] for name in _MONTHS].index(parts["m"][:3].title()) + 1
+    # By itself, "Jan" is more likely a person.
+    abbreviated = len(parts["m"].rstrip(".")) < len(_MONTHS[month - 1])
+    return [] if abbreviated and not parts["y"] and day is None else [(month, day)]
 
 
 def _times(text: str, _: str | None) -> Iterator[Quantity]:
@@ -210,7 +170,7 @@ def _times(text: str, _: str | None) -> Iterator[Quantity]:
         if found["word"]:
             hour, minute = (0 if found["word"].lower() == "midnight" else 12), 0
         elif found["half"]:
-            hour, minute = int(found["h"]) % 12 + 12 * (found["half"].lower() == "p"), int(found["m"] or 0)
+            hour, minute = int(found["h"]) % 12 + (12 if found["half"].lower() == "p" else 0), int(found["m"] or 0)
         else:
             hour, minute = int(found["h24"]), int(found["m24"])
         yield Quantity("time", *found.span(), found[0], f"{hour}:{minute:02}", Decimal(hour * 60 + minute))
@@ -218,100 +178,67 @@ def _times(text: str, _: str | None) -> Iterator[Quantity]:
 
 def _ids(text: str, _: str | None) -> Iterator[Quantity]:
     for found in _ID.finditer(text):
-        if not re.match(rf"(?:{_codes()}|Rs)\d", found[0]):
+        if not re.match(rf"(?:{_CODES}|Rs)\d", found[0]):
             quarter = bool(re.fullmatch("Q[1-4]|H[12]", found[0]))
             yield Quantity("id", *found.span(), found[0], found[0], loose=quarter)
 
 
-@cache
-def _codes() -> str:
-    """The currencies in use, less those whose codes are English words."""
-    lands = (land for land in map(str, Locale("en").territories) if land.isalpha())
-    return "|".join(sorted({code for land in lands for code in get_territory_currencies(land)} - {"ALL", "TOP", "CUP"}))
-
-
-@cache
-def _number_pattern() -> re.Pattern[str]:
-    return re.compile(
-        rf"(?<![\w.])(?P<minus>[-−](?=[\d$€£₹¥]))?(?:(?P<before>(?:US|CA?|AU?|NZ|S|HK)?\$|[€£₹¥]|Rs\.?|{_codes()})\s?)?"
-        rf"(?:(?P<digits>{_DIGITS})(?P<nth>st|nd|rd|th)?|(?i:(?P<ordinal>{_NTH})\b|(?P<words>{_WORDS})"
-        rf"|(?P<half>half an?|a quarter of an?)(?= (?:{_BIG}|dozen|hour|year)\b)"
-        rf"|(?P<an>an?)(?= (?:dozen|lakh|crore|{'|'.join([*_SPANS, *_CALENDAR_SPANS])})\b)"
-        rf"|(?P<hint>{'|'.join(_HINTS)})\b))"
-        rf"(?i:(?P<and_half> and a half)?(?:[\s-](?P<scale>{_BIG}|trillion|dozen|lakh|crore|mn|bn)s?\b"
-        r"|(?P<short>k|mm|mn|m|bn|b|tn)\b)?)"
-        rf"(?:[\s-]?(?P<after>[%€£₹]|\$(?!\d)|(?:{_codes()})\b(?!\s?\d)|(?i:per ?cent\b|(?:(?:US|U\.S\.|Canadian|"
-        r"Australian|Indian|Swiss|British|Japanese) )?"
-        r"(?:dollar|euro|pounds? sterling|pound|rupee|franc|peso|yen|yuan)s?\b)))?"
-        rf"(?i:(?<=[a-z]) and (?P<cents>\d\d?|(?:{_SMALL})(?:[ -](?:{_SMALL}))?) (?:cents?|pence|paise)\b)?"
-        rf"(?i:(?=[ -](?P<span>{'|'.join([*_SPANS, *_CALENDAR_SPANS])})s?\b))?"
-    )
-
-
 def _numbers(text: str, locale: str | None) -> Iterator[Quantity]:
-    for found in _number_pattern().finditer(text):
-        unit = _unit(found["after"] or "") or _unit(found["before"] or "")
-        if unit in _FAMILIES and found["before"]:
-            unit = _unit(found["before"]) if _unit(found["before"]) not in _FAMILIES else unit
+    for found in _NUMBER.finditer(text):
         values = _values(found, locale)
-        if len(values) != 1:
+        if len(values) == 1:
+            yield _quantity(found, values[0])
+        elif values:
             # Such as "two three-year terms", or the section 1.2.3: several numbers in a row.
-            for first in values[:1]:
-                yield Quantity("number", *found.span(), found[0], found[0], first, loose=bool(found["words"]))
-            continue
-        # Without a currency, "5m" may as well be metres or minutes.
-        short = found["short"] if unit or found["short"] in ("k", "K", "M", "bn") else None
-        number = (values[0] + Decimal("0.5") * bool(found["and_half"])) * (-1 if found["minus"] else 1)
-        number *= _SCALES.get((found["scale"] or short or "").lower(), 1)
-        number += (
-            Decimal(alpha2digit(found["cents"].lower(), "en", threshold=0)[:2].strip("- ")) / 100
-            if found["cents"]
-            else 0
-        )
-        vague = bool(found["ordinal"] or found["an"] or found["hint"] or found["half"]) and not found["scale"]
-        loose = vague or (not unit and number in (0, 1))
-        name = (found["span"] or "").lower()
-        span = ("minutes", number * _SPANS[name]) if name in _SPANS else None
-        span = ("months", number * _CALENDAR_SPANS[name]) if name in _CALENDAR_SPANS else span
-        plain = found["digits"] and not (unit or found["scale"] or short) and found["digits"].isdigit()
-        spelt = found[0] if loose or plain or found["short"] != short else _spelt(number, unit)
-        kind: Literal["amount", "number"] = "amount" if unit else "number"
-        yield Quantity(kind, *found.span(), found[0], spelt, number, unit, span=span, loose=loose)
+            yield Quantity("number", *found.span(), found[0], found[0], values[0], loose=bool(found["words"]))
 
 
 def _values(found: re.Match[str], locale: str | None) -> list[Decimal]:
-    if digits := found["digits"]:
-        digits = re.sub(r"[\s'’]", "", digits)
-        comma = re.fullmatch(r"\d+,\d{1,2}|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}", digits)
-        if comma or (locale and get_decimal_symbol(locale) == "," and not re.search(r"\.\d{1,2}$", digits)):
-            digits = digits.replace(".", "").replace(",", ".")
+    if found["digits"]:
+        digits = re.sub(r"[\s'’]", "", found["digits"])
+        if meanings := readings(digits):
+            return [meanings.get(marks(locale)[0]) or next(iter(meanings.values()))]
         digits = digits.replace(",", "")
         return [Decimal(digits)] if digits.count(".") < 2 else [Decimal(digits.replace(".", "")), Decimal(0)]
     if found["half"]:
         return [Decimal("0.5" if found["half"].lower().startswith("half") else "0.25")]
     if found["an"] or found["hint"]:
         return [Decimal(_HINTS.get((found["hint"] or "").lower(), 1))]
-    words = re.sub("^a ", "one ", (found["words"] or found["ordinal"]).lower())
-    values = list(map(Decimal, re.findall(r"\d+(?:\.\d+)?", alpha2digit(words, "en", threshold=0))))
-    if len(values) == 2 and values[0] in (19, 20) and 10 <= values[1] < 100:
-        return [values[0] * 100 + values[1]]
-    return [values[0] * values[1]] if len(values) == 2 and " point " in words else values
+    return read_number_words(found["words"] or found["ordinal"])
 
 
-def _unit(sign: str) -> str:
-    if sign.isalpha() and sign.isupper() and len(sign) == 3:
-        return sign
-    word = re.sub(r"(?<=\w\w)s\b|\.", "", sign.lower())
-    if " " in word and word not in _SIGNS:
-        names = {name.lower(): code for code, name in Locale("en").currencies.items()}
-        word = names.get(word, word.partition(" ")[2])
-    return _SIGNS.get(word, word)
+def _quantity(found: re.Match[str], number: Decimal) -> Quantity:
+    before, after = currencies.likely_currency(found["before"] or ""), currencies.likely_currency(found["after"] or "")
+    # A code says more than a family, as in "CAD 5 dollars".
+    currency = before if before.isupper() and after.islower() else after or before
+    unit = "%" if found["percent"] else currency
+    # Without a currency, "5m" may as well be metres or minutes.
+    suffix = found["suffix"] if unit or found["suffix"] in ("k", "K", "M", "bn") else None
+    if found["and_half"]:
+        number += Decimal("0.5")
+    if found["minus"]:
+        number *= -1
+    number *= (SCALES | SUFFIXES).get((found["scale"] or suffix or "").lower(), 1)
+    if found["cents"]:
+        number += Decimal(sum(read_number_words(found["cents"]))) / 100
+    span, period = None, (found["span"] or "").lower()
+    if period in _IN_MINUTES:
+        span = "minutes", number * _IN_MINUTES[period]
+    elif period in _IN_MONTHS:
+        span = "months", number * _IN_MONTHS[period]
+    vague = not (found["digits"] or found["words"] or found["scale"])
+    loose = vague or (not unit and number in (0, 1))
+    plain = (found["digits"] or "").isdigit() and not (unit or found["scale"] or suffix)
+    spelt = found[0] if loose or plain or found["suffix"] != suffix else _spell(number, unit)
+    kind: Literal["amount", "number"] = "amount" if unit else "number"
+    return Quantity(kind, *found.span(), found[0], spelt, number, unit, span=span, loose=loose)
 
 
-def _spelt(number: Decimal, unit: str) -> str:
+def _spell(number: Decimal, unit: str) -> str:
     # No comma in what may be a year.
-    digits = f"{number.normalize():{',' if unit or number >= 10_000 else ''}f}"
-    sign = {"dollar": "$", "USD": "$", "EUR": "€", "GBP": "£"}.get(unit)
-    if sign or unit in ("", "%"):
-        return f"{sign or ''}{digits}{'%' if unit == '%' else ''}"
+    digits = f"{number.normalize():,f}" if unit or number >= 10_000 else f"{number.normalize():f}"
+    if unit in ("dollar", "USD", "EUR", "GBP"):
+        return currencies.symbol_of("USD" if unit == "dollar" else unit) + digits
+    if unit in ("", "%"):
+        return digits + unit
     return f"{digits} {'rupees' if unit in ('INR', 'rupee') else unit}"

@@ -1,26 +1,33 @@
-"""Judging each statement of one text against another: exact checks first, and then a model."""
+"""Judging each statement of one text (`own`) against another (`other`).
+
+1. A statement that the other text has word for word passes.
+2. One with a figure, name or acronym that the other text lacks fails, whatever a model would say.
+3. For the rest, the model must find some wording of the statement supported by some passage of the other text.
+4. Then each is judged with its headings or antecedent, which can rescue a fragment or fail a misplaced statement.
+"""
 
 import hashlib
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from memtest._core.errors import CouldNotTest
 from memtest._pipelines.judge_settings import Slip
 from memtest._pipelines.judges import exact
+from memtest._pipelines.judges.exact import ParsedStatement, ParsedText
 from memtest._pipelines.judges.passages import passages
-from memtest._pipelines.judges.statements import Piece, key, pieces
+from memtest._pipelines.judges.statements import Segment, normalize, split_text
 from memtest._pipelines.statements import Statement
+from memtest._stores.embedders.disk import DiskCache
 
 THRESHOLD = 0.7
-UNSUPPORTED = "statement"
-"""The fault of a statement whose figures and names are all there, and which the model does not find borne out."""
+UNSUPPORTED = "statement"  # The fault when only the model objects.
 
 _CERTAIN = 0.995
 # A true heading can carry a false statement past the model, and joined to a true one it is seldom a sentence.
-_SURE_IN_SETTING, _LEAST_IN_SETTING = 0.98, 0.3
+_SURE_IN_CONTEXT, _LEAST_IN_CONTEXT = 0.98, 0.3
 _LEAST_ROOM = 150
 _CLAUSE = re.compile(r", (?:which|and|but|so|because|as|since|\w+ing)\b")
 
@@ -39,94 +46,86 @@ class JudgeModel(Protocol):
     def close(self) -> None: ...
 
 
-class Cache(Protocol):
-    def read(self, keys: Sequence[bytes]) -> dict[bytes, bytes]: ...
-
-    def write(self, values: Mapping[bytes, bytes], /) -> None: ...
-
-
 class Judge:
-    def __init__(self, model: JudgeModel, cache: Cache, allow: Collection[str] = (), locale: str | None = None) -> None:
+    def __init__(self, model: JudgeModel, cache: DiskCache, allow: Sequence[str] = (), locale: str | None = None):
         self.model, self._cache, self._allow, self._locale = model, cache, allow, locale
-        # Asked at once, so that a model which cannot be had is never passed over because nothing needed it.
+        # Reading the revision loads the model, so a missing one is reported even if no statement needs it.
         self._identity = ["verdict", model.name, model.revision]
         self._scores: dict[bytes, float | None] = {}
 
     def statements(self, text: str) -> tuple[Statement, ...]:
         """The text as it is cut up, with nothing judged."""
-        return tuple(_statement(piece) for piece in pieces(text, self._allow))
+        return tuple(_unjudged(segment) for segment in split_text(text, self._allow))
 
     def states_anything(self, text: str) -> bool:
-        return any(piece.body for piece in pieces(text, self._allow))
+        return any(segment.body for segment in split_text(text, self._allow))
 
     def judged(self, source: str, summary: str, slip: Slip) -> tuple[Statement, ...]:
         """The statements of the summary (for "added") or of the source (for "dropped"), each with its fault."""
-        sides = [pieces(text, self._allow) for text in ((summary, source) if slip == "added" else (source, summary))]
-        own, other = (exact.Text([exact.read(one, self._locale) for one in side if one.body]) for side in sides)
-        found = {one.piece: self._verdict(one, own, other, slip) for one in own.statements}
-        self._mind_settings(found, own, other)
-        return tuple(found.get(piece) or _statement(piece) for piece in sides[0])
+        text, against = (summary, source) if slip == "added" else (source, summary)
+        segments = split_text(text, self._allow)
+        own, other = ParsedText(segments, self._locale), ParsedText(split_text(against, self._allow), self._locale)
+        verdicts = {statement.segment: self._verdict(statement, own, other, slip) for statement in own.statements}
+        if other.claims:
+            self._judge_in_context(verdicts, own, other)
+        return tuple(verdicts.get(segment) or _unjudged(segment) for segment in segments)
 
-    def _verdict(self, one: exact.Read, own: exact.Text, other: exact.Text, slip: Slip) -> Statement:
-        plain = _statement(one.piece)
-        if not (faults := self._faults(one, own, other, slip)):
-            return plain
+    def _verdict(self, statement: ParsedStatement, own: ParsedText, other: ParsedText, slip: Slip) -> Statement:
+        segment, faults = statement.segment, self._faults(statement, own, other, slip)
+        if not faults:
+            return _unjudged(segment)
         # In "X, which means Y" it is often only Y that is at fault, and that is what a reader wants marked.
-        head = _CLAUSE.split(one.piece.body, maxsplit=1)[0]
-        divides = head != one.piece.body and len(head.split()) > 3 and head in plain.wording
-        divides &= head.count("(") == head.count(")")
-        holds = divides and not self._faults(exact.read(replace(one.piece, body=head), self._locale), own, other, slip)
-        return replace(
-            plain,
-            fault=faults[0][0],
-            terms=tuple(dict.fromkeys(term for _, term in faults if term)),
-            sound=plain.wording[: plain.wording.index(head) + len(head)] if holds else "",
-        )
+        head, sound = _CLAUSE.split(segment.body, maxsplit=1)[0], ""
+        is_clause = head != segment.body and len(head.split()) > 3 and head.count("(") == head.count(")")
+        if is_clause and head in segment.wording:
+            clause = ParsedStatement(replace(segment, body=head), self._locale)
+            if not self._faults(clause, own, other, slip):
+                sound = segment.wording[: segment.wording.index(head) + len(head)]
+        terms = tuple(dict.fromkeys(term for _, term in faults if term))
+        return replace(_unjudged(segment), fault=faults[0][0], terms=terms, sound=sound)
 
-    def _faults(self, one: exact.Read, own: exact.Text, other: exact.Text, slip: Slip) -> list[tuple[str, str]]:
-        if key(one.claim) in other.keys:
+    def _faults(self, item: ParsedStatement, own: ParsedText, other: ParsedText, slip: Slip) -> list[tuple[str, str]]:
+        if normalize(item.claim) in other.verbatim:
             return []
-        if lacks := list(exact.lacking(one, own, other, slip)):
-            return lacks
-        if slip == "dropped" and exact.is_bare_fact(one, own, other):
+        if missing := list(exact.missing_terms(item, own, other, slip)):
+            return missing
+        if slip == "dropped" and exact.is_bare_fact(item, own, other):
             return []
-        wordings = exact.wordings(one, other, slip) if other.claims else []
-        return [] if any(self._borne_out(wording, other.claims) for wording in wordings) else [(UNSUPPORTED, "")]
+        wordings = exact.wordings(item, other, slip) if other.claims else []
+        return [] if any(self._is_supported(wording, other.claims) for wording in wordings) else [(UNSUPPORTED, "")]
 
-    def _mind_settings(self, found: dict[Piece, Statement], own: exact.Text, other: exact.Text) -> None:
-        """Alone, "Identity" says too little to be borne out, and too little to be wrong under "Not verified"."""
+    def _judge_in_context(self, verdicts: dict[Segment, Statement], own: ParsedText, other: ParsedText) -> None:
+        """Alone, "Identity" says too little to be supported, and too little to be wrong under "Not verified"."""
 
-        def holds(one: exact.Read, least: float) -> bool:
-            wordings = () if exact.is_misplaced(one, other) else exact.in_setting(one)
-            return any(self._anywhere(wording, other.claims, self.model.room, least) for wording in wordings)
+        def holds(statement: ParsedStatement, least: float) -> bool:
+            wordings = exact.wordings_in_context(statement, other)
+            return any(self._in_a_passage(wording, other.claims, self.model.room, least) for wording in wordings)
 
-        for one in own.statements if other.claims else ():
-            if found[one.piece].fault != UNSUPPORTED:
-                continue
-            heading = key(one.piece.body)
-            below = [item for item in own.statements if heading in map(key, item.piece.under)]
-            if all(holds(item, _SURE_IN_SETTING) for item in below or [one]):
-                found[one.piece] = _statement(one.piece)
-        faulty = {key(piece.body) for piece, verdict in found.items() if verdict.fault}
-        for one in own.statements:
+        for statement in own.statements:
+            if verdicts[statement.segment].fault == UNSUPPORTED:
+                heading = normalize(statement.segment.body)
+                below = [item for item in own.statements if heading in map(normalize, item.segment.headings)]
+                if all(holds(item, _SURE_IN_CONTEXT) for item in below or [statement]):
+                    verdicts[statement.segment] = _unjudged(statement.segment)
+        faulty = {normalize(segment.body) for segment, verdict in verdicts.items() if verdict.fault}
+        for statement in own.statements:
+            segment = statement.segment
             # Where the heading itself is at fault, that is the one thing to mark.
-            sound = faulty.isdisjoint(map(key, (one.piece.body, *one.piece.under, one.piece.after)))
-            if sound and not exact.is_in_place(one, other) and not holds(one, _LEAST_IN_SETTING):
-                found[one.piece] = replace(found[one.piece], fault=UNSUPPORTED)
+            sound = faulty.isdisjoint(map(normalize, (segment.body, *segment.headings, segment.antecedent)))
+            if sound and not exact.has_same_context(statement, other) and not holds(statement, _LEAST_IN_CONTEXT):
+                verdicts[segment] = replace(verdicts[segment], fault=UNSUPPORTED)
 
-    def _borne_out(self, statement: str, text: Sequence[str]) -> bool:
+    def _is_supported(self, statement: str, text: Sequence[str]) -> bool:
         room = self.model.room
-        if not self._anywhere(statement, text, room, THRESHOLD):
+        if not self._in_a_passage(statement, text, room, THRESHOLD):
             return False
         # A true main clause can carry an invented aside past the model, though with less than its usual certainty.
         aside = statement.partition(", which ")[2]
-        return (
-            not aside
-            or self._anywhere(statement, text, room, _CERTAIN)
-            or self._anywhere(f"This {aside}", text, room, THRESHOLD)
-        )
+        if not aside or self._in_a_passage(statement, text, room, _CERTAIN):
+            return True
+        return self._in_a_passage(f"This {aside}", text, room, THRESHOLD)
 
-    def _anywhere(self, statement: str, text: Sequence[str], room: int, least: float) -> bool:
+    def _in_a_passage(self, statement: str, text: Sequence[str], room: int, least: float) -> bool:
         for passage in passages(text, statement, room):
             score = self._score(passage, statement)
             if score is None:
@@ -135,7 +134,7 @@ class Judge:
                         f"A sentence of {len(statement):,} characters is too long for the judge {self.model.name} "
                         "to read whole. Use a judge that takes longer texts."
                     )
-                return self._anywhere(statement, text, min(room, len(passage)) // 2, least)
+                return self._in_a_passage(statement, text, min(room, len(passage)) // 2, least)
             if score >= least:
                 return True
         return False
@@ -150,5 +149,5 @@ class Judge:
         return self._scores[name]
 
 
-def _statement(piece: Piece) -> Statement:
-    return Statement(piece.wording, piece.section, piece.starts_line)
+def _unjudged(segment: Segment) -> Statement:
+    return Statement(segment.wording, segment.section, segment.starts_line)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memtest._core.errors import CouldNotTest
 from memtest._pipelines.judge_settings import LabelledExample, Measurement, Slip
 from memtest._pipelines.judges.judge import Judge
-from memtest._pipelines.judges.statements import key
+from memtest._pipelines.judges.statements import normalize
 
 
 def measure(judge: Judge, examples: Sequence[LabelledExample], name: str) -> Measurement:
@@ -13,8 +13,10 @@ def measure(judge: Judge, examples: Sequence[LabelledExample], name: str) -> Mea
     misses, alarms = [], []
     for example in examples:
         wrong = [truth for slip, truth in example.slips.items() if _finds(judge, example, slip, name) != truth]
-        misses += [example.row] * (True in wrong)
-        alarms += [example.row] * (False in wrong)
+        if True in wrong:
+            misses.append(example.row)
+        if False in wrong:
+            alarms.append(example.row)
     return Measurement(
         examples=name,
         count=len(examples),
@@ -26,12 +28,12 @@ def measure(judge: Judge, examples: Sequence[LabelledExample], name: str) -> Mea
 
 
 def _finds(judge: Judge, example: LabelledExample, slip: Slip, name: str) -> bool:
-    statements = judge.judged(example.source, example.summary, slip)
-    if wanted := key(example.statement):
-        statements = tuple(
-            one for one in statements if key(one.wording) and (wanted in key(one.wording) or key(one.wording) in wanted)
-        )
-        if not statements:
-            side = "summary" if slip == "added" else "source"
-            raise CouldNotTest(f"The statement in row {example.row} of {name} is not in that row's {side}.")
-    return any(one.fault for one in statements)
+    wanted, faults = normalize(example.statement), []
+    for statement in judge.judged(example.source, example.summary, slip):
+        wording = normalize(statement.wording)
+        if not wanted or (wording and (wanted in wording or wording in wanted)):
+            faults.append(statement.fault)
+    if wanted and not faults:
+        side = "summary" if slip == "added" else "source"
+        raise CouldNotTest(f"The statement in row {example.row} of {name} is not in that row's {side}.")
+    return any(faults)

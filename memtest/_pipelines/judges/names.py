@@ -1,7 +1,7 @@
 """The names and acronyms in running text, and whether another text has them in any form."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,25 +9,17 @@ from memtest._core.words import fold
 
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|[^\W\d_]+")
 _TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "doctor", "prof", "professor", "sir", "dame"}
-_NO_NAMES = _TITLES | {"i", "the", "a", "an", "ok", "ltd", "limited", "inc", "llc", "plc", "co", "corp", "gmbh", "no"}
+_NOT_NAMES = _TITLES | {"i", "the", "a", "an", "ok", "ltd", "limited", "inc", "llc", "plc", "co", "corp", "gmbh", "no"}
 _LINKS = "(?:of|and|for|the|in|on|to|&)"
+# The names of countries and their peoples: those that differ by an ending, and those that do not.
 _ENDINGS = ("", "a", "e", "o", "y", "i", "n", "an", "ian", "ese", "ish", "en", "ey")
-"""Of lands and their peoples."""
-_ALIASES = (
-    {"uk", "britain", "british", "kingdom"},
-    {"us", "usa", "america", "american", "states"},
-    {"france", "french"},
-    {"netherlands", "dutch", "holland"},
-    {"spain", "spanish"},
-    {"switzerland", "swiss"},
-    {"ireland", "irish"},
-    {"poland", "polish"},
-    {"denmark", "danish"},
-)
+_ALIASES = [{"uk", "britain", "british", "kingdom"}, {"us", "usa", "america", "american", "states"}]
+_ALIASES += [{"france", "french"}, {"netherlands", "dutch", "holland"}, {"spain", "spanish"}]
+_ALIASES += [{"switzerland", "swiss"}, {"ireland", "irish"}, {"poland", "polish"}, {"denmark", "danish"}]
 
 
 @dataclass(frozen=True)
-class Name:
+class ProperName:
     """A run of capitalised words."""
 
     written: str
@@ -37,48 +29,43 @@ class Name:
     """All but the titles, folded."""
 
 
-def _capitalised(text: str) -> Iterator[list[re.Match[str]]]:
-    run: list[re.Match[str]] = []
+def _capitalised_runs(text: str) -> list[list[re.Match[str]]]:
+    runs: list[list[re.Match[str]]] = []
     for word in _WORD.finditer(text):
-        joined = bool(run) and text[run[-1].end() : word.start()] in (
-            " ",
-            "-",
-            "'",
-            "’",
-            ". " * (fold(run[-1][0]) in _TITLES),
-        )
-        if run and not (joined and word[0][0].isupper() and not _is_acronym(word[0])):
-            yield run
-            run = []
-        if word[0][0].isupper() and not _is_acronym(word[0]):
-            run.append(word)
-    yield from filter(None, [run])
+        if not word[0][0].isupper() or _is_acronym(word[0]):
+            continue
+        gap = text[runs[-1][-1].end() : word.start()] if runs else None
+        if gap in (" ", "-", "'", "’", "") or (gap == ". " and fold(runs[-1][-1][0]) in _TITLES):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return runs
 
 
 def _is_acronym(word: str) -> bool:
-    return len(letters := word.replace(".", "").removesuffix("s")) > 1 and letters.isupper()
+    return len(_letters(word)) > 1 and _letters(word).isupper()
 
 
-def names(text: str) -> list[Name]:
+def find_names(text: str) -> list[ProperName]:
     found = []
-    for run in _capitalised(text):
-        opens = not re.search(
-            r"[^\W_][^:.!?\"“(—–|]*$", text[max(run[0].start() - 40, 0) : run[0].start()].replace("\0", "0")
-        )
-        sure = tuple(word[0] for word in run[opens:] if len(word[0]) > 1 and fold(word[0]) not in _NO_NAMES)
+    for run in _capitalised_runs(text):
+        before = text[max(run[0].start() - 40, 0) : run[0].start()].replace("\0", "0")
+        mid_sentence = re.search(r"[^\W_][^:.!?\"“(—–|]*$", before)
+        words = [word[0] for word in (run if mid_sentence else run[1:])]
+        sure = tuple(word for word in words if len(word) > 1 and fold(word) not in _NOT_NAMES)
         if sure:
             kept = run[1:] if fold(run[0][0]) in ("the", "a", "an") else run
-            whole = frozenset(fold(word[0]) for word in kept) - _NO_NAMES
-            found.append(Name(text[kept[0].start() : run[-1].end()], sure, whole))
+            whole = frozenset(fold(word[0]) for word in kept) - _NOT_NAMES
+            found.append(ProperName(text[kept[0].start() : run[-1].end()], sure, whole))
     return found
 
 
-def acronyms(text: str) -> list[str]:
+def find_acronyms(text: str) -> list[str]:
     """None in a text that is all in capitals, where they cannot be told from words."""
     if text.isupper() and len(text.split()) > 2:
         return []
     found = (word for word in _WORD.findall(text) if _is_acronym(word))
-    return list(dict.fromkeys(word for word in found if fold(word) not in _NO_NAMES | {"not", "yes", "and"}))
+    return list(dict.fromkeys(word for word in found if fold(word) not in _NOT_NAMES | {"not", "yes", "and"}))
 
 
 def _letters(acronym: str) -> str:
@@ -95,7 +82,7 @@ def has_word(word: str, text: str) -> bool:
     word, known = fold(word.replace(".", "")), _vocabulary(text)
     if {word, word.removesuffix("s"), f"{word}s"} & known or any(word in group and group & known for group in _ALIASES):
         return True
-    return not _stems(word).isdisjoint(_all_stems(text))
+    return not _stems(word).isdisjoint(_capitalised_stems(text))
 
 
 def _stems(word: str) -> set[str]:
@@ -103,8 +90,7 @@ def _stems(word: str) -> set[str]:
 
 
 @lru_cache(maxsize=16)
-def _all_stems(text: str) -> frozenset[str]:
-    """Of its capitalised words."""
+def _capitalised_stems(text: str) -> frozenset[str]:
     return frozenset(stem for word in _WORD.findall(text) if word.istitle() for stem in _stems(fold(word)))
 
 
@@ -123,10 +109,10 @@ def has_acronym(acronym: str, text: str) -> bool:
     if has_word(_letters(acronym), text) or spelt_out(acronym, text):
         return True
     long_words = (word for word in _vocabulary(text) if len(word) >= 3 * len(_letters(acronym)))
-    return any(_is_drawn_from(acronym, words) for words in (*long_words, *titles(text)))
+    return any(_is_drawn_from(acronym, words) for words in (*long_words, *_long_names(text)))
 
 
-def titles(text: str) -> list[str]:
+def _long_names(text: str) -> list[str]:
     """Names of three words or more, with the small words between them."""
     found = re.findall(rf"\b[A-Z][a-z]+(?: (?:{_LINKS} )?[A-Z][a-z]+){{2,}}", text)
     return [title.removeprefix("The ") for title in found]
@@ -146,19 +132,20 @@ def look_alike(statement: str, own: str, other: str) -> str | None:
     if found is None or has_word(word := found[1] + found[2], other):
         return None
     for twin in re.findall(rf"\b({found[1]}[a-z]+){re.escape(found[3])}\b", other):
-        short, long = sorted((re.sub("re$", "er", one.replace("our", "or")) for one in (word, twin)), key=len)
+        short, long = sorted((re.sub("re$", "er", form.replace("our", "or")) for form in (word, twin)), key=len)
         if not has_word(twin, own) and not long.startswith(short[:5]):
             return word
     return None
 
 
-def abbreviated(name: Name, statement: str, known: Sequence[str]) -> bool:
+def is_abbreviated(name: ProperName, statement: str, known: Sequence[str]) -> bool:
     """Whether one of these acronyms stands for the name, or for a longer one of which it is a part."""
     initials = "".join(word[0] for word in _WORD.findall(name.written))
-    longer = [title for title in titles(statement) if name.written in title]
-    return any(
-        (len(initials) > 1 and (initials in _letters(one) or initials[1:] == _letters(one)))
-        or any(_is_drawn_from(one, title) for title in longer)
-        or name.written in (spelt_out(one, statement) or "")
-        for one in known
-    )
+    longer = [title for title in _long_names(statement) if name.written in title]
+    for acronym in known:
+        if len(initials) > 1 and (initials in _letters(acronym) or initials[1:] == _letters(acronym)):
+            return True
+        drawn = any(_is_drawn_from(acronym, title) for title in longer)
+        if drawn or name.written in (spelt_out(acronym, statement) or ""):
+            return True
+    return False

@@ -3,26 +3,25 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from memtest._core.words import fold
 
-_BULLET = re.compile(r"\s*(?:[-*•‣▪–—+>]|\(?\d{1,2}[.)]|\(?[a-z]\))\s+")
+_BULLET = re.compile(r"^\s*(?:[-*•‣▪–—+>]|\(?\d{1,2}[.)]|\(?[a-z]\))\s+")
 _MARKUP = re.compile(r"^\s*#{1,6}\s+|\*\*|__|`")
 _LABEL = re.compile(r"(?P<label>[^\W\d][^:.;!?]{0,60}):(?:\s+|$)")
-_END = re.compile(r"""[.!?]["'”’)\]]*\s+(?=[^a-z\s])|[。！？]\s*|;\s+""")
-_LEADS_ON = re.compile(
+_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]*\s+(?=[^a-z\s])|[。！？]\s*|;\s+""")
+_ABBREVIATION = re.compile(
     r"(?:\b(?:Mr|Mrs|Ms|Mx|Dr|Prof|St|Rs|vs|approx|cf|incl|e\.g|i\.e|U\.S|U\.K)|(?<![\w'’.])[A-Z]|\b[A-Z]\.[A-Z])\.\s+$"
 )
-_LEADS_TO_NUMBER = re.compile(
-    r"(?i)\b(?:no|nos|ref|art|sec|para|p|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.\s+$"
-)
-_POINTS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their)\b")
+_NUMBER_PREFIX = re.compile(r"(?i)\b(?:no|nos|ref|art|sec|para|p|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.\s+$")
+_PRONOUN = re.compile(r"(?:It|Its|He|His|She|Her|They|Their)\b")
 _WRAPPED_AT = 60
-_BARE_WORDS = 3
+_SHORT_ITEM_WORDS = 3
 
 
 @dataclass(frozen=True)
-class Piece:
+class Segment:
     wording: str
     """As it stands in the text, with its bullet or label."""
     body: str
@@ -31,9 +30,9 @@ class Piece:
     """What it stands under, as in "Verified: identity"."""
     section: str = ""
     starts_line: bool = False
-    under: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()
     """The heading, and the items of a nested list, that say what it is about."""
-    after: str = ""
+    antecedent: str = ""
     """The sentence that its opening pronoun points back to."""
 
     @property
@@ -45,8 +44,7 @@ class Piece:
 class _TextLine:
     text: str
     indent: int = 0
-    apart: bool = False
-    """An empty line stands above it."""
+    after_blank: bool = False
 
 
 class _Outline:
@@ -61,81 +59,79 @@ class _Outline:
 
     def above(self, line: _TextLine) -> tuple[str, ...]:
         bullet = bool(_BULLET.match(line.text))
-        if not bullet and (self._listed or (self._begun and line.apart and self._heading.endswith(":"))):
+        if not bullet and (self._listed or (self._begun and line.after_blank and self._heading.endswith(":"))):
             self.head("")
         self._listed, self._begun = self._listed or bullet, True
-        parents = [one for one in self._items if bullet and one.indent < line.indent]
+        parents = [item for item in self._items if bullet and item.indent < line.indent]
         self._items = [*parents, line] if bullet else []
-        texts = (self._heading, *(one.text for one in parents))
-        return tuple(_bare(text).rstrip(".:") for text in texts if text)
+        texts = (self._heading, *(item.text for item in parents))
+        return tuple(_strip_markup(text).rstrip(".:") for text in texts if text)
 
 
-def key(text: str) -> str:
+def normalize(text: str) -> str:
     """The text without what does not change its sense: bullet, emphasis, letter case and closing stop."""
-    return fold(_bare(text)).rstrip(" .:;")
+    return fold(_strip_markup(text)).rstrip(" .:;")
 
 
-def pieces(text: str, allow: Collection[str] = ()) -> list[Piece]:
-    allowed = {key(one) for one in allow}
-    lines = list(_lines(text))
-    found: list[Piece] = []
-    heading = lead = subject = ""
+def split_text(text: str, allow: Collection[str] = ()) -> list[Segment]:
+    """A line is a heading, an introduction to a list, or sentences. Each segment notes what gives it its sense."""
+    allowed = set(map(normalize, allow))
+    found: list[Segment] = []
+    heading = intro = subject = ""
     outline = _Outline()
-    for whole, following in zip(lines, [*(one.text for one in lines[1:]), ""], strict=False):
-        line, bare = whole.text, _bare(whole.text)
-        lead = lead if _BULLET.match(line) else ""
-        introduces = bare.endswith(":") and bool(_BULLET.match(following)) and len(_sentences(bare)) == 1
-        if key(line) in allowed or introduces or _is_heading(line):
+    for whole, following in pairwise([*_lines(text), _TextLine("")]):
+        line, bare = whole.text, _strip_markup(whole.text)
+        intro = intro if _BULLET.match(line) else ""
+        introduces = bare.endswith(":") and bool(_BULLET.match(following.text)) and len(_sentences(bare)) == 1
+        if normalize(line) in allowed or introduces or _is_heading(line):
             heading = heading if bare.endswith((".", "!", "?")) else bare.rstrip(":")
-            lead = heading if introduces and key(line) not in allowed else ""
-            found.append(Piece(line, "" if lead or key(line) in allowed else bare, "", heading, True))
+            intro = heading if introduces and normalize(line) not in allowed else ""
+            found.append(Segment(line, "" if intro or normalize(line) in allowed else bare, "", heading, True))
             if introduces and not _is_heading(line, colon=False):
                 outline.above(whole)
             else:
-                outline.head("" if lead or bare.endswith((".", "!", "?")) else bare)
+                outline.head("" if intro or bare.endswith((".", "!", "?")) else bare)
             subject = ""
             continue
-        label, section = lead, heading
-        under = tuple(one for one in outline.above(whole) if one != lead)
+        label, section = intro, heading
+        under = tuple(above for above in outline.above(whole) if above != intro)
         for position, sentence in enumerate(_sentences(line)):
-            body = _bare(sentence) if position == 0 else _MARKUP.sub("", sentence).strip()
+            body = _strip_markup(sentence) if position == 0 else _MARKUP.sub("", sentence).strip()
             if (own := _LABEL.match(body)) and body[own.end() :] and len(own["label"].split()) <= 6:
                 body, section = body[own.end() :], heading or own["label"]
-                label = lead if key(own["label"]) in allowed else f"{lead}: {own['label']}".removeprefix(": ")
+                label = intro if normalize(own["label"]) in allowed else f"{intro}: {own['label']}".removeprefix(": ")
             # Boilerplate may follow a field's name, but does not excuse a label that states something.
-            excused = key(sentence) in allowed or (key(body) in allowed and label == label.lower())
+            excused = normalize(sentence) in allowed or (normalize(body) in allowed and label == label.lower())
             stated = any(map(str.isalnum, body)) and not excused
-            after = subject if _POINTS_BACK.match(body) else ""
-            subject = after or (body if stated and body.endswith(".") else "")
+            antecedent = subject if _PRONOUN.match(body) else ""
+            subject = antecedent or (body if stated and body.endswith(".") else "")
             # An allowed heading says nothing, unless the item would mean nothing without it.
-            mere_item = len(body.split()) <= _BARE_WORDS and not body.endswith(".")
-            kept = tuple(one for one in under if mere_item or key(one) not in allowed)
-            found.append(
-                Piece(sentence, body.rstrip("; ") if stated else "", label, section, position == 0, kept, after)
-            )
+            mere_item = len(body.split()) <= _SHORT_ITEM_WORDS and not body.endswith(".")
+            kept = tuple(above for above in under if mere_item or normalize(above) not in allowed)
+            body = body.rstrip("; ") if stated else ""
+            found.append(Segment(sentence, body, label, section, position == 0, kept, antecedent))
             # A label covers the items of its list, and not the sentences that follow.
-            label = label if sentence.endswith(";") else lead
+            label = label if sentence.endswith(";") else intro
     return found
 
 
-def _bare(line: str) -> str:
-    text = _MARKUP.sub("", line)
-    return text[bullet.end() if (bullet := _BULLET.match(text)) else 0 :].strip()
+def _strip_markup(line: str) -> str:
+    return _BULLET.sub("", _MARKUP.sub("", line)).strip()
 
 
 def _is_heading(line: str, colon: bool = True) -> bool:
     """A heading names a section. It is judged all the same unless it is allowed, since it can state something."""
-    bare = _bare(line)
+    bare = _strip_markup(line)
     marked = line.startswith("#") or bool(re.fullmatch(r"(?:\d+[.)] )?\*\*[^*]+\*\*:?", line))
     shouted = bare.isupper() and bool(re.fullmatch(r"(?:\d+[.)] )?[^\W\d]+(?: [^\W\d]+)+:?", line))
-    labelled = colon and bool(_LABEL.fullmatch(bare)) and len(bare.split()) <= _BARE_WORDS
+    labelled = colon and bool(_LABEL.fullmatch(bare)) and len(bare.split()) <= _SHORT_ITEM_WORDS
     return (marked or shouted or labelled) and not bare.endswith(".")
 
 
 def _lines(text: str) -> Iterator[_TextLine]:
     """The lines, with those that were wrapped joined again."""
     line = last = ""
-    indent, apart = 0, False
+    indent, after_blank = 0, False
     for raw in text.splitlines():
         tidy = " ".join(raw.split())
         unfinished = not last.endswith((".", "!", "?", ":")) and not _is_heading(line)
@@ -144,18 +140,18 @@ def _lines(text: str) -> Iterator[_TextLine]:
             line = f"{line} {tidy}"
         else:
             if line:
-                yield _TextLine(line, indent, apart)
-            line, indent, apart = tidy, len(raw.expandtabs()) - len(raw.expandtabs().lstrip()), not last
+                yield _TextLine(line, indent, after_blank)
+            line, indent, after_blank = tidy, len(raw.expandtabs()) - len(raw.expandtabs().lstrip()), not last
         last = tidy
     if line:
-        yield _TextLine(line, indent, apart)
+        yield _TextLine(line, indent, after_blank)
 
 
 def _sentences(line: str) -> list[str]:
-    found, start = [], 0
-    for end in _END.finditer(line, bullet.end() if (bullet := _BULLET.match(line)) else 0):
+    found, start, bullet = [], 0, _BULLET.match(line)
+    for end in _SENTENCE_END.finditer(line, bullet.end() if bullet else 0):
         tail = line[max(start, end.end() - 16) : end.end()]
-        if _LEADS_ON.search(tail) or (_LEADS_TO_NUMBER.search(tail) and line[end.end() :][:1].isdigit()):
+        if _ABBREVIATION.search(tail) or (_NUMBER_PREFIX.search(tail) and line[end.end() :][:1].isdigit()):
             continue
         if end[0][0] == ";" and line.count("(", start, end.end()) > line.count(")", start, end.end()):
             continue

@@ -11,15 +11,26 @@ _SHARED = {
     **dict.fromkeys(("rs", "₨", "rupee", "rupees"), ("rupee", "INR")),
     **dict.fromkeys(("pound", "pounds"), ("pound", "GBP")),
 }
+# Running text gets the likeliest reading of these, which a spec may not use. Lower case names a family of currencies.
+_INFORMAL = {"c$": "CAD", "au$": "AUD", "s$": "SGD", "yen": "JPY", "yuan": "CNY", "pound": "GBP", "sterling": "GBP"}
+_INFORMAL |= {"$": "dollar", "dollar": "dollar", "rs": "rupee", "rupee": "rupee", "franc": "franc", "peso": "peso"}
+
+# Parts of regular expressions, which find a currency in running text.
+SYMBOLS = "$€£₹¥"
+SIGN = rf"(?:US|CA?|AU?|NZ|S|HK)\$|[{SYMBOLS}]|Rs\.?"
+NAME = (
+    r"(?:(?:US|U\.S\.|Canadian|Australian|Indian|Swiss|British|Japanese) )?"
+    r"(?:dollar|euro|pounds? sterling|pound|rupee|franc|peso|yen|yuan)s?"
+)
 
 
 @lru_cache(maxsize=1024)
 def currency_of(sign: str, locale: str | None) -> str | None:
     """The ISO 4217 code that the sign means under the locale, if any."""
-    key, own = _key(sign), own_currency(locale)
+    key, own = _fold_sign(sign), own_currency(locale)
     if key.upper() in babel_locale("en").currencies:
         return key.upper()
-    if locale and own and key == _key(babel_locale(locale).currency_symbols.get(own, own)):
+    if locale and own and key == _fold_sign(babel_locale(locale).currency_symbols.get(own, own)):
         return own
     if key in _SHARED:
         word, usual = _SHARED[key]
@@ -30,10 +41,24 @@ def currency_of(sign: str, locale: str | None) -> str | None:
     return None if key.isascii() or len(key) > 4 else _home_signs().get(key)
 
 
+def likely_currency(sign: str) -> str:
+    """What a sign, code or name means in running text: a code, or a family such as "dollar". Empty if neither."""
+    key = _fold_sign(sign).replace(".", "")
+    if key not in _INFORMAL and key not in _SHARED and (code := currency_of(key, None)):
+        return code
+    word = key.rpartition(" ")[2]
+    return _INFORMAL.get(word) or _INFORMAL.get(word.removesuffix("s")) or currency_of(word, None) or ""
+
+
+def may_be_same_currency(first: str, second: str) -> bool:
+    """For two results of `likely_currency`: "dollar" may be CAD, but USD is not."""
+    return first == second or first in _name(second) or second in _name(first)
+
+
 def shares_sign(sign: str, code: str) -> bool:
     """Whether the sign is one that this currency shares with others, as in $3,500 CAD."""
-    key = _key(sign)
-    return (key in _SHARED and _SHARED[key][0] in _name(code)) or key == _key(_home_symbol(code))
+    key = _fold_sign(sign)
+    return (key in _SHARED and _SHARED[key][0] in _name(code)) or key == _fold_sign(_home_symbol(code))
 
 
 def symbol_of(code: str) -> str:
@@ -52,7 +77,7 @@ def has_decimal_comma(code: str) -> bool:
     return code == "EUR" or marks(home_locale(code[:2]))[0] == ","
 
 
-def _key(sign: str) -> str:
+def _fold_sign(sign: str) -> str:
     return fold(sign.replace("￥", "¥").replace("＄", "$").replace("￡", "£")).removesuffix(".")
 
 
@@ -66,27 +91,25 @@ def _signs(locale: str) -> dict[str, str]:
     from babel.numbers import get_currency_name
 
     data = babel_locale(locale)
-    return _unshared(
-        [
-            (sign, code)
-            for code in set(territory_currencies().values())
-            for sign in (data.currency_symbols.get(code, code), *(get_currency_name(code, n, data) for n in (1, 2)))
-        ]
-    )
+    pairs = []
+    for code in set(territory_currencies().values()):
+        singular, plural = get_currency_name(code, 1, data), get_currency_name(code, 2, data)
+        pairs += [(data.currency_symbols.get(code, code), code), (singular, code), (plural, code)]
+    return _unambiguous(pairs)
 
 
 @cache
 def _home_signs() -> dict[str, str]:
     """Signs such as ₦ and zł, which English lacks. This loads many locales, so it is the last resort."""
-    return _unshared([(_home_symbol(code), code) for code in set(territory_currencies().values())])
+    return _unambiguous([(_home_symbol(code), code) for code in set(territory_currencies().values())])
 
 
 def _home_symbol(code: str) -> str:
     return str(babel_locale(home_locale(code[:2]) or "en").currency_symbols.get(code, code))
 
 
-def _unshared(pairs: list[tuple[str, str]]) -> dict[str, str]:
+def _unambiguous(pairs: list[tuple[str, str]]) -> dict[str, str]:
     meanings: dict[str, set[str]] = {}
     for sign, code in pairs:
-        meanings.setdefault(_key(sign), set()).add(code)
+        meanings.setdefault(_fold_sign(sign), set()).add(code)
     return {key: codes.pop() for key, codes in meanings.items() if len(codes) == 1}

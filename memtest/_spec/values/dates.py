@@ -1,7 +1,7 @@
 """Dates in words or figures. Every part must be there: nothing is filled in from today's date."""
 
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from functools import cache
 
@@ -34,7 +34,7 @@ def read_date(text: str, locale: str | None, *, timed: bool = False) -> date:
         raise refusal(text, "is not a date", _EXAMPLE)
     if len(numbers) + len(months) < 3:
         raise refusal(text, "is not a whole date: it lacks the day, the month or the year", _EXAMPLE)
-    day = _named(text, numbers, months[0], locale) if months else _in_figures(text, numbers, locale)
+    day = _with_month_name(text, numbers, months[0], locale) if months else _in_figures(text, numbers, locale)
     if weekdays and weekdays[0] != day.weekday():
         actual = babel_locale("en").days["format"]["wide"][day.weekday()]
         raise refusal(
@@ -45,6 +45,11 @@ def read_date(text: str, locale: str | None, *, timed: bool = False) -> date:
 
 def write_date(day: date) -> str:
     return format_value(day) if day.year >= 1000 else day.isoformat()
+
+
+def month_names() -> list[str]:
+    """In English, from January."""
+    return [babel_locale("en").months["format"]["wide"][number] for number in range(1, 13)]
 
 
 def real_date(year: int, month: int, day: int) -> date:
@@ -75,7 +80,7 @@ def _parts(text: str, bare: str, locale: str | None) -> tuple[list[str], list[in
         elif meaning := _meaning(word, locale):
             named[meaning[0]].append(meaning[1])
         else:
-            close = nearest(word, babel_locale("en").months["format"]["wide"].values(), 0.75)
+            close = nearest(word, month_names(), 0.75)
             raise refusal(text, "is not a date", f'Did you mean "{close}"?' if close else _EXAMPLE)
     return numbers, named["month"], named["weekday"]
 
@@ -112,45 +117,42 @@ def _other_english(word: str) -> tuple[str, int] | None:
     return None
 
 
-def _named(text: str, numbers: list[str], month: int, locale: str | None) -> date:
+def _with_month_name(text: str, numbers: list[str], month: int, locale: str | None) -> date:
     first, last = numbers
     if len(first) > 2:
-        return _made(text, first, str(month), last)
+        return _make_date(text, first, str(month), last)
     if len(last) <= 2 and date_order(locale).startswith("y") and first != last:
         raise refusal(text, "is ambiguous: either number could be the year", "Write the year with four digits.")
-    return _made(text, last, str(month), first)
+    return _make_date(text, last, str(month), first)
 
 
 def _in_figures(text: str, numbers: list[str], locale: str | None) -> date:
     first, second, last = numbers
     order = date_order(locale)
     if len(first) > 2 or (order == "ymd" and len(last) <= 2):
-        return _made(text, first, second, last)
+        return _make_date(text, first, second, last)
     if len(last) <= 2 and order not in ("dmy", "mdy"):
         fix = f"Write it as 30 September 2024 is written, or {SET_LOCALE.format('en_GB')}."
         raise refusal(text, "is ambiguous: it does not show which number is the year", fix)
     year = _year(text, last)
-    possible = dict(_orders(year, int(first), int(second)))
+    possible = {}
+    for reading, month, day in (("dmy", second, first), ("mdy", first, second)):
+        with suppress(ValueError, OverflowError):
+            possible[reading] = real_date(year, int(month), int(day))
     if not possible:
         raise _impossible(text)
     if order in possible:
         return possible[order]
-    one, *other = dict.fromkeys(possible.values())
+    likeliest, *other = dict.fromkeys(possible.values())
     if order in ("dmy", "mdy"):
         what = f"is not a date in the locale {locale}, which puts the {'day' if order == 'dmy' else 'month'} first"
-        raise refusal(text, what, f"If you mean {format_value(one)}, write that, or change locale in memtest.toml.")
+        raise refusal(
+            text, what, f"If you mean {format_value(likeliest)}, write that, or change locale in memtest.toml."
+        )
     if other:
         fix = f'Write the month in words, or {SET_LOCALE.format("en_GB")} (day first) or "en_US" (month first).'
-        raise refusal(text, f"is ambiguous: it could be {format_value(one)} or {format_value(other[0])}", fix)
-    return one
-
-
-def _orders(year: int, first: int, second: int) -> Iterator[tuple[str, date]]:
-    for order, month, day in (("dmy", second, first), ("mdy", first, second)):
-        try:
-            yield order, real_date(year, month, day)
-        except (ValueError, OverflowError):
-            continue
+        raise refusal(text, f"is ambiguous: it could be {format_value(likeliest)} or {format_value(other[0])}", fix)
+    return likeliest
 
 
 def _year(text: str, digits: str) -> int:
@@ -162,7 +164,7 @@ def _year(text: str, digits: str) -> int:
     raise refusal(text, what, "Write the year with four digits.")
 
 
-def _made(text: str, year: str, month: str, day: str) -> date:
+def _make_date(text: str, year: str, month: str, day: str) -> date:
     try:
         return real_date(_year(text, year), int(month), int(day))
     except (ValueError, OverflowError):

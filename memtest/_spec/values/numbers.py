@@ -8,11 +8,9 @@ from memtest._spec.text import tidy
 from memtest._spec.values.locales import marks
 from memtest._spec.values.refusal import SET_LOCALE, refusal
 
-FIGURES = r"(?:[0-9](?:[0-9.,' ]*[0-9])?|[.,][0-9]+)"
-
 _LONGEST = 400
 _KEYBOARD = str.maketrans("−–—‐‑‒－＋٫٬．，％٪（）", "-------+.,.,%%()")
-_NUMBER = re.compile(rf"([-+]?) ?({FIGURES})(?:[eE]([-+]?[0-9]{{1,2}}))? ?(%?)(-?)")
+_NUMBER = re.compile(r"([-+]?) ?([0-9](?:[0-9.,' ]*[0-9])?|[.,][0-9]+)(?:[eE]([-+]?[0-9]{1,2}))? ?(%?)(-?)")
 # Thousands, or India's lakhs and crores, with one separator throughout.
 _WHOLE = re.compile(r"[0-9]*|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?([, ])(?:[0-9]{2}\2)+[0-9]{3}")
 _SHORT_COMMA = re.compile(r"[1-9][0-9]{0,2},[0-9]+|[1-9][0-9]*,[0-9]{3,}")
@@ -25,11 +23,6 @@ def to_ascii_figures(text: str) -> str:
     if not text.isascii():
         text = "".join(str(unicodedata.decimal(each, each)) for each in tidy(text).translate(_KEYBOARD))
     return " ".join(text.split())
-
-
-def unbracketed(text: str) -> tuple[str, bool]:
-    """The text without an accountant's brackets, and whether it had them."""
-    return (text[1:-1].strip(), True) if text.startswith("(") and text.endswith(")") else (text, False)
 
 
 def readings(figures: str) -> dict[str, Decimal]:
@@ -55,7 +48,8 @@ def read_figures(text: str, figures: str, locale: str | None, seen: str, *, comm
         raise refusal(text, "has its separators in the wrong places", fix)
     if len(set(found.values())) == 2:
         if seen and seen != expected:
-            raise two_ways(text, figures, locale, f", since its column has decimal {_MARK_NAMES[seen]}")
+            name = "points" if seen == "." else "commas"
+            raise two_ways(text, figures, locale, f", since its column has decimal {name}")
         return found[expected]
     if "." not in found and may_be_a_slip(figures) and not (commas or "," in (expected, seen)):
         fix = (
@@ -63,9 +57,6 @@ def read_figures(text: str, figures: str, locale: str | None, seen: str, *, comm
         )
         raise refusal(text, "has a comma that does not mark thousands", fix)
     return next(iter(found.values()))
-
-
-_MARK_NAMES = {".": "points", ",": "commas"}
 
 
 def two_ways(text: str, figures: str, locale: str | None, why: str = "") -> Exception:
@@ -78,9 +69,11 @@ def two_ways(text: str, figures: str, locale: str | None, why: str = "") -> Exce
 
 def read_number(text: str, locale: str | None, seen: str = "") -> Decimal:
     """A number such as 1,200, -0.5, (30) or 90%, which is 0.9."""
-    bare, bracketed = unbracketed(to_ascii_figures(text))
-    found = _NUMBER.fullmatch(bare)
-    if not found or bracketed + bool(found[1]) + bool(found[5]) > 1:
+    bare = to_ascii_figures(text)
+    bracketed = bare.startswith("(") and bare.endswith(")")
+    found = _NUMBER.fullmatch(bare[1:-1].strip() if bracketed else bare)
+    # One sign at most: brackets, a sign in front or a minus behind.
+    if not found or (found[1] and found[5]) or (bracketed and (found[1] or found[5])):
         raise refusal(text, "is not a number", "Write it in figures, such as 12, 0.9 or 90%.")
     sign, figures, power, percent, trailing = found.groups()
     size = read_figures(text, figures, locale, seen)
