@@ -1,62 +1,28 @@
 """Headers filled in from the environment, and keeping their values out of whatever comes back."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from urllib.parse import quote, quote_plus
 
 from memtest._core.errors import Problem, SpecError
-from memtest._core.values import Json
-
-HIDDEN = "[hidden]"
+from memtest._core.redaction import Replacer, escaped_forms
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_OURS = frozenset({"accept-encoding", "connection", "content-length", "content-type", "transfer-encoding"})
-_WORD_LENGTH = 8
-"""A shorter secret is hidden only where it stands as a word, or "eu" would be cut out of "neutral"."""
+_RESERVED = frozenset({"accept-encoding", "connection", "content-length", "content-type", "transfer-encoding"})
 
 
-@dataclass(frozen=True)
-class Secrets:
-    values: frozenset[str] = field(repr=False)
+class Secrets(Replacer):
+    """Replaces credentials, as they are or as a server might escape them."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self.values = set(values)
+        super().__init__({form: "[hidden]" for value in self.values for form in escaped_forms(value)}, short=8)
 
     @classmethod
     def of(cls, values: Iterable[str]) -> "Secrets":
         """With each "Bearer TOKEN" comes the token alone."""
-        return cls(frozenset(part for value in values if value.strip() for part in (value, value.split()[-1])))
-
-    def without(self, public: str) -> "Secrets":
-        """Less those that the scenario itself spells out, which an agent must be able to say back."""
-        return Secrets(frozenset(one for one in self.values if one.casefold() not in public.casefold()))
-
-    def hidden(self, value: Json) -> Json:
-        """The text or JSON value with each secret, as it is or as a server might escape it, replaced."""
-        if not self.values:
-            return value
-        forms = {
-            form
-            for one in self.values
-            for escaped in [json.dumps(one)[1:-1]]
-            for form in (one, escaped, escaped.replace("/", r"\/"), quote(one), quote(one, safe=""), quote_plus(one))
-        }
-        patterns = (
-            re.escape(form) if len(form) >= _WORD_LENGTH else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
-            for form in sorted(forms, key=len, reverse=True)
-        )
-        return _replaced(value, re.compile("|".join(patterns)))
-
-
-def _replaced(value: Json, secret: re.Pattern[str]) -> Json:
-    if isinstance(value, str):
-        return secret.sub(HIDDEN, value)
-    if isinstance(value, list):
-        return [_replaced(item, secret) for item in value]
-    if isinstance(value, dict):
-        return {_replaced(key, secret): _replaced(item, secret) for key, item in value.items()}
-    return value
+        return cls(part for value in values if value.strip() for part in (value, value.split()[-1]))
 
 
 def fill_headers(templates: Mapping[str, str]) -> tuple[dict[str, str], Secrets]:
@@ -79,7 +45,7 @@ def _problem(name: str, template: str) -> Problem | None:
     variables = _VARIABLE.findall(template)
     if not _NAME.fullmatch(name):
         cause, fix = f'"{name}" cannot be the name of a header.', "Use letters, digits and hyphens."
-    elif name.lower() in _OURS:
+    elif name.lower() in _RESERVED:
         cause, fix = f"memtest sets the header {name} itself.", "Remove it from [headers]."
     elif not variables:
         cause = f"The header {name} does not come from the environment."

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from memtest._agents import wire
-from memtest._agents.headers import fill_headers
+from memtest._agents.headers import Secrets, fill_headers
 from memtest._agents.service import NoReply, Reply, Service
 from memtest._core.agents import METHODS, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
@@ -36,15 +36,15 @@ class HttpAgent:
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: Mapping[str, Json] | None = None) -> Iterator[Adapter]:
-        calls = _HttpAdapter(self._service, self._workflow, env, also or {})
+        adapter = _HttpAdapter(self._service, self._workflow, env, also or {})
         try:
-            yield calls
+            yield adapter
         except Exception:
             # The first thing that went wrong is the one to report.
             with suppress(CouldNotTest):
-                calls.end()
+                adapter.end()
             raise
-        calls.end()
+        adapter.end()
 
     def close(self) -> None:
         self._service.close()
@@ -57,7 +57,7 @@ class _HttpAdapter:
         self._service, self._workflow, self._env, self._also = service, workflow, env, also
         self._secrets = service.secrets
         self._cookies: dict[str, str] = {}
-        self._listening = False
+        self._reachable = False
 
     def call(self, method: str, *arguments: Any) -> Any:
         reply = self._post(method, dict(zip(METHODS.get(method, ()), arguments, strict=True)))
@@ -68,27 +68,31 @@ class _HttpAdapter:
         value = self._value(method, reply)
         if method == "describe" and value is None:
             raise self._missing(method, reply.status)
-        self._heed_refusal(method, value)
-        if method not in _RETURNS_VALUE and _admits_failure(value):
-            raise CouldNotTest(f"{self._service.named(method)} answered with an error{self._excerpt(reply.body)}")
+        self._raise_if_refused(method, value)
+        if method not in _RETURNS_VALUE and _reports_failure(value):
+            raise CouldNotTest(
+                f"{self._service.request_line(method)} answered with an error{self._excerpt(reply.body)}"
+            )
         return value
 
     def end(self) -> None:
-        if self._listening:
+        if self._reachable:
             with suppress(MissingMethod):
                 self.call("close")
 
     def _post(self, method: str, arguments: Mapping[str, object]) -> Reply:
         body = {"namespace": self._env.namespace, "now": self._env.now().isoformat(), **self._also, **arguments}
         if self._secrets.values:
-            self._secrets = self._secrets.without(wire.dumps([body["now"], *arguments.values()]))
-        most_bytes = _MEMORY_BYTES if method in _LISTS_MEMORY else _REPLY_BYTES
+            # An agent must be able to say back what the scenario itself spells out.
+            public = wire.dumps([body["now"], *arguments.values()]).casefold()
+            self._secrets = Secrets(value for value in self._secrets.values if value.casefold() not in public)
+        max_bytes = _MEMORY_BYTES if method in _LISTS_MEMORY else _REPLY_BYTES
         try:
-            reply = self._service.post(method, wire.dumps(body), most_bytes, "; ".join(self._cookies.values()))
+            reply = self._service.post(method, wire.dumps(body), max_bytes, "; ".join(self._cookies.values()))
         except NoReply:
-            self._listening = False
+            self._reachable = False
             raise
-        self._listening |= reply.status in _DONE
+        self._reachable |= reply.status in _DONE
         # Kept for the trial whatever their expiry, which a cookie jar would judge by the frozen calendar.
         for header in reply.headers.get_list("Set-Cookie"):
             if (pair := header.partition(";")[0].strip()).isascii() and "=" in pair:
@@ -96,17 +100,17 @@ class _HttpAdapter:
         return reply
 
     def _value(self, method: str, reply: Reply) -> Json:
-        what, text = self._service.named(method), reply.body.strip()
+        what, text = self._service.request_line(method), reply.body.strip()
         if not text and method in ("ask", *_LISTS_MEMORY):
             raise CouldNotTest(f"{what} answered {reply.status} with no body. It must return its value as JSON.")
         if not text or (method not in _RETURNS_VALUE and text.upper() == b"OK"):
             return None
         try:
-            return self._secrets.hidden(wire.loads(reply.body))
+            return self._secrets.data(wire.loads(reply.body))
         except ValueError as error:
             raise CouldNotTest(f"The reply to {what} is not sound JSON ({error}){self._excerpt(text)}") from None
 
-    def _heed_refusal(self, method: str, value: Json) -> None:
+    def _raise_if_refused(self, method: str, value: Json) -> None:
         if not isinstance(value, dict) or (why := value.get("refused")) is None or why is False:
             return
         if method in _MAY_REFUSE:
@@ -114,16 +118,16 @@ class _HttpAdapter:
         is_data = "refused" in self._workflow.answer if method == "ask" else method in _RETURNS_VALUE and len(value) > 1
         if not is_data:
             raise CouldNotTest(
-                f"{self._service.named(method)} refused ({str(why)[:200]}). Only teach and withdraw may refuse."
+                f"{self._service.request_line(method)} refused ({str(why)[:200]}). Only teach and withdraw may refuse."
             )
 
     def _failure(self, method: str, reply: Reply) -> CouldNotTest:
         if method in _MAY_REFUSE and reply.status in _REFUSING:
             with suppress(ValueError):
-                self._heed_refusal(method, self._secrets.hidden(wire.loads(reply.body)))
-        said = f"{self._service.named(method)} answered {reply.status}"
+                self._raise_if_refused(method, self._secrets.data(wire.loads(reply.body)))
+        said = f"{self._service.request_line(method)} answered {reply.status}"
         if 300 <= reply.status < 400:
-            target = self._service.secrets.hidden(reply.headers.get("Location", "nowhere")).partition("?")[0][:200]
+            target = self._service.secrets.text(reply.headers.get("Location", "nowhere")).partition("?")[0][:200]
             return CouldNotTest(f"{said}, a redirect to {target}. memtest follows none: give the final address.")
         if reply.status == 202:
             return CouldNotTest(f"{said}, which means that the work is not done yet. Answer 200 once it is.")
@@ -134,7 +138,7 @@ class _HttpAdapter:
         return CouldNotTest(said + self._excerpt(reply.body))
 
     def _missing(self, method: str, status: int) -> CouldNotTest:
-        said = f"{self._service.named(method)} answered {status}"
+        said = f"{self._service.request_line(method)} answered {status}"
         if method != "reset":
             missing = MissingMethod(method)
             missing.args = (f"{missing} {said}.",)
@@ -149,11 +153,12 @@ class _HttpAdapter:
 
     def _excerpt(self, body: bytes) -> str:
         """The start of a body, to end a sentence with. Secrets go before the cut, which could halve one."""
-        text = " ".join(self._service.secrets.hidden(body[:100_000].decode(errors="replace")).split())
-        return f": {text[:300]}{'…' * (len(text) > 300)}" if text else "."
+        text = " ".join(self._service.secrets.text(body[:100_000].decode(errors="replace")).split())
+        shown = f"{text[:300]}…" if len(text) > 300 else text
+        return f": {shown}" if shown else "."
 
 
-def _admits_failure(value: Json) -> bool:
+def _reports_failure(value: Json) -> bool:
     """Some services answer 200 whatever happened, and a restart that failed must not pass for one that was done."""
     if not isinstance(value, dict):
         return False

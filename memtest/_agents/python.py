@@ -39,16 +39,16 @@ class PythonAgent:
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
-        running = _PythonAdapter(lambda: self._built(env), self._worker, self._workflow.timeout, self._is_async)
+        adapter = _PythonAdapter(lambda: self._built(env), self._worker, self._workflow.timeout, self._is_async)
         try:
-            running.call("restart")
-            yield running
+            adapter.call("restart")
+            yield adapter
         except BaseException:
             # The first thing that went wrong is the one to report.
             with suppress(CouldNotTest):
-                running.end()
+                adapter.end()
             raise
-        running.end()
+        adapter.end()
 
     def close(self) -> None:
         self._worker.close()
@@ -94,7 +94,7 @@ class _PythonAdapter:
 
     def _run(self, method: str, job: Callable[[], Any]) -> Any:
         try:
-            return self._worker.run(f"The agent's {method}()", lambda: self._settled(method, job), self._timeout)
+            return self._worker.run(f"The agent's {method}()", lambda: self._result(method, job), self._timeout)
         except Refused as refusal:
             if method in ("teach", "withdraw"):
                 raise
@@ -107,7 +107,7 @@ class _PythonAdapter:
                     loop.call_soon_threadsafe(loop.stop)
             raise
 
-    def _settled(self, method: str, job: Callable[[], Any]) -> Any:
+    def _result(self, method: str, job: Callable[[], Any]) -> Any:
         """On the worker's thread: the job's result, with nothing left to await or to iterate."""
         if self._is_async:
             self._loop()

@@ -31,37 +31,37 @@ class RecordedAgent(PythonAgent):
     def __init__(self, workflow: BaseWorkflow, places: Sequence[Path], settings: Recordings, recording: bool) -> None:
         try:
             # Now, since vcrpy imports each HTTP library that it finds, and the calendar is not yet frozen.
-            from memtest._agents.interception import intercept_http
+            from memtest._agents.compat import intercept_http
         except ModuleNotFoundError:
             (problem,) = missing_extra("[recordings]", "recordings").problems
             raise SpecError.of([Problem(problem.cause, problem.fix, key="recordings")]) from None
         super().__init__(workflow, places)
-        self._intercepted, self._settings, self._recording = intercept_http, settings, recording
+        self._intercept_http, self._settings, self._recording = intercept_http, settings, recording
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
         path = path_of(self._workflow.folder / self._settings.folder, label)
         tape = Tape(path, () if self._recording else read_calls(path), env.namespace, self._workflow.redact)
-        whole = False
+        completed = False
         try:
             with (
-                self._intercepted(tape, self._recording, self._settings.live),
-                _miss_first(tape),
+                self._intercept_http(tape, self._recording, self._settings.live),
+                _reporting_miss(tape),
                 super().open(env, label) as adapter,
             ):
                 yield _RecordedAdapter(adapter, tape, self._recording)
-            whole = True
+            completed = True
         except AssertionError:
-            whole = True
+            completed = True
             raise
         finally:
             # A trial that broke off leaves the older recording as it is.
-            if self._recording and whole and tape.calls:
+            if self._recording and completed and tape.calls:
                 write_calls(path, label, tape.calls)
 
 
 @contextmanager
-def _miss_first(tape: Tape) -> Iterator[None]:
+def _reporting_miss(tape: Tape) -> Iterator[None]:
     """Whatever the agent made of a call that had no recording, a crash or a fallback, the miss is what to report."""
     try:
         yield
@@ -77,14 +77,14 @@ class _RecordedAdapter:
         self._adapter, self._tape, self._recording = adapter, tape, recording
 
     def call(self, method: str, *arguments: Any) -> Any:
-        self._tape.hear(arguments)
-        with _miss_first(self._tape):
+        self._tape.note_arguments(arguments)
+        with _reporting_miss(self._tape):
             if method == "describe" and not self._recording:
                 return self._described()
             return self._adapter.call(method, *arguments)
 
     def _described(self) -> Any:
-        """So that no record of a replay passes for a test of today's model."""
+        """The description says "replayed", so that the record is not taken for a test of the live model."""
         try:
             description = self._adapter.call("describe")
         except MissingMethod:

@@ -1,4 +1,4 @@
-"""One POST to a service: sent once, over in time, and no larger than allowed."""
+"""One POST to a service: never sent twice, with limits on its time and on the size of its reply."""
 
 import ipaddress
 from collections.abc import Mapping
@@ -12,8 +12,8 @@ from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.timeouts import Hung, Worker
 
 _ERROR_BYTES = 64_000
-_SILENCES = 3
-"""After this many time-outs in a row the service is taken for dead, or each scenario left would wait in its turn."""
+_MAX_TIMEOUTS = 3
+"""After this many time-outs in a row the service counts as down, so that the remaining scenarios do not each wait."""
 
 _HEADERS = {
     "Accept": "application/json",
@@ -44,27 +44,27 @@ class Service:
         self.secrets, self._timeout = secrets, timeout
         self._client = _client(self._url, timeout)
         self._worker = Worker()
-        self._silences = 0
+        self._timeouts = 0
 
-    def named(self, method: str) -> str:
+    def request_line(self, method: str) -> str:
         """The request as a message has it, without the query."""
         return f"POST {self._endpoint(method).copy_with(query=None)}"
 
-    def post(self, method: str, body: str, most_bytes: int, cookie: str) -> Reply:
-        what = self.named(method)
-        if self._silences >= _SILENCES:
-            raise NoReply(f"{what} was not sent, because the last {_SILENCES} calls to the agent all timed out.")
+    def post(self, method: str, body: str, max_bytes: int, cookie: str) -> Reply:
+        what = self.request_line(method)
+        if self._timeouts >= _MAX_TIMEOUTS:
+            raise NoReply(f"{what} was not sent, because the last {_MAX_TIMEOUTS} calls to the agent all timed out.")
         headers = self._headers.copy()
         if cookie:
             headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), cookie]))
         request = httpx.Request("POST", self._endpoint(method), headers=headers, content=body)
         try:
-            # httpx limits each read, so only a thread can limit a reply that drips.
-            reply = self._worker.run(what, lambda: self._exchange(what, request, most_bytes), self._timeout)
-        except Hung as silence:
-            self._silences += 1
-            raise NoReply(str(silence)) from None
-        self._silences = 0
+            # httpx limits each read, so only a thread can limit the time of a whole reply.
+            reply = self._worker.run(what, lambda: self._exchange(what, request, max_bytes), self._timeout)
+        except Hung as timeout:
+            self._timeouts += 1
+            raise NoReply(str(timeout)) from None
+        self._timeouts = 0
         return reply
 
     def close(self) -> None:
@@ -75,15 +75,15 @@ class Service:
         path, mark, query = self._url.raw_path.partition(b"?")
         return self._url.copy_with(raw_path=path.rstrip(b"/") + b"/" + method.encode() + mark + query, fragment=None)
 
-    def _exchange(self, what: str, request: httpx.Request, most_bytes: int) -> Reply:
+    def _exchange(self, what: str, request: httpx.Request, max_bytes: int) -> Reply:
         try:
             response = self._client.send(request, stream=True)
             try:
-                return Reply(response.status_code, response.headers, _body(what, response, most_bytes))
+                return Reply(response.status_code, response.headers, _body(what, response, max_bytes))
             finally:
                 response.close()
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-            reason = self.secrets.hidden(str(error) or type(error).__name__)[:300].rstrip(".")
+            reason = self.secrets.text(str(error) or type(error).__name__)[:300].rstrip(".")
             if isinstance(error, httpx.ConnectError):
                 advice = "Is the agent running at that address?"
                 if "CERTIFICATE_VERIFY_FAILED" in reason:
@@ -92,14 +92,14 @@ class Service:
             raise NoReply(f"{what} got no whole reply: {reason}. It is not sent again.") from None
 
 
-def _body(what: str, response: httpx.Response, most_bytes: int) -> bytes:
+def _body(what: str, response: httpx.Response, max_bytes: int) -> bytes:
     body = bytearray()
     for chunk in response.iter_bytes():
         body += chunk
         if not response.is_success and len(body) > _ERROR_BYTES:
             break
-        if len(body) > most_bytes:
-            raise CouldNotTest(f"The reply to {what} is larger than the limit of {most_bytes // 1_000_000} MB.")
+        if len(body) > max_bytes:
+            raise CouldNotTest(f"The reply to {what} is larger than the limit of {max_bytes // 1_000_000} MB.")
     return bytes(body)
 
 

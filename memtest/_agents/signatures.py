@@ -9,7 +9,7 @@ from memtest._core.errors import Problem, SpecError
 from memtest._core.io.loading import binds
 
 
-def _right(method: str) -> str:
+def _signature(method: str) -> str:
     return f"def {method}({', '.join(['self', *METHODS[method]])})"
 
 
@@ -17,35 +17,29 @@ def checked_methods(agent: Any, own_memory: bool) -> frozenset[str]:
     """The methods of an agent's class, or of an agent. Raises SpecError with the right signature for each wrong one."""
     title = agent.__name__ if inspect.isclass(agent) else type(agent).__name__
     present = frozenset(method for method in METHODS if getattr(agent, method, None) is not None)
-    problems = [
-        Problem(f"{title}.{method} has the wrong signature.", f"It must be: {_right(method)}")
-        for method in METHODS
-        if method in present and not _fits(agent, method)
-    ]
+    problems = []
+    for method in METHODS:
+        if method in present and not _has_right_signature(agent, method):
+            problems.append(Problem(f"{title}.{method} has the wrong signature.", f"It must be: {_signature(method)}"))
     if "ask" not in present:
-        problems.append(Problem(f"{title} has no ask() method.", f"Add: {_right('ask')}"))
+        problems.append(Problem(f"{title} has no ask() method.", f"Add: {_signature('ask')}"))
     if own_memory and "reset" not in present:
-        problems.append(
-            Problem(
-                f'{title} has no reset() method, which memory = "own" needs so that each scenario starts empty.',
-                f"Add: {_right('reset')}",
-            )
-        )
+        cause = f'{title} has no reset() method, which memory = "own" needs so that each scenario starts empty.'
+        problems.append(Problem(cause, f"Add: {_signature('reset')}"))
     if problems:
         raise SpecError.of(problems)
     return present
 
 
-def _fits(agent: Any, method: str) -> bool:
+def _has_right_signature(agent: Any, method: str) -> bool:
     function, wanted = getattr(agent, method), METHODS[method]
     if not callable(function):
         return False
     static = inspect.getattr_static(agent, method, None)
-    unbound = (
-        inspect.isclass(agent) and not isinstance(static, staticmethod | classmethod) and hasattr(static, "__get__")
-    )
+    takes_self = hasattr(static, "__get__") and not isinstance(static, staticmethod | classmethod)
+    arguments = ("self", *wanted) if inspect.isclass(agent) and takes_self else wanted
     try:
-        bound = inspect.signature(function).bind(*["self"] * unbound, *wanted)
+        bound = inspect.signature(function).bind(*arguments)
     except TypeError:
         return False
     except ValueError:

@@ -8,8 +8,8 @@ from typing import NoReturn
 from memtest._core.agents import Precedent
 from memtest._core.values import Json, to_json
 
-_DEEPEST = 100
-_LARGEST_EXPONENT = 400
+_MAX_DEPTH = 100
+_MAX_EXPONENT = 400
 
 
 def dumps(value: object) -> str:
@@ -29,16 +29,20 @@ def loads(body: bytes) -> Json:
     """Raises ValueError, with the reason, for anything but one JSON value with one meaning."""
     try:
         value = json.loads(body, parse_float=_number, parse_constant=_constant, object_pairs_hook=_object)
+        _check_depth(value, 1)
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8") from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-    level = [value]
-    for _ in range(_DEEPEST):
-        nested = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
-        if not (level := [item for items in nested for item in items]):
-            return value
-    raise ValueError("it is nested too deeply")
+    return value
+
+
+def _check_depth(value: Json, depth: int) -> None:
+    if depth > _MAX_DEPTH:
+        raise RecursionError
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, depth + 1)
 
 
 def _number(text: str) -> float | Decimal:
@@ -47,9 +51,9 @@ def _number(text: str) -> float | Decimal:
         exact = Decimal(text)
     except ArithmeticError:
         raise ValueError("a number is out of range") from None
-    if abs(exact.adjusted()) > _LARGEST_EXPONENT:
+    if abs(exact.adjusted()) > _MAX_EXPONENT:
         raise ValueError("a number is out of range")
-    return near if Decimal(repr(near := float(text))) == exact else exact
+    return float(text) if Decimal(repr(float(text))) == exact else exact
 
 
 def _constant(text: str) -> NoReturn:

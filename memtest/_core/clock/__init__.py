@@ -24,7 +24,7 @@ def frozen(kind: str, now: datetime) -> AbstractContextManager[Move]:
 
 def thaw() -> None:
     """Take freezegun's classes out again. Between two blocks they stay in, and tell the real time."""
-    if module := sys.modules.get("memtest._core.clock.freezer"):
+    if module := sys.modules.get("memtest._core.clock.compat"):
         module.FREEZER.stop()
 
 
@@ -46,7 +46,7 @@ def _with_time_machine(now: datetime) -> Iterator[Move]:
 
 @contextmanager
 def _with_freezegun(now: datetime) -> Iterator[Move]:
-    from memtest._core.clock.freezer import FREEZER
+    from memtest._core.clock.compat import FREEZER
 
     def move(to: datetime) -> None:
         _set_zone(str(to.tzinfo))

@@ -1,11 +1,10 @@
-"""Putting a tape between the agent and the network, with vcrpy's patches for each HTTP library."""
+"""Intercepting the agent's HTTP calls with vcrpy. This is the only module that uses vcrpy's internals."""
 
 import json
 import sys
 import threading
 import traceback
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import Any
 
 from vcr.cassette import Cassette
@@ -13,18 +12,16 @@ from vcr.filters import decode_response
 
 from memtest._agents.tape import Request, Response, Tape
 
-_MEMTESTS_OWN = ("memtest._stores", "memtest._stores.embedders", "memtest._systems")
+_MEMTESTS_OWN = ("memtest._stores", "memtest._systems")
 
 
-@contextmanager
-def intercept_http(tape: Tape, recording: bool, live: Collection[str]) -> Iterator[None]:
-    """Every thread's requests but this one's, which runs the steps and never the agent."""
-    with _Cassette.use(path="memtest", tape=tape, recording=recording, live=live):
-        yield
+def intercept_http(tape: Tape, recording: bool, live: Collection[str]) -> Any:
+    """A context in which requests go through the tape, except those of this thread, which runs only the steps."""
+    return _Cassette.use(path="memtest", tape=tape, recording=recording, live=live)
 
 
 class _Cassette(Cassette):  # type: ignore[misc]
-    """vcrpy's patches ask these four questions. Its own files would hold each prompt and key, so it keeps none."""
+    """vcrpy's patches call these four methods. Its own files would hold prompts and keys, so none is written."""
 
     def __init__(self, path: str, tape: Tape, recording: bool, live: Collection[str]) -> None:
         super().__init__(path, record_mode="all" if recording else "none")
@@ -51,7 +48,7 @@ class _Cassette(Cassette):  # type: ignore[misc]
             plain = decode_response(response)
             headers = {name.lower(): values[0] for name, values in plain["headers"].items()}
             body = _bytes(plain["body"].get("string"))
-            self._tape.keep(_request(request), Response(plain["status"]["code"], headers, body))
+            self._tape.record(_request(request), Response(plain["status"]["code"], headers, body))
 
     def _load(self) -> None:
         pass

@@ -1,4 +1,4 @@
-"""One freezegun freeze that lasts across trials, with a remedy for each of its traps.
+"""One freezegun freeze that lasts across trials. This is the only module that uses freezegun's internals.
 
 As it comes, freezegun stops the monotonic clocks, exempts modules by prefix and by any of five frames on the stack,
 wakes lazy modules as it scans them, and adds a zone's offset twice in `datetime.now(tz)`.
@@ -7,12 +7,13 @@ wakes lazy modules as it scans them, and adds a zone's offset twice in `datetime
 import datetime as datetime_module
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta, tzinfo
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 import freezegun.api
 
@@ -27,21 +28,11 @@ _HEAVY = frozenset(
 _REAL = _HEAVY | {"_pytest", "execnet", "memtest", "pytest_bdd", "rich", "tqdm", "urllib3", "xdist"}
 """Top-level packages that keep the real time, by exact name."""
 
-_STOPWATCHES = ("monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns")
+_MONOTONIC = ("monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns")
 _CALENDAR = ("date", "datetime", "gmtime", "localtime", "strftime", "time", "time_ns")
 
 
-@contextmanager
-def _swapped(owner: object, name: str, value: object) -> Iterator[None]:
-    before = vars(owner)[name]
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)
-
-
-def _names(module: object) -> dict[str, Any]:
+def _namespace(module: object) -> dict[str, Any]:
     # Straight from the dict, since getattr would wake a lazy module. cffi's libraries only claim to be modules.
     return object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
 
@@ -68,10 +59,7 @@ class _HeavyImports:
         execute = spec.loader.exec_module
 
         def execute_thawed(module: ModuleType) -> None:
-            with (
-                _swapped(datetime_module, "date", api.real_date),
-                _swapped(datetime_module, "datetime", api.real_datetime),
-            ):
+            with patch.multiple(datetime_module, date=api.real_date, datetime=api.real_datetime):
                 execute(module)
 
         spec.loader.exec_module = execute_thawed  # type: ignore[method-assign]
@@ -89,29 +77,29 @@ class Freezer:
         calendar = {id(getattr(api, f"real_{name}")) for name in _CALENDAR}
 
         def to_patch(module: ModuleType) -> list[tuple[str, Any]]:
-            names = _names(module)
+            names = _namespace(module)
             if str(names.get("__name__")).partition(".")[0] in _REAL:
                 return []
             return [(name, value) for name, value in list(names.items()) if id(value) in calendar]
 
         freeze = api.freeze_time(datetime(2000, 1, 1))
         freeze.ignore = ()
-        with _swapped(api, "_get_cached_module_attributes", to_patch):
+        with patch.object(api, "_get_cached_module_attributes", to_patch):
             freeze.start()
         api.freeze_factories[-1] = self._current
-        for name in _STOPWATCHES:
+        for name in _MONOTONIC:
             setattr(time, name, getattr(api, f"real_{name}"))
         self._undo = ExitStack()
         self._undo.callback(_end, freeze)
-        self._undo.enter_context(_swapped(api, "_should_use_real_time", _caller_keeps_real_time))
-        self._undo.enter_context(_swapped(api.FakeDatetime, "now", classmethod(_now)))
+        self._undo.enter_context(patch.object(api, "_should_use_real_time", _caller_keeps_real_time))
+        self._undo.enter_context(patch.object(api.FakeDatetime, "now", classmethod(_now)))
         sys.meta_path.insert(0, _HeavyImports)
         self._undo.callback(sys.meta_path.remove, _HeavyImports)
 
     def move(self, to: datetime | None) -> None:
         """To a zone-aware moment, or with None to the real time."""
         if self._undo is not None:
-            self._utc = to and to.astimezone(UTC).replace(tzinfo=None)
+            self._utc = to.astimezone(UTC).replace(tzinfo=None) if to else None
             api.tz_offsets[-1] = to.utcoffset() if to else timedelta(seconds=api.real_localtime().tm_gmtoff)
 
     def stop(self) -> None:
@@ -125,12 +113,12 @@ class Freezer:
 
 def _end(freeze: Any) -> None:
     """Stop the freeze, and take the stand-ins out of the modules that were imported during it."""
-    newcomers = [module for name, module in list(sys.modules.items()) if name not in freeze.modules_at_start]
+    imported = [module for name, module in list(sys.modules.items()) if name not in freeze.modules_at_start]
     freeze.modules_at_start = set(sys.modules)
     freeze.stop()
     if api.freeze_factories:
         return
-    for names in map(_names, newcomers):
+    for names in map(_namespace, imported):
         names.update({name: real for name, value in names.items() if (real := freeze.reals.get(id(value)))})
 
 
