@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memtest._core.errors import SpecError
-from memtest._spec.text import decode_text, read_text, tidy
+from memtest._spec.text import FILE_NOTES, decode_text, read_text, tidy
 
 TEXT = "Feature: Café “Gruß“\n\n  Given £3,500 – or €20\n"
 
@@ -40,14 +40,8 @@ def test_every_way_of_saving_gives_the_same_text(tmp_path, mark, encoding, end):
         (b"{\\rtf1\\ansi Feature: x}", 1, "Rich Text"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", 1, "Word"),
         (b"Feature: x\n" * 10 + b"a\x00b", 11, "control character"),
-        ("₹1\n\n".encode() + "£2".encode("cp1252"), 3, "mixes encodings"),
-        ("\ufeffa\r\n".encode() + "£2".encode("cp1252"), 2, "mixes encodings"),
-        ("a\nb".encode("utf-16")[:-1], 2, "damaged"),
-        ("a\nПоставщик".encode("cp1251"), 2, "misread"),
-        ("a\nCafé Müller".encode("cp850"), 2, "misread"),
-        ("a\nCafé".encode("mac_roman"), 2, "misread"),
-        ("a\nWrocław".encode("cp1250"), 2, "misread"),
-        ("a\n株式会社".encode("shift_jis"), 2, "misread"),
+        ("a\nb".encode("utf-16")[:-1], 1, "damaged"),
+        ("a\nCafé Müller".encode("cp850"), 1, "not Unicode or Windows-1252"),
         (b"a" * 1001, 1, "larger than"),
     ],
 )
@@ -57,9 +51,44 @@ def test_a_file_that_would_be_misread_is_refused_at_its_line(tmp_path, data, lin
     assert cause in problem.cause
 
 
-def test_a_missing_file_suggests_its_neighbour(tmp_path):
-    saved(tmp_path, b"")
-    assert refusal(tmp_path / "A.featur").fix == 'Did you mean "a.feature"?'
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "vendor,limit\nMüller,€5\n",
+        "limit\n£5\n£6\n£77\n",
+        "a;b\n" + "€1;€2\n" * 900,
+        '{"vendor": "Café", "limit": "£5"}',
+        '# coding: cp1252\nagent = "Café"\n',
+        "note\nA terminal's \x1b[31m é \x07\n",
+    ],
+    ids=range(6),
+)
+def test_text_that_is_not_prose_is_read_as_it_was_saved(tmp_path, text, encoding):
+    path = saved(tmp_path, text.encode(encoding))
+    assert read_text(path, 100_000) == text
+    assert (path in FILE_NOTES) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("text", ["vendor\nПоставщик\n", "名前,金額\n株式会社,5\n", "a\nCafÃ©\n", "| ₹4,000 | ₹1 |\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_unicode_is_never_taken_for_windows_1252(tmp_path, text, encoding):
+    assert read_text(saved(tmp_path, text.encode(encoding)), 1000) == text
+
+
+@pytest.mark.parametrize(
+    "data", ["a\nПоставщик".encode("cp1251"), "a\nWrocław".encode("cp1250"), "₹1\n".encode() + "£2".encode("cp1252")]
+)
+def test_a_file_that_may_be_misread_has_a_note_until_it_is_saved_as_utf8(tmp_path, data):
+    path = saved(tmp_path, data)
+    read_text(path, 1000)
+    assert "read as Windows-1252" in FILE_NOTES[path][0]
+    read_text(saved(tmp_path, "Wrocław".encode()), 1000)
+    assert path not in FILE_NOTES
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    assert 'There is no file "a.feature"' in refusal(tmp_path / "a.feature").cause
 
 
 def test_a_folder_is_refused(tmp_path):
