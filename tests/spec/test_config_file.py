@@ -96,7 +96,7 @@ def test_today_may_have_any_spelling(load, today):
         ("agents.payables:", "agents/payables.py:", 'Did you mean "agents.payables:Payables"?'),
         ("agents.payables:Payables", "http://:80", "host"),
         ("15 July 2024", "03/04/2024", "ambiguous"),
-        ('"15 July 2024"', "15 July 2024", 'Write today = "15 July 2024".'),
+        ('"15 July 2024"', "15 July 2024", 'key = "text"'),
         ('"15 July 2024"', "2024-07-15T09:00:00", "no time of day"),
         ('"15 July 2024"', "1721001600", "must be a date"),
         ('redact = ["note"]', 'locale = "en_UK"', 'Did you mean "en_GB"?'),
@@ -105,7 +105,7 @@ def test_today_may_have_any_spelling(load, today):
         ('redact = ["note"]', 'timeout = "60"', "Leave the quotation marks out."),
         ('redact = ["note"]', "timeout = 0", "above 0"),
         ('redact = ["note"]', 'embedder = "onnx:C:\\models"', "backslash"),
-        ('redact = ["note"]', 'today = "1 May 2024"', "twice"),
+        ('redact = ["note"]', 'today = "1 May 2024"', "each key once"),
         ('redact = ["note"]', 'columns = { vendr = "Supplier" }', 'Did you mean "vendor"?'),
         ('redact = ["note"]', 'scorecard = { escalates = { decision = "held" } }', "not one of the words"),
         ('redact = ["note"]', "scorecard = { review_minuts = 3 }", 'Did you mean "review_minutes"?'),
@@ -148,8 +148,26 @@ def test_all_problems_come_at_once_in_the_order_of_the_file(load):
     assert [problem.line for problem in problems(load, text)] == [2, 13, 22]
 
 
-def test_each_line_that_is_not_toml_is_named(load):
-    assert [problem.line for problem in problems(load, 'agent = a:b\ncase = "x"\nvalid until = 1')] == [1, 3]
+def test_a_file_is_parsed_once_however_it_is_quoted(load, monkeypatch):
+    texts, loads = [], tomllib.loads
+    monkeypatch.setattr(tomllib, "loads", lambda text: texts.append(text) or loads(text))
+    assert load("agent = “a:b”").agent == "a:b"
+    assert [problem.line for problem in problems(load, 'case = "the “x”"\nagent = a:b\nvalid until = 1')] == [2]
+    assert len(texts) == 2
+
+
+@pytest.mark.parametrize(
+    ("tags", "meant"),
+    [
+        ("[“a”, ‘b’]", ("a", "b")),
+        ('["a”, "b", “c"]', ("a", "b", "c")),
+        ('["a”, “b"]', ('a", "b',)),
+        ("['it’s']  # “so” it's said", ("it's",)),
+        ('[\n"""a “b”""",\n]', ('a "b"',)),
+    ],
+)
+def test_a_curly_quote_ends_a_text_only_where_it_has_to(load, tags, meant):
+    assert load(f'agent = "a:b"\ntags = {tags}').tags == meant
 
 
 def test_a_new_section_gets_the_same_reports(load, monkeypatch):

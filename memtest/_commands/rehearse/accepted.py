@@ -1,6 +1,5 @@
 """The reviewed file of changes that are intended."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +9,10 @@ from pydantic import Field, StringConstraints, ValidationError
 
 from memtest._commands.rehearse.findings import Harm, Rehearsal, UpgradeFinding
 from memtest._core.errors import SpecError
-from memtest._core.limits import CONFIG_BYTES
 from memtest._core.section import Section
 from memtest._core.words import fold, nearest
+from memtest._spec.config.document import Mistake, read_document
 from memtest._spec.json_files import require_version
-from memtest._spec.text import read_text, tidy
 
 _VERSION = 1
 _FORM = 'After `version = 1`, write each as [[change]] with name = "...", why = "..." and, if you like, at_most = N.'
@@ -33,30 +31,20 @@ class _AcceptedFile(Section):
 
 
 def read_accepted(path: Path) -> tuple[AcceptedChange, ...]:
+    document = read_document(path, tidy_values=False)
+    require_version(document.data, _VERSION, path)
     try:
-        document = _parsed(read_text(path, CONFIG_BYTES))
-        require_version(document, _VERSION, path)
-        return _AcceptedFile.model_validate(document).change
-    except tomllib.TOMLDecodeError as error:
-        raise SpecError(f"This is not valid TOML: {error}.", _FORM, path=path, line=1) from None
+        return _AcceptedFile.model_validate(document.data).change
     except ValidationError as error:
         first = error.errors()[0]
         place = " ".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
-        raise SpecError(f"{place}: {first['msg']}.", _FORM, path=path, line=1) from None
-
-
-def _parsed(text: str) -> dict[str, object]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        # Curly quotes and odd spaces, as a word processor leaves them.
-        return tomllib.loads(tidy(text))
+        raise SpecError.of([document.problem(Mistake(first["loc"], f"{place}: {first['msg']}.", _FORM))]) from None
 
 
 def apply_accepted(rehearsals: Sequence[Rehearsal], changes: Sequence[AcceptedChange]) -> list[Rehearsal]:
     by_name = {fold(change.name): change for change in changes}
 
-    def settled(finding: UpgradeFinding) -> UpgradeFinding:
+    def mark(finding: UpgradeFinding) -> UpgradeFinding:
         change = by_name.get(fold(finding.name))
         if change is None or not finding.acceptable or finding.harm is Harm.WARNING:
             return finding
@@ -64,12 +52,12 @@ def apply_accepted(rehearsals: Sequence[Rehearsal], changes: Sequence[AcceptedCh
             return replace(finding, example=(*finding.example, ("Accepted", f"only up to {change.at_most:,}")))
         return replace(finding, accepted=change.why)
 
-    *others, last = [replace(one, findings=tuple(map(settled, one.findings))) for one in rehearsals]
-    names = [finding.name for one in rehearsals for finding in one.findings]
-    unused = [
-        f'The accepted change "{change.name}" did not happen.'
-        + (f' Did you mean "{close}"?' if (close := nearest(change.name, names)) else "")
-        for name, change in by_name.items()
-        if name not in map(fold, names)
-    ]
-    return [*others, replace(last, notes=(*last.notes, *unused))]
+    *others, last = [replace(rehearsal, findings=tuple(map(mark, rehearsal.findings))) for rehearsal in rehearsals]
+    names = [finding.name for rehearsal in rehearsals for finding in rehearsal.findings]
+    notes = list(last.notes)
+    for name, change in by_name.items():
+        if name not in map(fold, names):
+            close = nearest(change.name, names)
+            hint = f' Did you mean "{close}"?' if close else ""
+            notes.append(f'The accepted change "{change.name}" did not happen.{hint}')
+    return [*others, replace(last, notes=tuple(notes))]

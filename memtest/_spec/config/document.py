@@ -1,4 +1,4 @@
-"""`memtest.toml` as TOML: its data, and the line on which each key stands."""
+"""A TOML file: its data, and the line on which each key stands."""
 
 import re
 import tomllib
@@ -15,12 +15,15 @@ from memtest._spec.text import read_text, tidy
 
 Keys: TypeAlias = tuple[str | int, ...]
 
-_TOKEN = re.compile(
-    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\Z)|"(?:\\.|[^"\\\n])*"|' r"'''.*?(?:'{3,5}|\Z)|'[^'\n]*'|#[^\n]*|[\[\]{}\n]",
-    re.DOTALL,
+_STRING = r'"""(?:\\.|[^\\])*?(?:"{3,5}|\Z)|"(?:\\.|[^"\\\n])*"|' r"'''.*?(?:'{3,5}|\Z)|'[^'\n]*'"
+_TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[\[\]{{}}\n]", re.DOTALL)
+_SOUND_STRING_OR_COMMENT = re.compile(rf"(?>{_STRING})(?=[ \t]*[,\]}}=.#\n])|#[^\n]*", re.DOTALL)
+_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+_KEY_OR_HEADING = re.compile(r"\s*(\[|[\w-]+\s*=)")
+_SYNTAX = (
+    'Give each key once, as key = "text", key = 1.5 or key = ["one", "two"]. '
+    "Put text with a backslash between single quotes."
 )
-_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
-_MOST_SYNTAX_ERRORS = 20
 
 
 @dataclass(frozen=True)
@@ -55,40 +58,42 @@ class Document:
 
     @cached_property
     def _spans(self) -> dict[Keys, range]:
-        """tomllib keeps no positions, so each statement is parsed again on its own."""
+        """The lines of each key. tomllib keeps no positions, so to report a mistake each statement is read alone."""
         spans: dict[Keys, range] = {}
         table: Keys = ()
-        entries: Counter[Keys] = Counter()
+        lengths: Counter[Keys] = Counter()  # Of each [[array of tables]] so far.
         for span, statement in _statements(self.text):
-            inner = list(_paths(_tidied(tomllib.loads(statement))))
-            if statement.lstrip().startswith("["):
-                *parents, last = [key for key in inner[-1] if isinstance(key, str)]
-                table = ()
-                for key in parents:
-                    table = (*table, key, entries[*table, key] - 1) if (*table, key) in entries else (*table, key)
-                table = (*table, last)
-                if statement.lstrip().startswith("[["):
-                    entries[table] += 1
-                    table = (*table, entries[table] - 1)
-                found = [table[:depth] for depth in range(1, len(table) + 1)]
-            else:
-                found = [(*table, *keys) for keys in inner]
-            for keys in found:
-                spans.setdefault(keys, span)
+            paths = list(_paths(_tidied(tomllib.loads(statement))))
+            if not statement.lstrip().startswith("["):
+                for keys in paths:
+                    spans.setdefault((*table, *keys), span)
+                continue
+            heading = [key for key in paths[-1] if isinstance(key, str)]
+            table = ()
+            for depth, key in enumerate(heading, 1):
+                table = (*table, key)
+                spans.setdefault(table, span)
+                if depth == len(heading) and statement.lstrip().startswith("[["):
+                    lengths[table] += 1
+                if table in lengths:
+                    table = (*table, lengths[table] - 1)
+                    spans.setdefault(table, span)
         return spans
 
 
-def read_document(path: Path) -> Document:
-    """Raises SpecError if the file is not TOML, even with Word's quotes and spaces made plain."""
+def read_document(path: Path, tidy_values: bool = True) -> Document:
+    """Raises SpecError if the file is not TOML. Word's quotes and spaces may stand for plain ones."""
     text = read_text(path, CONFIG_BYTES)
+    # Curly quotes inside a string are valid, and straight ones would end it. So the file is tidied only if it has
+    # a stray quote or an odd character outside its strings and comments.
+    outside = _SOUND_STRING_OR_COMMENT.sub("", text + "\n")
+    if not outside.isascii() or re.search("[\"']", outside) or re.search("[\v\f]", text):
+        text = tidy(text)
     try:
-        # As it stands first, since curly quotes inside a string are valid and straight ones would end it.
-        for attempt in (text, tidy(text)):
-            try:
-                return Document(path, attempt, _tidied(tomllib.loads(attempt + "\n")))
-            except tomllib.TOMLDecodeError:
-                continue
-        raise SpecError.of(_syntax_problems(path, tidy(text)))
+        data = tomllib.loads(text + "\n")
+        return Document(path, text, _tidied(data) if tidy_values else data)
+    except tomllib.TOMLDecodeError as error:
+        raise _syntax_error(path, text, str(error)) from None
     except (RecursionError, ValueError):
         cause = "The file nests its brackets too deeply, repeats a key or holds a number too long to read."
         raise SpecError(cause, "Simplify it.", path=path, line=1) from None
@@ -106,10 +111,14 @@ def _tidied(value: Any) -> Any:
 
 
 def _statements(text: str) -> Iterator[tuple[range, str]]:
+    """Each whole heading or `key = value`, with its lines counted from 0."""
     depth = start = line = 0
     for token in _TOKEN.finditer(text + "\n"):
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-        if token[0] == "\n" and depth == 0:
+        if token[0] in ("[", "{"):
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1
+        elif token[0] == "\n" and depth == 0:
             statement = text[start : token.start()]
             after = line + statement.count("\n") + 1
             yield range(line, after), statement
@@ -117,58 +126,20 @@ def _statements(text: str) -> Iterator[tuple[range, str]]:
 
 
 def _paths(value: Any) -> Iterator[Keys]:
-    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for key, item in items:
-        yield (key,)
-        yield from ((key, *keys) for keys in _paths(item))
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield (key,)
+            yield from ((key, *keys) for keys in _paths(value[key]))
 
 
-def _syntax_problems(path: Path, text: str) -> Iterator[Problem]:
-    """Each broken line. The search stops where leaving a line out would make sound ones look broken."""
+def _syntax_error(path: Path, text: str, message: str) -> SpecError:
     lines = text.split("\n")
-    for _ in range(_MOST_SYNTAX_ERRORS):
-        try:
-            tomllib.loads("\n".join(lines) + "\n")
-            return
-        except tomllib.TOMLDecodeError as error:
-            message = str(error)
-        position = _POSITION.search(message)
-        reported = min(int(position[1]), len(lines)) - 1 if position and position[1] else len(lines) - 1
-        begun = max((span.stop for span, _ in _statements("\n".join(lines[:reported])) if reported), default=0)
-        unclosed = begun < reported and (
-            not (position and position[1]) or re.match(r"\s*(\[|[\w-]+\s*=)", lines[reported])
-        )
-        number = min(begun if unclosed else reported, len(lines) - 1)
-        source = lines[number]
-        at = source[int(position[2]) - 1 :].strip() if position and position[2] and not unclosed else ""
-        cause, fix = _syntax("Unclosed" if unclosed else _POSITION.sub("", message), source)
-        yield Problem(cause, fix, path, number + 1, source, at)
-        if begun != reported or not source or source.lstrip().startswith("[") or source.count("[") != source.count("]"):
-            return
-        lines[number] = ""
-
-
-def _syntax(message: str, source: str) -> tuple[str, str]:
-    key, equals, value = (part.strip() for part in source.partition("#")[0].partition("="))
-    if message.startswith(("Cannot overwrite", "Cannot declare", "Duplicate", "Cannot redefine", "Cannot mutate")):
-        return f'"{key}" is given twice.', "Keep one of the two."
-    if "\\" in value:
-        return "A backslash has a special meaning between double quotes.", "Use / in a path, or single quotes."
-    if message.startswith("Unclosed array") and "[" not in source:
-        return "A comma is missing before this item.", "Put one after each item of a list."
-    if message.startswith("Unclosed") or value.count("[") != value.count("]"):
-        return "A list or a quotation that starts here is not closed.", "Put a comma between items, and close it."
-    if value.count('"') % 2:
-        return "A quotation mark is missing.", "Put the text between a pair of them."
-    if key.startswith("["):
-        return "This heading cannot be read.", "Write it alone on its line, as in [fields]."
-    if not equals or not value:
-        return "This line does not give a key a value.", 'Write key = "value", or start the line with # for a comment.'
-    if re.fullmatch(r"\w+(?: +\w+)+", key):
-        return "A key cannot hold a space.", f"Write {'_'.join(key.split())}."
-    if not re.search("[\"'\\[{]", value):
-        fix = f'Write {key} = "{value}".'
-        if re.fullmatch(r"[0-9]+,[0-9]+", value):
-            fix = "Write a number with a decimal point and no separator of thousands."
-        return "This value is neither a plain number nor text in quotation marks.", fix
-    return f"This line is not valid TOML ({message}).", 'Write key = "value", or key = ["one", "two"] for a list.'
+    position = _POSITION.search(message)
+    at_end = position is None or position[1] is None
+    index = min(int(position[1]), len(lines)) - 1 if position and not at_end else len(lines) - 1
+    cause = f"This line is not valid TOML ({_POSITION.sub('', message)})."
+    # tomllib notices an unclosed list or quotation only at the next key, or at the end of the file.
+    start = max((span.stop for span, _ in _statements("\n".join(lines[:index]))), default=0)
+    if start < index and (at_end or _KEY_OR_HEADING.match(lines[index])):
+        cause, index = "A list or a quotation that starts here is not closed.", start
+    return SpecError(cause, _SYNTAX, path=path, line=index + 1, source=lines[index])
