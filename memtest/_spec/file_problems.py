@@ -16,7 +16,7 @@ class FileProblems:
     headings: dict[int, int] = field(default_factory=dict)
     """For each scenario's line, that of its "Scenario:", which differs for a row of Examples."""
     unsure: set[str] = field(default_factory=set)
-    """Scenarios with a step that was read as description, in which a missing step is no further news."""
+    """Scenarios with a step that was read as description, which get no second error for lacking it."""
 
     def add(self, error: SpecError, line: int) -> None:
         """`line` is for the problems that do not know their own."""

@@ -1,12 +1,15 @@
-"""Telling what a line was meant to be, when Gherkin takes it for free text or cannot place it at all."""
+"""Finding steps, tables, tags and headings that Gherkin would take for a description, and so never run.
+
+Gherkin accepts any text below a heading, up to the first step that is spelt exactly. A slip there is no syntax error:
+the line is dropped, and the scenario passes without it. Real prose must stay free, so a line is refused only if it
+starts with a keyword where prose is unusual, or if the rest of it resembles a known sentence.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from gherkin.dialect import Dialect
-from gherkin.errors import NoSuchLanguageException, ParserException, UnexpectedEOFException
 
 from memtest._core.errors import SpecError
 from memtest._core.words import fold, nearest
@@ -15,248 +18,139 @@ from memtest._spec.text import tidy
 # Bullets and numbering as Word pastes them, where "o" is the bullet of a second level.
 _BULLET = re.compile(r'(?:[^\w"]++|\(?(?:\d[\d.]{0,7}|[a-z]|[ivx]{2,4})[.)]\s*+|o\s++)*+')
 _TAGS_ONLY = re.compile(r"(?i)(?=.*@(?:critical|major|minor|held-out|trials))(?:\w+:)?(?:\s*+@[^\s@]++)+")
+_ENGLISH = ("given", "when", "then", "and", "but")
 _WRAPPED_AT = 40
 _LONGEST = 1_000
-_LABEL_WORDS = 3
-"""As in "Step 1: Given ...", or "TC-01 Given ..."."""
-_SURE, _CLOSE, _ALIKE = 1.0, 0.85, 0.7
-
-
-@dataclass(frozen=True)
-class Stray:
-    cause: str
-    fix: str
-    at: str = ""
-    meant: str = ""
-    """The line as it was meant, if that is known."""
-    derails: bool = False
-    """Past this line the parser finds fault with sound ones."""
-
-    def refused(self, ignored: bool) -> SpecError:
-        ending = ", so this line would be read as a description and ignored." if ignored else "."
-        return SpecError(self.cause + ending, self.fix, at=self.at)
+_SAME, _CLOSE, _ALIKE = 1.0, 0.85, 0.7
 
 
 class SyntaxHints:
-    """`resembles` says whether a text is at least so like a known sentence. 1 asks for one, or a slip away from one."""
+    """`resembles(text, least)` says whether a text is that similar to a known sentence. 1 allows only a typo."""
 
     def __init__(self, resembles: Callable[[str, float], bool]) -> None:
         self._resembles = resembles
-        self.speak("en")
+        self.use_language("en")
 
-    def speak(self, language: str) -> None:
+    def use_language(self, language: str) -> None:
         dialect = Dialect.for_name(language) or Dialect.for_name("en")
         assert dialect is not None
-        self._outlines = set(dialect.scenario_outline_keywords) - set(dialect.scenario_keywords)
-        self._examples, self._backgrounds = dialect.examples_keywords, dialect.background_keywords
-        self._features = dialect.feature_keywords
-        # "Example" is a word of everyday prose as well.
-        self._scenarios = [*dialect.scenario_outline_keywords, dialect.scenario_keywords[-1]]
-        self._headings = [
-            *dialect.scenario_outline_keywords,
-            *dialect.scenario_keywords,
-            *dialect.examples_keywords,
-            *dialect.background_keywords,
-            *dialect.rule_keywords,
-            *dialect.feature_keywords,
-        ]
-        spellings = (word for words in dialect.spec.values() if isinstance(words, list) for word in words)
-        self._untidy = {tidy(word): word for word in spellings if tidy(word) != word}
-        self._thens = _words(dialect.then_keywords)
-        self._leading = _words([*dialect.given_keywords, *dialect.when_keywords]) + self._thens
-        self.keywords = self._leading + _words([*dialect.and_keywords, *dialect.but_keywords])
-        self._in_english = dict(
-            zip(
-                ("given", "when", "then", "and", "but"),
-                (self._leading[0], *(_words(one)[0] for one in _later_keywords(dialect))),
-                strict=True,
-            )
-        )
-        longest_first = sorted([*self.keywords, *self._in_english], key=len, reverse=True)
+        spec = {kind: words for kind, words in dialect.spec.items() if isinstance(words, list)}
+        steps = {kind: [word.strip() for word in spec[kind] if word.strip() != "*"] for kind in _ENGLISH}
+        self.outline_keywords = set(spec["scenarioOutline"]) - set(spec["scenario"])
+        self.keywords = [word for words in steps.values() for word in words]
+        self._given, self._thens = steps["given"][0], steps["then"]
+        self._leading = steps["given"] + steps["when"] + steps["then"]
+        self._by_fold = {kind: words[0] for kind, words in steps.items()} | {fold(word): word for word in self.keywords}
+        # Of the words for a scenario only the last, because "Example" is also everyday prose.
+        self._scenarios = [*spec["scenarioOutline"], spec["scenario"][-1]]
+        self._containers = spec["scenario"] + spec["background"] + spec["rule"] + spec["feature"]
+        self._headings = self._scenarios + self._containers + spec["examples"]
+        self._untidy = {tidy(word): word for words in spec.values() for word in words if tidy(word) != word}
+        longest_first = sorted([*self.keywords, *_ENGLISH], key=len, reverse=True)
         self._keyword = re.compile(rf"({'|'.join(map(re.escape, longest_first))})([\s:,;*_–—-]*)", re.IGNORECASE)
 
-    def restored(self, line: str) -> str:
-        """A few languages spell a keyword with the very spaces and quotes that tidying has made plain."""
-        word = next((word for word in self._untidy if line.lstrip().startswith(word)), None)
-        return line.replace(word, self._untidy[word], 1) if word else line
+    def restore_keyword(self, line: str) -> str:
+        """A few languages spell a keyword with the very spaces and quotes that `tidy` has made plain."""
+        for tidied, word in self._untidy.items():
+            if line.lstrip().startswith(tidied):
+                return line.replace(tidied, word, 1)
+        return line
 
-    def is_outline(self, keyword: str) -> bool:
-        return keyword in self._outlines
-
-    def is_step(self, text: str) -> bool:
-        return self._step(text[:_LONGEST], prose=True) is not None
-
-    def step_within(self, name: str) -> str | None:
-        """The step that has slipped up beside a name. One space before "When" may be just the name's own."""
+    def step_in_name(self, name: str) -> str | None:
+        """A step on its heading's line. With only one space before it, "When" may be part of the name."""
         for found in re.finditer(rf"(\s+)({'|'.join(map(re.escape, self.keywords))}) ", name[:_LONGEST]):
-            if (found[1] != " " or found[2] == self._leading[0]) and self._resembles(name[found.end() :], _SURE):
+            if (found[1] != " " or found[2] == self._given) and self._resembles(name[found.end() :], _SAME):
                 return name[found.start(2) :]
         return None
 
-    def mistaken(self, texts: Sequence[str], prose: bool) -> Iterator[tuple[int, SpecError]]:
-        """The lines of a description that were meant to run, by position. Under a Feature or Rule, `prose` is usual."""
-        texts = [text[:_LONGEST] for text in texts]
-        hints: list[Stray | None] = []
-        for position, text in enumerate(texts):
-            runs_on = bool(position) and not hints[-1] and self._runs_on(texts[position - 1], text)
-            paired = self._asks_then_checks(texts[position : position + 2])
-            hints.append(_not_prose(text) or self._step(text, prose or runs_on, sure=paired))
-        for position, text in enumerate(texts):
-            below = fold("".join(texts[position + 1 : position + 2]).partition(" ")[0])
-            leads = any(hints[position + 1 : position + 3]) or (text.isalpha() and below == fold(self._leading[0]))
-            if stray := hints[position] or self._heading(text, sure=leads):
-                yield position, stray.refused(ignored=True)
+    def in_description(self, lines: Sequence[str], prose: bool) -> Iterator[tuple[int, SpecError]]:
+        """Each line that was meant to run, by position. `prose` says that free text is usual, as under a Feature."""
+        lines = [line[:_LONGEST] for line in lines]
+        errors: list[SpecError | None] = []
+        for position, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
+            continues = position > 0 and not errors[-1] and self._continues(lines[position - 1], line)
+            above_then = _first_word(line) in self.keywords and _first_word(below) in self._thens
+            errors.append(_table_or_tags(line) or self.as_step(line, prose or continues, above_then))
+        for position, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
+            above_given = line.isalpha() and fold(_first_word(below)) == fold(self._given)
+            above_steps = above_given or any(errors[position + 1 : position + 3])
+            if error := errors[position] or self.as_heading(line, above_steps):
+                yield position, error
 
-    def _runs_on(self, above: str, text: str) -> bool:
-        """Whether a line only carries on the sentence above it."""
-        leads = fold(text.partition(" ")[0]) in map(fold, self._leading)
-        return text[0].islower() and above[-1] not in ".:!?" and (len(above) >= _WRAPPED_AT or not leads)
+    def _continues(self, above: str, line: str) -> bool:
+        """Whether the line only carries on the sentence above it."""
+        starts_step = fold(_first_word(line)) in map(fold, self._leading)
+        return line[0].islower() and above[-1] not in ".:!?" and (len(above) >= _WRAPPED_AT or not starts_step)
 
-    def _asks_then_checks(self, texts: Sequence[str]) -> bool:
-        firsts = [text.partition(" ")[0] for text in texts]
-        return len(firsts) == 2 and firsts[0] in self.keywords and firsts[1] in self._thens
+    def as_heading(self, line: str, above_steps: bool) -> SpecError | None:
+        """The error for a misspelt heading. With no steps below, "Rules:" and "Rule 7 says" drop nothing."""
+        label, colon, rest = line.replace("：", ":").partition(":")
+        heading = nearest(re.sub(r"^\W+|[\s\d.#]+$", "", label), self._headings, cutoff=0.8) if colon else None
+        if heading:
+            wrong_case = heading in self._containers and fold(label) == fold(heading)
+            refused = label != heading and (above_steps or wrong_case or heading in self._scenarios)
+        else:
+            label, rest = re.split(r"[\s;.–—-]+|$", line, maxsplit=1)
+            heading = nearest(label, self._headings, cutoff=0.85)
+            is_title = fold(label) in map(fold, self._scenarios) and not re.search(r"^\d+ [a-z]|[.,]$|:", rest)
+            refused = is_title or (above_steps and (heading in self._scenarios or not rest[:1].islower()))
+        if not (heading and refused):
+            return None
+        meant = f"{heading}: {rest.strip()}".strip()
+        return _not_run("A heading must be spelt exactly, with a colon", f'Did you mean "{meant}"?', label)
 
-    def _heading(self, text: str, sure: bool) -> Stray | None:
-        """Unless it is `sure` not to be prose, "Rules:" and "Rule 7 says" are let be: they drop nothing."""
-        label, colon, rest = text.replace("：", ":").partition(":")
-        if colon and len(label) < 25:
-            word = re.sub(r"^\W+|[\s\d.#]+$", "", label)
-            heading = nearest(word, self._headings, cutoff=0.8)
-            if heading and label == heading:
-                return self._misplaced(heading) if sure else None
-            exact = heading and fold(label) == fold(heading)
-            if heading and (sure or heading in self._scenarios or (exact and heading not in self._examples)):
-                meant = f"{heading}:{rest}"
-                return Stray(
-                    f'"{label}:" is not spelt as Gherkin needs it', f'Did you mean "{meant}"?', label, meant, True
-                )
-        for heading in self._headings:
-            if found := re.match(rf"(?i){re.escape(heading)}\b(?!')[\s;.–—-]*", text):
-                rest = text[found.end() :]
-                titled = heading in self._scenarios and not (colon or re.search(r"^\d+ [a-z]|[.,]$", rest))
-                if titled or (sure and (heading in self._scenarios or not rest[:1].islower())):
-                    meant = f"{heading}: {rest}".strip()
-                    return Stray(
-                        f'"{heading}" needs a colon after it', f'Did you mean "{meant}"?', found[0].strip(), meant, True
-                    )
-        first, _, rest = text.partition(" ")
-        if sure and (heading := nearest(first, [*self._scenarios, *self._backgrounds, *self._examples], cutoff=0.85)):
-            meant = f"{heading}: {rest}".strip()
-            return Stray(f'"{first}" is not spelt as Gherkin needs it', f'Did you mean "{meant}"?', first, meant, True)
-        return None
-
-    def _misplaced(self, heading: str) -> Stray:
-        if heading in self._features:
-            return Stray(f'A file has only one "{heading}:"', "Move this one to a file of its own.")
-        if heading in self._backgrounds:
-            fix = "Keep one Background, with no tags, above the first scenario of its Feature or Rule."
-            return Stray(f'"{heading}:" cannot stand here', fix)
-        return Stray(f'"{heading}:" cannot stand here', "Put Examples below the steps of an outline.")
-
-    def _step(self, text: str, prose: bool, sure: bool = False) -> Stray | None:
-        bare = _BULLET.sub("", text, count=1)
-        bare = bare.strip('"') if self._keyword.match(bare, 1) and bare[0] == '"' else bare
-        written, keyword, rest, exact = self._opening(bare)
+    def as_step(self, line: str, prose: bool, above_then: bool = False) -> SpecError | None:
+        """The error for a line that looks like a step, or None if it does not."""
+        line = line[:_LONGEST]
+        bare = _BULLET.sub("", line, count=1)
+        if bare.startswith('"') and self._keyword.match(bare, 1):
+            bare = bare.strip('"')
+        written, keyword, rest, certain = self._split_keyword(bare)
+        has_full_stop = line.endswith(".")
         # Prose starts with "When" and "But" too, so there the rest must look like a step as well.
-        plain = exact and (sure or (not prose and (keyword in self._leading or written.islower() or ":" in bare[:5])))
-        unstopped = not text.endswith(".")
-        least = _CLOSE if prose else _ALIKE if exact or (unstopped and len(written) > 3) else _SURE
-        if keyword and (plain or self._resembles(rest, least)) and not self._resembles(bare, _SURE):
-            if text.startswith(f"{keyword} "):
-                return Stray("This step is in no scenario", 'Put "Scenario:" or "Background:" above it.')
-            return Stray(
-                "A step's keyword must come first and be spelt exactly, with its capital letter",
-                f"Did you mean: {keyword} {rest}",
-                written,
-                f"{keyword} {rest}",
-            )
-        for label in islice(re.finditer(r"\s+", text), _LABEL_WORDS):
-            first, _, rest = text[label.end() :].partition(" ")
-            if first in self.keywords and self._resembles(rest, _SURE):
-                meant = f"{first} {rest}"
-                return Stray("A step's keyword must come first", f"Did you mean: {meant}", text[: label.start()], meant)
+        opens_step = not prose and (keyword in self._leading or written.islower() or ":" in bare[:5])
+        least = _ALIKE if certain or (not has_full_stop and len(written) > 3) else _SAME
+        is_step = (certain and (above_then or opens_step)) or self._resembles(rest, _CLOSE if prose else least)
+        if keyword and is_step and not self._resembles(bare, _SAME):
+            if line.startswith(f"{keyword} "):
+                return _not_run("This step is in no scenario", 'Put "Scenario:" or "Background:" above it.')
+            cause = "A step's keyword must come first and be spelt exactly, with its capital letter"
+            return _not_run(cause, f"Did you mean: {keyword} {rest}", written)
+        # A label of up to three words, as in "Step 1: Given ...".
+        for space in islice(re.finditer(r"\s+", line), 3):
+            first, _, rest = line[space.end() :].partition(" ")
+            if first in self.keywords and self._resembles(rest, _SAME):
+                return _not_run("A step's keyword must come first", f"Did you mean: {first} {rest}")
         glued = self._keyword.match(bare)
-        unkeyed = (bare, bare.partition(" ")[2], bare[glued.end() :] if glued else "")
-        if any(self._resembles(one, _SURE) for one in unkeyed) or (
-            unstopped and not prose and self._resembles(bare, _CLOSE)
-        ):
-            return Stray("This step has no keyword", "Start it with Given, When, Then or And, and a space.")
+        sentences = (bare, bare.partition(" ")[2], bare[glued.end() :] if glued else "")
+        is_known = any(self._resembles(sentence, _SAME) for sentence in sentences)
+        if is_known or (not has_full_stop and not prose and self._resembles(bare, _CLOSE)):
+            return _not_run("This step has no keyword", "Start it with Given, When, Then or And, and a space.")
         return None
 
-    def _opening(self, text: str) -> tuple[str, str | None, str, bool]:
-        """The first word or words, the keyword that they may stand for, the rest, and whether they surely do."""
-        found = self._keyword.match(text)
-        if found and (found[2] or not text[found.end() :][:1].isalpha()):
-            keyword = nearest(found[1], self.keywords, cutoff=1) or self._in_english.get(fold(found[1]))
-            return found[1], keyword, text[found.end() :], True
-        first, _, rest = text.partition(" ")
-        letters = sorted(fold(first))
-        jumbled = next((word for word in self._leading if len(word) > 3 and sorted(fold(word)) == letters), None)
-        return first, jumbled or nearest(first.rstrip(":,"), self.keywords, cutoff=0.5), rest, bool(jumbled)
-
-    def explained(self, error: ParserException, lines: Sequence[str]) -> tuple[Stray, int]:
-        """One of the parser's errors in plain words, and the line that is at fault."""
-        message, line = str(error), error.location["line"]
-        text = lines[line - 1].strip()[:_LONGEST] if 0 < line <= len(lines) else ""
-        expected = message.partition(", got '")[0]
-        if isinstance(error, NoSuchLanguageException):
-            return Stray("Gherkin has no such language", "Use a code such as fr or de, or remove the line."), line
-        if isinstance(error, UnexpectedEOFException):
-            if "#DocStringSeparator" in message and "#StepLine" not in message:
-                opened = _last(lines, line, lambda one: one.startswith(('"""', "```")))
-                cause = f"The file ends inside the block of text that starts on line {opened}"
-                return Stray(cause, 'Close it with """ on a line of its own.'), line
-            return Stray("The file ends where more was expected", "Finish or remove what its last lines start."), line
-        if "inconsistent cell count" in expected:
-            fix = r"Start and end each row with |, and write a | inside a cell as \|."
-            return Stray("This row has more or fewer cells than the first row of its table", fix), line
-        if "tag may not contain whitespace" in expected:
-            fix = "Start each tag with @, join its words with -, and give the tags a line of their own."
-            return Stray("A tag cannot hold a space", fix), line
-        if "#FeatureLine" in expected:
-            stray = self._heading(text, sure=True)
-            if stray and stray.meant.startswith(tuple(self._features)):
-                return stray, line
-            fix = 'Put "Feature:" and a name above this. For another language, the first line is like "# language: fr".'
-            return Stray(
-                "A feature file must start with its Feature line", fix, derails=bool(stray or self.is_step(text))
-            ), line
-        if "#StepLine" not in expected and "#EOF" not in expected:
-            stray = self._heading(text, sure=True)
-            if stray and stray.meant:
-                return stray, line
-            tagged = _last(lines, line, lambda one: one.startswith("@"))
-            fix = 'Put them on the line above "Scenario:", "Examples:", "Rule:" or "Feature:".'
-            return Stray("Tags cannot stand here", fix, derails=True), tagged
-        return self._unplaced(text), line
-
-    def _unplaced(self, text: str) -> Stray:
-        if "|" in text[-1:] and not text.startswith("|"):
-            return Stray("A table's row must start with |", "Put | before its first cell.")
-        if not text.startswith("|") and (stray := self._step(text, prose=False) or self._heading(text, sure=True)):
-            return stray
-        return Stray(
-            "This line does not fit here",
-            "Start a step with Given, When, Then or And, a table's row with |, and a remark with #. "
-            "Keep each step on one line, and the Background above every scenario.",
-        )
+    def _split_keyword(self, line: str) -> tuple[str, str | None, str, bool]:
+        """The first word or words, the keyword that they may stand for, the rest, and whether they certainly do."""
+        found = self._keyword.match(line)
+        if found and (found[2] or not line[found.end() :][:1].isalpha()):
+            return found[1], self._by_fold.get(fold(found[1])), line[found.end() :], True
+        first, _, rest = line.partition(" ")
+        for keyword in self._leading:
+            if len(keyword) > 3 and sorted(fold(keyword)) == sorted(fold(first)):
+                return first, keyword, rest, True
+        return first, nearest(first.rstrip(":,"), self.keywords, cutoff=0.5), rest, False
 
 
-def _not_prose(text: str) -> Stray | None:
-    if text.startswith("|") or text.endswith("|"):
-        return Stray("This table belongs to no step", "Put it below its step, and start each row with |.")
-    if _TAGS_ONLY.fullmatch(text):
-        return Stray("Tags cannot stand here", 'Put them alone on the line above "Scenario:" or "Feature:".')
+def _table_or_tags(line: str) -> SpecError | None:
+    if line.startswith("|") or line.endswith("|"):
+        return _not_run("This table belongs to no step", "Put it below its step, and start each row with |.")
+    if _TAGS_ONLY.fullmatch(line):
+        return _not_run("Tags cannot stand here", 'Put them alone on the line above "Scenario:" or "Feature:".')
     return None
 
 
-def _last(lines: Sequence[str], before: int, holds: Callable[[str], bool]) -> int:
-    return next((line for line in range(min(before - 1, len(lines)), 0, -1) if holds(lines[line - 1].strip())), before)
+def _not_run(cause: str, fix: str, at: str = "") -> SpecError:
+    return SpecError(f"{cause}, so this line would not be run.", fix, at=at)
 
 
-def _later_keywords(dialect: Dialect) -> tuple[Sequence[str], ...]:
-    return dialect.when_keywords, dialect.then_keywords, dialect.and_keywords, dialect.but_keywords
-
-
-def _words(keywords: Sequence[str]) -> list[str]:
-    return [keyword.strip() for keyword in keywords if keyword.strip() != "*"]
+def _first_word(line: str) -> str:
+    return line.partition(" ")[0]

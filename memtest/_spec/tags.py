@@ -27,15 +27,16 @@ def read_labels(levels: Sequence[Level], listed: tuple[str, ...]) -> tuple[Label
         seen: dict[str, str] = {}
         for written, line in level:
             try:
-                tag = _spelt(written, listed)
-                if group := "severity" if tag in SEVERITIES else "trials" if re.fullmatch(r"trials:\d+", tag) else "":
-                    _require_alone(tag, seen.setdefault(group, tag), severity)
+                tag = _normalise(written, listed)
+                sets_trials = re.fullmatch(r"trials:\d+", tag)
+                if sets_trials or tag in SEVERITIES:
+                    _require_alone(tag, seen.setdefault("trials" if sets_trials else "severity", tag), severity)
             except SpecError as error:
                 errors.append(SpecError(error.problems[0].cause, error.problems[0].fix, line=line, at=f"@{written}"))
                 continue
             if tag in SEVERITIES:
                 severity = tag
-            elif group:
+            elif sets_trials:
                 trials = int(tag.removeprefix("trials:"))
             else:
                 tags.append(tag)
@@ -47,13 +48,11 @@ def _require_alone(tag: str, rival: str, inherited: Severity) -> None:
     if rival != tag:
         raise SpecError(f"@{rival} and @{tag} contradict each other.", "Keep only one.")
     if inherited == "critical" and tag in ("major", "minor"):
-        raise SpecError(
-            f"@{tag} contradicts the @critical further up.", "Put @critical only on the scenarios that are critical."
-        )
+        raise SpecError(f"@{tag} contradicts the @critical further up.", "Put @critical only on critical scenarios.")
 
 
 @lru_cache(maxsize=1024)
-def _spelt(written: str, listed: tuple[str, ...]) -> str:
+def _normalise(written: str, listed: tuple[str, ...]) -> str:
     tag = fold(written)
     if tag in _OURS:
         return tag
@@ -66,15 +65,14 @@ def _spelt(written: str, listed: tuple[str, ...]) -> str:
     if not tag or tag == "owner:":
         raise SpecError("This tag has no name.", "Finish it, or remove it.")
     if tag not in (fold(free).lstrip("@") for free in listed) and (meant := _meant(tag)):
-        raise SpecError(
-            f"@{written} looks like a misspelling, and would be ignored.",
-            f"Did you mean @{'trials:N, as in @trials:5' if meant == 'trials' else meant}? "
-            "If it is a tag of your own, list it under `tags` in memtest.toml.",
-        )
+        example = "trials:N, as in @trials:5" if meant == "trials" else meant
+        fix = f"Did you mean @{example}? If it is a tag of your own, list it under `tags` in memtest.toml."
+        raise SpecError(f"@{written} looks like a misspelling, and would be ignored.", fix)
     return written
 
 
 def _meant(tag: str) -> str | None:
+    """The severity, `held-out` or `trials` of which this tag may be a misspelling."""
     letters = "".join(re.findall(r"[^\W\d_]+", tag))
     for word in _WEIGHTY:
         if word in re.split(r"[\W\d_]+", tag) or (len(letters) >= 3 and word.startswith(letters)):

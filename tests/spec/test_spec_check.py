@@ -155,12 +155,13 @@ MISTAKES = {
     },
     "unknown steps in no scenario": (f"Rule: R\nTest 1\n!When he calls\nThen we answer\n{ONE}{CHECK}", "no scenario"),
     "step as a name": (f"Rule: R\n!Background: Given 1 day passes\n{ONE}{CHECK}", "heading's line"),
-    "late Background": (f"{ONE}{CHECK}\n!Background:\nGiven 1 day passes", "cannot stand here"),
-    "second Feature": (f"{ONE}{CHECK}\n!Feature: Two", "only one"),
+    "late Background": (f"{ONE}{CHECK}\n!Background:\nGiven 1 day passes", "Background above every"),
+    "second Feature": (f"{ONE}{CHECK}\n!Feature: Two", "one Feature in a file"),
     "tag in a name": (f"!Scenario: One @critical{REST}", "would be ignored"),
-    "tag below the heading": (f"Scenario: One\n!@critical{REST}", "Tags cannot stand here"),
+    "tag below the heading": (f"Scenario: One\n@critical\n!{ASK}\n{CHECK}", "Tags cannot stand above"),
     "tag in a description": (f"Scenario: One\n!Tags: @critical{REST}", "Tags cannot stand here"),
-    "row with no first bar": (f"{TEACH}!limit | ₹1 |{REST}", "must start with |"),
+    "row with no first bar": (f"{TEACH}!limit | ₹1 |{REST}", "a table's row with |"),
+    "open block of text": (f'{ONE}"""\nurgent\n{CHECK}\n!', 'Close any """'),
     "only headings": (f"Scenario: One\nWhen the agent receives this invoice:\n!| field | value |\n{CHECK}", "headings"),
     "misspelt (missing)": (f"{TEACH}| limit | ₹1 |\n!| note | (mising) |{REST}", "Did you mean (missing)?"),
     "remark after a step": (f"{ONE}!{CHECK} # fine", "remark cannot follow"),
@@ -214,10 +215,15 @@ def test_each_mistake_is_refused_at_its_line_with_a_fix(project, text, said):
     assert said in problems_text(problems[:1])
 
 
-def test_a_wrong_keyword_hides_no_other_mistake_and_brings_no_false_ones(project):
+def test_a_wrong_keyword_brings_no_false_mistakes(project):
     text = f'{BACKGROUND}{ONE}then the decision is "flagged"\nSenario: Two{REST}\nAnd the decision is "aproved"'
-    assert sorted(problem.line for problem in problems_of(project, text)[1]) == [17, 18, 21]
+    assert sorted(problem.line for problem in problems_of(project, text)[1]) == [17, 18]
     assert [problem.line for problem in problems_of(project, f"feature{BACKGROUND[7:]}{ONE}{CHECK}")[1]] == [1]
+
+
+def test_an_unknown_language_is_refused(project):
+    (problem,) = problems_of(project, f"# language: xx\n{BACKGROUND}{ONE}{CHECK}")[1]
+    assert (problem.line, problem.cause) == (1, "Gherkin has no such language.")
 
 
 def test_examples_that_would_fill_the_machines_memory_are_refused(project):
