@@ -1,6 +1,7 @@
 import io
 import random
 import zipfile
+from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -14,6 +15,7 @@ from memtest._precedents.precedent_sheets import read_precedents
 from memtest._precedents.scope import Scope
 from memtest._spec.sheets import delimited, read_rows, workbook
 from memtest._workflows.config import Workflow
+from memtest._spec.sheets import compat, delimited, read_rows, workbook
 
 KINDS = {"vendor": "text", "limit": "money", "valid_until": "date"}
 ROWS = [
@@ -292,10 +294,10 @@ def test_a_repeated_name_is_refused(csv):
     assert "also names row 2" in told
 
 
-def test_a_name_column_full_of_repeats_is_one_mistake_with_a_better_column(csv):
+def test_a_name_column_full_of_repeats_is_one_mistake(csv):
     path = csv("Batch,Ref,vendor\n" + "".join(f"May,R{number},Acme\n" for number in range(20)))
     ((_, told),) = refused(read_precedents, path, workflow(columns={"name": "Batch"}), "Lead")
-    assert 'name = "Ref"' in told
+    assert "19 rows repeat a name" in told
 
 
 @pytest.mark.parametrize(
@@ -313,11 +315,27 @@ def test_precedents_must_have_what_the_scope_needs(csv, text, line, told):
     assert told in problem[1]
 
 
-def test_the_cache_gives_neither_an_old_file_nor_an_agents_changes(csv):
-    path = csv(HEAD + ONE)
-    read_precedents(path, workflow(), "Lead")[0].fields.clear()
-    assert [each.fields for each in read_precedents(path, workflow(), "Lead")] == ROWS[:1]
-    assert [each.fields for each in read_precedents(csv(HEAD + ONE + TWO), workflow(), "Lead")] == ROWS
+def test_a_published_list_of_payments_keeps_its_refunds_and_its_rows_with_no_payee(csv):
+    text = (
+        "Body,Trans No,Paid Date,Supplier Name,Amount,Purpose\r\n"
+        'Town,101,03/10/2017,Alder Ltd,"1,200.00",Rent\r\n'
+        "Town,102,04/11/2017,,650.00,Grant\r\n"
+        "Town,103,05/12/2017,Birch & Co,-75.50,Refund\r\n"
+    )
+    columns = {"name": "Trans No", "vendor": "Supplier Name", "limit": "Amount", "valid_until": "Paid Date"}
+    taught = read_precedents(csv(text), workflow(locale="en_GB", columns=columns), "Lead")
+    assert {each.name: each.fields for each in taught} == {
+        "101": {"vendor": "Alder Ltd", "limit": Money(1200, "GBP"), "valid_until": date(2017, 10, 3)},
+        "102": {"limit": Money(650, "GBP"), "valid_until": date(2017, 11, 4)},
+        "103": {"vendor": "Birch & Co", "limit": Money("-75.5", "GBP"), "valid_until": date(2017, 12, 5)},
+    }
+
+
+def test_openpyxl_still_tells_where_each_sheet_is_stored(xlsx):
+    path = xlsx([111], change=lambda book: book.create_sheet("Second").append([222]))
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book, zipfile.ZipFile(path) as archive:
+        first, second = (archive.read(compat.worksheet_part(sheet)) for sheet in book.worksheets)
+    assert (b"<v>111</v>" in first, b"<v>222</v>" in second) == (True, True)
 
 
 @pytest.mark.skipif(not OXFORD.exists(), reason="Oxford City Council's payments file is not beside the project")

@@ -54,21 +54,15 @@ class Column:
                 return bool(cell.value)
             case "money", NumberCell() if "%" not in cell.format:
                 return self._amount(cell, beside)
-        holds = (
-            "a number" if isinstance(cell, NumberCell) else "a date" if isinstance(cell, date) else "a logical value"
-        )
+        holds = {NumberCell: "a number", bool: "a logical value"}.get(type(cell), "a date")
         fix = "Check the value, and the cell's format in Excel."
         raise refusal(_as_text(cell), f"is {holds} in Excel, but must be {describe_kind(self.kind)}", fix)
 
     def _typed(self, text: str, beside: Cell) -> Value:
         if _EXCEL_ERROR.fullmatch(text):
-            raise refusal(
-                text, "is an error that Excel showed in place of a value", "Correct it and save the file again."
-            )
+            raise refusal(text, "is an error that Excel showed in place of a value", "Correct it and save again.")
         if self.kind in ("text", "money") and _SHORTENED.fullmatch(text):
-            raise refusal(
-                text, "is a long number whose last digits Excel dropped", "Retype it in a cell formatted as text."
-            )
+            raise refusal(text, "is a long number whose last digits Excel dropped", "Retype it, formatted as text.")
         if self.kind == "money" and _SCIENTIFIC.fullmatch(text):
             return self._amount(NumberCell(Decimal(text), ""), beside)
         if self.kind == "money":
@@ -105,19 +99,23 @@ class Column:
 
 def decimal_mark(cells: Iterable[Cell], kind: FieldType, delimiter: str, locale: str | None) -> str:
     """The decimal mark that a column shows, if it is not the one expected. Its cells like 1,234 are then unsafe."""
-    expected, shown_marks = marks(locale)[0], set()
-    for cell in set(cells) if kind in ("money", "number") else ():
+    if kind not in ("money", "number"):
+        return ""
+    shown: set[str] = set()
+    short_comma = False
+    for cell in set(cells):
         found = _FIGURES.search(cell[:100]) if isinstance(cell, str) else None
-        if found and len(meanings := readings(found[0])) == 1:
-            # 3,50 alone proves nothing where commas part the cells, or beside amounts such as 4,000.
-            doubtful = may_be_a_slip(found[0]) and len(found[0].rpartition(",")[2]) > 2
-            shown_marks |= set() if doubtful else {"?" if may_be_a_slip(found[0]) else next(iter(meanings))}
-    if "?" in shown_marks and "." not in shown_marks and delimiter in (";", "\t", "|"):
-        shown_marks.add(",")
-    # Excel parts cells with semicolons where the comma marks decimals.
-    if kind == "number" and delimiter == ";" and locale is None and "." not in shown_marks:
-        shown_marks.add(",")
-    return next(iter(shown_marks - {"?", expected}), "")
+        if not found or len(meanings := readings(found[0])) != 1:
+            continue
+        if not may_be_a_slip(found[0]):
+            shown.update(meanings)
+        elif len(found[0].rpartition(",")[2]) <= 2:
+            short_comma = True
+    # 3,50 proves nothing where commas part the cells. Excel parts them with semicolons where commas mark decimals.
+    semicolons = kind == "number" and delimiter == ";" and locale is None
+    if "." not in shown and (semicolons or (short_comma and delimiter in (";", "\t", "|"))):
+        shown.add(",")
+    return next(iter(shown - {marks(locale)[0]}), "")
 
 
 _money = lru_cache(maxsize=4096)(read_money)
@@ -156,5 +154,7 @@ def _format_currency(number_format: str) -> tuple[str, str | None]:
         except (KeyError, SpecError):
             return found[1].strip(), None
     # A format may open with conditions, as India's grouping does; any section with text has the sign.
-    sections = (_FORMAT_CODES.sub(lambda code: code[1] or code[2] or "", part) for part in number_format.split(";"))
-    return next(filter(None, (section.strip(" \xa0-+()/,'") for section in sections)), ""), None
+    for section in number_format.split(";"):
+        if sign := _FORMAT_CODES.sub(lambda code: code[1] or code[2] or "", section).strip(" \xa0-+()/,'"):
+            return sign, None
+    return "", None

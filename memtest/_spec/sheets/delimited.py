@@ -32,11 +32,12 @@ def read_delimited(path: Path, text: str, recognised: Callable[[SheetRow], int])
     body = ["", *lines[1:]] if declared else lines
 
     def fit(delimiter: str) -> tuple[int, int]:
+        """The most headings in a top row, and that row's width. With no headings, the widest row's."""
         best = (0, 0)
         with suppress(SpecError):
             for record in islice(_records(path, body, delimiter), TITLE_ROWS):
                 found = recognised(record)
-                best = max(best, (found, len(record.cells) if found or not best[0] else 0))
+                best = max(best, (found, len(record.cells)))
         return best
 
     delimiter = declared[1] if declared and declared[1] != '"' else max(_DELIMITERS, key=fit)
@@ -46,8 +47,8 @@ def read_delimited(path: Path, text: str, recognised: Callable[[SheetRow], int])
     return Grid(path, records, delimiter=delimiter, lines=lines)
 
 
-def misaligned(grid: Grid, header: SheetRow, records: Sequence[SheetRow]) -> Iterator[tuple[SheetRow, Problem]]:
-    """The rows whose cells may not stand under their headings."""
+def misaligned(grid: Grid, header: SheetRow, records: Sequence[SheetRow]) -> Iterator[tuple[int, Problem]]:
+    """By number, the rows whose cells may not stand under their headings."""
     if not grid.delimiter:
         return
     width, named = len(header.cells), header.filled()[-1] + 1
@@ -66,7 +67,7 @@ def misaligned(grid: Grid, header: SheetRow, records: Sequence[SheetRow]) -> Ite
             fix = "The file may have been cut short. If the row is whole, add its empty cells."
         else:
             continue
-        yield record, grid.problem(record, f"Row {record.number} {cause}.", fix)
+        yield record.number, grid.problem(record, f"Row {record.number} {cause}.", fix)
 
 
 def _records(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[SheetRow]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from memtest._core.errors import Problem, SpecError
 from memtest._core.fields import FieldTypes
 from memtest._core.words import field_label, fold, join_words, nearest
-from memtest._spec.sheets.grid import TITLE_ROWS, Cell, Grid, SheetRow, letters
+from memtest._spec.sheets.grid import TITLE_ROWS, Grid, SheetRow, letters
 from memtest._spec.values.currencies import currency_of
 
 _UNIT = re.compile(r"(.+?)\s*(?:[(\[]\s*(?:in )?([^()\[\]]{1,12}?)\s*[)\]]|[ _](?:in )?([A-Z]{3}|[^\w\s]))")
@@ -35,7 +35,7 @@ class Layout:
 @lru_cache(maxsize=4096)
 def key(heading: str) -> str:
     """A heading without its letter case, spaces and punctuation: "Valid-Until:" is "validuntil"."""
-    return "".join(each for each in fold(heading) if each in "#%" or unicodedata.category(each)[0] in "LMNS")
+    return "".join(char for char in fold(heading) if char in "#%" or unicodedata.category(char)[0] in "LMNS")
 
 
 def currency_in(heading: str, locale: str | None) -> tuple[str, str]:
@@ -55,26 +55,27 @@ class Wanted:
 
     def matches(self, record: SheetRow) -> dict[str, list[int]]:
         """The columns that each field would have, if this row were the headings."""
-        texts = {
-            column: cell for column, cell in enumerate(record.cells) if isinstance(cell, str) and 0 < len(cell) < 500
-        }
-        by_key: dict[str, list[int]] = {}
-        for column, text in texts.items():
-            by_key.setdefault(key(text), []).append(column)
-        taken = {key(heading) for field, heading in self.mapping.items() if field in self.kinds}
+        texts = {column: cell for column, cell in enumerate(record.cells) if isinstance(cell, str) and len(cell) < 500}
+        mapped = {key(heading) for field, heading in self.mapping.items() if field in self.kinds}
         found = {}
         for field in self._sought():
+            # The field's own name also serves, unless [columns] has given that heading to a field.
             names = [self.mapping[field]] if field in self.mapping else []
-            names += [] if key(field) in taken else [field]
+            if key(field) not in mapped:
+                names.append(field)
             for name in names:
-                columns = by_key.get(key(name), [])
-                if not columns and self.kinds[field] == "money":
-                    near = (column for column, text in texts.items() if key(text).startswith(key(name)))
-                    columns = [c for c in near if key(currency_in(texts[c], self.locale)[0]) == key(name)]
-                if columns:
+                if columns := self._headed(texts, key(name), self.kinds[field] == "money"):
                     found[field] = columns
                     break
         return found
+
+    def _headed(self, texts: Mapping[int, str], name: str, is_money: bool) -> list[int]:
+        """The columns with this heading. For money it may be followed by a currency, as in "Limit (INR)"."""
+        near = [column for column, text in texts.items() if text and key(text).startswith(name)]
+        exact = [column for column in near if key(texts[column]) == name]
+        if exact or not is_money:
+            return exact
+        return [column for column in near if key(currency_in(texts[column], self.locale)[0]) == name]
 
     def recognised(self, record: SheetRow) -> int:
         return len(self.matches(record))
@@ -95,11 +96,10 @@ class Wanted:
         """Raises SpecError if a column that was meant for a field would go unread, or two claim one field."""
         matches = self.matches(header)
         columns = {field: found[0] for field, found in matches.items()}
-        currencies = {
-            field: column
-            for field in columns
-            if self.kinds[field] == "money" and (column := _currency_column(header, field, columns[field])) is not None
-        }
+        currencies = {}
+        for field, column in columns.items():
+            if self.kinds[field] == "money" and (beside := _currency_column(header, field, column)) is not None:
+                currencies[field] = beside
         layout = Layout(header, columns, currencies)
         if problems := [*self._unclear(grid, layout, matches), *self._missed(grid, layout)]:
             raise SpecError.of(problems)
@@ -159,9 +159,5 @@ def _resembles(heading: str, field: str) -> bool:
 
 def _currency_column(header: SheetRow, field: str, own: int) -> int | None:
     names = [key(f"{text} currency") for text in (field, header.cell(own))] + list(_CURRENCY_HEADINGS)
-    keys = [_cell_key(cell) for cell in header.cells]
-    return next((keys.index(name) for name in names if name in keys and keys.index(name) != own), None)
-
-
-def _cell_key(cell: Cell) -> str:
-    return key(cell) if isinstance(cell, str) else ""
+    others = [key(cell) if isinstance(cell, str) and column != own else "" for column, cell in enumerate(header.cells)]
+    return next((others.index(name) for name in names if name in others), None)

@@ -34,7 +34,7 @@ class DataRow:
 
 @dataclass(frozen=True)
 class DataTable:
-    """The rows of a file with where they came from, for a caller that finds further fault with them."""
+    """The rows of a file with where they came from, for a caller that checks them further."""
 
     grid: Grid
     layout: Layout
@@ -54,15 +54,13 @@ def read_table(path: Path, kinds: FieldTypes, columns: Mapping[str, str], locale
     wanted = Wanted(kinds, columns, locale)
     grid, header = _choose_sheet(path, _grids(path, wanted), wanted)
     layout = wanted.layout(grid, header)
-    records = [each for each in grid.records if each.number > header.number and not _repeats(each, header)]
+    records = [row for row in grid.records if row.number > header.number and not _repeats(row, header)]
     if len(records) > DATA_ROWS:
         raise too_many_rows(path)
     table = DataTable(grid, layout, [], [])
-    shifted = {
-        record.number: problem for record, problem in islice(misaligned(grid, header, records), MOST_PROBLEMS + 1)
-    }
+    shifted = dict(islice(misaligned(grid, header, records), MOST_PROBLEMS + 1))
     table.problems.extend(shifted.values())
-    _Reader(table, wanted, [record for record in records if record.number not in shifted]).read()
+    _RowReader(table, wanted, [record for record in records if record.number not in shifted]).read()
     return table
 
 
@@ -72,7 +70,7 @@ def refuse(problems: Sequence[Problem]) -> None:
     if len(found) > MOST_PROBLEMS:
         cause = f"There are more problems from here on; only the first {MOST_PROBLEMS} are shown."
         following = found[MOST_PROBLEMS]
-        found[MOST_PROBLEMS:] = [Problem(cause, "Mend these and check again.", following.path, following.line)]
+        found[MOST_PROBLEMS:] = [Problem(cause, "Correct these and check again.", following.path, following.line)]
     if found:
         raise SpecError.of(found)
 
@@ -107,11 +105,13 @@ def _choose_sheet(path: Path, grids: list[Grid], wanted: Wanted) -> tuple[Grid, 
 
 def _repeats(record: SheetRow, header: SheetRow) -> bool:
     """Whether this is the row of headings again, as at a page break or where files were joined."""
-    columns = header.filled() if str(record.cell(0)).casefold() == str(header.cell(0)).casefold() else ()
-    return bool(columns) and all(str(record.cell(c)).casefold() == str(header.cell(c)).casefold() for c in columns)
+    return all(
+        heading == "" or str(record.cell(column)).casefold() == str(heading).casefold()
+        for column, heading in enumerate(header.cells)
+    )
 
 
-class _Reader:
+class _RowReader:
     """Fills a table with the records that are data, and leaves out totals."""
 
     def __init__(self, table: DataTable, wanted: Wanted, records: list[SheetRow]) -> None:
@@ -125,8 +125,8 @@ class _Reader:
         self.figures = [field for field, column in self.columns.items() if column.kind in ("money", "number")]
         self.totals: dict[str, float] = {}
         self.subtotals: dict[str, float] = {}
-        self.wordy = {column for field, column in self.layout.columns.items() if field not in self.figures}
-        self.wordy -= set(self.layout.currencies.values())
+        self.label_columns = {column for field, column in self.layout.columns.items() if field not in self.figures}
+        self.label_columns -= set(self.layout.currencies.values())
         self.headings = self.layout.header.filled()
 
     def read(self) -> None:
@@ -136,7 +136,7 @@ class _Reader:
             if self._is_total(record, fields):
                 self.subtotals.clear()
                 continue
-            problems = list(self._stray(record)) or problems
+            problems = list(self._doubts(record)) or problems
             table.problems.extend(problems)
             if not problems:
                 table.rows.append((record, fields))
@@ -162,12 +162,8 @@ class _Reader:
         """The row's word for a total, if it has one, and whatever else it holds in columns of words and dates."""
         start = record.filled()[0]
         first = record.cell(start)
-        named = start not in self.wordy and isinstance(first, str) and _TOTAL.fullmatch(first)
-        return [str(cell) for cell in (first if named else "", *map(record.cell, self.wordy)) if cell != ""]
-
-    def _says_total(self, record: SheetRow) -> bool:
-        labels = self._labels(record)
-        return len(labels) == 1 and bool(_TOTAL.fullmatch(labels[0]))
+        named = start not in self.label_columns and isinstance(first, str) and _TOTAL.fullmatch(first)
+        return [str(cell) for cell in (first if named else "", *map(record.cell, self.label_columns)) if cell != ""]
 
     def _is_total(self, record: SheetRow, fields: dict[str, Value]) -> bool:
         """A firm may be called Total, so the word alone is not enough to leave a row out."""
@@ -184,8 +180,14 @@ class _Reader:
             return sparse and self._adds_up(fields)
         if self.table.problems or UNSAVED in record.cells:
             return True  # Either the file is refused anyway, or this is a formula with no result to compare.
-        always_filled = (c for c in self.headings if all(other.cell(c) != "" for other, _ in rows))
-        return self._adds_up(fields) or (last and bool(rows) and any(record.cell(c) == "" for c in always_filled))
+        if self._adds_up(fields):
+            return True
+        # A last row that says "Total" and leaves empty a column that all other rows fill.
+        gaps = [column for column in self.headings if record.cell(column) == ""]
+        return last and bool(rows) and any(self._always_filled(column) for column in gaps)
+
+    def _always_filled(self, column: int) -> bool:
+        return all(record.cell(column) != "" for record, _ in self.table.rows)
 
     def _add(self, fields: dict[str, Value]) -> None:
         for field in fields.keys() & self.figures:
@@ -193,16 +195,15 @@ class _Reader:
                 sums[field] = sums.get(field, 0) + float(size(fields[field]))
 
     def _adds_up(self, fields: dict[str, Value]) -> bool:
-        return any(
-            abs(sums[field] - float(size(fields[field]))) < 0.005
-            for sums in (self.totals, self.subtotals)
-            for field in sums.keys() & fields.keys()
-        )
+        for sums in (self.totals, self.subtotals):
+            if any(abs(sums[field] - float(size(fields[field]))) < 0.005 for field in sums.keys() & fields.keys()):
+                return True
+        return False
 
-    def _stray(self, record: SheetRow) -> Iterator[Problem]:
+    def _doubts(self, record: SheetRow) -> Iterator[Problem]:
         """A row that may not be data. Neither teaching it nor dropping it would be safe."""
-        grid, row, filled = self.table.grid, f"Row {record.number}", record.filled()
-        if self._says_total(record) and self.figures:
+        grid, row, filled, labels = self.table.grid, f"Row {record.number}", record.filled(), self._labels(record)
+        if self.figures and len(labels) == 1 and _TOTAL.fullmatch(labels[0]):
             cause = f"{row} looks like a total, but is not the sum of the rows above."
             yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
         elif all(record.cell(column) == "" for column in self.layout.columns.values()):

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import date
 from decimal import Decimal
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from memtest._core.errors import SpecError
 from memtest._core.limits import DATA_ROWS, XLSX_UNPACKED_BYTES
+from memtest._spec.sheets.compat import worksheet_part
 from memtest._spec.sheets.grid import TITLE_ROWS, BrokenCell, Cell, Grid, NumberCell, SheetRow, too_many_rows
 from memtest._spec.text import tidy
 from memtest._spec.values.dates import real_date
@@ -57,8 +57,8 @@ def _grids(path: Path, data: bytes, archive: zipfile.ZipFile) -> Iterator[Grid]:
             if sheet.sheet_state != "visible":
                 continue
             # The streaming reader shows neither merged cells nor, beside their results, formulas.
-            xml = archive.read(sheet._worksheet_path)
-            if sum(1 for _ in islice(_FILLED_ROW.finditer(xml), DATA_ROWS + TITLE_ROWS + 1)) > DATA_ROWS + TITLE_ROWS:
+            xml = archive.read(worksheet_part(sheet))
+            if len(_FILLED_ROW.findall(xml)) > DATA_ROWS + TITLE_ROWS:
                 raise too_many_rows(path)
             formulas = _formulas(path, data, sheet.title) if _FORMULA.search(xml) else set()
             rows: dict[int, list[Cell]] = {}
