@@ -13,9 +13,8 @@ from memtest._core.errors import SpecError
 from memtest._core.values import Money
 from memtest._precedents.precedent_sheets import read_precedents
 from memtest._precedents.scope import Scope
-from memtest._spec.sheets import delimited, read_rows, workbook
-from memtest._workflows.config import Workflow
 from memtest._spec.sheets import compat, delimited, read_rows, workbook
+from memtest._workflows.config import Workflow
 
 KINDS = {"vendor": "text", "limit": "money", "valid_until": "date"}
 ROWS = [

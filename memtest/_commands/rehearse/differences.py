@@ -1,15 +1,12 @@
 """Single differences between two releases, and their grouping by cause."""
 
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from memtest._commands.rehearse.findings import Harm, UpgradeFinding
-from memtest._commands.rehearse.snapshot import Snapshot
-from memtest._core.redaction import MASK, Redactor, secrets_in
+from memtest._core.redaction import MASK, Redactor
 from memtest._core.values import format_fields, format_value
 from memtest._core.words import pluralize
-from memtest._workflows.config import Workflow
 
 Lines = Sequence[tuple[str, object]]
 """An example's labelled lines. A mapping stands for fields, which are masked by name when they are shown."""
@@ -45,14 +42,14 @@ class DifferenceGroups:
         for one in differences:
             self._causes.setdefault(one.cause, (one.example, set()))[1].add(one.subject)
 
-    def findings(self, veil: "Veil") -> list[UpgradeFinding]:
+    def findings(self, redactor: Redactor) -> list[UpgradeFinding]:
         found = [
             UpgradeFinding(
                 cause.harm,
                 cause.name,
                 cause.name + cause.counting.format(pluralize(len(subjects), cause.noun)),
                 len(subjects),
-                veil.lines(example),
+                _redacted_lines(example, redactor),
                 cause.acceptable,
             )
             for cause, (example, subjects) in self._causes.items()
@@ -60,30 +57,11 @@ class DifferenceGroups:
         return sorted(found, key=lambda finding: (finding.harm, -finding.count, finding.name))
 
 
-class Veil:
-    """Hides the values of redacted fields: those of the snapshot, and those that an upgrade has made of them."""
-
-    def __init__(self, workflow: Workflow, snapshot: Snapshot) -> None:
-        self._fields = workflow.redact
-        parts = [(state.held, state.questions, state.lessons) for state in snapshot.states]
-        self._secrets = set(secrets_in(parts, self._fields)) if self._fields else set()
-
-    def text(self, text: str, beside: object = None) -> str:
-        # A pattern for each of many thousand precedents would be slow, and few of them are in any one text.
-        folded = text.casefold()
-        present = [secret for secret in self._secrets if _longest_word(secret) in folded]
-        return Redactor(self._fields, present).also(beside).text(text)
-
-    def lines(self, example: Lines) -> tuple[tuple[str, str], ...]:
-        return tuple((label, self.text(self._shown(value), example)) for label, value in example)
-
-    def _shown(self, value: object) -> str:
+def _redacted_lines(example: Lines, redactor: Redactor) -> tuple[tuple[str, str], ...]:
+    """It also hides what an upgrade has made of a redacted value."""
+    hide, lines = redactor.also(example).text, []
+    for label, value in example:
         if isinstance(value, Mapping):
-            return format_fields({name: MASK if name in self._fields else item for name, item in value.items()})
-        return format_value(value)
-
-
-def _longest_word(secret: str) -> str:
-    """A part of it that no quoting or escaping changes."""
-    words: list[str] = re.findall("[a-z0-9]+", secret.lower())
-    return max(words, key=len, default="")
+            value = format_fields({name: MASK if name in redactor.fields else item for name, item in value.items()})
+        lines.append((label, hide(format_value(value))))
+    return tuple(lines)

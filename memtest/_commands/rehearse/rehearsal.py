@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from memtest._commands.rehearse import write_checks as lessons
 from memtest._commands.rehearse.answers import AnswerComparator, agrees, as_question, example_lines
-from memtest._commands.rehearse.differences import Cause, Difference, DifferenceGroups, Veil
+from memtest._commands.rehearse.differences import Cause, Difference, DifferenceGroups
 from memtest._commands.rehearse.findings import Harm, Obstacle, Rehearsal
 from memtest._commands.rehearse.precedents import DOUBLED, PrecedentComparator, saved_listing
 from memtest._commands.rehearse.replay import ReplaySession, open_replay
 from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState, Snapshot
 from memtest._core.errors import CouldNotTest
 from memtest._core.events import Asked, Held
-from memtest._core.redaction import without_credentials
+from memtest._core.redaction import Redactor, without_credentials
 from memtest._core.words import pluralize
 from memtest._precedents.sentences.teaching import Teach
 from memtest._spec.sentences.clock import SetMoment
@@ -51,11 +51,12 @@ def rehearse(runtime: WorkflowRuntime, snapshot: Snapshot, name: str, drift: flo
     reasons = [reason for method, reason in _NEEDED.items() if method in run.missing]
     if any(state.held is None for state in snapshot.states):
         reasons.append("The old release had no memories() method, so lost and changed precedents cannot be seen.")
-    veil = Veil(runtime.workflow, snapshot)
+    saved = [(state.held, state.questions, state.lessons) for state in snapshot.states]
+    redactor = Redactor(runtime.workflow.redact).also(saved)
     distinct = {obstacle.reason: obstacle for obstacle in run.obstacles}.values()
-    obstacles = [Obstacle(veil.text(one.reason), veil.text(one.traceback)) for one in distinct]
+    obstacles = [Obstacle(redactor.text(one.reason), redactor.text(one.traceback)) for one in distinct]
     notes = [*snapshot.notes, *_limits(snapshot, run)]
-    findings = tuple(run.tally.findings(veil))
+    findings = tuple(run.tally.findings(redactor))
     return Rehearsal(name, _facts(runtime, snapshot), findings, (*obstacles, *map(Obstacle, reasons)), tuple(notes))
 
 
