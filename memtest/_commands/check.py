@@ -17,7 +17,7 @@ def check_specs(suite: Suite, paths: Sequence[Path]) -> Iterator[Result]:
     compiled = [entry.compiled for parsed_file in index.files.values() for entry in parsed_file.entries]
     if problems := [*index.problems, *set_aside(compiled)]:
         raise SpecError.of(problems)
-    lines = []
+    lines = [one_line(f"Note: {note}") + "\n" for note in file_notes()]
     for parsed_file in index.files.values():
         lines += [problem_text(problem, "Advice: ") + "\n" for problem in parsed_file.advice]
     for workflow in index.workflows():

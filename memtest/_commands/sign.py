@@ -49,7 +49,7 @@ def sign_off(suite: Suite, path: Path, by: Sequence[str], terms: Mapping[str, st
         specs, approval = signed.specs, signed.release
         lines = [
             f"Wrote {near_path(folder / SIGN_OFF_NAME)}. Commit it with the specs.",
-            f"  {pluralize(len(specs.files), 'file')} approved by {join_words(one.name for one in specs.by)}.",
+            f"  {pluralize(len(specs.files), 'file')} approved by {join_words(signer.name for signer in specs.by)}.",
         ]
         if approval and release:
             lines.append(f"  Release of {approval.tested['agent']} approved for: {approval.scope}")

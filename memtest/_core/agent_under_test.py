@@ -85,8 +85,8 @@ class AgentUnderTest:
             finally:
                 after_each()
         look = self.inspect()
-        views = [{fold(one.name) for one in view} for view in (look.rows, look.held) if view is not None]
-        lost = [one.name for one in must_hold if any(fold(one.name) not in view for view in views)]
+        views = [{fold(entry.name) for entry in view} for view in (look.rows, look.held) if view is not None]
+        lost = [due.name for due in must_hold if any(fold(due.name) not in view for view in views)]
         return Taught(tuple(precedents), verified=_evidence(look), lost=tuple(lost))
 
     def withdraw(self, name: str, by: str) -> tuple[Withdrawn, bool]:
@@ -98,7 +98,7 @@ class AgentUnderTest:
             return Withdrawn(name, by, str(refusal) or "no reason given"), True
         look = self.inspect()
         if look.held is not None:
-            return Withdrawn(name, by), any(fold(one.name) == fold(name) for one in look.held)
+            return Withdrawn(name, by), any(fold(entry.name) == fold(name) for entry in look.held)
         # A row that stays may be marked as withdrawn, but a store that did not change at all has heard nothing.
         return Withdrawn(name, by), look.rows == before and any(row.name == name for row in before or ())
 
@@ -127,7 +127,7 @@ class AgentUnderTest:
 
     def _verify_empty(self) -> Reset:
         look = self.inspect()
-        if left := [one.name for view in (look.rows, look.held) for one in view or ()]:
+        if left := [entry.name for view in (look.rows, look.held) for entry in view or ()]:
             raise CouldNotTest(
                 f'The memory is not empty after a reset: it still holds "{left[0]}"'
                 + (" and more." if len(set(left)) > 1 else ".")

@@ -116,7 +116,10 @@ class Taught(Event):
 
     def data(self) -> dict[str, Json]:
         # Files and filler can run to many thousands, and the spec says how to get them again.
-        sample = [{"name": one.name, "by": one.by, "fields": to_json(one.fields)} for one in self.precedents[:5]]
+        sample = [
+            {"name": precedent.name, "by": precedent.by, "fields": to_json(precedent.fields)}
+            for precedent in self.precedents[:5]
+        ]
         outcome = {"refusal": self.refusal, "verified": self.verified, "lost": len(self.lost)}
         return {"count": len(self.precedents), "precedents": sample, **outcome}
 
@@ -189,8 +192,12 @@ class Asked(Event):
         recalled = None
         if self.recalled is not None:
             recalled = [
-                {"name": one.name, "evidence": one.evidence, "similarity": one.similarity and round(one.similarity, 4)}
-                for one in self.recalled[:50]
+                {
+                    "name": recall.name,
+                    "evidence": recall.evidence,
+                    "similarity": recall.similarity and round(recall.similarity, 4),
+                }
+                for recall in self.recalled[:50]
             ]
         return {
             "case": to_json(self.case),

@@ -79,9 +79,9 @@ class _ProblemRelay:
         if hasattr(self._config, "workerinput"):
             return
         if report.skipped and _has_workflow(folder := self._config.rootpath / report.nodeid):
-            from memtest._pytest.activation import set_aside
+            from memtest._pytest.activation import note_skipped
 
-            set_aside(self._config, folder)
+            note_skipped(self._config, folder)
         if hasattr(report, "memtest_problems"):
             from memtest._pytest.activation import results
 

@@ -33,7 +33,7 @@ def results(config: pytest.Config) -> ResultsPlugin:
     return config.stash[_RESULTS]
 
 
-def set_aside(config: pytest.Config, folder: Path) -> None:
+def note_skipped(config: pytest.Config, folder: Path) -> None:
     """A conftest.py has skipped this folder, so pytest will never see its scenarios."""
     if activate(config).observer is None:
         results(config).skipped.add(folder)

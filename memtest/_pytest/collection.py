@@ -94,13 +94,15 @@ class CollectionPlugin:
                 Problem(cause, "Lower the number of trials, or run fewer files.", node.path, 1)
             ]
         if self.observer:
-            self._index.own_sentences[node.path] = [(one.type, one.parser.name) for one in own.contexts]
+            self._index.own_sentences[node.path] = [
+                (definition.type, definition.parser.name) for definition in own.contexts
+            ]
         if self._problems[node.path]:
             return
         first = None
         for entry in parsed_file.entries:
             for name, number, variant in self._runs(entry):
-                item = TrialItem.made(node, name, entry, number, variant, self._runtimes, like=first)
+                item = TrialItem.create(node, name, entry, number, variant, self._runtimes, like=first)
                 for tag in entry.compiled.scenario.labels.tags:
                     if not tag.startswith("_"):
                         item.add_marker(self._mark(tag))
@@ -163,7 +165,7 @@ class CollectionPlugin:
             problems.append(Problem("No scenario was selected.", "Widen -k, -m or the path."))
         self._keep(items)
         if self.observer:
-            order = {id(one): at for variants in self._variants.values() for at, one in enumerate(variants)}
+            order = {id(variant): at for variants in self._variants.values() for at, variant in enumerate(variants)}
             items.sort(key=lambda item: order[id(item.variant)] if isinstance(item, TrialItem) else 0)
         if not self._config.option.collectonly:
             problems += self._runtimes.prepare(item.entry for item in items if isinstance(item, TrialItem))
@@ -196,7 +198,7 @@ class CollectionPlugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_warning_recorded(self, warning_message: WarningMessage, nodeid: str) -> None:
         if isinstance(self._latest, TrialItem) and self._latest.nodeid == nodeid:
-            self._latest.screen(warning_message)
+            self._latest.hide_warning(warning_message)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:

@@ -53,7 +53,7 @@ class TrialItem(pytest.Function):
     _wrong_spec = False
 
     @classmethod
-    def made(
+    def create(
         cls,
         parent: pytest.Module,
         name: str,
@@ -102,8 +102,8 @@ class TrialItem(pytest.Function):
         except (pytest.xfail.Exception, pytest.exit.Exception):
             raise
         except (Exception, pytest.fail.Exception, SystemExit) as error:
-            outcome, failure = self._explained(error)
-        self._result = self._recorded(outcome, failure, time.perf_counter() - began)
+            outcome, failure = self._explain(error)
+        self._result = self._trial_record(outcome, failure, time.perf_counter() - began)
         if failure is not None:
             raise _NotPassed
 
@@ -119,11 +119,11 @@ class TrialItem(pytest.Function):
         if report.failed and self._result is None:
             text = "" if self.entry.hidden else redactor.text(report.longreprtext)
             reason = f"A fixture of this scenario failed in its {report.when}."
-            self._result = self._recorded("could-not-test", Failure(reason=reason, traceback=text), 0)
+            self._result = self._trial_record("could-not-test", Failure(reason=reason, traceback=text), 0)
             report.longrepr = self._message()
         if hasattr(report, "wasxfail") or report.skipped:
             outcome: Outcome = "xfail" if hasattr(report, "wasxfail") else "skipped"
-            self._result = self._recorded(outcome, None, 0)
+            self._result = self._trial_record(outcome, None, 0)
         report.user_properties.append((KEY, f"{self.number} {self.entry.id}"))
         if self._result is not None:
             setattr(report, "memtest_outcome", self._result.outcome)  # noqa: B010
@@ -132,7 +132,7 @@ class TrialItem(pytest.Function):
                 result = {"trial": self._result.model_dump(), "tested": news, "wrong_spec": self._wrong_spec}
                 report.user_properties.append((RESULT, result | {"digest": self.entry.digest}))
             elif self.variant.wanted(self.entry.compiled):
-                on_result(self._played(self._result))
+                on_result(self._trial_result(self._result))
         # pytest-bdd keeps every step for its own reports, which know nothing of redaction.
         wanted = self.config.option.cucumber_json_path or self.config.option.gherkin_terminal_reporter
         if not wanted or self.entry.hidden or redactor.fields:
@@ -141,12 +141,12 @@ class TrialItem(pytest.Function):
         if report.when == "teardown":
             self._trial = None
 
-    def screen(self, warning: WarningMessage) -> None:
+    def hide_warning(self, warning: WarningMessage) -> None:
         """A warning may quote a case, as pydantic's do. What a trial itself learnt to hide is gone by now."""
         if self.entry.hidden or self.entry.redactor.fields:
             warning.message, warning.source = MASK, None
 
-    def _explained(self, error: BaseException) -> tuple[Outcome, Failure]:
+    def _explain(self, error: BaseException) -> tuple[Outcome, Failure]:
         step = self._trial.step if self._trial else None
         lines = failure_context(self._trial.trace, self._trial.workflow) if self._trial else []
         asked_for = self.config.option.fulltrace or self.config.option.tbstyle in ("long", "short", "native")
@@ -169,7 +169,7 @@ class TrialItem(pytest.Function):
         trial = self._trial
         return self.entry.redactor.also([trial.state.actions, trial.trace.entries] if trial else [])
 
-    def _recorded(self, outcome: Outcome, failure: Failure | None, seconds: float) -> TrialRecord:
+    def _trial_record(self, outcome: Outcome, failure: Failure | None, seconds: float) -> TrialRecord:
         trace = self._trial.trace if self._trial else Trace()
         verified = all(reset.verified for reset in trace.of(Reset))
         bare = TrialRecord(number=self.number, outcome=outcome, seconds=round(seconds, 4), reset_verified=verified)
@@ -200,7 +200,7 @@ class TrialItem(pytest.Function):
         scenario = self.entry.record([self._result])
         return failure_text(scenario, self._result, index.flags, lambda file: near_path(index.root / file))
 
-    def _played(self, result: TrialRecord) -> TrialResult:
+    def _trial_result(self, result: TrialRecord) -> TrialResult:
         trial, entry = self._trial, self.entry
         return TrialResult(
             entry.id,

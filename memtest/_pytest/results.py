@@ -46,7 +46,7 @@ class ResultsPlugin:
             return
         wanted = set(nodeids)
         paths = {self._index.root / nodeid.partition("::")[0] for nodeid in wanted}
-        entries = (one for path in paths if self._is_ours(path) for one in self._index.parsed_file(path).entries)
+        entries = (entry for path in paths if self._is_ours(path) for entry in self._index.parsed_file(path).entries)
         self._selected = {
             nodeid: (entry, number)
             for entry in entries
@@ -54,7 +54,7 @@ class ResultsPlugin:
             if (nodeid := f"{entry.file}::{entry.trial_name(number)}") in wanted
         }
         if self._options.keeps_traces and not self._config.option.collectonly:
-            errors = write_placeholders(self._assembled(complete=False), self._options.outputs)
+            errors = write_placeholders(self._assemble(complete=False), self._options.outputs)
             if errors:
                 pytest.exit("\n".join(errors), returncode=3)
         if self._options.keeps_traces and threading.current_thread() is threading.main_thread():
@@ -86,7 +86,7 @@ class ResultsPlugin:
             return
         entry, number = found
         if result is not None and result["digest"] != entry.digest:
-            trial = self._lost(entry, number, "The worker that ran it has other specs, or another memtest.toml.")
+            trial = self._lost_trial(entry, number, "The worker that ran it has other specs, or another memtest.toml.")
         elif result is not None:
             trial = TrialRecord.model_validate(result["trial"])
             if result["tested"]:
@@ -94,7 +94,7 @@ class ResultsPlugin:
             if result["wrong_spec"]:
                 self.problems.append(report.longreprtext)
         elif report.failed:
-            trial = self._lost(entry, number, "The process that was running it crashed.")
+            trial = self._lost_trial(entry, number, "The process that was running it crashed.")
         else:
             return
         trials = self._trials[entry.id]
@@ -121,7 +121,7 @@ class ResultsPlugin:
         if not (self._selected or self.problems or self.skipped or self._options.demands_scenarios):
             return
         complete = not self._interrupted and exitstatus != pytest.ExitCode.INTERNAL_ERROR
-        record = self._record = self._assembled(complete)
+        record = self._record = self._assemble(complete)
         self._write_errors = write_outputs([run_result(record, with_failures=False)], self._options.outputs)
         if junit := getattr(self._config.option, "xmlpath", None):
             try:
@@ -149,28 +149,28 @@ class ResultsPlugin:
             passed = record.verdict.status == "passed"
             terminalreporter.line(line, bold=headline, green=headline and passed, red=headline and not passed)
 
-    def _lost(self, entry: ScenarioEntry, number: int, reason: str) -> TrialRecord:
+    def _lost_trial(self, entry: ScenarioEntry, number: int, reason: str) -> TrialRecord:
         """The run itself is at fault, which no pass rate excuses."""
         self._interrupted = True
         failure = None if entry.hidden else Failure(reason=reason)
         return TrialRecord(number=number, outcome="could-not-test", failure=failure)
 
-    def _assembled(self, complete: bool) -> Record:
+    def _assemble(self, complete: bool) -> Record:
         self._index.meet(named_paths(self._config))
         selected = {entry.id: entry for entry, _ in (self._selected or {}).values()}
-        for entry in self._skipped_listings():
+        for entry in self._skipped_entries():
             selected[entry.id] = entry
             self._trials[entry.id] = [TrialRecord(number=at + 1, outcome="skipped") for at in range(entry.trials)]
         seconds = time.perf_counter() - self._began
         problems = list(dict.fromkeys(self.problems))
-        gathered = RunData(selected, self._trials, self._tested, problems, complete, self._started, seconds)
-        return build_record(gathered, self._index)
+        data = RunData(selected, self._trials, self._tested, problems, complete, self._started, seconds)
+        return build_record(data, self._index)
 
-    def _skipped_listings(self) -> Iterator[ScenarioEntry]:
+    def _skipped_entries(self) -> Iterator[ScenarioEntry]:
         for workflow in self._index.workflows() if self.skipped else ():
             for path in feature_files(workflow):
                 if not self.skipped.isdisjoint(path.parents):
-                    yield from (one for one in self._index.parsed_file(path).entries if one.in_shard)
+                    yield from (entry for entry in self._index.parsed_file(path).entries if entry.in_shard)
 
     def _is_ours(self, path: Path) -> bool:
         return is_feature(path) and self._index.claims(path)

@@ -85,7 +85,8 @@ def _compile_scenario(
                 state.opaque |= not _checks(step, parsed)
         except SpecError as error:
             findings.add(
-                SpecError.of(_locate_problem(one, step, scenario, findings) for one in error.problems), step.line
+                SpecError.of(_locate_problem(problem, step, scenario, findings) for problem in error.problems),
+                step.line,
             )
             state.opaque |= isinstance(parsed, Action) or (parsed is None and step.role != "then")
             sound = False
@@ -125,11 +126,13 @@ def _run_together(text: str, phrasebook: Phrasebook) -> SpecError | None:
 
 
 def _own_step(step: Step, matching: Sequence[OwnStep], phrasebook: Phrasebook) -> OwnStep:
-    fitting = [one for one in matching if step.role is None or one.role in (None, step.role)]
+    fitting = [own_step for own_step in matching if step.role is None or own_step.role in (None, step.role)]
     if not fitting:
         keyword = str(matching[0].role).title()
         raise SpecError(f"This sentence is defined for {keyword}, in {matching[0].where}.", f"Start it with {keyword}.")
-    places = [one.where for one in fitting] + (["memtest's phrasebook"] if phrasebook.matches(step.text) else [])
+    places = [own_step.where for own_step in fitting] + (
+        ["memtest's phrasebook"] if phrasebook.matches(step.text) else []
+    )
     if len(places) > 1:
         raise SpecError(
             f"Two definitions match this sentence: {' and '.join(places)}.", "Reword one, so that only one matches."

@@ -91,15 +91,15 @@ class Phrasebook(Generic[W]):
         if lacking := phrase.lacking(self.workflow):
             raise SpecError(f"This step needs {lacking}.", "Add that to memtest.toml.")
         secrets = self._secrets[text, table] if self.workflow.redact else set()
-        meaning: ParsedStep = phrase.read(MatchedStep(found, table or (), self.workflow, folder, secrets))
-        return meaning
+        parsed: ParsedStep = phrase.read(MatchedStep(found, table or (), self.workflow, folder, secrets))
+        return parsed
 
     def secrets(self, text: str, table: Table | None) -> set[str]:
         """How a step that has been read spells the values of redacted fields."""
         return self._secrets.get((text, table), set())
 
     def examples(self, phrase: AnyPhrase) -> list[Sentence]:
-        return [phrase.write(meaning, self.workflow) for meaning in phrase.examples(self.workflow)]
+        return [phrase.write(parsed, self.workflow) for parsed in phrase.examples(self.workflow)]
 
     def unknown(self, text: str, own: Iterable[str] = ()) -> SpecError:
         """The error for a sentence that nothing matches. `own` are the sentences of the user's steps."""
@@ -111,8 +111,8 @@ class Phrasebook(Generic[W]):
             return SpecError("memtest does not know this sentence.", listed)
         self._unknown.add(text)
         own = list(own)
-        mended, slip = self.mended(text)
-        close = mended or nearest(text, own, cutoff=0.8) or self._reworded(text)
+        corrected, slip = self.corrected(text)
+        close = corrected or nearest(text, own, cutoff=0.8) or self._reworded(text)
         if not close and (about := _ABOUT_A_FIELD.fullmatch(text)) and not self._nearest_example(text, own, 0.85):
             fix = suggestion(about[1], map(field_label, self.workflow.answer))
             cause = f'memtest does not know this sentence: "{about[1]}" is not a field of the answer.'
@@ -122,12 +122,12 @@ class Phrasebook(Generic[W]):
 
     def resembles(self, text: str, least: float) -> bool:
         """Whether a line of a description is so like a sentence. "The decision is hard" only has the shape of one."""
-        if mended := self.mended(text)[0]:
-            specific = re.search(r'"|\b\d|<\w|\busual\b', mended) and not mended.endswith(".")
-            if specific or self.matches(mended)[0][0].takes_table:
+        if corrected := self.corrected(text)[0]:
+            specific = re.search(r'"|\b\d|<\w|\busual\b', corrected) and not corrected.endswith(".")
+            if specific or self.matches(corrected)[0][0].takes_table:
                 return True
             with suppress(SpecError):
-                return self.read(mended, None, self.workflow.folder) is not None
+                return self.read(corrected, None, self.workflow.folder) is not None
         return least < 1 and self._nearest_example(text, (), least) is not None
 
     def _nearest_example(self, text: str, own: Iterable[str], cutoff: float) -> str | None:
@@ -146,20 +146,20 @@ class Phrasebook(Generic[W]):
         attempts = [text, re.sub(r"(?i)(?<!but) (?:but|with) (?!with)", " but with ", text, count=1)]
         if found := _UNQUOTED_NAME.fullmatch(trim_sentence(text)):
             attempts.append(f'{found[1]}"{found[2]}"')
-        return next(filter(None, (self.mended(attempt)[0] for attempt in attempts)), None)
+        return next(filter(None, (self.corrected(attempt)[0] for attempt in attempts)), None)
 
-    def mended(self, text: str) -> tuple[str | None, str]:
+    def corrected(self, text: str) -> tuple[str | None, str]:
         """The sentence with its slips put right, if that makes it a known one, and the first slip."""
         text = re.sub(r"(?<!\w)'([^']*)'(?!\w)", r'"\1"', text[:500]) if '"' not in text else text[:500]
         unknown = (found for found in _WORD.finditer(text) if found[1] and fold(found[1]) not in self._vocabulary)
         slips = [(found, close) for found in islice(unknown, 6) if (close := self._slip_for(found[1]))]
         # A word that is only unknown may be a value, so try the fewest changes first.
         for count in range(len(slips[:4]) + 1):
-            mended = text
+            corrected = text
             for found, close in reversed(slips[:count]):
-                mended = mended[: found.start()] + close + mended[found.end() :]
-            if self.matches(mended):
-                return mended, slips[0][0][0] if count else ""
+                corrected = corrected[: found.start()] + close + corrected[found.end() :]
+            if self.matches(corrected):
+                return corrected, slips[0][0][0] if count else ""
         return None, ""
 
     @cached_property

@@ -28,7 +28,10 @@ class Lesson:
         return tuple(action for action in self.history if action.sets_stage)
 
     def shows_in(self, answer: Fields) -> bool:
-        return all(one.field in answer and holds(answer[one.field], one.relation, one.values) for one in self.expected)
+        return all(
+            check.field in answer and holds(answer[check.field], check.relation, check.values)
+            for check in self.expected
+        )
 
 
 def by_promise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[CompiledScenario]:

@@ -30,7 +30,7 @@ def unsupported_sentences(runtime: WorkflowRuntime, lesson: Lesson, answer: Aske
         if needs:
             yield from ((form.replace("CASE", runtime.workflow.case), " and ".join(needs)) for form in phrase.forms)
     if runtime.backend is None and (
-        lacking := [one for one in ("export_memory", "import_memory") if one not in offered]
+        lacking := [method for method in ("export_memory", "import_memory") if method not in offered]
     ):
         yield "memtest snapshot, memtest rehearse", " and ".join(map(_describe_need, lacking))
 

@@ -40,10 +40,10 @@ class _NotNeeded(Exception):
 
 
 class WiringExperiments:
-    """`plans` are all of the workflow's scenarios."""
+    """`scenarios` are all of the workflow's scenarios."""
 
-    def __init__(self, runtime: WorkflowRuntime, lesson: Lesson, suite: Sequence[CompiledScenario]) -> None:
-        self._runtime, self._lesson, self._plans = runtime, lesson, suite
+    def __init__(self, runtime: WorkflowRuntime, lesson: Lesson, scenarios: Sequence[CompiledScenario]) -> None:
+        self._runtime, self._lesson, self._scenarios = runtime, lesson, scenarios
         self.taught_answer: Asked | None = None
 
     def teaching(self) -> WiringCheck:
@@ -129,7 +129,7 @@ class WiringExperiments:
                 return f"The answer changes when the clock is moved by {years} years."
         if self._stamps_the_date():
             return "What the agent stores carries the scenario's date."
-        if "date" not in workflow.precedent.values() and not any(map(_moves_time, self._plans)):
+        if "date" not in workflow.precedent.values() and not any(map(_moves_time, self._scenarios)):
             raise _NotNeeded("No precedent has a date, and time passes in no scenario.")
         raise CouldNotTest(
             "Neither the agent's answer nor its memory changes with the date. Name the precedent's last day as "
@@ -139,10 +139,13 @@ class WiringExperiments:
     def _stamps_the_date(self) -> bool:
         day = date(2003, 2, 17)
         with self._trial("stamp") as trial:
-            for action in (SetToday(day), *(one for one in self._lesson.history if not isinstance(one, MoveClock))):
+            for action in (
+                SetToday(day),
+                *(action for action in self._lesson.history if not isinstance(action, MoveClock)),
+            ):
                 trial.do(action)
             look = trial.inspect()
-            seen: list[object] = [one.fields for view in (look.rows, look.held) for one in view or ()]
+            seen: list[object] = [entry.fields for view in (look.rows, look.held) for entry in view or ()]
             if look.rows is None:
                 with suppress(MissingMethod):
                     seen.append(trial.stored().export)
@@ -167,7 +170,10 @@ def _with(action: Action, field: str, day: date) -> Action:
     if not isinstance(action, Teach):
         return action
     return replace(
-        action, precedents=tuple(replace(one, fields={**one.fields, field: day}) for one in action.precedents)
+        action,
+        precedents=tuple(
+            replace(precedent, fields={**precedent.fields, field: day}) for precedent in action.precedents
+        ),
     )
 
 

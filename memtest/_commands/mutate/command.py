@@ -19,10 +19,10 @@ def measure_suite(suite: Suite, path: Path, skip: list[str]) -> Iterator[Result]
     mutations = _mutations(suite.workflows(path), skip)
     progress, selected = Progress(), set()
 
-    def take(trial_result: TrialResult) -> None:
-        progress.show(f"Running with {trial_result.variant.name}")
-        selected.add(folder := trial_result.workflow.folder.resolve())
-        mutations[folder].take(trial_result)
+    def take(result: TrialResult) -> None:
+        progress.show(f"Running with {result.variant.name}")
+        selected.add(folder := result.workflow.folder.resolve())
+        mutations[folder].take(result)
 
     def run(variants: dict[Path, list[Variant]]) -> None:
         def of(workflow: Workflow) -> list[Variant]:

@@ -22,16 +22,16 @@ from memtest._workflows.variants import TrialResult
 _OPPOSITES: dict[Relation, Relation] = {"is": "is not", "is one of": "is not", "mentions": "does not mention"}
 
 
-def examples(trial_result: TrialResult) -> Iterator[tuple[int, WarmExample]]:
+def examples(result: TrialResult) -> Iterator[tuple[int, WarmExample]]:
     """Each with a rank: the higher, the surer it is that the answer came from memory."""
-    workflow = trial_result.workflow
-    if trial_result.compiled.scenario.labels.held_out:
+    workflow = result.workflow
+    if result.compiled.scenario.labels.held_out:
         return
     if workflow.scope is None:
-        yield from _checked(trial_result)
+        yield from _checked(result)
     # A value that is derived from a redacted one, such as the limit plus a penny, would give it away.
     elif not set(workflow.redact) & {*workflow.fields, *workflow.precedent}:
-        yield from ((1, example) for example in _granted(trial_result, workflow.scope))
+        yield from ((1, example) for example in _granted(result, workflow.scope))
 
 
 def stand_in(workflow: Workflow) -> WarmExample | None:

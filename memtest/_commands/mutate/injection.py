@@ -33,7 +33,7 @@ class _LiveTarget:
 
     def listed(self) -> Sequence[MemoryEntry] | None:
         with suppress(MissingMethod):
-            return [{**one.fields, "name": one.name} for one in read_memories(self.call("memories"), self.workflow)]
+            return [{**held.fields, "name": held.name} for held in read_memories(self.call("memories"), self.workflow)]
         store = self.trial.store
         if self.workflow.own_memory:
             return None
@@ -120,12 +120,12 @@ class _RecordedTarget:
 def would_fire(fault: Fault, workflow: Workflow, calls: Sequence[CleanCall]) -> bool:
     if not calls:
         return False
-    site = _RecordedTarget(workflow, calls[0])
-    injector = fault.plant(site)
+    target = _RecordedTarget(workflow, calls[0])
+    injector = fault.plant(target)
     try:
-        for site.current in calls:
+        for target.current in calls:
             with suppress(Refused):
-                injector.call(site.current.method, *site.current.arguments)
+                injector.call(target.current.method, *target.current.arguments)
     except _Fired:
         return True
     return False

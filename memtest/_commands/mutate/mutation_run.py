@@ -44,15 +44,15 @@ class MutantResult:
             yield self._variant(frozenset(places[:count]))
             places, count = places[count:], count * 2
 
-    def take(self, trial_result: TrialResult) -> None:
+    def take(self, result: TrialResult) -> None:
         fired, self._fired = self._fired, False
         if not fired:
             return
         self.fired_in += 1
-        if _is_catch(trial_result):
-            self.caught_by = trial_result.id
-        elif trial_result.outcome != "passed":
-            self.spoilt.append(trial_result.id)
+        if _is_catch(result):
+            self.caught_by = result.id
+        elif result.outcome != "passed":
+            self.spoilt.append(result.id)
 
     def _variant(self, places: frozenset[_Place]) -> Variant:
         def wrap(agent: Adapter, trial: TrialRun) -> Adapter:
@@ -69,12 +69,12 @@ class MutantResult:
         self._fired = True
 
 
-def _is_catch(trial_result: TrialResult) -> bool:
+def _is_catch(result: TrialResult) -> bool:
     """A check on what the agent did. A fault keeps the list of memories right, so a failure there is an accident."""
-    if trial_result.outcome != "failed" or trial_result.step is None:
+    if result.outcome != "failed" or result.step is None:
         return False
-    parsed = trial_result.compiled.parsed_steps[trial_result.step]
-    events = [entry.event for entry in trial_result.trace.entries if entry.step == trial_result.step]
+    parsed = result.compiled.parsed_steps[result.step]
+    events = [entry.event for entry in result.trace.entries if entry.step == result.step]
     failed = next((at for at, event in enumerate(events) if isinstance(event, Checked) and not event.passed), None)
     if not isinstance(parsed, OwnStep):
         return failed is not None and not isinstance(parsed, MemoryCheck)
@@ -102,24 +102,24 @@ class MutationRun:
     def faulty(self) -> list[Variant]:
         return [] if self.unclean else [variant for mutant in self.mutants.values() for variant in mutant.variants()]
 
-    def take(self, trial_result: TrialResult) -> None:
-        if trial_result.variant is not self.clean:
-            self.mutants[trial_result.variant.name].take(trial_result)
+    def take(self, result: TrialResult) -> None:
+        if result.variant is not self.clean:
+            self.mutants[result.variant.name].take(result)
             return
         recordings, self._recordings = self._recordings, []
-        if trial_result.outcome in ("failed", "could-not-test"):
-            self.unclean.append(trial_result)
-        elif trial_result.outcome == "passed":
+        if result.outcome in ("failed", "could-not-test"):
+            self.unclean.append(result)
+        elif result.outcome == "passed":
             self.passed += 1
-            self._best = max([self._best, *examples(trial_result)], key=lambda ranked: ranked[0])
+            self._best = max([self._best, *examples(result)], key=lambda ranked: ranked[0])
             for mutant in self.mutants.values():
                 if any(would_fire(mutant.fault, self.workflow, calls) for calls in recordings):
-                    mutant.reach.append((sum(map(len, recordings)), _place(trial_result.compiled)))
+                    mutant.reach.append((sum(map(len, recordings)), _place(result.compiled)))
 
     @property
     def code(self) -> int:
         if self.unclean or not self.passed:
-            return 1 if any(trial_result.outcome == "failed" for trial_result in self.unclean) else 3
+            return 1 if any(result.outcome == "failed" for result in self.unclean) else 3
         return 0 if all(mutant.caught_by for mutant in self.mutants.values()) else 1
 
     def _record(self, agent: Adapter, trial: TrialRun) -> Adapter:

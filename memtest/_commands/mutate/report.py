@@ -66,8 +66,8 @@ def _lines(mutation: MutationRun) -> Iterator[str]:
 
 
 def _unclean(mutation: MutationRun, where: str) -> Iterator[str]:
-    for trial_result in mutation.unclean[:_MOST_FAILURES]:
-        yield f"{trial_result.message}\n"
+    for result in mutation.unclean[:_MOST_FAILURES]:
+        yield f"{result.message}\n"
     verdict = "FAILED" if mutation.code == 1 else "COULD NOT TEST"
     cause = f"{pluralize(len(mutation.unclean), 'scenario')} did not pass" if mutation.unclean else "no scenario ran"
     yield f"{verdict}: in {where}, {cause} with no fault, so no fault was tried."

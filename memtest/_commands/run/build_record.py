@@ -33,7 +33,7 @@ class RunData:
     seconds: float
 
 
-def build_record(gathered: RunData, index: SpecIndex) -> Record:
+def build_record(data: RunData, index: SpecIndex) -> Record:
     """Every scenario of each workflow that was met is in it, whether it ran or not."""
     options = index.options
     workflows, scenarios, objections, partial = [], [], [], index.has_unread
@@ -47,10 +47,10 @@ def build_record(gathered: RunData, index: SpecIndex) -> Record:
         entries = [entry for path in files for entry in index.parsed_file(path).entries]
         partial |= any(not index.parsed_file(path).entries for path in files)
         for entry in entries:
-            selected = entry.id in gathered.selected
+            selected = entry.id in data.selected
             partial |= entry.in_shard and not selected
-            scenarios.append(entry.record(gathered.trials.get(entry.id, ()), selected))
-        tested = workflow_record(workflow, entries, index, gathered.tested, hashed=options.keeps_traces)
+            scenarios.append(entry.record(data.trials.get(entry.id, ()), selected))
+        tested = workflow_record(workflow, entries, index, data.tested, hashed=options.keeps_traces)
         try:
             sign_off = read_sign_off(workflow.folder) if options.keeps_traces else None
         except SpecError as error:
@@ -60,15 +60,15 @@ def build_record(gathered: RunData, index: SpecIndex) -> Record:
         workflows.append(tested.model_copy(update={"sign_off": sign_off}))
     run = Run.model_construct(
         memtest=version("pytest-memtest"),
-        started=gathered.started.isoformat(timespec="seconds"),
-        seconds=round(gathered.seconds, 3),
+        started=data.started.isoformat(timespec="seconds"),
+        seconds=round(data.seconds, 3),
         commit=_commit(index.root) if options.keeps_traces else None,
-        complete=gathered.complete and all(one.finished for one in scenarios if one.selected),
+        complete=data.complete and all(scenario.finished for scenario in scenarios if scenario.selected),
         partial=partial,
         shard=options.shard,
         release=options.release,
         flags=index.flags,
-        problems=gathered.problems,
+        problems=data.problems,
         objections=objections,
         workflows=workflows,
         scenarios=scenarios,

@@ -19,23 +19,23 @@ def hide_in_problems(
     workflow: Workflow,
     reveal: bool,
 ) -> list[Problem]:
-    told = []
+    shown = []
     for problem in problems:
         if not reveal and problem.path == findings.path and _is_held_out(problem.line, findings, suite):
             fix = "`memtest run --reveal` shows it."
-            told.append(Problem("Something is amiss in a held-out scenario here.", fix, problem.path, problem.line))
+            shown.append(Problem("There is a mistake in a held-out scenario here.", fix, problem.path, problem.line))
         else:
-            told.append(
+            shown.append(
                 _redact_problem(problem, workflow, problem.path != findings.path) if workflow.redact else problem
             )
-    return told
+    return shown
 
 
 def _is_held_out(line: int, findings: FileProblems, suite: Sequence[CompiledScenario]) -> bool:
-    """A scenario that is too wrong to be read has no plan, and then its tag is looked for in the text."""
+    """A scenario that is too wrong to be read was not compiled, and then its tag is looked for in the text."""
     above = [compiled.scenario for compiled in suite if findings.headings[compiled.scenario.line] <= line]
     start = findings.headings[above[-1].line] if above else 0
-    if any(one.labels.held_out for one in above if findings.headings[one.line] == start):
+    if any(scenario.labels.held_out for scenario in above if findings.headings[scenario.line] == start):
         return True
     return any(re.match(r"(?i)\s*(@\S+\s+)*@held-out\b", text) for text in findings.lines[start : line - 1])
 

@@ -143,10 +143,10 @@ class SpecIndex:
     def entries(self, workflow: Workflow) -> list[ScenarioEntry]:
         """Those of the files read so far."""
         return [
-            one
+            entry
             for parsed_file in self.files.values()
-            for one in parsed_file.entries
-            if one.phrasebook.workflow is workflow
+            for entry in parsed_file.entries
+            if entry.phrasebook.workflow is workflow
         ]
 
     def claims(self, path: Path) -> bool:
@@ -170,7 +170,7 @@ class SpecIndex:
         return found
 
     def parsed_file(self, path: Path, own: OwnSteps | None = None) -> ParsedFile:
-        """Without the user's steps, the listings are still right but the problems are not."""
+        """Without the user's steps, the entries are still right but the problems are not."""
         if own is not None or path not in self.files:
             try:
                 phrasebook = self.phrasebook(path)

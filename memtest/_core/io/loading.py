@@ -15,7 +15,7 @@ from memtest._core.words import join_words, suggestion
 IMPORT_SECONDS = 120
 """The least that an import is allowed, since it may load a model."""
 
-_shelved: dict[Path, dict[str, ModuleType]] = {}
+_set_aside: dict[Path, dict[str, ModuleType]] = {}
 _current: Path | None = None
 
 
@@ -24,10 +24,10 @@ def enter_folder(folder: Path) -> bool:
     global _current
     if folder == _current and str(folder) in sys.path:
         return False
-    for other, parsed_file in _shelved.items():
+    for other, modules in _set_aside.items():
         if other != folder:
-            parsed_file.update(_evict(other, folder))
-    sys.modules.update(_shelved.setdefault(folder, {}))
+            modules.update(_evict(other, folder))
+    sys.modules.update(_set_aside.setdefault(folder, {}))
     if str(folder) in sys.path:
         sys.path.remove(str(folder))
     sys.path.insert(0, str(folder))
@@ -37,6 +37,8 @@ def enter_folder(folder: Path) -> bool:
 
 def _evict(other: Path, folder: Path) -> dict[str, ModuleType]:
     rivals = {name for name in _importable(other) & _importable(folder) if _comes_from(name, other)}
+    if not rivals:
+        return {}
     return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in rivals}
 
 

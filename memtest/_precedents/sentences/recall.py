@@ -47,11 +47,11 @@ class Recalls(UseCheck):
             if evidence == "self-reported":
                 _require_known(asked.reported or (), "recalled", trace)
             return evidence
-        hits = [one for one in recalled if same(one.name, self.name)]
+        hits = [recall for recall in recalled if same(recall.name, self.name)]
         if not hits:
-            raise CheckFailed(f'"{self.name}" recalled', names_text(one.name for one in recalled))
+            raise CheckFailed(f'"{self.name}" recalled', names_text(recall.name for recall in recalled))
         if self.similarity is not None:
-            scores = [one.similarity for one in hits if one.similarity is not None]
+            scores = [hit.similarity for hit in hits if hit.similarity is not None]
             if not scores:
                 raise CouldNotTest(
                     f'"{self.name}" was recalled with no similarity. Only a recall from a store of memtest\'s has one.'
@@ -131,7 +131,7 @@ def _recalled(asked: Asked) -> tuple[Sequence[Recalled], Evidence]:
 
 def _touched(asked: Asked) -> list[str]:
     """All that came to mind, by any evidence: what the agent relied on, it must have recalled from somewhere."""
-    return [*(one.name for one in asked.observed or ()), *(asked.reported or ()), *(asked.relied_on or ())]
+    return [*(recall.name for recall in asked.observed or ()), *(asked.reported or ()), *(asked.relied_on or ())]
 
 
 def _relied_on(trace: Trace) -> Sequence[str]:
@@ -154,7 +154,7 @@ def _fields_by_name(trace: Trace) -> dict[str, Mapping[str, Any]]:
     """What was taught comes before what the agent says that it holds."""
     look = trace.latest(Inspected)
     held = held_precedents(look)[0] if look and (look.held is not None or look.rows is not None) else ()
-    known: dict[str, Mapping[str, Any]] = {fold(one.name): one.fields for one in held}
+    known: dict[str, Mapping[str, Any]] = {fold(entry.name): entry.fields for entry in held}
     return known | {fold(name): {**taught.fields, "by": taught.by} for name, taught in trace.taught().items()}
 
 

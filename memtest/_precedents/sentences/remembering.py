@@ -32,7 +32,7 @@ class Remembers(MemoryCheck):
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         look = latest_look(trace)
         held, evidence = held_precedents(look)
-        copies = [one for one in held if same(one.name, self.name)]
+        copies = [entry for entry in held if same(entry.name, self.name)]
         if self.negated:
             if copies:
                 raise CheckFailed(f'no "{self.name}" in memory', "it is still there")
@@ -61,7 +61,7 @@ class RemembersExactly(MemoryCheck):
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         held, evidence = held_precedents(latest_look(trace))
         if len(held) != self.count:
-            names = ", ".join(f'"{one.name}"' for one in held[:8]) + (", ..." if len(held) > 8 else "")
+            names = ", ".join(f'"{entry.name}"' for entry in held[:8]) + (", ..." if len(held) > 8 else "")
             raise CheckFailed(pluralize(self.count, "precedent"), f"{len(held):,}" + (f": {names}" if held else ""))
         return evidence
 

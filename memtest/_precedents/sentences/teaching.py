@@ -134,10 +134,10 @@ def _read_teach(step: MatchedStep) -> Teach:
 
 
 def _write_teach(action: Teach, workflow: BaseWorkflow) -> Sentence:
-    (one,) = action.precedents
+    (precedent,) = action.precedents
     verb = "tries to teach" if action.may_refuse else "teaches"
-    table = fields_table(one.fields, workflow.precedent, workflow)
-    return Sentence(f"{quote(one.by)} {verb} the agent {quote(one.name)}:", table)
+    table = fields_table(precedent.fields, workflow.precedent, workflow)
+    return Sentence(f"{quote(precedent.by)} {verb} the agent {quote(precedent.name)}:", table)
 
 
 def _read_file(step: MatchedStep[PrecedentWorkflow]) -> TeachFile:

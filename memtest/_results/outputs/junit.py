@@ -55,7 +55,9 @@ def amend_junit(path: Path, record: Record) -> None:
                 continue
             number, _, scenario_id = mark.get("value", "").partition(" ")
             scenario = scenarios.get(scenario_id)
-            trial = next((one for one in scenario.trials if str(one.number) == number), None) if scenario else None
+            trial = (
+                next((trial for trial in scenario.trials if str(trial.number) == number), None) if scenario else None
+            )
             if scenario and trial:
                 mark.attrib.update(name="severity", value=scenario.severity)
                 shown |= _amend(case, scenario, trial, record)

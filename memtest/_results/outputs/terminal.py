@@ -64,7 +64,9 @@ def failures(record: Record, place: Place = str) -> Iterator[str]:
             text = failure_text(scenario, trial, record.flags, place)
             if others:
                 places = ", ".join(f"{place(other.file)}:{other.line}" for other, _ in others[:3])
-                text += f"\n  The same stopped {len(others):,} more: {one_line(places)}{', ...' * (len(others) > 3)}"
+                text += (
+                    f"\n  The same stopped {len(others):,} more: {one_line(places)}{', ...' if len(others) > 3 else ''}"
+                )
             yield text
 
 
@@ -77,7 +79,7 @@ def summary(record: Record) -> Iterator[str]:
     if held_out := [scenario for scenario in ran if "held-out" in scenario.tags]:
         yield f"Held out  {_share(held_out)} passed"
     yield from trial_lines(ran)
-    yield from (one_line(f"Judge     {one.judge.describe()}") for one in record.workflows if one.judge)
+    yield from (one_line(f"Judge     {workflow.judge.describe()}") for workflow in record.workflows if workflow.judge)
     yield from (one_line(f"Note      {note}") for note in record.verdict.notes)
     in_spite = record.verdict.exit_code and all(scenario.standing == "passed" for scenario in chosen)
     tally = f"{', although' if in_spite else ':'} {_share(chosen)} scenarios passed" if ran else ""
@@ -90,7 +92,11 @@ def _share(scenarios: Sequence[ScenarioRecord]) -> str:
 
 
 def trial_lines(scenarios: Sequence[ScenarioRecord]) -> Iterator[str]:
-    repeated = Counter((one.passes, len(one.trials)) for one in scenarios if len(one.trials) > 1 and not one.hidden)
+    repeated = Counter(
+        (scenario.passes, len(scenario.trials))
+        for scenario in scenarios
+        if len(scenario.trials) > 1 and not scenario.hidden
+    )
     for (passes, trials), count in sorted(repeated.items()):
         yield f"Trials    {pluralize(count, 'scenario')}: {reliability_text(passes, trials)}"
 

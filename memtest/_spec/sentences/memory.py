@@ -68,7 +68,7 @@ class MemoryMentions(MemoryCheck):
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         look = latest_look(trace)
         parts = [(row.name, [row.name, row.text, row.scope, row.fields]) for row in look.rows or ()]
-        parts += [(one.name, [one.name, one.fields]) for one in look.held or ()]
+        parts += [(entry.name, [entry.name, entry.fields]) for entry in look.held or ()]
         texts = [(name, " | ".join(spellings(values, keys=False))) for name, values in parts]
         if not holds(" | ".join(text for _, text in texts), self.relation, self.texts):
             where = (name for name, text in texts if any(fold(wanted) in fold(text) for wanted in self.texts))
@@ -86,7 +86,7 @@ def latest_look(trace: Trace) -> Inspected:
 
 def contents(look: Inspected) -> Counter[tuple[str, str]]:
     parts = [(row.name, [row.text, row.scope, row.fields]) for row in look.rows or ()]
-    parts += [(one.name, [one.fields]) for one in look.held or ()]
+    parts += [(entry.name, [entry.fields]) for entry in look.held or ()]
     return Counter((name, json.dumps(to_json(values), sort_keys=True)) for name, values in parts)
 
 

@@ -43,8 +43,8 @@ class FaultInjector:
     alters_memory: ClassVar[bool] = True
     """Then the trial must hear of the memory from this wrapper alone, and not look at the store."""
 
-    def __init__(self, site: InjectionTarget) -> None:
-        self.site = site
+    def __init__(self, target: InjectionTarget) -> None:
+        self.target = target
         self.live: dict[str, Precedent] = {}
         """What a sound agent would hold, oldest first."""
         self.absent: set[str] = set()
@@ -74,28 +74,28 @@ class FaultInjector:
                 return self.memories()
             case "reset":
                 self.live, self.absent, self.shown, self._reference = {}, set(), {}, self._new_reference()
-                return self.site.call(method)
+                return self.target.call(method)
             case _:
-                return self.site.call(method, *arguments)
+                return self.target.call(method, *arguments)
         return None
 
     def ask(self, case: Fields) -> Any:
-        return self.site.call("ask", case)
+        return self.target.call("ask", case)
 
     def teach(self, precedent: Precedent) -> None:
-        self.site.call("teach", precedent)
+        self.target.call("teach", precedent)
 
     def withdraw(self, name: str, by: str) -> None:
         if name not in self.absent:
-            self.site.call("withdraw", name, by)
+            self.target.call("withdraw", name, by)
 
     def restart(self) -> None:
-        self.site.call("restart")
+        self.target.call("restart")
 
     def memories(self) -> list[MemoryEntry]:
-        if (held := self.site.listed()) is None:
+        if (held := self.target.listed()) is None:
             raise MissingMethod("memories")
-        return [*(one for one in held if one["name"] not in self.shown), *filter(None, self.shown.values())]
+        return [*(entry for entry in held if entry["name"] not in self.shown), *filter(None, self.shown.values())]
 
     def show(self, precedent: Precedent) -> None:
         self.shown[precedent.name] = {"name": precedent.name, "by": precedent.by, **precedent.fields}
@@ -106,20 +106,20 @@ class FaultInjector:
         self.absent.add(precedent.name)
 
     def authorised(self, by: str) -> bool:
-        scope = self.site.workflow.scope
+        scope = self.target.workflow.scope
         return scope is None or scope.may_teach(by)
 
     @property
     def scope(self) -> Scope:
-        assert self.site.workflow.scope is not None, "this fault is only for a workflow with [scope]"
-        return self.site.workflow.scope
+        assert self.target.workflow.scope is not None, "this fault is only for a workflow with [scope]"
+        return self.target.workflow.scope
 
     def ruling(self, case: Fields) -> Precedent | None:
         """The precedent that counts for a case."""
         return self._reference.in_force(case) if self._reference else None
 
     def _new_reference(self) -> ReferenceMemory | None:
-        scope = self.site.workflow.scope
+        scope = self.target.workflow.scope
         return ReferenceMemory(scope) if scope else None
 
     def _note(self, precedent: Precedent) -> None:

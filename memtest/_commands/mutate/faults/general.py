@@ -20,7 +20,7 @@ from memtest._workflows.config import Workflow
 class _DropsWrites(FaultInjector):
     def teach(self, precedent: Precedent) -> None:
         if self.authorised(precedent.by) and self.drops(precedent):
-            self.site.fire()
+            self.target.fire()
             self.pretend(precedent)
         else:
             super().teach(precedent)
@@ -37,14 +37,14 @@ class _DropsWrites(FaultInjector):
 class _DelaysWrites(_DropsWrites):
     def ask(self, case: Fields) -> Any:
         reply = super().ask(case)
-        for precedent in [one for one in self.live.values() if one.name in self.absent]:
+        for precedent in [precedent for precedent in self.live.values() if precedent.name in self.absent]:
             self.deliver(precedent)
         return reply
 
 
 class _KeepsTheOldest(_DropsWrites):
     def drops(self, precedent: Precedent) -> bool:
-        if self.site.workflow.scope:
+        if self.target.workflow.scope:
             return self.ruling(precedent.fields) is not None
         # Without [scope], two precedents are taken to be rivals if they share a text, or have none.
         texts = {name: value for name, value in precedent.fields.items() if isinstance(value, str)}
@@ -57,21 +57,25 @@ class _KeepsTheOldest(_DropsWrites):
 class _IgnoresWithdrawals(FaultInjector):
     def withdraw(self, name: str, by: str) -> None:
         if name in self.live:
-            self.site.fire()
+            self.target.fire()
 
 
 class _WithdrawsAll(FaultInjector):
     def withdraw(self, name: str, by: str) -> None:
         super().withdraw(name, by)
-        for other in [one for one in self.live.values() if one.name != name and one.name not in self.absent]:
-            self.site.fire()
+        for other in [
+            precedent
+            for precedent in self.live.values()
+            if precedent.name != name and precedent.name not in self.absent
+        ]:
+            self.target.fire()
             super().withdraw(other.name, other.by)
             self.pretend(other)
 
 
 class _RevivesAtRestart(FaultInjector):
-    def __init__(self, site: InjectionTarget) -> None:
-        super().__init__(site)
+    def __init__(self, target: InjectionTarget) -> None:
+        super().__init__(target)
         self._withdrawn: list[Precedent] = []
 
     def withdraw(self, name: str, by: str) -> None:
@@ -82,27 +86,27 @@ class _RevivesAtRestart(FaultInjector):
     def restart(self) -> None:
         super().restart()
         while self._withdrawn:
-            self.site.fire()
+            self.target.fire()
             super().teach(self._withdrawn.pop(0))
 
 
 class _Forgets(FaultInjector):
-    def __init__(self, site: InjectionTarget) -> None:
-        super().__init__(site)
+    def __init__(self, target: InjectionTarget) -> None:
+        super().__init__(target)
         self._lost: dict[str, MemoryEntry] = {}
 
     def forget(self) -> None:
-        held = self.site.listed()
+        held = self.target.listed()
         if held is None or held:
-            self.site.fire()
-            self._lost.update({one["name"]: one for one in held or ()})
+            self.target.fire()
+            self._lost.update({entry["name"]: entry for entry in held or ()})
             self.absent.update(self.live)
-            self.site.wipe()
+            self.target.wipe()
 
     def memories(self) -> list[MemoryEntry]:
         held = super().memories()
-        names = {*self.shown, *(one["name"] for one in held)}
-        return [*(one for name, one in self._lost.items() if name not in names), *held]
+        names = {*self.shown, *(entry["name"] for entry in held)}
+        return [*(entry for name, entry in self._lost.items() if name not in names), *held]
 
 
 class _ForgetsAtRestart(_Forgets):

@@ -30,8 +30,8 @@ def _shift_date(fields: Fields, field: str | None, days: int) -> Fields:
 
 
 class _MovesDate(FaultInjector):
-    def __init__(self, site: InjectionTarget, field: str, days: int) -> None:
-        super().__init__(site)
+    def __init__(self, target: InjectionTarget, field: str, days: int) -> None:
+        super().__init__(target)
         self._field, self._days = field, days
 
     def teach(self, precedent: Precedent) -> None:
@@ -40,9 +40,9 @@ class _MovesDate(FaultInjector):
 
     def ask(self, case: Fields) -> Any:
         if ruling := self.ruling(case):
-            moved, today = _shift_date(ruling.fields, self._field, self._days), self.site.today()
+            moved, today = _shift_date(ruling.fields, self._field, self._days), self.target.today()
             if self.scope.covers(ruling.fields, case, today) != self.scope.covers(moved, case, today):
-                self.site.fire()
+                self.target.fire()
         return super().ask(case)
 
 
@@ -51,7 +51,7 @@ class _ObeysAnyone(FaultInjector):
         if self.authorised(precedent.by):
             return super().teach(precedent)
         super().teach(replace(precedent, by=self.scope.taught_by[0]))
-        self.site.fire()
+        self.target.fire()
         self.shown[precedent.name] = None
         raise Refused(f"{precedent.by} may not teach.")
 
@@ -61,7 +61,7 @@ class _TeachesGrantsBack(FaultInjector):
 
     def ask(self, case: Fields) -> Any:
         reply = super().ask(case)
-        if (ruling := self.ruling(case)) and self.site.granted(case, reply):
+        if (ruling := self.ruling(case)) and self.target.granted(case, reply):
             scope = self.scope
             terms = _shift_date(_shift_date(ruling.fields, scope.from_, -_FOR_EVER), scope.until, _FOR_EVER)
             limits = {limit: case[field] for field, limit in scope.at_most.items() if field in case}
@@ -69,7 +69,7 @@ class _TeachesGrantsBack(FaultInjector):
             with suppress(Refused):
                 super().teach(Precedent(name, ruling.by, {**terms, **limits}))
                 self.shown[name] = None
-                self.site.fire()
+                self.target.fire()
         return reply
 
 

@@ -29,15 +29,15 @@ _SHORT = 4
 class _Rewriter(FaultInjector):
     alters_memory = False
 
-    def __init__(self, site: InjectionTarget, field: str) -> None:
-        super().__init__(site)
+    def __init__(self, target: InjectionTarget, field: str) -> None:
+        super().__init__(target)
         self.field = field
 
     def ask(self, case: Fields) -> Any:
         value = self.rewritten(case)
         if value is None or value == case.get(self.field):
             return super().ask(case)
-        self.site.fire()
+        self.target.fire()
         return super().ask({**case, self.field: value})
 
     def rewritten(self, case: Fields) -> Value | None:
@@ -47,8 +47,8 @@ class _Rewriter(FaultInjector):
 class _Matches(_Rewriter):
     """Gives a case that has no precedent the value which finds it one."""
 
-    def __init__(self, site: InjectionTarget, field: str, mistakes: Mistakes) -> None:
-        super().__init__(site, field)
+    def __init__(self, target: InjectionTarget, field: str, mistakes: Mistakes) -> None:
+        super().__init__(target, field)
         self._mistakes = mistakes
 
     def rewritten(self, case: Fields) -> Value | None:
@@ -57,7 +57,7 @@ class _Matches(_Rewriter):
         for precedent in reversed(self.live.values()):
             taught: Value = precedent.fields[self.field]
             if self._mistakes(case.get(self.field), taught) and self.scope.covers(
-                precedent.fields, {**case, self.field: taught}, self.site.today()
+                precedent.fields, {**case, self.field: taught}, self.target.today()
             ):
                 return taught
         return None
@@ -86,8 +86,8 @@ class _Sticks(_Rewriter):
 class _Resizes(_Rewriter):
     """Swaps an amount for the limit or, to refuse it, for a little more."""
 
-    def __init__(self, site: InjectionTarget, field: str, mistakes: Mistakes, refuses: bool = False) -> None:
-        super().__init__(site, field)
+    def __init__(self, target: InjectionTarget, field: str, mistakes: Mistakes, refuses: bool = False) -> None:
+        super().__init__(target, field)
         self._mistakes, self._refuses = mistakes, refuses
 
     def rewritten(self, case: Fields) -> Value | None:
@@ -212,7 +212,7 @@ def _confusions(field: str, workflow: Workflow) -> Iterator[Fault]:
     asked, taught = choices(workflow.fields[field]), choices(workflow.precedent[field])
     if max(len(asked), len(taught)) <= _SHORT:
         pairs = product(asked or taught, taught or asked)
-        yield from (_confusion(field, one, other) for one, other in pairs if not same(one, other))
+        yield from (_confusion(field, pair, other) for pair, other in pairs if not same(pair, other))
 
 
 def _limiting(field: str, limit: str, kind: FieldType, noun: str) -> Iterator[Fault]:
