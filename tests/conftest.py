@@ -2,9 +2,17 @@ import shutil
 
 import pytest
 
+from memtest._spec.text import FILE_NOTES
+
 pytest.register_assert_rewrite("harness")
 
 from harness import ROOT, Project  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_notes():
+    """Commands run in this process, and would repeat the notes about another test's files."""
+    FILE_NOTES.clear()
 
 
 @pytest.fixture

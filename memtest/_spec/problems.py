@@ -10,7 +10,7 @@ from pathlib import Path
 from memtest._core import limits
 from memtest._core.errors import Problem
 from memtest._core.words import one_line, pluralize
-from memtest._spec.text import read_text
+from memtest._spec.text import FILE_NOTES, read_text
 
 _WIDTH = 160
 
@@ -22,6 +22,11 @@ def near_path(path: Path) -> str:
     except ValueError:
         return path.as_posix()
     return (path if relative.parts[:3] == ("..",) * 3 else relative).as_posix()
+
+
+def file_notes() -> list[str]:
+    """The warnings about the files read so far, such as one that was read as Windows-1252."""
+    return sorted({f"{near_path(path)}: {note}" for path, notes in FILE_NOTES.items() for note in notes})
 
 
 def at_key(problem: Problem, config: Path, key: str) -> Problem:
