@@ -13,7 +13,7 @@ from memtest._cli.rendering import as_command
 from memtest._cli.specs import check, init, sign, steps
 from memtest._cli.upgrades import rehearse, snapshot
 from memtest._core.errors import CouldNotTest, SpecError
-from memtest._core.words import printable
+from memtest._core.words import one_line, printable
 
 app = typer.Typer(
     help="Test an agent that remembers: cold start, retention, warm recall and over-generalisation.",
@@ -50,8 +50,10 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="memtest")
     except SpecError as error:
-        from memtest._spec.problems import problems_text
+        from memtest._spec.problems import file_notes, problems_text
 
+        for note in file_notes():
+            print(one_line(f"Note: {note}"), end="\n\n")
         print(printable(f"{error.trace}\n\n{problems_text(error.problems)}").lstrip())
         sys.exit(2)
     except CouldNotTest as error:

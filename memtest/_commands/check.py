@@ -8,7 +8,7 @@ from memtest._core.errors import SpecError
 from memtest._core.redaction import Redactor
 from memtest._core.words import one_line, pluralize
 from memtest._results.result import Result
-from memtest._spec.problems import near_path, problem_text
+from memtest._spec.problems import file_notes, near_path, problem_text
 from memtest._workflows.advice import advise, is_negative, set_aside
 
 

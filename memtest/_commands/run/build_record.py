@@ -17,6 +17,7 @@ from memtest._results.outputs.terminal import run_result
 from memtest._results.record import Record, Run, TrialRecord, WorkflowRecord
 from memtest._results.release import redact_declared, with_release_objections
 from memtest._results.sign_off import SIGN_OFF_NAME, read_sign_off
+from memtest._spec.problems import file_notes
 from memtest._workflows.config import Workflow
 from memtest._workflows.files import feature_files, fingerprints
 
@@ -73,7 +74,9 @@ def build_record(data: RunData, index: SpecIndex) -> Record:
         workflows=workflows,
         scenarios=scenarios,
     )
-    return with_verdict(with_release_objections(run))
+    record = with_verdict(with_release_objections(run))
+    record.verdict.notes.extend(file_notes())
+    return record
 
 
 def workflow_record(
