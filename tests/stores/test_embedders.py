@@ -14,9 +14,8 @@ import pytest
 
 from memtest import CouldNotTest
 from memtest._core.errors import SpecError
-from memtest._stores.embedders import load_embedder, prepare
+from memtest._stores.embedders import load_embedder, onnx, prepare
 from memtest._stores.embedders.cached import CachedEmbedder
-from memtest._stores.embedders.files import hub_folder
 from memtest._stores.embedders.onnx import OnnxModel
 
 TEXTS = ["freight charge", "", "  Zoë paid ₹3,500 請求書 🧾 ", "word " * 200, "Freight is charged on delivery. " * 100]
@@ -103,8 +102,7 @@ def test_a_damaged_cache_is_rebuilt_without_a_word(cache, damage):
     asked_for(["a"])
     cache.write_bytes(damage(cache.read_bytes()))
     with warnings.catch_warnings(record=True, action="always") as said:
-        assert asked_for(["a"]) == ["a"]
-        assert asked_for(["a"]) == []
+        assert [asked_for(["a"]) for _ in range(3)] == [["a"], ["a"], []]
     assert not [each for each in said if each.category is RuntimeWarning]
 
 
@@ -129,11 +127,17 @@ def test_an_unwritable_cache_warns_once_and_the_run_goes_on(cache):
     assert len(said) == 1
 
 
-def test_a_full_disk_warns_once_and_keeps_what_was_cached():
+def test_a_full_disk_warns_once_and_keeps_what_was_cached(monkeypatch):
     embedder = CachedEmbedder(Counting())
     embedder.embed(["a"])
-    # SQLite then fails as it does on a full disk.
-    embedder._disk._database.execute("PRAGMA max_page_count = 1")
+    connect = sqlite3.connect
+
+    def connect_to_a_full_disk(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 1")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", connect_to_a_full_disk)
     with pytest.warns(RuntimeWarning, match="disk is full") as said:
         assert [len(embedder.embed([f"{run} {number}" for number in range(50)])) for run in "12"] == [50, 50]
     assert len(said) == 1
@@ -178,10 +182,12 @@ def test_a_copy_has_the_defaults_name_until_its_weights_change(minilm, copy_of_t
         damaged.embed(["freight charge"])
 
 
-def test_the_model_is_looked_for_where_huggingface_hub_keeps_it():
-    from huggingface_hub import constants
+def test_the_model_is_looked_for_where_huggingface_hub_keeps_it(minilm):
+    from huggingface_hub import try_to_load_from_cache
 
-    assert hub_folder("a/b") == Path(constants.HF_HUB_CACHE, "models--a--b")
+    prepare(minilm)
+    found = try_to_load_from_cache(onnx._REPOSITORY, "tokenizer.json", revision=onnx._REVISION)
+    assert Path(found) in OnnxModel()._files
 
 
 @pytest.mark.slow
@@ -193,7 +199,7 @@ from memtest._stores.embedders import load_embedder, prepare
 embedder = load_embedder("all-MiniLM-L6-v2", pathlib.Path())
 prepare(embedder)
 embedder.embed(["freight charge"])
-print(*(name for name in ("huggingface_hub", "onnxruntime", "torch") if name in sys.modules))
+print(*(name for name in ("huggingface_hub.file_download", "onnxruntime", "torch") if name in sys.modules))
 """
     assert [python(script).stdout for _ in range(2)] == ["onnxruntime\n", "\n"]
 

@@ -45,7 +45,7 @@ class CachedEmbedder:
 
     def prepare(self) -> None:
         with self._lock:
-            self._prefix  # noqa: B018
+            self._model.fetch()
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         if not texts:
@@ -66,12 +66,14 @@ class CachedEmbedder:
         encoded = [text.encode(errors="ignore") for text in texts]
         keys = [hashlib.sha256(self._prefix + text).digest() for text in encoded]
         found = {key: self._recent[key] for key in keys if key in self._recent}
-        if unknown := [key for key in keys if key not in found]:
+        unknown = [key for key in keys if key not in found]
+        if unknown:
             found |= self._disk.read(unknown)
-            if new := {key: text.decode() for key, text in zip(keys, encoded, strict=True) if key not in found}:
-                made = dict(zip(new, self._encode(list(new.values())), strict=True))
-                self._disk.write(made)
-                found |= made
+            new = {key: text.decode() for key, text in zip(keys, encoded, strict=True) if key not in found}
+            if new:
+                computed = dict(zip(new, self._encode(list(new.values())), strict=True))
+                self._disk.write(computed)
+                found |= computed
             if len(self._recent) > _RECENT:
                 self._recent.clear()
             self._recent |= found

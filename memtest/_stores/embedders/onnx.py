@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtest._core.errors import CouldNotTest, SpecError
-from memtest._stores.embedders.files import MINILM, fingerprint, hub_folder
+from memtest._stores.embedders.fingerprint import fingerprint
 
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 # Pinned, because cached vectors outlive any change to the repository.
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -27,9 +29,11 @@ _WORTH_THREADS = 64
 class OnnxModel:
     """The export in the Hugging Face cache, or a copy of it in `folder`."""
 
+    revision = "onnx"
+
     def __init__(self, folder: Path | None = None) -> None:
         self._copy = folder
-        root = folder or hub_folder(_REPOSITORY) / "snapshots" / _REVISION
+        root = folder or _hub_folder() / "snapshots" / _REVISION
         self._files = [root / file for file in _FILES]
         if folder is None:
             return
@@ -44,11 +48,7 @@ class OnnxModel:
     @cached_property
     def name(self) -> str:
         found = _FINGERPRINT if self._copy is None else fingerprint(self._files)
-        return MINILM if found == _FINGERPRINT else f"onnx:{found}"
-
-    @property
-    def revision(self) -> str:
-        return "onnx"
+        return _MINILM if found == _FINGERPRINT else f"onnx:{found}"
 
     @property
     def on_disk(self) -> bool:
@@ -57,7 +57,6 @@ class OnnxModel:
     def fetch(self) -> None:
         if self._copy is not None or self.on_disk:
             return
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         print(f"Downloading the embedding model {_REPOSITORY} (90 MB), once.", file=sys.stderr, flush=True)
@@ -78,8 +77,6 @@ class OnnxModel:
         loaded = self._loaded
         if len(texts) < _WORTH_THREADS:
             return np.array([_vector(text, *loaded) for text in texts])
-        from concurrent.futures import ThreadPoolExecutor
-
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             return np.array(list(pool.map(lambda text: _vector(text, *loaded), texts)))
 
@@ -99,9 +96,17 @@ class OnnxModel:
             session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
             tokenizer = _tokenizer(vocabulary)
         except Exception as error:
-            fix = "Copy it again." if self._copy else f"Delete {hub_folder(_REPOSITORY)} to download it again."
+            fix = "Copy it again." if self._copy else f"Delete {_hub_folder()} to download it again."
             raise CouldNotTest(f"The embedding model in {vocabulary.parent} is damaged. {fix} ({error})") from error
         return session, tokenizer, [given.name for given in session.get_inputs()]
+
+
+def _hub_folder() -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # Importing try_to_load_from_cache instead would add 0.3 s to every run.
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE, f"models--{_REPOSITORY.replace('/', '--')}")
 
 
 def _tokenizer(file: Path) -> Any:

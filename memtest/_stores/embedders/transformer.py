@@ -2,6 +2,7 @@
 
 import base64
 import importlib.util
+import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.io.child import Child, ChildFailed, names_a_folder
 from memtest._core.io.extras import missing_extra
-from memtest._stores.embedders.files import fingerprint, hub_folder
+from memtest._stores.embedders.fingerprint import fingerprint
+
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
 
 class TransformerModel:
@@ -34,9 +37,12 @@ class TransformerModel:
     def name(self) -> str:
         if self._folder is None:
             return self._model if "/" in self._model else f"sentence-transformers/{self._model}"
-        inside = sorted(file.relative_to(self._folder).parts for file in self._folder.rglob("*") if file.is_file())
-        shown = (parts for parts in inside if not any(part.startswith(".") for part in parts))
-        return f"sentence-transformers:{fingerprint(self._folder.joinpath(*parts) for parts in shown)}"
+        files = []
+        for file in sorted(self._folder.rglob("*"), key=lambda file: file.parts):
+            hidden = any(part.startswith(".") for part in file.relative_to(self._folder).parts)
+            if file.is_file() and not hidden:
+                files.append(file)
+        return f"sentence-transformers:{fingerprint(files)}"
 
     @property
     def revision(self) -> str:
@@ -61,10 +67,12 @@ class TransformerModel:
         """The model's folder in the Hugging Face cache, once its weights are there."""
         if self._folder is not None:
             return None
-        for repository in (self.name, self._model):
-            with suppress(OSError):
-                cached = hub_folder(repository)
-                snapshot = cached / "snapshots" / (cached / "refs" / "main").read_text(encoding="utf-8").strip()
-                if any(file.suffix in (".safetensors", ".bin") for file in snapshot.iterdir()):
-                    return snapshot
+        from huggingface_hub import try_to_load_from_cache
+
+        for repository, weights in itertools.product((self.name, self._model), _WEIGHTS):
+            # A name that the hub would not allow is reported when the model is loaded.
+            with suppress(ValueError):
+                path = try_to_load_from_cache(repository, weights)
+                if isinstance(path, str):
+                    return Path(path).parent
         return None
