@@ -1,6 +1,6 @@
 """A scoped recall among many precedents, against Chroma's own filtered query on the same vectors.
 
-    python benchmarks/recall.py [--rows 100000] [--trials 20000]
+    python benchmarks/recall.py [--rows 100000] [--trials 20000] [--store local]
 
 Times are CPU time. The vectors are seeded random ones of the default model's width, so no model is timed.
 Exits 1 if a recall of memtest's is not the exact one. `--trials` also runs that many small trials, one after another.
@@ -10,6 +10,7 @@ import argparse
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
@@ -119,15 +120,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=100_000, help="0 to skip, or else at least 1,000")
     parser.add_argument("--trials", type=int, default=0, help="0 to skip, or else at least 10")
+    parser.add_argument("--store", default="chroma", help="as for --memory")
     options = parser.parse_args()
     if 0 != options.rows < 1000 or 0 != options.trials < 10:
         parser.error("use at least 1,000 rows and 10 trials, or 0")
     if options.trials:
-        trials(connect("chroma", Numbered(2), Path()), options.trials)
+        with closing(connect(options.store, Numbered(2), Path())) as backend:
+            trials(backend, options.trials)
     if not options.rows:
         return 0
     embedder = Numbered(options.rows + QUERIES)
-    return 0 if recalls(connect("chroma", embedder, Path()), embedder, options.rows) else 1
+    with closing(connect(options.store, embedder, Path())) as backend:
+        return 0 if recalls(backend, embedder, options.rows) else 1
 
 
 if __name__ == "__main__":

@@ -4,56 +4,47 @@ import re
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memtest._core.errors import SpecError
 from memtest._core.io.extras import missing_extra
 from memtest._core.io.loading import load
 from memtest._core.memory import Embedder
 from memtest._core.words import nearest, suggestion
-from memtest._stores.backend import Connection
+from memtest._stores.connection import Connection
+from memtest._stores.custom import connect_custom
 from memtest._stores.guard import StoreGuard, allowed_seconds
+from memtest._stores.local import LocalDriver
+from memtest._stores.namespace import Driver, connect_driver
 
-if TYPE_CHECKING:
-    from memtest._stores.namespace import Driver
-
-_BUILT_IN = ("chroma", "hindsight", "langgraph", "mem0")
+_BUILT_IN = ("chroma", "hindsight", "langgraph", "local", "mem0")
 _EXAMPLES = {"chroma": "chroma+http://127.0.0.1:8000", "hindsight": "hindsight+http://127.0.0.1:8888"}
 
 
 def connect(spec: str, embedder: Embedder, folder: Path) -> Connection:
     """The store that `spec` names: `NAME`, `NAME+URL`, or `module:name` from `folder` or the working directory."""
-    from memtest._stores.namespace import backend
-
     seconds = allowed_seconds()
     name, plus, url = spec.partition("+")
     if plus and not url:
         raise SpecError(f'"{spec}" has no URL after the plus sign.', "Is a variable empty?")
     if name in _BUILT_IN:
-        # Embedded Chroma has nothing to wait for, and a thread for each call would slow every trial.
-        limit = None if spec == "chroma" else seconds
+        # These two have nothing to wait for, and a thread for each call would slow every trial.
+        limit = None if spec in ("chroma", "local") else seconds
         driver = StoreGuard(name, seconds if url else None)(_built_in, name, url, embedder, seconds)
-        return backend(driver, embedder, limit)
-    from memtest._stores.custom import adopt
-
-    offered = {"embedder": embedder, **({"url": url} if url else {})}
+        return connect_driver(driver, embedder, limit)
+    offered = {"embedder": embedder, "url": url} if url else {"embedder": embedder}
     if re.fullmatch(r"[\w.]+:(?!\d)[\w.]+", spec):
-        return adopt(_import_store(spec, folder), spec, offered, embedder, seconds)
+        return connect_custom(_import_store(spec, folder), spec, offered, embedder, seconds)
     installed = entry_points(group="memtest.stores")
     if name in installed.names:
-        return adopt(StoreGuard(name, None)(installed[name].load), name, offered, embedder, seconds)
+        return connect_custom(StoreGuard(name, None)(installed[name].load), name, offered, embedder, seconds)
     raise _unknown(name, [*_BUILT_IN, "own", *sorted(installed.names)])
 
 
-def _built_in(name: str, url: str, embedder: Embedder, seconds: float) -> "Driver":
-    if name == "chroma" and not url:
-        from memtest._stores.chroma import EmbeddedChroma
-
-        return EmbeddedChroma()
+def _built_in(name: str, url: str, embedder: Embedder, seconds: float) -> Driver:
     if name == "chroma":
-        from memtest._stores.chroma_server import ChromaServer
+        from memtest._stores.chroma import ChromaServer, EmbeddedChroma
 
-        return ChromaServer(url, seconds)
+        return ChromaServer(url, seconds) if url else EmbeddedChroma()
     if name == "hindsight":
         from memtest._stores.hindsight import Hindsight
 
@@ -62,6 +53,8 @@ def _built_in(name: str, url: str, embedder: Embedder, seconds: float) -> "Drive
         return Hindsight(url, seconds)
     if url:
         raise SpecError(f'The store "{name}" takes no URL.', f'Write just "{name}".')
+    if name == "local":
+        return LocalDriver()
     if find_spec(name) is None:
         raise missing_extra(f'The store "{name}"', name)
     if name == "mem0":

@@ -1,91 +1,159 @@
-"""Embedded Chroma, in memory.
+"""Chroma through its public client, embedded or on a server.
 
-This drives Chroma's engine, which the chromadb package ships as `chromadb_rust_bindings`, without its Python client.
-The client takes a second to import, reads the user's `.env`, and shares one engine among all its EphemeralClients.
+A run's namespaces share one collection. Each new collection leaks 2.5 MB, and after some hundreds have come and gone
+a server can answer queries with nothing.
 """
 
 import itertools
-import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from importlib.metadata import version
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any
+from unittest.mock import patch
 
-import chromadb_rust_bindings as bindings  # type: ignore[import-untyped]
-import numpy as np
-from numpy.typing import NDArray
+import chromadb
 
-from memtest._stores.chroma_table import INDEX, ChromaTable, Page
+from memtest._stores.chroma_compat import isolated_settings
+from memtest._stores.namespace import Driver
+from memtest._stores.rows import Hit, Labels, StoredRow, Vectors, all_pages
+from memtest._stores.server import Server
 
-_DATABASE = ("default_tenant", "default_database")
-_ROWS_PER_ENGINE = 400
+_INDEX_SETTINGS = {
+    "hnsw:space": "cosine",
+    # Each write replays the log since the last sync, so with the default of 1,000 a write takes 3 ms and then 30.
+    "hnsw:sync_threshold": 20,
+    "hnsw:batch_size": 20,
+    # A small graph is quick to build, and a row that its search misses is filled in.
+    "hnsw:construction_ef": 16,
+    "hnsw:M": 8,
+    "hnsw:num_threads": 1,
+}
+_ROWS_BETWEEN_RESETS = 200
 
 
-class EmbeddedChroma:
-    """Namespaces share a collection, because each new one leaks 2.5 MB."""
+class EmbeddedChroma(Driver):
+    """In a temporary folder, because all in-memory clients of a process share their data and settings.
+
+    A delete costs more than a write. So the rows of ended trials stay, out of reach, until the next reset.
+    """
 
     def __init__(self) -> None:
-        self._engine: _Engine | None = _Engine()
-        self._made = itertools.count()
-        # Asked for its version, the engine imports the Python client.
-        self.version = f"chroma {version('chromadb')}"
+        self.version = f"chroma {chromadb.__version__}"
+        self._folder = tempfile.TemporaryDirectory(prefix="memtest-chroma-", ignore_cleanup_errors=True)
+        self._client = chromadb.PersistentClient(self._folder.name, isolated_settings(allow_reset=True))
+        self._collection = _create_collection(self._client, "memtest")
+        self._numbers = itertools.count()
+        self._open: set[str] = set()
 
-    def create(self, name: str) -> ChromaTable:
-        engine = self._engine
-        if engine is None or engine.written >= _ROWS_PER_ENGINE:
-            engine = self._engine = _Engine()
-        return ChromaTable(engine, str(next(self._made)))
-
-    def names(self) -> Sequence[str]:
-        return []
-
-    def remove(self, name: str) -> None:
-        """Nothing outlives the process."""
+    def create(self, name: str) -> "ChromaTable":
+        if not self._open and self._collection.count() >= _ROWS_BETWEEN_RESETS:
+            self._client.reset()
+            self._collection = _create_collection(self._client, "memtest")
+        namespace = str(next(self._numbers))
+        self._open.add(namespace)
+        return ChromaTable(self._collection, namespace, self._open.remove)
 
     def close(self) -> None:
-        self._engine = None
+        with self._folder:
+            _close(self._client)
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The engine would start a thread for each core. Calls come one at a time, so those only wake each other."""
-    theirs = "TOKIO_WORKER_THREADS" in os.environ
-    os.environ.setdefault("TOKIO_WORKER_THREADS", "1")
-    try:
-        yield
-    finally:
-        if not theirs:
-            os.environ.pop("TOKIO_WORKER_THREADS", None)
+class ChromaServer(Driver):
+    """Chroma's client has no time-out. The guard around each call supplies one."""
+
+    def __init__(self, url: str, seconds: float) -> None:
+        # Our own request comes first, since it explains a wrong URL or token better than the client does.
+        with closing(Server("Chroma", url, seconds)) as server:
+            self.version = f"chroma server, API {server.call('GET', '/api/v2/version')}"
+        # The client reads its proxy from the environment, once, and would use it for this machine too.
+        with patch.dict(os.environ, {"no_proxy": "*"} if server.is_local else {}):
+            self._client = chromadb.HttpClient(server.url, headers=server.headers, settings=isolated_settings())
+        self._collection: Any = None
+
+    def create(self, name: str) -> "ChromaTable":
+        if self._collection is None:
+            self._collection = _create_collection(self._client, name)
+        return ChromaTable(self._collection, name.rpartition("-")[2], self._delete_rows)
+
+    def names(self) -> Sequence[str]:
+        collections = all_pages(lambda offset: self._client.list_collections(limit=100, offset=offset))
+        return [collection.name for collection in collections]
+
+    def remove(self, name: str) -> None:
+        self._client.delete_collection(name)
+
+    def close(self) -> None:
+        collection, self._collection = self._collection, None
+        if collection is not None:
+            self.remove(collection.name)
+        _close(self._client)
+
+    def _delete_rows(self, namespace: str) -> None:
+        self._collection.delete(where={"namespace": namespace})
 
 
-class _Engine:
-    """A Chroma that shares nothing with any other in the process, with one collection."""
+def _create_collection(client: Any, name: str) -> Any:
+    return client.create_collection(name, embedding_function=None, metadata=_INDEX_SETTINGS)
 
-    def __init__(self) -> None:
-        sqlite = bindings.SqliteDBConfig(
-            url=None, hash_type=bindings.MigrationHash.MD5, migration_mode=bindings.MigrationMode.Apply
+
+def _close(client: Any) -> None:
+    # Chroma 1.0 has no close(), and keeps a client until the process ends.
+    if hasattr(client, "close"):
+        client.close()
+
+
+class ChromaTable:
+    """The namespace is part of each id and label, so a scoped read needs no second clause over all of its rows."""
+
+    batch = 1000
+
+    def __init__(self, collection: Any, namespace: str, on_drop: Callable[[str], None]) -> None:
+        self._collection, self._namespace, self._on_drop = collection, namespace, on_drop
+
+    def add(self, rows: Sequence[StoredRow], vectors: Vectors) -> None:
+        metadata = [{"row": row.payload, "namespace": self._namespace, **self._labels(row.labels)} for row in rows]
+        self._collection.add(ids=self._ids([row.id for row in rows]), embeddings=vectors, metadatas=metadata)
+
+    def delete(self, ids: Sequence[str]) -> None:
+        self._collection.delete(ids=self._ids(ids))
+
+    def read(self, labels: Labels) -> Sequence[str]:
+        where = self._where(labels)
+        first_page = self._collection.get(where=where, include=["metadatas"], limit=self.batch)["metadatas"]
+        if len(first_page) < self.batch:
+            return [metadata["row"] for metadata in first_page]
+        # By id, since each further page would run the filter over every row again.
+        return self._get(self._collection.get(where=where, include=[])["ids"])
+
+    def fetch(self, ids: Sequence[str]) -> Sequence[str]:
+        return self._get(self._ids(ids))
+
+    def search(self, query: str, vector: Vectors, labels: Labels, limit: int) -> Sequence[Hit]:
+        found = self._collection.query(
+            query_embeddings=[vector], n_results=limit, where=self._where(labels), include=["metadatas", "distances"]
         )
-        with _one_thread():
-            self._chroma = bindings.Bindings(
-                allow_reset=False, sqlite_db_config=sqlite, persist_path=None, hnsw_cache_size=65536
-            )
-        self._collection = str(self._chroma.create_collection("memtest", None, None, INDEX, False, *_DATABASE).id)
-        self.written = 0
+        pairs = zip(found["metadatas"][0], found["distances"][0], strict=True)
+        return [(metadata["row"], 1 - distance) for metadata, distance in pairs]
 
-    def add(self, ids: list[str], vectors: NDArray[np.float32], metadata: list[dict[str, Any]]) -> None:
-        self.written += len(ids)
-        self._chroma.add(ids, self._collection, list(vectors), metadata, None, None, *_DATABASE)
+    def drop(self) -> None:
+        self._on_drop(self._namespace)
 
-    def delete(self, ids: list[str]) -> None:
-        self._chroma.delete(self._collection, ids, None, None, None, *_DATABASE)
+    def _get(self, ids: list[str]) -> list[str]:
+        payloads: list[str] = []
+        for start in range(0, len(ids), self.batch):
+            found = self._collection.get(ids=ids[start : start + self.batch], include=["metadatas"])
+            payloads += [metadata["row"] for metadata in found["metadatas"]]
+        return payloads
 
-    def get(
-        self, ids: list[str] | None, where: dict[str, Any] | None, include: list[str], limit: int, offset: int
-    ) -> Page:
-        wanted = json.dumps(where) if where else None
-        found = self._chroma.get(self._collection, ids, wanted, limit, offset, None, include, *_DATABASE)
-        return found.metadatas, found.embeddings
+    def _where(self, labels: Labels) -> dict[str, Any]:
+        clauses = [{key: value} for key, value in self._labels(labels).items()]
+        if len(clauses) > 1:
+            return {"$and": clauses}
+        return clauses[0] if clauses else {"namespace": self._namespace}
 
-    def release(self, where: dict[str, Any]) -> None:
-        """A delete costs as much as a write, so the rows, which nothing can reach any more, go with their engine."""
+    def _labels(self, labels: Labels) -> dict[str, str]:
+        return {key: f"{self._namespace}:{value}" for key, value in labels.items()}
+
+    def _ids(self, ids: Sequence[str]) -> list[str]:
+        return [f"{self._namespace}:{key}" for key in ids]

@@ -10,10 +10,10 @@ from typing import Any
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.memory import Embedder, Memory
 from memtest._core.words import join_words
-from memtest._stores.backend import Connection
+from memtest._stores.connection import Connection
 from memtest._stores.guard import StoreGuard
-from memtest._stores.namespace import backend
-from memtest._stores.rows import ENDED, check_limit, labels_of, pack_row, text_of
+from memtest._stores.namespace import connect_driver
+from memtest._stores.rows import ENDED, check_limit, labels_of, pack_row, require_text
 
 _METHODS = ("retain", "recall", "forget", "list", "reset")
 _SHAPE = (
@@ -21,7 +21,9 @@ _SHAPE = (
 )
 
 
-def adopt(found: object, spec: str, offered: Mapping[str, object], embedder: Embedder, seconds: float) -> Connection:
+def connect_custom(
+    found: object, spec: str, offered: Mapping[str, object], embedder: Embedder, seconds: float
+) -> Connection:
     """`found` is a store, or a callable that takes some of `offered` and returns one, perhaps as a context manager."""
     guard, stack = StoreGuard(spec, seconds), ExitStack()
     if isinstance(found, type) or (callable(found) and not _is_store(found)):
@@ -34,7 +36,7 @@ def adopt(found: object, spec: str, offered: Mapping[str, object], embedder: Emb
     if _is_langgraph(found):
         from memtest._stores.langgraph import LangGraph
 
-        return backend(LangGraph(embedder, found, stack.close), embedder, seconds)
+        return connect_driver(LangGraph(embedder, found, stack.close), embedder, seconds)
     if not _is_store(found):
         guard(stack.close)
         raise SpecError(f'The store "{spec}" gave a {type(found).__name__}.', _SHAPE)
@@ -65,18 +67,18 @@ def _arguments(make: Callable[..., object], spec: str, offered: Mapping[str, obj
 
 
 class _CustomHost:
-    def __init__(self, theirs: Any, stack: ExitStack, guard: StoreGuard) -> None:
-        self._theirs, self._stack, self.guard = theirs, stack, guard
-        if hasattr(theirs, "close"):
-            stack.callback(theirs.close)
+    def __init__(self, backend: Any, stack: ExitStack, guard: StoreGuard) -> None:
+        self._backend, self._stack, self.guard = backend, stack, guard
+        if hasattr(backend, "close"):
+            stack.callback(backend.close)
 
     def names(self) -> Sequence[str]:
-        if not (hasattr(self._theirs, "namespaces") and hasattr(self._theirs, "remove")):
+        if not (hasattr(self._backend, "namespaces") and hasattr(self._backend, "remove")):
             raise CouldNotTest(f"To show leftovers, {self.guard.store} needs namespaces() and remove(namespace).")
-        return [*self._theirs.namespaces()]
+        return list(self._backend.namespaces())
 
     def remove(self, name: str) -> None:
-        self._theirs.remove(name)
+        self._backend.remove(name)
 
     def close(self) -> None:
         self._stack.close()
@@ -85,11 +87,12 @@ class _CustomHost:
 class _GuardedStore:
     """Arguments are checked first, so that whatever the store raises is the store's fault."""
 
-    def __init__(self, theirs: Any, name: str, guard: StoreGuard) -> None:
+    def __init__(self, backend: Any, name: str, guard: StoreGuard) -> None:
         self._guard, self._stack = guard, ExitStack()
-        self._store = guard(lambda: self._stack.enter_context(theirs.open(name)))
+        self._store = guard(lambda: self._stack.enter_context(backend.open(name)))
         self._ended = False
-        if lacking := [f"{method}()" for method in _METHODS if not _is_sync(getattr(self._store, method, None))]:
+        lacking = [f"{method}()" for method in _METHODS if not _is_sync(getattr(self._store, method, None))]
+        if lacking:
             self.close()
             raise CouldNotTest(f"The store {guard.store} lacks {join_words(lacking)}, which may not be async.")
 
@@ -99,19 +102,15 @@ class _GuardedStore:
         pack_row(name, text, scope, fields)
         self._call("retain", name, text, scope=scope, fields=fields)
 
-    def load(self, memories: Sequence[Memory]) -> None:
-        for row in memories:
-            self.retain(row.name, row.text, scope=row.scope, fields=row.fields)
-
     def recall(
         self, query: str, *, scope: Mapping[str, str] | None = None, limit: int | None = None
     ) -> builtins.list[Memory]:
         labels_of(scope)
         check_limit(limit)
-        return self._rows("recall", text_of("A query", query), scope=scope, limit=limit)
+        return self._rows("recall", require_text("A query", query), scope=scope, limit=limit)
 
     def forget(self, name: str) -> None:
-        self._call("forget", text_of("A name", name))
+        self._call("forget", require_text("A name", name))
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
         labels_of(scope)

@@ -2,12 +2,12 @@
 
 import math
 import os
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from contextlib import closing, suppress
 from typing import ParamSpec, TypeVar
 
 from memtest._core.errors import CouldNotTest, SpecError
+from memtest._core.timeouts import Hung, Worker
 from memtest._core.words import one_line
 
 _P = ParamSpec("_P")
@@ -28,6 +28,15 @@ def allowed_seconds() -> float:
     return seconds
 
 
+def store_token() -> str:
+    return os.environ.get("MEMTEST_STORE_TOKEN", "").strip()
+
+
+def without_token(text: str) -> str:
+    """A server may repeat the token in an error."""
+    return one_line(text.replace(store_token(), "***") if store_token() else text)
+
+
 class StoreGuard:
     """Makes the calls to one store. With `seconds`, each runs on a thread of its own, which can be left behind."""
 
@@ -37,31 +46,23 @@ class StoreGuard:
         self._hung = False
 
     def __call__(self, work: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        try:
-            if self._seconds is None:
-                return work(*args, **kwargs)
-            return self._timed(lambda: work(*args, **kwargs))
-        except (CouldNotTest, SpecError, KeyboardInterrupt):
-            raise
-        # A panic in Rust code arrives as a BaseException.
-        except BaseException as error:
-            cause = one_line(f"{type(error).__name__}: {error}")[:500]
-            raise CouldNotTest(f"The store {self.store} failed: {cause}") from error
-
-    def _timed(self, work: Callable[[], _T]) -> _T:
-        outcome: Future[_T] = Future()
-
-        def run() -> None:
+        def call() -> _T:
             try:
-                outcome.set_result(work())
+                return work(*args, **kwargs)
+            except (CouldNotTest, SpecError, KeyboardInterrupt):
+                raise
+            # A panic in Rust code arrives as a BaseException.
             except BaseException as error:
-                outcome.set_exception(error)
+                cause = without_token(f"{type(error).__name__}: {error}")[:500]
+                raise CouldNotTest(f"The store {self.store} failed: {cause}") from error
 
+        if self._seconds is None:
+            return call()
         # Once it has hung the store is not asked again, or every later scenario would wait as long.
         if not self._hung:
-            threading.Thread(target=run, name="memtest-store", daemon=True).start()
-            if wait([outcome], self._seconds).done:
-                return outcome.result()
+            # A worker for each call, so that calls from several threads overlap.
+            with closing(Worker()) as worker, suppress(Hung):
+                return worker.run(f"The store {self.store}", call, self._seconds)
         self._hung = True
         raise CouldNotTest(
             f"The store {self.store} did not answer within {self._seconds:g} s. "

@@ -5,11 +5,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from memtest._core.values import Json
-from memtest._stores.rows import Hit, StoredRow
+from memtest._stores.namespace import Driver
+from memtest._stores.rows import Hit, Labels, StoredRow, Vectors, all_pages
 from memtest._stores.server import Server, ServerError
 
 _BANKS = "/v1/default/banks"
@@ -46,16 +44,16 @@ class _RetryingServer(Server):
         return super().call(method, path, body, query)
 
 
-class Hindsight:
+class Hindsight(Driver):
     def __init__(self, url: str, seconds: float) -> None:
         self._server = _RetryingServer("Hindsight", url, seconds)
         self.version = f"hindsight {self._server.call('GET', '/version')['api_version']}"
 
-    def create(self, name: str) -> "_Bank":
-        return _Bank(self._server, f"{_BANKS}/{name}")
+    def create(self, name: str) -> "HindsightTable":
+        return HindsightTable(self._server, f"{_BANKS}/{name}")
 
     def names(self) -> Sequence[str]:
-        return [bank["bank_id"] for bank in _all_pages(self._server, _BANKS, "banks", {"q": "memtest-"})]
+        return [bank["bank_id"] for bank in _listing(self._server, _BANKS, "banks", {"q": "memtest-"})]
 
     def remove(self, name: str) -> None:
         self._server.call("DELETE", f"{_BANKS}/{name}")
@@ -64,19 +62,19 @@ class Hindsight:
         self._server.close()
 
 
-class _Bank:
+class HindsightTable:
     batch = 50
 
     def __init__(self, server: Server, path: str) -> None:
         self._server, self._path = server, path
         server.call("PUT", path, _VERBATIM)
 
-    def add(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: Vectors) -> None:
         items = [
             {
                 "document_id": row.id,
                 "content": row.text[:_CHARACTERS].strip() or ".",
-                "tags": row.labels,
+                "tags": _tags(row.labels),
                 "metadata": {"row": row.payload},
                 # A date would be embedded with the text.
                 "timestamp": "unset",
@@ -90,12 +88,12 @@ class _Bank:
         for key in ids:
             self._server.call("DELETE", f"{self._path}/documents/{key}")
 
-    def read(self, labels: Sequence[str]) -> Sequence[str]:
+    def read(self, labels: Labels) -> Sequence[str]:
         # Documents, because a text without words becomes no memory unit.
-        documents = _all_pages(self._server, f"{self._path}/documents", "items", _tagged(labels))
+        documents = _listing(self._server, f"{self._path}/documents", "items", _tag_filter(labels))
         return [document["document_metadata"]["row"] for document in documents]
 
-    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Sequence[Hit]:
+    def search(self, query: str, vector: Vectors, labels: Labels, limit: int) -> Sequence[Hit]:
         if not _WORD.search(query):
             return []
         body = {
@@ -104,7 +102,7 @@ class _Bank:
             "max_tokens": 10_000_000,
             "min_scores": {"semantic": -1},
             "include": {"entities": None},
-            **_tagged(labels),
+            **_tag_filter(labels),
         }
         try:
             found = self._server.call("POST", f"{self._path}/memories/recall", body)["results"]
@@ -116,22 +114,20 @@ class _Bank:
         best: dict[str, float | None] = {}
         for unit in sorted(found, key=lambda unit: unit["scores"]["semantic"] or -2):
             best[unit["metadata"]["row"]] = unit["scores"]["semantic"]
-        return [*best.items()]
+        return list(best.items())
 
     def drop(self) -> None:
         self._server.call("DELETE", self._path)
 
 
-def _tagged(labels: Sequence[str]) -> dict[str, Any]:
+def _tags(labels: Labels) -> list[str]:
+    return [key + value for key, value in labels.items()]
+
+
+def _tag_filter(labels: Labels) -> dict[str, Any]:
     # "all" would also match what has no tags.
-    return {"tags": list(labels), "tags_match": "all_strict"} if labels else {}
+    return {"tags": _tags(labels), "tags_match": "all_strict"} if labels else {}
 
 
-def _all_pages(server: Server, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Json]:
-    offset = 0
-    while True:
-        page = server.call("GET", path, query={**query, "limit": 100, "offset": offset})
-        yield from page[key]
-        offset += len(page[key])
-        if not page[key] or offset >= page["total"]:
-            return
+def _listing(server: Server, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Json]:
+    return all_pages(lambda offset: server.call("GET", path, query={**query, "limit": 100, "offset": offset})[key])

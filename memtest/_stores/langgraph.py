@@ -1,21 +1,20 @@
 """Any LangGraph BaseStore, with a namespace for each trial."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from memtest._core.memory import Embedder
-from memtest._stores.rows import Hit, StoredRow, flags
+from memtest._stores.namespace import Driver
+from memtest._stores.rows import Hit, Labels, StoredRow, Vectors, all_pages
 
 _ROOT = "memtest"
 _PAGE = 1000
 
 
-class LangGraph:
+class LangGraph(Driver):
     """The user's `store`, or without one a new InMemoryStore for each trial, since that never lets a namespace go."""
 
     def __init__(self, embedder: Embedder, store: Any = None, close: Callable[[], object] = lambda: None) -> None:
@@ -24,68 +23,55 @@ class LangGraph:
         kind = self._default if store is None else type(store)
         self.version = f"langgraph {kind.__name__} (langgraph-checkpoint {version('langgraph-checkpoint')})"
 
-    def create(self, name: str) -> "_Items":
-        return _Items(self._in_memory() if self._store is None else self._store, name)
+    def create(self, name: str) -> "LangGraphTable":
+        return LangGraphTable(self._in_memory() if self._store is None else self._store, name)
 
     def names(self) -> Sequence[str]:
         if self._store is None:
             return []
-        found = _all_pages(lambda offset: self._store.list_namespaces(prefix=(_ROOT,), limit=_PAGE, offset=offset))
+        found = all_pages(lambda offset: self._store.list_namespaces(prefix=(_ROOT,), limit=_PAGE, offset=offset))
         return [labels[1] for labels in found if len(labels) == 2 and self._store.search(labels, limit=1)]
 
     def remove(self, name: str) -> None:
-        _Items(self._store, name).drop()
+        LangGraphTable(self._store, name).drop()
 
     def close(self) -> None:
         self._close()
 
     def _in_memory(self) -> Any:
-        def embed(texts: Sequence[str]) -> list[list[float]]:
-            vectors: list[list[float]] = self._embedder.embed(texts).tolist()
-            return vectors
-
-        return self._default(index={"dims": self._embedder.embed([_ROOT]).shape[1], "embed": embed})
+        embed = self._embedder.embed
+        return self._default(index={"dims": embed([_ROOT]).shape[1], "embed": lambda texts: embed(texts).tolist()})
 
 
-class _Items:
+class LangGraphTable:
     batch = 100
 
     def __init__(self, store: Any, name: str) -> None:
         self._store = store
         self._namespace = (_ROOT, name)
 
-    def add(self, rows: Sequence[StoredRow], vectors: NDArray[np.float32]) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: Vectors) -> None:
         # One by one, because InMemoryStore refuses a batch in which a text comes twice.
         for row in rows:
-            value = {"text": row.text, "row": row.payload, **flags(row.labels)}
+            value = {"text": row.text, "row": row.payload, **row.labels}
             self._store.put(self._namespace, row.id, value, index=["text"], ttl=None)
 
     def delete(self, ids: Sequence[str]) -> None:
         for key in ids:
             self._store.delete(self._namespace, key)
 
-    def read(self, labels: Sequence[str]) -> Sequence[str]:
+    def read(self, labels: Labels) -> Sequence[str]:
         return [item.value["row"] for item in self._items(labels)]
 
-    def search(self, query: str, vector: NDArray[np.float32], labels: Sequence[str]) -> Sequence[Hit]:
-        found = self._store.search(self._namespace, query=query, filter=flags(labels) or None, limit=_PAGE)
+    def search(self, query: str, vector: Vectors, labels: Labels, limit: int) -> Sequence[Hit]:
+        found = self._store.search(self._namespace, query=query, filter=labels or None, limit=_PAGE)
         return [(item.value["row"], item.score) for item in found]
 
     def drop(self) -> None:
         # A search matches by prefix, so it is not trusted to say what may be deleted.
-        self.delete([item.key for item in self._items([]) if tuple(item.namespace) == self._namespace])
+        self.delete([item.key for item in self._items({}) if tuple(item.namespace) == self._namespace])
 
-    def _items(self, labels: Sequence[str]) -> list[Any]:
+    def _items(self, labels: Labels) -> list[Any]:
         # Pages are ordered by time, which ties under a frozen clock, so ask for one page that holds everything.
-        wanted = flags(labels) or None
-        return [
-            *_all_pages(lambda offset: self._store.search(self._namespace, filter=wanted, limit=10**6, offset=offset))
-        ]
-
-
-def _all_pages(fetch: Callable[[int], Sequence[Any]]) -> Iterator[Any]:
-    """Until a page is empty, since a store may cap the size that was asked for."""
-    offset = 0
-    while page := fetch(offset):
-        yield from page
-        offset += len(page)
+        search = partial(self._store.search, self._namespace, filter=labels or None, limit=10**6)
+        return list(all_pages(lambda offset: search(offset=offset)))

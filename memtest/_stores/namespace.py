@@ -2,23 +2,21 @@
 
 import builtins
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
 
 from memtest._core.errors import CouldNotTest
 from memtest._core.memory import Embedder, Memory
 from memtest._core.words import pluralize
-from memtest._stores.backend import Connection, StoreHost
+from memtest._stores.connection import Connection, StoreHost
 from memtest._stores.guard import StoreGuard
-from memtest._stores.roster import RowIndex, rank_rows
+from memtest._stores.row_index import RowIndex
 from memtest._stores.rows import (
     ENDED,
     FetchesById,
-    Hit,
+    Labels,
     StoredRow,
     StoreTable,
     check_limit,
@@ -26,29 +24,25 @@ from memtest._stores.rows import (
     embeddable,
     labels_of,
     pack_row,
-    text_of,
-    unpack_row,
+    require_text,
     unpack_rows,
 )
 
 _T = TypeVar("_T")
-# Above this many rows, a filter costs more than ranking in the roster and fetching the winners by id.
-_BUSY = 200
-# Above this many, a listing would come in pages, each of which runs the filter over every row again.
-_HUGE = 10_000
+# In a larger namespace Chroma's filtered query is many times slower than ranking here and fetching the rows by id.
+_SEARCH_UP_TO = 5000
 
 
 class Driver(StoreHost, Protocol):
     """A connection to one kind of store. It and its tables are called by one thread at a time."""
 
-    @property
-    def version(self) -> str: ...
+    version: str
 
     def create(self, name: str) -> StoreTable:
         """A new, empty namespace."""
 
 
-def backend(driver: Driver, embedder: Embedder, seconds: float | None) -> Connection:
+def connect_driver(driver: Driver, embedder: Embedder, seconds: float | None) -> Connection:
     guard, lock = StoreGuard(driver.version, seconds), threading.Lock()
 
     def create(name: str) -> Namespace:
@@ -59,7 +53,7 @@ def backend(driver: Driver, embedder: Embedder, seconds: float | None) -> Connec
 
 
 class Namespace:
-    """Rows come from the table on every call, and are checked against the roster.
+    """Rows come from the table on every call, and are checked against the index.
 
     An agent that was handed too few rows would pass every negative check, so a table that loses or leaks a row is
     "could not test".
@@ -78,51 +72,54 @@ class Namespace:
 
     def load(self, memories: Sequence[Memory]) -> None:
         # A repeated name keeps its first place and its last contents, as if retained one by one.
-        last = {row.id: row for row in (pack_row(each.name, each.text, each.scope, each.fields) for each in memories)}
-        for rows in self._batches([*last.values()]):
-            self._write(rows)
+        rows = [pack_row(memory.name, memory.text, memory.scope, memory.fields) for memory in memories]
+        latest = {row.id: row for row in rows}
+        for batch in self._batches(list(latest.values())):
+            self._write(batch)
 
     def recall(
         self, query: str, *, scope: Mapping[str, str] | None = None, limit: int | None = None
     ) -> builtins.list[Memory]:
-        labels, query = labels_of(scope), embeddable(text_of("A query", query))
+        labels, query = labels_of(scope), embeddable(require_text("A query", query))
         check_limit(limit)
         vector = self._embedder.embed([query])[0]
         with self._using() as table:
-            expected = self._index.in_scope(labels)
-            if len(self._index) > _BUSY and isinstance(table, FetchesById):
-                expected = self._index.closest(expected, vector, limit)
-                ids = self._batches(self._index.ids(expected))
-                hits: Sequence[Hit] = [hit for batch in ids for hit in self._guard(table.pick, batch, vector)]
-            else:
-                hits = self._search(table, query, vector, labels, len(expected))
-            places = self._places([payload for payload, _ in hits], expected)
-            similarities = self._index.settled(places, [score for _, score in hits], vector)
-            closest = rank_rows(places, similarities, limit)
-            return [unpack_row(hits[index][0], similarity) for index, similarity in closest]
+            in_scope = self._index.in_scope(labels)
+            count = len(in_scope) if limit is None else min(limit, len(in_scope))
+            if count == 0:
+                return []
+            payloads: dict[int, str] = {}
+            scores: dict[int, float | None] = {}
+            if len(self._index.entries) <= _SEARCH_UP_TO or not isinstance(table, FetchesById):
+                hits = self._guard(table.search, query, vector, labels, count)
+                payloads = self._verify([payload for payload, _ in hits], in_scope, required=0)
+                scores = {self._index.place_of(payload): score for payload, score in hits}
+            closest = self._index.rank(in_scope, vector, scores, count)
+            missed = closest.keys() - payloads.keys()
+            if missed:
+                payloads |= self._fetch(table, missed, labels)
+        rows = unpack_rows([payloads[place] for place in closest])
+        return [replace(row, similarity=similarity) for row, similarity in zip(rows, closest.values(), strict=True)]
 
     def forget(self, name: str) -> None:
-        key = digest(text_of("A name", name))
+        key = digest(require_text("A name", name))
         with self._using() as table:
-            if key in self._index:
+            if key in self._index.entries:
                 self._guard(table.delete, [key])
-                self._index.strike(key)
+                self._index.remove(key)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
         labels = labels_of(scope)
         with self._using() as table:
-            expected = self._index.in_scope(labels)
-            if len(expected) > _HUGE and isinstance(table, FetchesById):
-                ids = self._batches(self._index.ids(expected))
-                payloads: Sequence[str] = [payload for batch in ids for payload in self._guard(table.fetch, batch)]
-            else:
-                payloads = self._guard(table.read, labels)
-            ordered = [payload for _, payload in sorted(zip(self._places(payloads, expected), payloads, strict=True))]
-            return [memory for batch in self._batches(ordered) for memory in unpack_rows(batch)]
+            payloads = self._read(table, labels)
+        memories = []
+        for places in self._batches(sorted(payloads)):
+            memories += unpack_rows([payloads[place] for place in places])
+        return memories
 
     def reset(self) -> None:
         with self._using() as table:
-            for keys in self._batches(self._index.ids(self._index.in_scope([]))):
+            for keys in self._batches(list(self._index.entries)):
                 self._guard(table.delete, keys)
             self._index = RowIndex()
 
@@ -133,33 +130,36 @@ class Namespace:
             del self._table
             self._guard(table.drop)
 
-    def _search(
-        self, table: StoreTable, query: str, vector: NDArray[np.float32], labels: Sequence[str], expected: int
-    ) -> Sequence[Hit]:
-        hits = self._guard(table.search, query, vector, labels)
-        if len(hits) >= expected:
-            return hits
-        found = {payload for payload, _ in hits}
-        return [*hits, *((row, None) for row in self._guard(table.read, labels) if row not in found)]
+    def _read(self, table: StoreTable, labels: Labels) -> dict[int, str]:
+        in_scope = self._index.in_scope(labels)
+        return self._verify(self._guard(table.read, labels), in_scope, required=len(in_scope))
+
+    def _fetch(self, table: StoreTable, places: set[int], labels: Labels) -> dict[int, str]:
+        if not isinstance(table, FetchesById):
+            return self._read(table, labels)
+        return self._verify(self._guard(table.fetch, self._index.ids(places)), places, required=len(places))
 
     def _write(self, rows: Sequence[StoredRow]) -> None:
         vectors = self._embedder.embed([row.text for row in rows])
         with self._using() as table:
             # Not an upsert, which in several stores merges the old row into the new.
-            if replaced := [row.id for row in rows if row.id in self._index]:
+            if replaced := [row.id for row in rows if row.id in self._index.entries]:
                 self._guard(table.delete, replaced)
             self._guard(table.add, rows, vectors)
-            self._index.enter(rows, vectors)
+            for row, vector in zip(rows, vectors, strict=True):
+                self._index.add(row, vector)
 
-    def _places(self, payloads: Sequence[str], expected: Collection[int]) -> builtins.list[int]:
-        places = [self._index.place_of(payload) for payload in payloads]
-        found = len(set(places).intersection(expected))
-        if not len(places) == found == len(expected):
+    def _verify(self, payloads: Sequence[str], allowed: set[int], required: int) -> dict[int, str]:
+        """The payloads by place. Each must be a different row of `allowed`, and there must be `required` of them."""
+        by_place = {self._index.place_of(payload): payload for payload in payloads}
+        found = len(allowed.intersection(by_place))
+        missing, extra = max(required - found, 0), len(payloads) - found
+        if missing or extra:
             raise CouldNotTest(
                 f"The store {self._guard.store} did not give back what was written to it: "
-                f"{pluralize(len(expected) - found, 'row')} missing, and {len(places) - found:,} out of place."
+                f"{pluralize(missing, 'row')} missing, and {extra:,} out of place."
             )
-        return places
+        return by_place
 
     def _batches(self, items: Sequence[_T]) -> Iterator[Sequence[_T]]:
         return (items[start : start + self._batch] for start in range(0, len(items), self._batch))

@@ -1,6 +1,5 @@
 """Talking JSON to a store's server."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ import httpx
 
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.values import Json
-from memtest._core.words import one_line
+from memtest._stores.guard import store_token, without_token
 
 
 class ServerError(CouldNotTest):
@@ -36,18 +35,21 @@ class Server:
             )
         if base.scheme not in ("http", "https") or not base.host or (base.port or 0) > 65535:
             raise SpecError(f"The {product} server's URL is not an http or https URL.", example)
-        self._token = os.environ.get("MEMTEST_STORE_TOKEN", "").strip()
-        if not (self._token.isascii() and self._token.isprintable()):
+        token = store_token()
+        if not (token.isascii() and token.isprintable()):
             raise SpecError("MEMTEST_STORE_TOKEN holds a character that no token has.", "Copy the token again.")
         self._name = f"The {product} server at {base}"
+        self.url = str(base)
+        self.is_local = base.host in ("localhost", "127.0.0.1", "::1")
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._client = httpx.Client(
             base_url=base,
-            headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
+            headers=self.headers,
             # The guard's clock runs out first. This one only frees the thread that was left behind.
             timeout=seconds + 1,
             # Servers hang up on an idle connection after 5 s, and a call that meets that cannot be repeated.
             limits=httpx.Limits(keepalive_expiry=2),
-            trust_env=base.host not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=not self.is_local,
         )
 
     def call(self, method: str, path: str, body: Json = None, query: Mapping[str, Any] | None = None) -> Json:
@@ -57,7 +59,7 @@ class Server:
             cause = str(error).rstrip(".") or type(error).__name__
             raise CouldNotTest(f"{self._name} did not answer ({cause}). Is it running?") from error
         if not reply.is_success:
-            said = one_line(reply.text.replace(self._token, "***") if self._token else reply.text)[:300]
+            said = without_token(reply.text)[:300]
             hint = " Set MEMTEST_STORE_TOKEN to its token." if reply.status_code in (401, 403) else ""
             raise ServerError(
                 f"{self._name} answered {reply.status_code} to {method} {path}: {said or 'nothing'}{hint}",

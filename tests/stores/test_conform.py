@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from memtest._cli import app
 from memtest._commands.conform import CHECKS, attempt
-from memtest._commands.conform.rig import Rig
+from memtest._commands.conform.checks import StoreUnderTest
 from memtest._core.errors import CheckFailed
 
 PLANTED = {
@@ -46,8 +46,8 @@ BY_CLAIM = {check.claim: check for check in CHECKS}
 
 
 @pytest.fixture
-def rig_of(connected, minilm):
-    return lambda spec: Rig(connected(spec), minilm, lambda embedder: connected(spec, embedder))
+def target_of(connected, minilm):
+    return lambda spec: StoreUnderTest(connected(spec), minilm, lambda embedder: connected(spec, embedder))
 
 
 @pytest.fixture
@@ -62,18 +62,20 @@ def test_every_check_has_a_planted_fault():
 
 
 @pytest.mark.parametrize(("claim", "fault"), [(claim, fault) for claim in PLANTED for fault in PLANTED[claim]])
-def test_a_check_finds_its_planted_fault(rig_of, claim, fault):
-    assert isinstance(attempt(BY_CLAIM[claim], rig_of(f"planted_stores:{fault}Backend")), CheckFailed)
+def test_a_check_finds_its_planted_fault(target_of, claim, fault):
+    assert isinstance(attempt(BY_CLAIM[claim], target_of(f"planted_stores:{fault}Backend")), CheckFailed)
 
 
-def test_a_failing_history_is_shrunk_to_a_few_calls(rig_of):
-    failure = attempt(CHECKS[-1], rig_of("planted_stores:MergesFieldsBackend"))
+def test_a_failing_history_is_shrunk_to_a_few_calls(target_of):
+    failure = attempt(CHECKS[-1], target_of("planted_stores:MergesFieldsBackend"))
     calls = [text for label, text in failure.details if label == "after"]
     assert 2 <= len(calls) <= 4
     assert all(call.startswith("retain(") for call in calls)
 
 
-@pytest.mark.parametrize("store", ["chroma", "planted_stores:GivesNoSimilarityBackend"])
+@pytest.mark.parametrize(
+    "store", ["local", pytest.param("chroma", marks=pytest.mark.slow), "planted_stores:GivesNoSimilarityBackend"]
+)
 def test_a_sound_store_passes_every_check(conform, store):
     result = conform(store)
     assert result.output.endswith(f"\n{len(CHECKS)} passed\n")

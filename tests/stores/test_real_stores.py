@@ -1,5 +1,6 @@
 """Every store against its real software. `scripts/servers` installs it all; here, what is missing is a failure."""
 
+import inspect
 import os
 import shutil
 import signal
@@ -18,6 +19,7 @@ from memtest import Memory
 from memtest._commands.conform import CHECKS
 from memtest._results.record import read_record
 from memtest._stores import connect
+from memtest._stores.mem0_compat import offline_memory
 from memtest._stores.rows import labels_of
 
 pytestmark = pytest.mark.servers
@@ -122,7 +124,7 @@ def test_the_stores_own_search_finds_and_scores_the_rows(spec, connected, minilm
     with connected(spec).open("trial") as store:
         store.retain("near", "a charge for shipping", scope={"vendor": "acme"})
         store.retain("elsewhere", "freight charge", scope={"vendor": "globex"})
-        ((_, score),) = store._table.search("freight charge", query, labels_of({"vendor": "acme"}))
+        ((_, score),) = store._table.search("freight charge", query, labels_of({"vendor": "acme"}), 5)
     assert score == pytest.approx(float(query @ near), abs=1e-4)
 
 
@@ -146,6 +148,21 @@ def test_a_store_with_its_own_model_keeps_its_scores_and_conform_says_so(connect
         store.retain("b", "the cat sleeps")
         assert [row.similarity for row in store.recall("freight")] == [1.0, 0.6]
     assert "FAILED  Scoring" in memtest("conform", "langgraph_stores:with_another_model").stdout
+
+
+def test_the_private_names_of_mem0_that_memtest_sets_are_still_in_use(minilm):
+    memory = offline_memory(minilm)
+    for module, names in {
+        "mem0.utils.spacy_models": ["_load_failed_full", "_load_failed_lemma"],
+        "mem0.memory.main": ["MEM0_TELEMETRY", "self.embedding_model.embed(", "self.llm"],
+        "mem0.memory.telemetry": ["MEM0_TELEMETRY"],
+        "mem0.vector_stores.qdrant": ["self._bm25_encoder"],
+    }.items():
+        source = inspect.getsource(sys.modules[module])
+        assert [name for name in names if name not in source] == []
+    assert memory.vector_store._get_bm25_encoder() is None
+    assert sys.modules["mem0.utils.spacy_models"].get_nlp_full() is None
+    memory.close()
 
 
 def test_mem0s_telemetry_is_off_even_if_the_agent_imported_it_first(connected, monkeypatch):
@@ -189,7 +206,7 @@ def test_a_server_that_dies_or_freezes_in_mid_run_is_could_not_test_with_a_valid
 
     def rows():
         return sum(
-            httpx.get(f"{url}{COLLECTIONS}/{one['id']}/count").json() for one in httpx.get(url + COLLECTIONS).json()
+            httpx.get(f"{url}{COLLECTIONS}/{each['id']}/count").json() for each in httpx.get(url + COLLECTIONS).json()
         )
 
     with running(serve, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
@@ -200,7 +217,7 @@ def test_a_server_that_dies_or_freezes_in_mid_run_is_could_not_test_with_a_valid
             server.send_signal(getattr(signal, how))
             said = run.communicate(timeout=60)[0].decode()
     assert run.returncode == 3, said
-    assert "did not answer" in said
+    assert ("did not answer" if how == "SIGSTOP" else "The store chroma server") in said
     assert read_record(record).verdict.exit_code == 3
 
 

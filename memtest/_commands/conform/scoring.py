@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from memtest._commands.conform.rig import Rig, StoreCheck, expect, names
+from memtest._commands.conform.checks import StoreCheck, StoreUnderTest, expect, names
 from memtest._core.errors import CheckFailed
 from memtest._core.memory import Embedder, Memory
 
 _TOLERANCE = 0.001
 
 
-def cosine(embedder: Embedder, one: str, other: str) -> float:
-    first, second = embedder.embed([one, other])
+def cosine(embedder: Embedder, query: str, text: str) -> float:
+    first, second = embedder.embed([query, text])
     return float(first @ second)
 
 
@@ -23,28 +23,30 @@ def expect_cosines(when: str, embedder: Embedder, query: str, rows: Sequence[Mem
             raise CheckFailed(f"similarity {right:.3f}", f"{row.similarity:.3f}", details)
 
 
-def _cosine(rig: Rig) -> None:
-    with rig.open() as store:
+def _cosine(target: StoreUnderTest) -> None:
+    with target.open() as store:
         store.retain("unrelated", "the cat sleeps on the piano")
-        expect_cosines("an unrelated row stood alone", rig.embedder, "freight charge", store.recall("freight charge"))
+        expect_cosines(
+            "an unrelated row stood alone", target.embedder, "freight charge", store.recall("freight charge")
+        )
         store.retain("exact", "freight charge")
         store.retain("near", "a charge for shipping")
-        expect_cosines("an exact match was there", rig.embedder, "freight charge", store.recall("freight charge"))
+        expect_cosines("an exact match was there", target.embedder, "freight charge", store.recall("freight charge"))
 
 
-def _closest_first(rig: Rig) -> None:
+def _closest_first(target: StoreUnderTest) -> None:
     texts = ["a charge for shipping", "freight charge", "the cat sleeps on the piano", "freight charge from Acme"]
-    closest = sorted(texts, key=lambda text: -cosine(rig.embedder, "freight charge", text))
-    with rig.open() as store:
+    closest = sorted(texts, key=lambda text: -cosine(target.embedder, "freight charge", text))
+    with target.open() as store:
         for text in texts:
             store.retain(text, text)
         for limit in (None, 0, 1, 2, 10):
             expect(f"the limit was {limit}", closest[:limit], names(store.recall("freight charge", limit=limit)))
 
 
-def _ties(rig: Rig) -> None:
+def _ties(target: StoreUnderTest) -> None:
     order = ["m", "z", "a", "q", "b"]
-    with rig.open() as store:
+    with target.open() as store:
         for name in order:
             store.retain(name, "freight charge")
         expect("five rows had one text", order[::-1], names(store.recall("a charge for shipping")))

@@ -1,6 +1,7 @@
 """What a check of a store works with, and how it says that the store is wrong."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from memtest._core.memory import Backend, Embedder, Memory, Store
 
 
 @dataclass(frozen=True)
-class Rig:
+class StoreUnderTest:
     backend: Backend
     embedder: Embedder
     connect: Callable[[Embedder], Backend]
@@ -30,12 +31,12 @@ class Rig:
 class StoreCheck:
     kind: str
     claim: str
-    run: Callable[[Rig], None]
+    run: Callable[[StoreUnderTest], None]
 
 
 def expect(when: str, expected: object, got: object) -> None:
     if expected != got:
-        raise CheckFailed(_short(expected), _short(got), [("when", when)])
+        raise CheckFailed(_shorten(expected), _shorten(got), [("when", when)])
 
 
 def names(rows: Iterable[Memory]) -> list[str]:
@@ -47,13 +48,18 @@ def expect_rows(when: str, store: Store, expected: Sequence[str], scope: dict[st
     where = f" with scope {scope!r}" if scope else ""
     for how, rows in (("list", store.list(scope=scope)), ("recall", store.recall("freight charge", scope=scope))):
         got = names(rows)
-        if sorted(got) != sorted(expected):
-            missing = [name for name in expected if name not in got]
-            extra = [name for name in dict.fromkeys(got) if name not in expected or got.count(name) > 1]
-            details = [(label, _short(found)) for label, found in (("missing", missing), ("extra", extra)) if found]
-            raise CheckFailed(_short(list(expected)), _short(got), [("when", f"{when}, in {how}{where}"), *details])
+        if sorted(got) == sorted(expected):
+            continue
+        details = [("when", f"{when}, in {how}{where}")]
+        for label, surplus in (
+            ("missing", Counter(expected) - Counter(got)),
+            ("extra", Counter(got) - Counter(expected)),
+        ):
+            if surplus:
+                details.append((label, _shorten(list(surplus))))
+        raise CheckFailed(_shorten(list(expected)), _shorten(got), details)
 
 
-def _short(value: object) -> str:
+def _shorten(value: object) -> str:
     text = repr(value)
     return text if len(text) <= 200 else f"{text[:130]} ... {text[-60:]}"

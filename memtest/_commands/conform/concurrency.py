@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from memtest._commands.conform.rig import Rig, StoreCheck, expect, expect_rows, names
+from memtest._commands.conform.checks import StoreCheck, StoreUnderTest, expect, expect_rows, names
 
 _THREADS = 8
 
@@ -20,30 +20,30 @@ def _at_once(work: Callable[[int], None]) -> None:
         list(pool.map(run, range(_THREADS)))
 
 
-def _visible_at_once(rig: Rig) -> None:
-    with rig.open() as store:
+def _visible_at_once(target: StoreUnderTest) -> None:
+    with target.open() as store:
         for number in range(5):
             store.retain(f"row {number}", f"freight charge {number}")
             found = names(store.recall(f"freight charge {number}"))
             expect("retain had just returned, in recall", [f"row {n}" for n in range(number + 1)], sorted(found))
 
 
-def _parallel_writes(rig: Rig) -> None:
+def _parallel_writes(target: StoreUnderTest) -> None:
     def write(thread: int) -> None:
         store.retain("shared", "freight charge", fields={"thread": thread})
         for number in range(3):
             store.retain(f"row {thread}.{number}", "freight charge", scope={"thread": str(thread)})
 
-    with rig.open() as store:
+    with target.open() as store:
         _at_once(write)
         written = [f"row {thread}.{number}" for thread in range(_THREADS) for number in range(3)]
         expect_rows(f"{_THREADS} threads retained at once", store, ["shared", *written])
 
 
-def _second_client(rig: Rig) -> None:
-    with rig.open() as store:
+def _second_client(target: StoreUnderTest) -> None:
+    with target.open() as store:
         store.retain("first", "freight charge")
-        with rig.second_client(rig.embedder) as other:
+        with target.second_client(target.embedder) as other:
             expect_rows("another client's namespace held a row", other, [])
             other.retain("second", "freight charge")
             expect_rows("a second client connected and wrote", store, ["first"])

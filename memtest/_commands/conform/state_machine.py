@@ -1,14 +1,16 @@
 """A state machine that does the same to a store and to a plain dict, and shrinks any history on which they differ."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from hypothesis import HealthCheck, Phase, Verbosity, settings
 from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from memtest._commands.conform.rig import Rig, StoreCheck, expect, names
+from memtest._commands.conform.checks import StoreCheck, StoreUnderTest, expect, names
 from memtest._commands.conform.scoring import cosine, expect_cosines
 from memtest._core.errors import CheckFailed, CouldNotTest
 from memtest._core.memory import Memory
@@ -32,14 +34,14 @@ _SETTINGS = settings(
 )
 
 
-class _Machine(RuleBasedStateMachine):
-    def __init__(self, rig: Rig, failures: list[Exception]) -> None:
+class _StoreMachine(RuleBasedStateMachine):
+    def __init__(self, target: StoreUnderTest, failures: list[Exception]) -> None:
         super().__init__()
-        self._rig, self._failures = rig, failures
+        self._target, self._failures = target, failures
         self._model: dict[str, Memory] = {}
         self._history: list[str] = []
         self._stack = ExitStack()
-        self._store = self._stack.enter_context(rig.open())
+        self._store = self._stack.enter_context(target.open())
 
     def teardown(self) -> None:
         self._stack.close()
@@ -71,15 +73,15 @@ class _Machine(RuleBasedStateMachine):
     def recall(self, query: str, scope: dict[str, str], limit: int | None) -> None:
         self._history.append(f"recall({query!r}, scope={scope}, limit={limit})")
         rows = [row for row in self._model.values() if scope.items() <= row.scope.items()]
-        closest = sorted(rows, key=lambda row: cosine(self._rig.embedder, query, row.text))[::-1][:limit]
+        closest = sorted(rows, key=lambda row: cosine(self._target.embedder, query, row.text))[::-1][:limit]
         found = self._store.recall(query, scope=dict(scope), limit=limit)
-        with self._noted():
+        with self._adding_history():
             self._expect("in recall", closest, found)
-            expect_cosines("in recall", self._rig.embedder, query, found)
+            expect_cosines("in recall", self._target.embedder, query, found)
 
     @invariant()
     def holds_what_the_model_does(self) -> None:
-        with self._noted():
+        with self._adding_history():
             self._expect("in list", [*self._model.values()], self._store.list())
 
     def _expect(self, when: str, expected: list[Memory], got: list[Memory]) -> None:
@@ -88,7 +90,7 @@ class _Machine(RuleBasedStateMachine):
             expect(when, right, found)
 
     @contextmanager
-    def _noted(self) -> Iterator[None]:
+    def _adding_history(self) -> Iterator[None]:
         try:
             yield
         except CheckFailed as failure:
@@ -97,13 +99,20 @@ class _Machine(RuleBasedStateMachine):
             raise
 
 
-def _histories(rig: Rig) -> None:
+def _histories(target: StoreUnderTest) -> None:
     failures: list[Exception] = []
-    try:
-        run_state_machine_as_test(lambda: _Machine(rig, failures), settings=_SETTINGS)  # type: ignore[arg-type]
-    except Flaky:
-        # A fault that does not come again on the same history is still a fault.
-        raise failures[-1] if failures else CouldNotTest("The store failed on a history, but not every time.") from None
+    with tempfile.TemporaryDirectory() as scratch:
+        # Or Hypothesis would leave a folder in the working directory.
+        set_hypothesis_home_dir(scratch)
+        try:
+            run_state_machine_as_test(lambda: _StoreMachine(target, failures), settings=_SETTINGS)  # type: ignore[arg-type]
+        except Flaky:
+            # A fault that does not come again on the same history is still a fault.
+            if failures:
+                raise failures[-1] from None
+            raise CouldNotTest("The store failed on a history, but not every time.") from None
+        finally:
+            set_hypothesis_home_dir(None)
 
 
 CHECKS = (StoreCheck("Any history", "random histories agree with a plain model", _histories),)

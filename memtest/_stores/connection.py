@@ -1,6 +1,5 @@
 """The Backend of every store: it names namespaces, and sees that each is removed."""
 
-import hashlib
 import re
 import secrets
 import threading
@@ -12,27 +11,29 @@ from typing import Protocol
 from memtest._core.errors import CouldNotTest
 from memtest._core.memory import Memory, Store
 from memtest._stores.guard import StoreGuard
+from memtest._stores.rows import digest
 
 _MADE_BY_MEMTEST = re.compile(r"memtest-\d{8}-\d{6}-[0-9a-f]{12}-[0-9a-f]{12}")
 
 
 class OpenStore(Store, Protocol):
-    def load(self, memories: Sequence[Memory]) -> None: ...
-
     def close(self) -> None:
         """Remove the namespace. A thread that outlives its trial can use it no more."""
 
 
 class StoreHost(Protocol):
-    """What a kind of store does besides holding rows."""
+    """What a kind of store does besides holding rows. The defaults suit one that keeps nothing outside the process."""
 
     def names(self) -> Sequence[str]:
         """The namespaces that outlive a process, whoever made them."""
+        return []
 
     def remove(self, name: str) -> None:
         """Remove one of those, and all that it holds."""
+        return
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        return
 
 
 class Connection:
@@ -47,7 +48,7 @@ class Connection:
 
     @contextmanager
     def open(self, namespace: str) -> Iterator[Store]:
-        with self._claimed(namespace) as name:
+        with self._unique_name(namespace) as name:
             store = self._create(name)
             try:
                 yield store
@@ -81,12 +82,12 @@ class Connection:
             self._guard(self._host.close)
 
     @contextmanager
-    def _claimed(self, namespace: str) -> Iterator[str]:
+    def _unique_name(self, namespace: str) -> Iterator[str]:
         """The same name for the same namespace, unless that is open already."""
-        name = namespace
         with self._lock:
-            while name is namespace or name in self._open:
-                name = f"{self._run}-{hashlib.blake2b(ascii(name).encode(), digest_size=6).hexdigest()}"
+            name = f"{self._run}-{digest(namespace)[:12]}"
+            while name in self._open:
+                name = f"{self._run}-{digest(name)[:12]}"
             self._open.add(name)
         try:
             yield name
