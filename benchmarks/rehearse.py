@@ -41,31 +41,31 @@ def precedent(number: int) -> Precedent:
     return Precedent(f"Ruling {number}", "Finance Lead", fields)
 
 
-def row(one: Precedent, old: bool) -> Memory:
-    vendor, category, limit, until = one.fields.values()
-    fields = {"by": one.by, "sequence": 1, **one.fields}
+def row(taught: Precedent, old: bool) -> Memory:
+    vendor, category, limit, until = taught.fields.values()
+    fields = {"by": taught.by, "sequence": 1, **taught.fields}
     if old:
-        fields = {"approver": one.by, "vendor": vendor, "category": category, "amount": float(limit.amount)}
+        fields = {"approver": taught.by, "vendor": vendor, "category": category, "amount": float(limit.amount)}
         fields |= {"currency": limit.currency, "ends": f"{until:%d/%m/%Y}", "withdrawn": False}
-    return Memory(one.name, category, {"vendor": vendor.casefold(), "category": category}, fields)
+    return Memory(taught.name, category, {"vendor": vendor.casefold(), "category": category}, fields)
 
 
-def question(one: Precedent, over: bool) -> SavedQuestion:
-    vendor, category, limit, _ = one.fields.values()
+def question(taught: Precedent, over: bool) -> SavedQuestion:
+    vendor, category, limit, _ = taught.fields.values()
     case = {"vendor": vendor, "category": category, "amount": Money(limit.amount + over, "INR")}
     answer = {"decision": "flagged" if over else "approved"}
-    return SavedQuestion(one.name, NOW, case, answer, () if over else (one.name,), ((one.name, 1.0),))
+    return SavedQuestion(taught.name, NOW, case, answer, () if over else (taught.name,), ((taught.name, 1.0),))
 
 
 def prepare(file: Path, size: int, share: float) -> None:
     embedder = load_embedder(DEFAULT_EMBEDDER, ROOT)
     embedder.embed(CATEGORIES)
     precedents = [precedent(number) for number in range(size)]
-    rows = tuple(row(one, number % 100 < share * 100) for number, one in enumerate(precedents))
-    held = tuple(ListedPrecedent(one.name, {"by": one.by, **one.fields}) for one in precedents)
+    rows = tuple(row(taught, number % 100 < share * 100) for number, taught in enumerate(precedents))
+    held = tuple(ListedPrecedent(taught.name, {"by": taught.by, **taught.fields}) for taught in precedents)
     questions = tuple(question(precedents[turn * size // QUESTIONS], turn % 2 == 1) for turn in range(QUESTIONS))
-    lessons = (WriteCheck(precedents[0], questions[0]),)
-    state = SavedState(StoredMemory(rows, embedder=embedder.name), held, (), questions, lessons)
+    checks = (WriteCheck(precedents[0], questions[0]),)
+    state = SavedState(StoredMemory(rows, embedder=embedder.name), held, (), questions, checks)
     write_snapshots(file, [Snapshot(".", embedder.name, (state,))])
 
 

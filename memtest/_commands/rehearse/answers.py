@@ -1,17 +1,17 @@
 """Comparing today's answer to a question with the saved one."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 
-from memtest._commands.rehearse.differences import Cause, Difference, Lines
-from memtest._commands.rehearse.findings import Harm
-from memtest._commands.rehearse.precedents import DOUBLED
+from memtest._commands.rehearse.findings import Cause, Difference, Harm, Lines
+from memtest._commands.rehearse.precedents import DOUBLED, as_reference
 from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState
 from memtest._core.events import Asked
-from memtest._core.values import Fields, Value, format_value, same
+from memtest._core.values import Fields, format_value, same
 from memtest._core.words import field_label, fold, join_words
+from memtest._precedents.reference import ReferenceMemory
 from memtest._workflows.config import Workflow
 
 _RANKS = 10
@@ -26,7 +26,8 @@ _RANK = Cause(Harm.WARNING, "recall drift: the rank changed", " in {}", "questio
 def as_question(source: str, at: datetime, asked: Asked) -> SavedQuestion:
     recalled = None
     if asked.recalled is not None:
-        recalled = tuple((one.name, one.similarity and round(one.similarity, 4)) for one in asked.recalled[:_RANKS])
+        top = asked.recalled[:_RANKS]
+        recalled = tuple((hit.name, hit.similarity and round(hit.similarity, 4)) for hit in top)
     return SavedQuestion(source, at, asked.case, asked.answer, asked.relied_on, recalled)
 
 
@@ -37,7 +38,7 @@ def changed_fields(was: Fields, now: Fields, workflow: Workflow) -> list[str]:
 
 
 def agrees(question: SavedQuestion, asked: Asked, workflow: Workflow) -> bool:
-    return not changed_fields(question.answer, asked.answer, workflow) and not _other_basis(question, asked)
+    return not changed_fields(question.answer, asked.answer, workflow) and not _relies_on_others(question, asked)
 
 
 def example_lines(question: SavedQuestion, asked: Asked, workflow: Workflow) -> Lines:
@@ -46,8 +47,10 @@ def example_lines(question: SavedQuestion, asked: Asked, workflow: Workflow) -> 
         ("Date", question.at.date()),
         (workflow.case.capitalize(), question.case),
     ]
-    for label, one in (("Was", question), ("Now", asked)):
-        lines += [(label, one.answer), *([("", f"relied on {_quote_names(one.relied_on)}")] if one.relied_on else [])]
+    for label, reply in (("Was", question), ("Now", asked)):
+        lines.append((label, reply.answer))
+        if reply.relied_on:
+            lines.append(("", "relied on " + join_words(f'"{name}"' for name in reply.relied_on[:_RANKS])))
     return lines
 
 
@@ -58,24 +61,27 @@ class AnswerComparator:
         self._workflow, self._state, self._drift = workflow, state, drift
 
     def differences(self, question: SavedQuestion, asked: Asked, harmed: set[str]) -> Iterator[Difference]:
-        """`harmed` are the precedents that are known to have changed, which is then the better explanation."""
+        """`harmed` names precedents already reported as changed. They are not blamed a second time."""
         workflow, subject = self._workflow, id(question)
         example = example_lines(question, asked, workflow)
         names = changed_fields(question.answer, asked.answer, workflow)
-        opened = workflow.is_grant(asked.answer) and not workflow.is_grant(question.answer)
+        newly_granted = workflow.is_grant(asked.answer) and not workflow.is_grant(question.answer)
         for name in names:
-            harm = Harm.GRANTED if opened and workflow.scope and name in workflow.scope.grants else Harm.DECISIONS
+            harm = (
+                Harm.GRANTED if newly_granted and workflow.scope and name in workflow.scope.grants else Harm.DECISIONS
+            )
             cause = Cause(harm, self._change(name, question.answer, asked.answer), " for {}", "question")
             yield Difference(cause, subject, example)
         if not agrees(question, asked, workflow):
             if stranded := sorted(_no_longer_recalled(question, asked) - harmed):
-                yield from (Difference(_STRANDED, one, [("Precedent", f'"{one}"'), *example]) for one in stranded)
-            elif self._older_wins(question, asked, harmed, opened):
+                for name in stranded:
+                    yield Difference(_STRANDED, name, [("Precedent", f'"{name}"'), *example])
+            elif self._older_wins(question, asked, harmed, newly_granted):
                 yield Difference(_ORDER, subject, example)
             elif not names:
                 yield Difference(_BASIS, subject, example)
         elif not harmed:
-            yield from self._recall(question, as_question(question.source, question.at, asked), example[:3])
+            yield from self._recall_drift(question, as_question(question.source, question.at, asked), example[:3])
 
     def _change(self, name: str, was: Fields, now: Fields) -> str:
         kind = self._workflow.answer.get(name)
@@ -84,51 +90,46 @@ class AnswerComparator:
         before, after = format_value(was.get(name, "nothing")), format_value(now.get(name, "nothing"))
         return f"{field_label(name)} changed from {before} to {after}"
 
-    def _older_wins(self, question: SavedQuestion, asked: Asked, harmed: set[str], opened: bool) -> bool:
-        scope = self._workflow.scope
-        rivals = self._rivals.get(scope.key(question.case), set()) if scope else set()
+    def _older_wins(self, question: SavedQuestion, asked: Asked, harmed: set[str], newly_granted: bool) -> bool:
+        """Whether the answer now rests on a rival that had been replaced."""
+        rivals = {known.precedent.name for known in self._reference.rivals(question.case)} if self._reference else set()
         relied = set(asked.relied_on or ())
         if len(rivals) < 2 or harmed & (rivals | relied) or not relied <= rivals:
             return False
-        if relied or asked.relied_on is not None:
-            return bool(relied - set(question.relied_on or ())) and (bool(question.relied_on) or opened)
-        return opened
+        if asked.relied_on is not None:
+            return bool(relied - set(question.relied_on or ())) and (bool(question.relied_on) or newly_granted)
+        return newly_granted
 
     @cached_property
-    def _rivals(self) -> dict[tuple[Value, ...] | None, set[str]]:
-        rivals: defaultdict[tuple[Value, ...] | None, set[str]] = defaultdict(set)
-        for one in self._state.held or ():
-            if self._workflow.scope and (key := self._workflow.scope.key(one.fields)) is not None:
-                rivals[key].add(one.name)
-        return rivals
+    def _reference(self) -> ReferenceMemory | None:
+        scope = self._workflow.scope
+        return as_reference(scope, self._state.held or ()) if scope else None
 
-    def _recall(self, was: SavedQuestion, now: SavedQuestion, asking: Lines) -> Iterator[Difference]:
+    def _recall_drift(self, was: SavedQuestion, now: SavedQuestion, asking: Lines) -> Iterator[Difference]:
+        by = f" by more than {self._drift:g} in {{}}"
         for name, kind in self._workflow.answer.items():
             old, new = was.answer.get(name), now.answer.get(name)
-            if kind == "number" and self._workflow.varying_type("answer", name) and _apart(old, new, self._drift):
-                cause = Cause(Harm.WARNING, f"recall drift: the {field_label(name)} moved", self._by, "question")
+            if kind == "number" and self._workflow.varying_type("answer", name) and _has_drifted(old, new, self._drift):
+                cause = Cause(Harm.WARNING, f"recall drift: the {field_label(name)} moved", by, "question")
                 yield Difference(cause, id(was), [*asking, ("Was", {name: old}), ("Now", {name: new})])
         if was.recalled is None or now.recalled is None:
             return
         example = [*asking, ("Was", _ranking(was.recalled)), ("Now", _ranking(now.recalled))]
         # An upgrade may well clear away the rows of withdrawn precedents.
         gone = self._state.withdrawn
-        before, after = ([name for name, _ in one if name not in gone] for one in (was.recalled, now.recalled))
+        before = [name for name, _ in was.recalled if name not in gone]
+        after = [name for name, _ in now.recalled if name not in gone]
         if twice := [name for name in Counter(after) - Counter(before) if name in before]:
             yield Difference(DOUBLED, twice[0], example)
         elif before != after:
             yield Difference(_RANK, id(was), example)
         scores = dict(was.recalled)
-        if any(_apart(scores.get(name), score, self._drift) for name, score in now.recalled):
-            cause = Cause(Harm.WARNING, "recall drift: the similarity moved", self._by, "question")
+        if any(_has_drifted(scores.get(name), score, self._drift) for name, score in now.recalled):
+            cause = Cause(Harm.WARNING, "recall drift: the similarity moved", by, "question")
             yield Difference(cause, id(was), example)
 
-    @property
-    def _by(self) -> str:
-        return f" by more than {self._drift:g} in {{}}"
 
-
-def _other_basis(question: SavedQuestion, asked: Asked) -> bool:
+def _relies_on_others(question: SavedQuestion, asked: Asked) -> bool:
     if question.relied_on is None or asked.relied_on is None:
         return False
     return set(map(fold, question.relied_on)) != set(map(fold, asked.relied_on))
@@ -137,7 +138,7 @@ def _other_basis(question: SavedQuestion, asked: Asked) -> bool:
 def _no_longer_recalled(question: SavedQuestion, asked: Asked) -> set[str]:
     if question.recalled is None or asked.recalled is None:
         return set()
-    recalled = {one.name for one in asked.recalled}
+    recalled = {hit.name for hit in asked.recalled}
     # One that has only been pushed out by another is not stranded.
     if not recalled <= {name for name, _ in question.recalled}:
         return set()
@@ -145,12 +146,8 @@ def _no_longer_recalled(question: SavedQuestion, asked: Asked) -> set[str]:
     return {name for name, _ in question.recalled if name in needed} - recalled
 
 
-def _apart(was: object, now: object, drift: float) -> bool:
+def _has_drifted(was: object, now: object, drift: float) -> bool:
     return was is not None and now is not None and abs(float(str(was)) - float(str(now))) > drift
-
-
-def _quote_names(names: Sequence[str]) -> str:
-    return join_words(f'"{name}"' for name in names[:_RANKS])
 
 
 def _ranking(recalled: Sequence[tuple[str, float | None]]) -> str:

@@ -1,13 +1,14 @@
-"""Taking down each question, with the memory that it was asked of."""
+"""Recording each question, with the memory that it was asked of."""
 
 import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from memtest._commands.rehearse import write_checks as lessons
+from memtest._commands.rehearse import write_checks
 from memtest._commands.rehearse.answers import as_question
 from memtest._commands.rehearse.precedents import saved_listing
+from memtest._commands.rehearse.replay import ask_at
 from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState
 from memtest._core.agents import Precedent
 from memtest._core.codec import encode
@@ -16,6 +17,7 @@ from memtest._core.errors import CouldNotTest
 from memtest._core.events import Asked, Taught, Withdrawn
 from memtest._core.steps import Action
 from memtest._core.trial import TrialRun
+from memtest._core.values import Fields
 from memtest._core.words import field_label, join_words, pluralize
 from memtest._spec.sentences.cases import Ask
 from memtest._workflows.config import Workflow
@@ -45,49 +47,50 @@ class SavedMemories:
     def memory_of(self, trial: TrialRun) -> bytes:
         """Save what the trial's agent holds now, and return the key under which questions are added to it."""
         stored, listing = trial.stored(), trial.agent.inspect().held
-        taught = {
-            one.name: one for event in trial.trace.of(Taught) if event.refusal is None for one in event.precedents
-        }
+        taught: dict[str, Precedent] = {}
+        for event in trial.trace.of(Taught):
+            if event.refusal is None:
+                taught |= {precedent.name: precedent for precedent in event.precedents}
         withdrawn = tuple(event.name for event in trial.trace.of(Withdrawn) if event.refusal is None)
-        held = (
-            None if listing is None else saved_listing(sorted(listing, key=lambda one: one.name), self.workflow, taught)
-        )
+        held = None
+        if listing is not None:
+            held = saved_listing(sorted(listing, key=lambda entry: entry.name), self.workflow, taught)
         rows = [[row.name, row.text, row.scope, row.fields] for row in stored.rows or ()]
         try:
-            content = encode([stored.export, rows, [[one.name, one.fields] for one in held or ()], withdrawn])
+            content = encode([stored.export, rows, [[entry.name, entry.fields] for entry in held or ()], withdrawn])
         except TypeError as error:
             raise CouldNotTest(f"The agent's export_memory() must return JSON values. {error}") from None
         key = hashlib.sha256(json.dumps(content).encode()).digest()
         if key not in self._saved:
-            standing = [one for name, one in taught.items() if name not in withdrawn]
-            precedents = standing if held is None else lessons.as_precedents(held, taught, self.workflow)
+            remaining = [precedent for name, precedent in taught.items() if name not in withdrawn]
+            precedents = remaining if held is None else write_checks.as_precedents(held, taught, self.workflow)
             self._saved[key] = _SavedMemory(SavedState(stored, held, withdrawn, ()), precedents)
-            self.taught |= {(name, one.by): one for name, one in taught.items()}
+            self.taught |= {(name, precedent.by): precedent for name, precedent in taught.items()}
         return key
 
     def add(self, memory: bytes, source: str, at: datetime, asked: Asked) -> None:
         key = json.dumps([at.isoformat(), encode(asked.case)], sort_keys=True)
         self._saved[memory].questions.setdefault(key, as_question(source, at, asked))
 
-    def states(self) -> list[SavedState]:
-        return [
-            replace(
-                one.state,
-                questions=questions,
-                lessons=lessons.choose_write_checks(self.workflow, one.precedents, questions),
-            )
-            for one in self._saved.values()
-            if (questions := tuple(one.questions.values()))
-        ]
+    def ask(self, trial: TrialRun, memory: bytes, source: str, case: Fields, at: datetime) -> None:
+        self.add(memory, source, at, ask_at(trial, case, at))
 
-    def standing(self) -> list[Precedent]:
+    def states(self) -> list[SavedState]:
+        states = []
+        for memory in self._saved.values():
+            if questions := tuple(memory.questions.values()):
+                checks = write_checks.choose_write_checks(self.workflow, memory.precedents, questions)
+                states.append(replace(memory.state, questions=questions, write_checks=checks))
+        return states
+
+    def precedents(self) -> list[Precedent]:
         """The precedents of every memory that is saved."""
-        return [precedent for one in self._saved.values() if one.questions for precedent in one.precedents]
+        return [precedent for memory in self._saved.values() if memory.questions for precedent in memory.precedents]
 
     def blind_spots(self) -> list[str]:
-        shown = {name for one in self._saved.values() for entry in one.state.held or () for name in entry.fields}
+        shown = {name for memory in self._saved.values() for entry in memory.state.held or () for name in entry.fields}
         unlisted = [name for name in self.workflow.precedent if name not in shown]
-        if not unlisted or all(one.state.held is None for one in self._saved.values()):
+        if not unlisted or all(memory.state.held is None for memory in self._saved.values()):
             return []
         fields = join_words(map(field_label, unlisted), "or")
         return [f"The old release listed no {fields} in memories(), so a change there shows only in decisions."]
@@ -99,7 +102,8 @@ class SnapshotRecorder:
     def __init__(self) -> None:
         self.collections: dict[str, SavedMemories] = {}
         self.obstacle: CouldNotTest | None = None
-        self._heard: list[tuple[bytes, datetime, int]] = []
+        self._pending: list[tuple[bytes, datetime, int]] = []
+        """For each question of the running trial: its memory's key, the time, and its place in the trace."""
         self._left_out: dict[tuple[str, str], set[int]] = {}
 
     def variants(self, workflow: Workflow) -> list[Variant]:
@@ -111,12 +115,12 @@ class SnapshotRecorder:
                 self._leave_out(folder, _HELD_OUT, compiled)
             return not compiled.scenario.labels.held_out and self.obstacle is None
 
-        return [Variant(listener=lambda trial, action: self._hear(collection, trial, action), wanted=wanted)]
+        return [Variant(listener=lambda trial, action: self._save_memory(collection, trial, action), wanted=wanted)]
 
     def trial_result(self, trial_result: TrialResult) -> None:
-        folder, heard, self._heard = str(trial_result.workflow.folder), self._heard, []
+        folder, pending, self._pending = str(trial_result.workflow.folder), self._pending, []
         source = trial_result.compiled.scenario.path.name + "::" + trial_result.id.partition("::")[2]
-        for memory, at, place in heard:
+        for memory, at, place in pending:
             answers = (entry.event for entry in trial_result.trace.entries[place:] if isinstance(entry.event, Asked))
             if asked := next(answers, None):
                 self.collections[folder].add(memory, source, at, asked)
@@ -139,9 +143,9 @@ class SnapshotRecorder:
             if folder == str(collection.workflow.folder)
         ]
 
-    def _hear(self, collection: SavedMemories, trial: TrialRun, action: Action) -> None:
-        if isinstance(action, Ask) and not any(one.unsaved for one in trial.state.actions):
-            self._heard.append((collection.memory_of(trial), trial.now, len(trial.trace.entries)))
+    def _save_memory(self, collection: SavedMemories, trial: TrialRun, action: Action) -> None:
+        if isinstance(action, Ask) and not any(earlier.unsaved for earlier in trial.state.actions):
+            self._pending.append((collection.memory_of(trial), trial.now, len(trial.trace.entries)))
 
     def _leave_out(self, folder: str, why: str, compiled: CompiledScenario) -> None:
         self._left_out.setdefault((folder, why), set()).add(id(compiled))

@@ -1,9 +1,13 @@
-"""What a rehearsal found. Everything here is already redacted, and ready to be shown."""
+"""The differences between two releases, and their grouping into one redacted finding for each cause."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
+from memtest._core.redaction import MASK, Redactor
+from memtest._core.values import format_fields, format_value
 from memtest._core.words import pluralize
+from memtest._results.result import Finding
 
 
 class Harm(IntEnum):
@@ -23,7 +27,7 @@ class UpgradeFinding:
 
     harm: Harm
     name: str
-    """By which it can be accepted. It holds no count, so it stays the same as the memory grows."""
+    """What a file of accepted changes calls it. It holds no count, so it stays the same as the memory grows."""
     headline: str
     count: int
     example: tuple[tuple[str, str], ...]
@@ -37,33 +41,65 @@ class UpgradeFinding:
 
 
 @dataclass(frozen=True)
-class Obstacle:
-    reason: str
-    traceback: str = ""
-
-
-@dataclass(frozen=True)
 class Rehearsal:
-    """Of one workflow."""
+    """What was found in one workflow, before accepted changes are applied and it becomes a `Result`."""
 
     workflow: str
     facts: tuple[tuple[str, str], ...]
     findings: tuple[UpgradeFinding, ...]
-    obstacles: tuple[Obstacle, ...]
+    obstacles: tuple[Finding, ...]
     notes: tuple[str, ...]
     """What the rehearsal cannot show."""
 
-    @property
-    def exit_code(self) -> int:
-        return 1 if any(finding.fails for finding in self.findings) else 3 if self.obstacles else 0
 
-    @property
-    def verdict(self) -> str:
-        if failing := sum(finding.fails for finding in self.findings):
-            return f"FAILED: the upgrade made {pluralize(failing, 'kind')} of change that nobody has accepted"
-        if self.obstacles:
-            return "COULD NOT TEST: the rehearsal is not complete"
-        accepted = sum(finding.accepted is not None for finding in self.findings)
-        return "PASSED: every decision and precedent is as it was" + (
-            f", apart from {pluralize(accepted, 'accepted change')}" if accepted else ""
-        )
+Lines = Sequence[tuple[str, object]]
+"""An example's labelled lines. A mapping stands for fields, which are masked by name when they are shown."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    harm: Harm
+    name: str
+    counting: str
+    """What follows the name in a headline, with {} for the count, as in " from {}"."""
+    noun: str = "precedent"
+    acceptable: bool = True
+    """False where the rehearsal stopped at it, so that accepting it would hide what comes after."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    cause: Cause
+    subject: Hashable
+    """The precedent or the question. One that is in many memories counts once."""
+    example: Lines
+
+    def after_restart(self) -> "Difference":
+        return replace(self, cause=replace(self.cause, name=f"after a restart, {self.cause.name}"))
+
+
+class DifferenceGroups:
+    def __init__(self) -> None:
+        self._causes: dict[Cause, tuple[Lines, set[Hashable]]] = {}
+
+    def add(self, difference: Difference) -> None:
+        _, subjects = self._causes.setdefault(difference.cause, (difference.example, set()))
+        subjects.add(difference.subject)
+
+    def findings(self, redactor: Redactor) -> list[UpgradeFinding]:
+        found = []
+        for cause, (example, subjects) in self._causes.items():
+            headline = cause.name + cause.counting.format(pluralize(len(subjects), cause.noun))
+            lines = _redacted_lines(example, redactor)
+            found.append(UpgradeFinding(cause.harm, cause.name, headline, len(subjects), lines, cause.acceptable))
+        return sorted(found, key=lambda finding: (finding.harm, -finding.count, finding.name))
+
+
+def _redacted_lines(example: Lines, redactor: Redactor) -> tuple[tuple[str, str], ...]:
+    """The example's own values are masked too, since an upgrade may have rewritten a redacted value."""
+    hide, lines = redactor.also(example).text, []
+    for label, value in example:
+        if isinstance(value, Mapping):
+            value = format_fields({name: MASK if name in redactor.fields else item for name, item in value.items()})
+        lines.append((label, hide(format_value(value))))
+    return tuple(lines)

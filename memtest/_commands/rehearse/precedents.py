@@ -1,20 +1,21 @@
 """Comparing two listings of a memory, in whatever order they come."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from memtest._commands.rehearse.differences import Cause, Difference
-from memtest._commands.rehearse.findings import Harm
+from memtest._commands.rehearse.findings import Cause, Difference, Harm
 from memtest._commands.rehearse.snapshot import ListedPrecedent
 from memtest._core.agents import Precedent
 from memtest._core.events import Held
 from memtest._core.fields import to_field_type
 from memtest._core.values import Money, format_value, same, to_json
 from memtest._core.words import field_label, fold
+from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.scope import Scope
 from memtest._workflows.config import Workflow
 
 LOST = Cause(Harm.PRECEDENTS, "precedents are lost", ": {}")
@@ -28,15 +29,19 @@ def saved_listing(
     held: Sequence[Held], workflow: Workflow, taught: Mapping[str, Precedent]
 ) -> tuple[ListedPrecedent, ...]:
     """A listing without the agent's own bookkeeping, such as ids and schema numbers, which an upgrade may change."""
-    kinds = workflow.precedent
-
-    def one(entry: Held) -> ListedPrecedent:
+    kinds, listing = workflow.precedent, []
+    for entry in held:
         fields = {key: value for key, value in entry.fields.items() if not kinds or key in kinds or key == "by"}
         meant = taught[entry.name].fields if entry.name in taught else {}
         untyped = [key for key in meant if key in fields and key in kinds and not _is_typed(fields[key], workflow, key)]
-        return ListedPrecedent(entry.name, fields, {key: meant[key] for key in untyped})
+        listing.append(ListedPrecedent(entry.name, fields, {key: meant[key] for key in untyped}))
+    return tuple(listing)
 
-    return tuple(map(one, held))
+
+def as_reference(scope: Scope, precedents: Iterable[ListedPrecedent | Precedent]) -> ReferenceMemory:
+    """For finding rivals among what an agent holds, whoever taught it: a listing need not name the teacher."""
+    anyone_teaches = scope.model_copy(update={"taught_by": ()})
+    return ReferenceMemory(anyone_teaches, (Precedent(entry.name, "", dict(entry.fields)) for entry in precedents))
 
 
 def _is_typed(value: object, workflow: Workflow, key: str) -> bool:
@@ -51,7 +56,7 @@ def _is_typed(value: object, workflow: Workflow, key: str) -> bool:
 class PrecedentComparator:
     workflow: Workflow
     listed: Collection[str]
-    """The fields that the old release listed for some precedent. Only of those does an absence mean anything."""
+    """The fields that the old release listed for some precedent. Other fields are not compared."""
 
     def differences(
         self, before: Sequence[ListedPrecedent], after: Sequence[Held], withdrawn: Collection[str] = ()
@@ -68,7 +73,7 @@ class PrecedentComparator:
             else:
                 lost.append(old)
         extras = [entry for entries in unmatched.values() for entry in entries]
-        yield from self._membership(before, lost, extras, {fold(name) for name in withdrawn})
+        yield from self._lost_and_added(before, lost, extras, {fold(name) for name in withdrawn})
 
     def _take_equal(self, old: ListedPrecedent, candidates: list[Held]) -> bool:
         for place, new in enumerate(candidates):
@@ -77,7 +82,7 @@ class PrecedentComparator:
                 return True
         return False
 
-    def _membership(
+    def _lost_and_added(
         self, before: Sequence[ListedPrecedent], lost: list[ListedPrecedent], extras: list[Held], withdrawn: set[str]
     ) -> Iterator[Difference]:
         names = {fold(old.name) for old in before} if extras else set()
@@ -110,27 +115,25 @@ class PrecedentComparator:
                 continue
             label = "the teacher" if name == "by" else field_label(name)
             example: list[tuple[str, object]] = [("Precedent", f'"{old.name}"')]
-            example += [
-                (when, "nothing" if value is None else {name: value}) for when, value in (("Was", was), ("Now", now))
-            ]
+            for when, value in (("Was", was), ("Now", now)):
+                example.append((when, "nothing" if value is None else {name: value}))
             if alike:
                 cause = Cause(Harm.WARNING, f"{label} changed (letter case or spacing)", " in {}")
             elif now is None:
                 cause = Cause(Harm.PRECEDENTS, f"{label} is gone", " from {}")
-                moved = [
-                    key for key, value in new.fields.items() if key not in old.fields and to_json(was) == to_json(value)
-                ]
-                example += [("Renamed?", f"its value is now listed as {key}") for key in moved[:1]]
+                for key, value in new.fields.items():
+                    if key not in old.fields and to_json(was) == to_json(value):
+                        example.append(("Renamed?", f"its value is now listed as {key}"))
+                        break
             elif was is None:
-                harm = Harm.WARNING if self._is_remark(name) else Harm.PRECEDENTS
+                harm = Harm.WARNING if self._is_free_text(name) else Harm.PRECEDENTS
                 cause = Cause(harm, f"{label} is filled in", " for {} that had none")
             else:
-                cause = Cause(
-                    Harm.PRECEDENTS, f"{label} changed{_likely_cause(old.taught.get(name, was), now)}", " in {}"
-                )
+                likely = _likely_cause(old.taught.get(name, was), now)
+                cause = Cause(Harm.PRECEDENTS, f"{label} changed{likely}", " in {}")
             yield Difference(cause, old.name, example)
 
-    def _is_remark(self, name: str) -> bool:
+    def _is_free_text(self, name: str) -> bool:
         """Free text that no case is matched on."""
         return self.workflow.precedent.get(name) == "text" and (
             name not in self.workflow.fields or bool(self.workflow.varying_type("precedent", name))
@@ -138,7 +141,7 @@ class PrecedentComparator:
 
 
 def _likely_cause(was: object, now: object) -> str:
-    """The likely slip, in words that are the same for every precedent that it has touched."""
+    """The likely mistake. The words hold no value, so that all precedents with that mistake form one finding."""
     if isinstance(was, Money) and isinstance(now, Money):
         return " (another currency)" if was.currency != now.currency else _likely_cause(was.amount, now.amount)
     if isinstance(was, Decimal) and isinstance(now, Decimal):

@@ -1,12 +1,18 @@
-"""Loading each saved memory into today's agent, upgrading it, and looking for whatever has changed."""
+"""Loading each saved memory into today's agent, upgrading it, and looking for whatever has changed.
+
+Each memory is loaded and upgraded. Its listing and its answers are compared with the saved ones. It is upgraded again,
+which must change nothing, and then the write checks teach and withdraw. All this is repeated with restarts.
+
+A crash is a finding only if it comes after the first upgrade, and the agent does not crash on the same precedents
+when they are taught anew. Any other crash, and any time-out, is an obstacle: memtest could not test.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from memtest._commands.rehearse import write_checks as lessons
+from memtest._commands.rehearse import write_checks
 from memtest._commands.rehearse.answers import AnswerComparator, agrees, as_question, example_lines
-from memtest._commands.rehearse.differences import Cause, Difference, DifferenceGroups
-from memtest._commands.rehearse.findings import Harm, Obstacle, Rehearsal
+from memtest._commands.rehearse.findings import Cause, Difference, DifferenceGroups, Harm, Rehearsal
 from memtest._commands.rehearse.precedents import DOUBLED, PrecedentComparator, saved_listing
 from memtest._commands.rehearse.replay import ReplaySession, open_replay
 from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState, Snapshot
@@ -15,13 +21,14 @@ from memtest._core.events import Asked, Held
 from memtest._core.redaction import Redactor, without_credentials
 from memtest._core.words import pluralize
 from memtest._precedents.sentences.teaching import Teach
+from memtest._results.result import Finding
 from memtest._spec.sentences.clock import SetMoment
 from memtest._spec.sentences.lifecycle import Restart, Upgrade
 from memtest._workflows.runtime import WorkflowRuntime
 
 LARGE = 5_000
 """A memory with more precedents is loaded only once, and asked only after a restart."""
-_MOST_SILENCES = 3
+_MOST_TIMEOUTS = 3
 
 _AGAIN = Cause(Harm.SECOND_UPGRADE, "a second upgrade changes the memory", " in {}", "trial")
 _STALE = Cause(Harm.PRECEDENTS, "vectors are not re-embedded", " in {}", "row", acceptable=False)
@@ -38,7 +45,7 @@ _NEEDED = {
 }
 
 Advance = Callable[[int], None]
-"""Hears that so many more of the snapshot's questions are done."""
+"""Called with the number of questions that have just been done, for the progress bar."""
 
 
 def rehearse(runtime: WorkflowRuntime, snapshot: Snapshot, name: str, drift: float, advance: Advance) -> Rehearsal:
@@ -46,22 +53,26 @@ def rehearse(runtime: WorkflowRuntime, snapshot: Snapshot, name: str, drift: flo
     for state in snapshot.states:
         run.rehearse(state)
         # Each may be a time-out, and the rest would wait as long.
-        if sum(not obstacle.traceback for obstacle in run.obstacles) >= _MOST_SILENCES:
+        if sum(not traceback for _, traceback in run.obstacles) >= _MOST_TIMEOUTS:
             break
     reasons = [reason for method, reason in _NEEDED.items() if method in run.missing]
     if any(state.held is None for state in snapshot.states):
         reasons.append("The old release had no memories() method, so lost and changed precedents cannot be seen.")
-    saved = [(state.held, state.questions, state.lessons) for state in snapshot.states]
+    saved = [(state.held, state.questions, state.write_checks) for state in snapshot.states]
     redactor = Redactor(runtime.workflow.redact).also(saved)
-    distinct = {obstacle.reason: obstacle for obstacle in run.obstacles}.values()
-    obstacles = [Obstacle(redactor.text(one.reason), redactor.text(one.traceback)) for one in distinct]
-    notes = [*snapshot.notes, *_limits(snapshot, run)]
-    findings = tuple(run.tally.findings(redactor))
-    return Rehearsal(name, _facts(runtime, snapshot), findings, (*obstacles, *map(Obstacle, reasons)), tuple(notes))
+    # One obstacle for each distinct reason.
+    stops = [(redactor.text(reason), redactor.text(traceback)) for reason, traceback in dict(run.obstacles).items()]
+    stops += [(reason, "") for reason in reasons]
+    obstacles = tuple(
+        Finding("could-not-test", reason, block=traceback, name=f"Could not test {number}")
+        for number, (reason, traceback) in enumerate(stops, 1)
+    )
+    notes = (*snapshot.notes, *_limits(snapshot, run))
+    return Rehearsal(name, _facts(runtime, snapshot), tuple(run.groups.findings(redactor)), obstacles, notes)
 
 
 def comparator_for(runtime: WorkflowRuntime, snapshot: Snapshot) -> PrecedentComparator:
-    names = {name for state in snapshot.states for one in state.held or () for name in one.fields}
+    names = {name for state in snapshot.states for entry in state.held or () for name in entry.fields}
     return PrecedentComparator(runtime.workflow, sorted(names))
 
 
@@ -78,9 +89,9 @@ def _facts(runtime: WorkflowRuntime, snapshot: Snapshot) -> tuple[tuple[str, str
 def _limits(snapshot: Snapshot, run: "_Rehearser") -> Iterator[str]:
     largest = pluralize(max(state.size for state in snapshot.states), "precedent")
     yield f"The largest memory holds {largest}. A fault that takes more cannot show."
-    if not any(state.lessons for state in snapshot.states):
+    if not any(state.write_checks for state in snapshot.states):
         yield "No precedent was seen to settle a question, so nothing was taught after the upgrade."
-    if run.unsteady:
+    if run.exports_vary:
         yield "No two exports are alike, so a second upgrade shows only in memories() and the answers."
     if "restart" in run.missing:
         yield "The agent cannot be restarted, so an upgrade that does not last cannot show."
@@ -92,53 +103,56 @@ class _Rehearser:
     def __init__(self, runtime: WorkflowRuntime, snapshot: Snapshot, drift: float, advance: Advance) -> None:
         self._runtime, self._snapshot, self._drift, self._advance = runtime, snapshot, drift, advance
         self._workflow, self._comparator = runtime.workflow, comparator_for(runtime, snapshot)
-        self.tally = DifferenceGroups()
-        self.obstacles: list[Obstacle] = []
+        self.groups = DifferenceGroups()
+        self.obstacles: list[tuple[str, str]] = []
+        """Each reason, with its traceback if the agent crashed."""
         self.missing: set[str] = set()
-        self.unsteady = False
+        self.exports_vary = False
         self._stage = ""
         self._asking: SavedQuestion | None = None
-        self._owed = 0
+        self._unreported = 0
 
     def rehearse(self, state: SavedState) -> None:
         """Once as the upgrade leaves it, and once more after a restart, where only what is new is reported."""
         passes = [False, True] if self._snapshot.restarts else [False]
         seen: set[tuple[str, object]] = set()
-        self._owed = len(state.questions)
+        self._unreported = len(state.questions)
         for turn, restart in enumerate(passes[-1:] if state.size > LARGE else passes):
             obstacles = len(self.obstacles)
-            for one in self._guarded(state, restart):
-                key = (one.cause.name, None if one.cause.noun == "trial" else one.subject)
+            for difference in self._run_pass(state, restart):
+                key = (difference.cause.name, None if difference.cause.noun == "trial" else difference.subject)
                 if not turn:
                     seen.add(key)
-                    self.tally.add([one])
+                    self.groups.add(difference)
                 elif key not in seen:
-                    self.tally.add([one.after_restart()])
+                    self.groups.add(difference.after_restart())
             if len(self.obstacles) > obstacles:
                 break
-        self._advance(self._owed)
+        self._advance(self._unreported)
 
-    def _guarded(self, state: SavedState, restart: bool) -> Iterator[Difference]:
+    def _run_pass(self, state: SavedState, restart: bool) -> Iterator[Difference]:
         try:
             yield from self._differences(state, restart)
         except CouldNotTest as error:
-            if error.traceback and self._stage in _CRASHES and self._sound_when_taught(state):
+            if error.traceback and self._stage in _CRASHES and self._works_when_taught(state):
                 harm, name = _CRASHES[self._stage]
                 example = [("Memory", f"that of {state.questions[0].source}"), ("Crash", str(error))]
                 cause = Cause(harm, name, " in {}", "trial", acceptable=False)
                 yield Difference(cause, id(state), [*example, ("", _last_frame(error.traceback))])
             else:
-                self.obstacles.append(Obstacle(str(error), error.traceback))
+                self.obstacles.append((str(error), error.traceback))
 
-    def _sound_when_taught(self, state: SavedState) -> bool:
+    def _works_when_taught(self, state: SavedState) -> bool:
         """A crash is the upgrade's doing only if the agent can do the same with precedents that it is taught anew."""
-        taught = lessons.for_state(state, self._snapshot, self._workflow)
-        questions = [*(one.question for one in taught), *filter(None, [self._asking])]
+        taught = write_checks.for_state(state, self._snapshot, self._workflow)
+        questions = [check.question for check in taught]
+        if self._asking:
+            questions.append(self._asking)
         try:
             with open_replay(self._runtime, None, self.missing, f"control for {state.questions[0].source}") as session:
-                for lesson in taught:
-                    session.trial.do(SetMoment(lesson.question.at))
-                    session.trial.do(Teach((lesson.precedent,), may_refuse=True))
+                for check in taught:
+                    session.trial.do(SetMoment(check.question.at))
+                    session.trial.do(Teach((check.precedent,), may_refuse=True))
                 for question in questions:
                     session.ask(question.case, question.at)
         except CouldNotTest:
@@ -146,7 +160,7 @@ class _Rehearser:
         return bool(taught)
 
     def _differences(self, state: SavedState, restart: bool) -> Iterator[Difference]:
-        marker, harmed, doubled = AnswerComparator(self._workflow, state, self._drift), set[str](), False
+        comparator, harmed, doubled = AnswerComparator(self._workflow, state, self._drift), set[str](), False
         self._stage, self._asking = "load", None
         purpose = "rehearsal with a restart" if restart else "rehearsal"
         with open_replay(self._runtime, state, self.missing, purpose) as session:
@@ -156,28 +170,35 @@ class _Rehearser:
                 yield from (Difference(_STALE, name, [("Row", f'"{name}"'), *example]) for name in sorted(stale))
                 return
             if (held := session.held()) is not None and state.held is not None:
-                for one in self._comparator.differences(state.held, held, state.withdrawn):
-                    harmed.update([str(one.subject)] if one.cause.harm is not Harm.WARNING else [])
-                    doubled |= one.cause == DOUBLED
-                    yield one
+                for difference in self._comparator.differences(state.held, held, state.withdrawn):
+                    if difference.cause.harm is not Harm.WARNING:
+                        harmed.add(str(difference.subject))
+                    doubled |= difference.cause == DOUBLED
+                    yield difference
             untouched = session.fingerprint()
             answers = [self._ask(session, question) for question in state.questions]
             stored = session.fingerprint()
-            apart = stored != untouched and len(answers) > 1 and state.size <= LARGE
-            for question, asked in zip(state.questions, answers, strict=True) if not apart else ():
-                yield from marker.differences(question, asked, harmed)
+            ask_separately = stored != untouched and len(answers) > 1 and state.size <= LARGE
+            if not ask_separately:
+                for question, asked in zip(state.questions, answers, strict=True):
+                    yield from comparator.differences(question, asked, harmed)
             self._stage, self._asking = "upgrade again", None
             if stored != untouched:
                 held, answers = session.held(), []
-            again = self._again(session, held, stored) or self._asked_again(session, state, [] if restart else answers)
+            again = self._upgrade_again(session, held, stored) or self._ask_again(
+                session, state, [] if restart else answers
+            )
             del held
-            yield from [again] if again else self._writes(session, state, restart, doubled)
+            if again:
+                yield again
+            else:
+                yield from self._check_writes(session, state, restart, doubled)
             self._stage = "close"
         # Asking changes this agent's memory, so each question needs the memory as it was saved.
-        for question in state.questions if apart else ():
+        for question in state.questions if ask_separately else ():
             with open_replay(self._runtime, replace(state, questions=(question,)), self.missing, purpose) as session:
                 self._upgrade(session, restart)
-                yield from marker.differences(question, self._ask(session, question), harmed)
+                yield from comparator.differences(question, self._ask(session, question), harmed)
 
     def _upgrade(self, session: ReplaySession, restart: bool) -> None:
         self._stage = "upgrade"
@@ -189,49 +210,55 @@ class _Rehearser:
     def _ask(self, session: ReplaySession, question: SavedQuestion) -> Asked:
         self._asking = question
         asked = session.ask(question.case, question.at)
-        if self._owed:
-            self._owed -= 1
+        if self._unreported:
+            self._unreported -= 1
             self._advance(1)
         return asked
 
-    def _again(self, session: ReplaySession, held: Sequence[Held] | None, stored: bytes) -> Difference | None:
+    def _upgrade_again(self, session: ReplaySession, held: Sequence[Held] | None, stored: bytes) -> Difference | None:
         session.trial.do(Upgrade())
         if held is not None:
-            for one in self._comparator.differences(saved_listing(held, self._workflow, {}), session.held() or ()):
-                return Difference(_AGAIN, object(), [("Change", one.cause.name), *one.example])
+            for difference in self._comparator.differences(
+                saved_listing(held, self._workflow, {}), session.held() or ()
+            ):
+                return Difference(_AGAIN, object(), [("Change", difference.cause.name), *difference.example])
         if stored == (now := session.fingerprint()):
             return None
         if now != session.fingerprint():
-            self.unsteady = True
+            self.exports_vary = True
             return None
         return Difference(_AGAIN, object(), [("Change", "what is stored differs, though memories() is the same")])
 
-    def _asked_again(self, session: ReplaySession, state: SavedState, answers: Sequence[Asked]) -> Difference | None:
-        """For what neither the export nor the listing shows, such as an index."""
+    def _ask_again(self, session: ReplaySession, state: SavedState, answers: Sequence[Asked]) -> Difference | None:
+        """Finds a second upgrade's damage to what neither the export nor the listing shows, such as an index."""
         for question, first in zip(state.questions, answers, strict=False):
             was = as_question(question.source, question.at, first)
             if not agrees(was, asked := self._ask(session, question), self._workflow):
                 return Difference(_AGAIN, object(), example_lines(was, asked, self._workflow))
         return None
 
-    def _writes(self, session: ReplaySession, state: SavedState, restart: bool, doubled: bool) -> Iterator[Difference]:
+    def _check_writes(
+        self, session: ReplaySession, state: SavedState, restart: bool, doubled: bool
+    ) -> Iterator[Difference]:
         self._stage, self._asking = "write", None
-        if not (taught := lessons.for_state(state, self._snapshot, self._workflow)):
+        if not (taught := write_checks.for_state(state, self._snapshot, self._workflow)):
             return
-        yield from lessons.teach_again(session, taught, self._comparator, restart)
+        yield from write_checks.teach_again(session, taught, self._comparator, restart)
         # Now it holds rows of both releases, as it will when a deployment is repeated.
-        if again := self._once_more(session, state, "after a new precedent was taught"):
+        if again := self._upgrade_after_write(session, state, "after a new precedent was taught"):
             yield again
             return
         self._stage = "write"
-        # Of two copies one would stay, which says nothing new.
-        if state.lessons and not doubled:
-            faults, _ = lessons.withdraw_old(session, state.lessons[0], self._comparator, restart)
-            yield from faults or filter(None, [self._once_more(session, state, "after a withdrawal")])
+        # Withdrawing a doubled precedent would leave its copy, and the doubling is already reported.
+        if state.write_checks and not doubled:
+            faults, _ = write_checks.withdraw_old(session, state.write_checks[0], self._comparator, restart)
+            yield from faults
+            if not faults and (again := self._upgrade_after_write(session, state, "after a withdrawal")):
+                yield again
 
-    def _once_more(self, session: ReplaySession, state: SavedState, when: str) -> Difference | None:
+    def _upgrade_after_write(self, session: ReplaySession, state: SavedState, when: str) -> Difference | None:
         self._stage = "upgrade again"
-        again = self._again(session, session.held(), session.fingerprint()) if state.size <= LARGE else None
+        again = self._upgrade_again(session, session.held(), session.fingerprint()) if state.size <= LARGE else None
         return again and replace(again, example=[("When", when), *again.example])
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from memtest._commands.rehearse import write_checks as lessons
+from memtest._commands.rehearse import write_checks
 from memtest._commands.rehearse.answers import agrees
 from memtest._commands.rehearse.precedents import PrecedentComparator
 from memtest._commands.rehearse.rehearsal import LARGE, comparator_for
@@ -17,7 +17,7 @@ from memtest._workflows.runtime import WorkflowRuntime
 def keep_repeatable(runtime: WorkflowRuntime, snapshot: Snapshot) -> Snapshot:
     audit = _RepeatabilityCheck(runtime, comparator_for(runtime, snapshot))
     try:
-        states = tuple(state for state in map(audit.repeatable, snapshot.states) if state.questions)
+        states = tuple(state for state in map(audit.keep_repeatable, snapshot.states) if state.questions)
     except MissingMethod as error:
         if error.method != "import_memory":
             raise
@@ -43,30 +43,32 @@ class _RepeatabilityCheck:
         self.unrepeated: list[SavedQuestion] = []
         self.restarts = True
 
-    def repeatable(self, state: SavedState) -> SavedState:
+    def keep_repeatable(self, state: SavedState) -> SavedState:
         with open_replay(self._runtime, state, set(), "round trip") as session:
-            if change := self._change(session, state):
+            if change := self._first_change(session, state):
                 raise CouldNotTest(
                     f"The old release does not get its own memory back from import_memory(export_memory()): {change}. "
                     "The export must hold all that is stored."
                 )
             session.trial.do(Restart())
-            self.restarts &= not self._change(session, state)
-        doubtful = self._doubtful(state)
+            self.restarts &= not self._first_change(session, state)
+        doubtful = self._changed_answers(state)
         # Asking may change the memory, or crash the trial, so each doubt is settled on a memory of its own.
         if state.size <= LARGE:
-            doubtful = [one for one in doubtful if self._doubtful(replace(state, questions=(one,)))]
+            doubtful = [
+                question for question in doubtful if self._changed_answers(replace(state, questions=(question,)))
+            ]
         self.unrepeated += doubtful
         left_out = set(map(id, doubtful))
-        questions = tuple(one for one in state.questions if id(one) not in left_out)
-        taught = [one for one in state.lessons if id(one.question) not in left_out]
-        return replace(state, questions=questions, lessons=self._teachable(state, taught))
+        questions = tuple(question for question in state.questions if id(question) not in left_out)
+        taught = [check for check in state.write_checks if id(check.question) not in left_out]
+        return replace(state, questions=questions, write_checks=self._passing_checks(state, taught))
 
-    def _change(self, session: ReplaySession, state: SavedState) -> str | None:
+    def _first_change(self, session: ReplaySession, state: SavedState) -> str | None:
         changes = self._comparator.differences(state.held or (), session.held() or (), state.withdrawn)
-        return next((one.cause.name for one in changes), None)
+        return next((change.cause.name for change in changes), None)
 
-    def _doubtful(self, state: SavedState) -> list[SavedQuestion]:
+    def _changed_answers(self, state: SavedState) -> list[SavedQuestion]:
         doubtful, asked = [], 0
         try:
             with open_replay(self._runtime, state, set(), "repeat") as session:
@@ -78,21 +80,21 @@ class _RepeatabilityCheck:
             doubtful += state.questions[asked:]
         return doubtful
 
-    def _teachable(self, state: SavedState, taught: list[WriteCheck]) -> tuple[WriteCheck, ...]:
-        """Those that work on this memory and on an empty one, where the old release obeys its [scope]."""
-        taught = [one for one in taught if self._learnt(None, [one])]
-        return self._learnt(state, taught) if taught else ()
+    def _passing_checks(self, state: SavedState, taught: list[WriteCheck]) -> tuple[WriteCheck, ...]:
+        """The write checks that the old release passes, both on an empty memory and on this one."""
+        taught = [check for check in taught if self._try_checks(None, [check])]
+        return self._try_checks(state, taught) if taught else ()
 
-    def _learnt(self, state: SavedState | None, taught: list[WriteCheck]) -> tuple[WriteCheck, ...]:
-        """None of them, if any fails."""
+    def _try_checks(self, state: SavedState | None, taught: list[WriteCheck]) -> tuple[WriteCheck, ...]:
+        """The checks, with the first one's answer after its withdrawal filled in. Empty if any of them fails."""
         first, *others = taught
         try:
             with open_replay(self._runtime, state, set(), f"lesson {first.question.source}") as session:
-                if list(lessons.teach_again(session, taught, self._comparator, self.restarts)):
+                if list(write_checks.teach_again(session, taught, self._comparator, self.restarts)):
                     return ()
-                faults, afterwards = (
-                    lessons.withdraw_old(session, first, self._comparator, self.restarts) if state else ([], None)
-                )
+                if state is None:
+                    return tuple(taught)
+                faults, afterwards = write_checks.withdraw_old(session, first, self._comparator, self.restarts)
         except CouldNotTest:
             return ()
         return () if faults else (replace(first, afterwards=afterwards), *others)

@@ -1,4 +1,4 @@
-"""One trial in which an agent is put in front of a saved memory."""
+"""One trial in which an agent is given a saved memory."""
 
 import hashlib
 from collections.abc import Iterator
@@ -42,15 +42,20 @@ class _IgnoreMissingMethods:
             return None
 
 
+def ask_at(trial: TrialRun, case: Fields, at: datetime) -> Asked:
+    trial.do(SetMoment(at))
+    trial.do(Ask(case))
+    asked = trial.trace.latest(Asked)
+    assert asked is not None
+    return asked
+
+
 class ReplaySession:
     def __init__(self, trial: TrialRun[Workflow], agent: _IgnoreMissingMethods) -> None:
         self.trial, self.workflow, self.missing, self._agent = trial, trial.workflow, agent.missing, agent
 
     def ask(self, case: Fields, at: datetime) -> Asked:
-        self.trial.do(SetMoment(at))
-        self.trial.do(Ask(case))
-        asked = self.trial.trace.latest(Asked)
-        assert asked is not None
+        asked = ask_at(self.trial, case, at)
         self.trial.start_new_trace()
         return asked
 
@@ -62,28 +67,30 @@ class ReplaySession:
             return None
 
     def fingerprint(self) -> bytes:
-        """Of what is physically stored. An export may come in any order; a lost order shows in the answers."""
+        """A hash of what is stored. It ignores the order of an export, since a lost order shows in the answers."""
         stored, digest = self.trial.stored(), hashlib.sha256()
         for row in stored.rows or ():
             digest.update(repr((row.name, row.text, sorted(row.scope.items()), sorted(row.fields.items()))).encode())
-        digest.update(_unordered(stored.export).encode())
+        digest.update(_canonical_text(stored.export).encode())
         return digest.digest()
 
 
-def _unordered(export: Json) -> str:
+def _canonical_text(export: Json) -> str:
     if isinstance(export, dict):
-        return "{" + ",".join(sorted(f"{key!r}:{_unordered(item)}" for key, item in export.items())) + "}"
-    return "[" + ",".join(sorted(map(_unordered, export))) + "]" if isinstance(export, list) else repr(export)
+        return "{" + ",".join(sorted(f"{key!r}:{_canonical_text(item)}" for key, item in export.items())) + "}"
+    return "[" + ",".join(sorted(map(_canonical_text, export))) + "]" if isinstance(export, list) else repr(export)
 
 
 @contextmanager
 def open_replay(
     runtime: WorkflowRuntime, state: SavedState | None, missing: set[str], purpose: str
 ) -> Iterator[ReplaySession]:
-    """With that memory loaded, on the day of its earliest question; or with an empty one."""
+    """Start a trial with that memory loaded, on the day of its earliest question. With None the memory is empty."""
     agent = _IgnoreMissingMethods(missing)
     # Recorded model calls are kept under the label, so each different trial needs its own.
-    asked = [(one.source, one.at.isoformat(), format_fields(one.case)) for one in state.questions] if state else []
+    asked = (
+        [(saved.source, saved.at.isoformat(), format_fields(saved.case)) for saved in state.questions] if state else []
+    )
     label = f"{purpose} {hashlib.sha256(ascii([asked, state and state.size]).encode()).hexdigest()[:12]}"
     with TrialRun(runtime, label, wrap=agent.around, watch=False) as trial:
         # The names are in the memory, and no step has introduced them.

@@ -60,7 +60,7 @@ def rows_numbered(numbers: str, rows: Sequence[T]) -> list[T]:
 
 
 def fill_outline(outline: Json, rows: Sequence[Json]) -> Json:
-    """The reverse of `Pool.outline`."""
+    """The reverse of `RowPool.outline`."""
     match outline:
         case {"list": numbers}:
             return rows_numbered(numbers, rows)

@@ -1,4 +1,4 @@
-"""What one release stored and answered, kept so that a later release can be held to it."""
+"""What one release stored and answered, kept to compare with a later release."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -49,7 +49,7 @@ class SavedState:
     held: tuple[ListedPrecedent, ...] | None
     withdrawn: tuple[str, ...]
     questions: tuple[SavedQuestion, ...]
-    lessons: tuple[WriteCheck, ...] = ()
+    write_checks: tuple[WriteCheck, ...] = ()
 
     @property
     def size(self) -> int:
@@ -58,10 +58,10 @@ class SavedState:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Of one workflow."""
+    """The saved memories of one workflow."""
 
     folder: str
-    """From the path that was given to `memtest snapshot`."""
+    """Relative to the path that was given to `memtest snapshot`."""
     embedder: str | None
     states: tuple[SavedState, ...]
     restarts: bool = True

@@ -55,7 +55,7 @@ def read_snapshots(path: Path) -> list[Snapshot]:
         if _checksum(document["workflows"]) != document["sha256"]:
             raise ValueError("it has been changed since it was written")
         snapshots = [_snapshot(data) for data in document["workflows"]]
-        if not snapshots or not all(one.states and all(state.questions for state in one.states) for one in snapshots):
+        if not snapshots or not all(map(_has_questions, snapshots)):
             raise ValueError("it has no questions")
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
@@ -63,8 +63,12 @@ def read_snapshots(path: Path) -> list[Snapshot]:
     return snapshots
 
 
+def _has_questions(snapshot: Snapshot) -> bool:
+    return bool(snapshot.states) and all(state.questions for state in snapshot.states)
+
+
 def _checksum(workflows: Json) -> str:
-    """Of the content, so that other line ends or indentation do no harm. The order of keys may be an agent's data."""
+    """Ignores line ends and indentation, but not the order of keys, which may be part of an agent's data."""
     return hashlib.sha256(json.dumps(workflows).encode()).hexdigest()
 
 
@@ -98,7 +102,8 @@ def _snapshot(data: Json) -> Snapshot:
     embedder = data["embedder"]
     rows = data["rows"] if embedder is None else [row_from(row) for row in data["rows"]]
     precedents = [
-        ListedPrecedent(one["name"], decode(one["fields"]), decode(one.get("taught", {}))) for one in data["precedents"]
+        ListedPrecedent(entry["name"], decode(entry["fields"]), decode(entry.get("taught", {})))
+        for entry in data["precedents"]
     ]
     states = tuple(_state(state, embedder, rows, precedents) for state in data["memories"])
     return Snapshot(data["folder"], embedder, states, data["restarts"], tuple(data["notes"]))
@@ -109,24 +114,22 @@ def _state_data(state: SavedState, rows: RowPool, precedents: RowPool) -> Json:
     if stored.rows is None:
         data = {"export": _JsonLine.of(rows.outline(encode(stored.export)))}
     else:
-        data = {
-            "rows": _JsonLine.of(rows.refer(map(row_data, stored.rows))),
-            "origins": _JsonLine.of(dict(stored.origins)),
-        }
-    lessons = (
-        {
-            "precedent": precedents.refer([_kept_data(ListedPrecedent(one.name, {"by": one.by, **one.fields}))]),
-            "question": state.questions.index(lesson.question) + 1,
-            "afterwards": lesson.afterwards and _question_data(lesson.afterwards),
-        }
-        for lesson in state.lessons
-        for one in [lesson.precedent]
-    )
+        numbers = rows.refer(map(row_data, stored.rows))
+        data = {"rows": _JsonLine.of(numbers), "origins": _JsonLine.of(dict(stored.origins))}
+    # The listing goes into the pool first, which fixes the rows' numbers.
+    held = None if state.held is None else precedents.refer(map(_listed_data, state.held))
+    checks = []
+    for check in state.write_checks:
+        taught = ListedPrecedent(check.precedent.name, {"by": check.precedent.by, **check.precedent.fields})
+        row = precedents.refer([_listed_data(taught)])
+        question = state.questions.index(check.question) + 1
+        afterwards = check.afterwards and _question_data(check.afterwards)
+        checks.append({"precedent": row, "question": question, "afterwards": afterwards})
     return {
         **data,
-        "precedents": None if state.held is None else precedents.refer(map(_kept_data, state.held)),
+        "precedents": held,
         "withdrawn": _JsonLine.of(state.withdrawn),
-        "lessons": _JsonLine.of(list(lessons)),
+        "lessons": _JsonLine.of(checks),
         "questions": [_JsonLine.of(_question_data(question)) for question in state.questions],
     }
 
@@ -137,19 +140,19 @@ def _state(data: Json, embedder: str | None, rows: Sequence[Json], precedents: S
     else:
         stored = StoredMemory(rows=tuple(rows_numbered(data["rows"], rows)), embedder=embedder, origins=data["origins"])
     questions = tuple(map(_question, data["questions"]))
-    lessons = []
-    for lesson in data["lessons"]:
-        (kept,) = rows_numbered(lesson["precedent"], precedents)
-        fields = dict(kept.fields)
-        precedent, afterwards = Precedent(kept.name, fields.pop("by"), fields), lesson["afterwards"]
-        lessons.append(WriteCheck(precedent, questions[lesson["question"] - 1], afterwards and _question(afterwards)))
+    checks = []
+    for check in data["lessons"]:
+        (listed,) = rows_numbered(check["precedent"], precedents)
+        fields = dict(listed.fields)
+        precedent, afterwards = Precedent(listed.name, fields.pop("by"), fields), check["afterwards"]
+        checks.append(WriteCheck(precedent, questions[check["question"] - 1], afterwards and _question(afterwards)))
     held = None if data["precedents"] is None else tuple(rows_numbered(data["precedents"], precedents))
-    return SavedState(stored, held, tuple(data["withdrawn"]), questions, tuple(lessons))
+    return SavedState(stored, held, tuple(data["withdrawn"]), questions, tuple(checks))
 
 
-def _kept_data(kept: ListedPrecedent) -> Json:
-    taught = {"taught": encode(kept.taught)} if kept.taught else {}
-    return {"name": kept.name, "fields": encode(dict(sorted(kept.fields.items()))), **taught}
+def _listed_data(listed: ListedPrecedent) -> Json:
+    taught = {"taught": encode(listed.taught)} if listed.taught else {}
+    return {"name": listed.name, "fields": encode(dict(sorted(listed.fields.items()))), **taught}
 
 
 def _question_data(question: SavedQuestion) -> Json:

@@ -1,4 +1,4 @@
-"""Memories that no scenario has, in which the usual slips of a migration cannot hide.
+"""Memories that no scenario has, in which the usual mistakes of a migration show.
 
 Scenarios hold a handful of round amounts and few rivals. These add odd amounts, dates that can be read in two ways,
 rivals whose order follows from none of their values, withdrawals, and more rows than a page. A further
@@ -18,14 +18,12 @@ from memtest._commands.rehearse.snapshot import WriteCheck
 from memtest._core.agents import Adapter, Precedent
 from memtest._core.edge_values import in_other_currency, just_over, odd_numbers
 from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod, Refused
-from memtest._core.events import Asked
 from memtest._core.fields import choices
 from memtest._core.sizes import minor_unit
 from memtest._core.trial import TrialRun
 from memtest._core.values import Fields, Money, Value, format_value
 from memtest._core.words import field_label, join_words, pluralize
 from memtest._precedents.sentences.teaching import Teach, Withdraw, sample_precedent
-from memtest._spec.sentences.cases import Ask
 from memtest._spec.sentences.clock import SetMoment
 from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
@@ -42,26 +40,26 @@ def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, 
     if not collection.taught or not states:
         collection.notes.append("No scenario teaches a precedent before it asks, so none could be invented.")
         return
-    fullest = max(collection.taught.values(), key=lambda one: len(one.fields))
-    seen = [lesson for state in states for lesson in state.lessons] or [WriteCheck(fullest, states[-1].questions[0])]
-    inventor = _MemoryBuilder(collection, max(seen, key=lambda one: len(one.precedent.fields)))
+    fullest = max(collection.taught.values(), key=lambda precedent: len(precedent.fields))
+    seen = [check for state in states for check in state.write_checks] or [WriteCheck(fullest, states[-1].questions[0])]
+    builder = _MemoryBuilder(collection, max(seen, key=lambda check: len(check.precedent.fields)))
     refused: list[str] = []
 
-    def opened(label: str) -> TrialRun:
+    def open_trial(label: str) -> TrialRun:
         return TrialRun(runtime, label, wrap=lambda adapter, _: _IgnoreRefusals(adapter, refused), watch=False)
 
     try:
-        with opened("invented") as trial:
-            inventor.fill(trial, count)
-        for number, precedents in enumerate(inventor.odd_ones(), 1):
-            inventor.fill_oddly(opened(f"invented oddities {number}"), precedents, refused)
+        with open_trial("invented") as trial:
+            builder.fill(trial, count)
+        for number, precedents in enumerate(builder.unusual_memories(), 1):
+            builder.fill_unusual(open_trial(f"invented oddities {number}"), precedents, refused)
     except CouldNotTest as error:
         raise CouldNotTest(
             f"{error} That was with invented precedents. `--invent 0` does without them.", traceback=error.traceback
         ) from None
     if refused:
         collection.notes.append(f"The old release would not learn {pluralize(len(refused), 'invented precedent')}.")
-    stored = (one for one in collection.standing() if one.name not in refused)
+    stored = (precedent for precedent in collection.precedents() if precedent.name not in refused)
     collection.notes += notes_on_missing_values(collection.workflow, stored)
     if collection.workflow.scope is None:
         collection.notes.append("There is no [scope], so lost order and moved limits show only if a scenario asks.")
@@ -70,8 +68,10 @@ def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, 
 def _money(whole: int, cents: str, currency: str) -> Money:
     """With as many decimals as the currency has: none for yen, and a third for dinars."""
     unit = minor_unit(Money(whole, currency))
-    fraction = 0 if unit == 1 else Decimal(cents) + (7 * unit if unit < Decimal("0.01") else 0)
-    return Money(whole + fraction, currency)
+    if unit == 1:
+        return Money(whole, currency)
+    third_decimal = 7 * unit if unit < Decimal("0.01") else 0
+    return Money(whole + Decimal(cents) + third_decimal, currency)
 
 
 class _IgnoreRefusals:
@@ -94,19 +94,21 @@ class _IgnoreRefusals:
 
 
 class _MemoryBuilder:
+    """Varies one precedent and its question, the `model`. Precedents with the same `party` number are rivals."""
+
     def __init__(self, collection: SavedMemories, model: WriteCheck) -> None:
         self._collection, self._model = collection, model
         workflow = self._workflow = collection.workflow
         self._scope, self._start = workflow.scope, model.question.at
         allowed = self._scope.taught_by if self._scope else ()
         self._teachers = list(dict.fromkeys([model.precedent.by, *(by for _, by in collection.taught), *allowed]))
-        given = {name: value for one in collection.taught.values() for name, value in one.fields.items()}
+        given = {name: value for taught in collection.taught.values() for name, value in taught.fields.items()}
         self._usual: Fields = {**sample_precedent(workflow).fields, **given, **model.precedent.fields}
         shared = [name for name in workflow.precedent if name in workflow.fields]
         keys = self._scope.same if self._scope else shared or list(workflow.precedent)
         self._keys = [name for name in keys if workflow.precedent[name] == "text"]
         self._matched = [name for name in shared if name in keys or name in model.question.case]
-        always = set.intersection(*(set(one.fields) for one in collection.taught.values()))
+        always = set.intersection(*(set(taught.fields) for taught in collection.taught.values()))
         needed = self._scope.lacking(()) if self._scope else always
         self._optional = [name for name in workflow.precedent if name not in needed]
         self._made = 0
@@ -125,7 +127,7 @@ class _MemoryBuilder:
                 self._teach(trial, singles)
                 trial.do(SetMoment(trial.now + timedelta(days=27)))
         gone = self._withdraw(trial, [singles[-1], groups[2][-1]])
-        newest = [[one for one in group if one not in gone][-1] for group in groups]
+        newest = [[precedent for precedent in group if precedent not in gone][-1] for group in groups]
         now = trial.now
         self._ask(trial, "Invented precedents", [*newest, *singles[:-1]], gone, singles)
         if count <= self._made:
@@ -141,33 +143,34 @@ class _MemoryBuilder:
         sample = crowd[2 :: max(len(crowd) // 25, 1)]
         self._ask(trial, "A busy invented memory", [*late, *newest[2:]], [*gone, *sample, crowd[-1]], [])
 
-    def odd_ones(self) -> list[list[Precedent]]:
-        """A precedent for each odd value, in as few memories as let none replace another."""
-        memories: list[dict[tuple[Value | None, ...], Precedent]] = []
+    def unusual_memories(self) -> list[list[Precedent]]:
+        """A precedent for each odd value, spread over as few memories as keep rivals apart."""
+        memories: list[dict[object, Precedent]] = []
         for place, (name, value) in enumerate(unusual_values(self._workflow, self._usual)):
-            one = self._precedent(40 + place, complete=True)
-            one.fields[name] = value
-            key = tuple(map(one.fields.get, self._scope.same if self._scope else self._keys))
+            precedent = self._precedent(40 + place, complete=True)
+            precedent.fields[name] = value
+            key = self._scope.key(precedent.fields) if self._scope else tuple(map(precedent.fields.get, self._keys))
             if all(key in memory for memory in memories):
                 memories.append({})
-            next(memory for memory in memories if key not in memory)[key] = one
+            next(memory for memory in memories if key not in memory)[key] = precedent
         return [list(memory.values()) for memory in memories]
 
-    def fill_oddly(self, opened: TrialRun, precedents: list[Precedent], refused: list[str]) -> None:
-        """The old release may fail on an odd case, if it goes on to answer a scenario's. The row is still compared."""
+    def fill_unusual(self, trial_run: TrialRun, precedents: list[Precedent], refused: list[str]) -> None:
+        """If the old release crashes on an odd case, a scenario's case is asked, so that the memory is still saved."""
         declined: list[CouldNotTest] = []
         try:
-            with opened as trial:
+            with trial_run as trial:
                 trial.do(SetMoment(self._start))
                 self._teach(trial, precedents)
                 memory, now = self._collection.memory_of(trial), trial.now
-                for one, over in product((one for one in precedents if one.name not in refused), (False, True)):
-                    source = f'Odd invented values: about "{one.name}"'
+                learnt = [precedent for precedent in precedents if precedent.name not in refused]
+                for precedent, over in product(learnt, (False, True)):
+                    source = f'Odd invented values: about "{precedent.name}"'
                     try:
-                        self._put(trial, memory, source, self._case(one, over), now)
+                        self._collection.ask(trial, memory, source, self._case(precedent, over), now)
                     except CouldNotTest as error:
                         declined.append(error)
-                        self._put(trial, memory, source, self._model.question.case, now)
+                        self._collection.ask(trial, memory, source, self._model.question.case, now)
         except CouldNotTest as error:
             # A trial raises its last obstacle again as it closes.
             if error not in declined:
@@ -177,26 +180,21 @@ class _MemoryBuilder:
         trial.do(Teach(tuple(precedents), may_refuse=True))
 
     def _withdraw(self, trial: TrialRun, precedents: list[Precedent]) -> list[Precedent]:
-        for one in precedents:
+        for precedent in precedents:
             with suppress(CheckFailed):
-                trial.do(Withdraw(one.name, one.by))
+                trial.do(Withdraw(precedent.name, precedent.by))
         return precedents
 
     def _ask(
         self, trial: TrialRun, source: str, limits: list[Precedent], others: list[Precedent], dates: list[Precedent]
     ) -> None:
         memory, now = self._collection.memory_of(trial), trial.now
-        questions = [(one, self._case(one, over), now) for one in limits for over in (False, True)]
-        questions += [(one, self._case(one), now) for one in others]
-        questions += [(one, self._case(one), at) for one in dates[:5] for at in self._edges(one, now)]
+        questions = [(subject, self._case(subject, over), now) for subject in limits for over in (False, True)]
+        questions += [(subject, self._case(subject), now) for subject in others]
+        for subject in dates[:5]:
+            questions += [(subject, self._case(subject), at) for at in self._date_edges(subject, now)]
         for precedent, case, at in questions:
-            self._put(trial, memory, f'{source}: about "{precedent.name}"', case, at)
-
-    def _put(self, trial: TrialRun, memory: bytes, source: str, case: Fields, at: datetime) -> None:
-        trial.do(SetMoment(at))
-        trial.do(Ask(case))
-        if asked := trial.trace.latest(Asked):
-            self._collection.add(memory, source, at, asked)
+            self._collection.ask(trial, memory, f'{source}: about "{precedent.name}"', case, at)
 
     def _case(self, precedent: Precedent, over: bool = False) -> Fields:
         """At the precedent's limits, or just over them."""
@@ -210,25 +208,27 @@ class _MemoryBuilder:
             case[name] = just_over(limit) if over else limit
         return case
 
-    def _edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:
+    def _date_edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:
         """Each side of its first and last day, where those are still to come."""
-        for name, step in ((self._scope.from_, -1), (self._scope.until, 1)) if self._scope else ():
-            if (day := precedent.fields.get(name or "")) and day > now.date() + timedelta(days=1):
-                yield from (datetime.combine(day + timedelta(days), time(12), now.tzinfo) for days in (0, step))
+        first, last = self._scope.days(precedent.fields) if self._scope else (None, None)
+        for day, outward in ((first, -1), (last, 1)):
+            if day and day > now.date() + timedelta(days=1):
+                for days in (0, outward):
+                    yield datetime.combine(day + timedelta(days), time(12), now.tzinfo)
 
     def _rivals(self, party: int, order: Sequence[int]) -> list[Precedent]:
         """Precedents of one scope. Their names, limits and dates each sort in another way than they are taught."""
         made = [self._precedent(party, 7 * party + (rank + party) % len(order)) for rank in order]
-        names = sorted(one.name for one in made)
-        made = [replace(one, name=names[rank]) for one, rank in zip(made, order, strict=True)]
+        names = sorted(precedent.name for precedent in made)
+        made = [replace(precedent, name=names[rank]) for precedent, rank in zip(made, order, strict=True)]
         if self._keys and party == 2:
             made[-1].fields[self._keys[0]] = made[-1].fields[self._keys[0]].upper()
         return made
 
     def _single(self, place: int) -> Precedent:
         """Each of the first few is odd in one way."""
-        one = self._precedent(20 + place, complete=place < 5)
-        fields, scope, year = one.fields, self._scope, self._start.year
+        precedent = self._precedent(20 + place, complete=place < 5)
+        fields, scope, year = precedent.fields, self._scope, self._start.year
         first, last = (scope.from_, scope.until) if scope else (None, None)
         amounts = [name for name, value in fields.items() if isinstance(value, Money)]
         if place == 0:
@@ -250,13 +250,13 @@ class _MemoryBuilder:
             fields[self._keys[0]] = "Société MÜLLER, O'Neill & 東京 "
         elif place == 7:
             fields |= {name: f"{fields[name]}, {_WORDY}" for name in self._keys[:1]}
-            return replace(one, name=f"{one.name}, {_WORDY}")
+            return replace(precedent, name=f"{precedent.name}, {_WORDY}")
         elif place == 8 and last:
             # Past the turn of a two-digit year, and of a 32-bit time.
             fields[last] = date(2099, 12, 11)
         elif place == 9:
             fields |= {name: Money(4567, "JPY") for name in amounts}
-        return one
+        return precedent
 
     def _precedent(self, party: int, variety: int | None = None, complete: bool = False) -> Precedent:
         self._made += 1
@@ -266,7 +266,7 @@ class _MemoryBuilder:
         absent = [] if complete else [name for place, name in enumerate(self._optional) if (number + place) % 5 < 2]
         # Rivals must agree in all of `same`, whatever its types.
         varieties = dict.fromkeys(self._usual, variety) | dict.fromkeys(self._scope.same if self._scope else (), party)
-        fields = {name: self._value(name, one, party >= 100) for name, one in varieties.items() if name not in absent}
+        fields = {name: self._value(name, varieties[name], party >= 100) for name in varieties if name not in absent}
         fields |= {name: self._party(party) for name in self._keys[:1]}
         return Precedent(f"Invented precedent {number}", self._teachers[number % len(self._teachers)], fields)
 
@@ -305,11 +305,12 @@ def unusual_values(workflow: Workflow, usual: Fields) -> Iterator[tuple[str, Val
 
 def notes_on_missing_values(workflow: Workflow, stored: Iterable[Precedent]) -> Iterator[str]:
     """A note for each field that has words, or fractions, which no saved memory holds."""
-    rows = [one.fields for one in stored]
+    rows = [precedent.fields for precedent in stored]
     for name, kind in workflow.precedent.items():
         values = {fields[name] for fields in rows if name in fields}
         if absent := [format_value(word) for word in choices(kind) if word not in values]:
-            words = "some of its words" if name in workflow.redact else join_words([f'"{one}"' for one in absent], "or")
+            quoted = join_words([f'"{word}"' for word in absent], "or")
+            words = "some of its words" if name in workflow.redact else quoted
             yield f"No saved precedent has {field_label(name)} set to {words}, so damage to that would not show."
-        if kind == "number" and all(isinstance(one, Decimal) and one == int(one) for one in values):
+        if kind == "number" and all(isinstance(value, Decimal) and value == int(value) for value in values):
             yield f"No saved precedent has a fraction in {field_label(name)}, so rounding there would not show."

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date, datetime
 from pathlib import Path
 
 from memtest._commands.console import mute_agent
 from memtest._commands.rehearse.capture import SavedMemories, SnapshotRecorder
-from memtest._commands.rehearse.production import ask_past_cases, read_production
 from memtest._commands.rehearse.repeatability import keep_repeatable
 from memtest._commands.rehearse.snapshot import Snapshot
 from memtest._commands.rehearse.snapshot_file import write_snapshots
@@ -15,10 +15,16 @@ from memtest._commands.rehearse.workflows import folder_name, open_runtime
 from memtest._commands.suite import Suite
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.io.outputs import require_free
+from memtest._core.trial import TrialRun
 from memtest._core.words import join_words, one_line, pluralize
 from memtest._results.result import Result
+from memtest._spec.saved_memory import read_memory
+from memtest._spec.sentences.lifecycle import StartSaved
+from memtest._spec.sheets import DataRow, read_rows
 from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
+
+_DAY = "asked_on"
 
 
 def take_snapshot(
@@ -34,7 +40,7 @@ def take_snapshot(
         snapshots = _of_scenarios(suite, path, invent, unredacted)
     write_snapshots(output, snapshots)
     lines = [f"Note: {note}" for snapshot in snapshots for note in snapshot.notes]
-    states = [state for one in snapshots for state in one.states]
+    states = [state for snapshot in snapshots for state in snapshot.states]
     questions = pluralize(sum(len(state.questions) for state in states), "question")
     largest = pluralize(max(state.size for state in states), "precedent")
     lines.append(f"Saved {questions} to {output}, with the memory behind each. The largest holds {largest}.")
@@ -42,30 +48,24 @@ def take_snapshot(
 
 
 def _of_scenarios(suite: Suite, path: Path, count: int, unredacted: bool) -> list[Snapshot]:
-
     recorder = SnapshotRecorder()
     suite.run([path], recorder.trial_result, recorder.variants)
     if recorder.obstacle:
         raise recorder.obstacle
-    if not (collections := [one for one in recorder.collections.values() if one.states()]):
-        if left_out := [note for one in recorder.collections.values() for note in recorder.notes(one)]:
+    if not (collections := [memories for memories in recorder.collections.values() if memories.states()]):
+        if left_out := [note for memories in recorder.collections.values() for note in recorder.notes(memories)]:
             raise SpecError(
                 " ".join([f"No question in {path} can be saved.", *dict.fromkeys(left_out)]),
                 "Add a scenario that asks the agent with only its memory set up, and is not @held-out.",
             )
         raise SpecError(
-            f"No scenario in {path} put a question to the agent, so there is nothing to save.",
-            "Select some that do.",
+            f"No scenario in {path} put a question to the agent, so there is nothing to save.", "Select some that do."
         )
     for collection in collections:
-        collection.notes += [*recorder.notes(collection), *_consent(collection.workflow, unredacted)]
+        collection.notes += [*recorder.notes(collection), *_require_unredacted(collection.workflow, unredacted)]
     snapshots = []
     for collection in collections:
-        with (
-            mute_agent(collection.workflow),
-            open_runtime(collection.workflow) as runtime,
-            _hide_crash_details(collection.workflow),
-        ):
+        with _open_old_release(collection.workflow) as runtime:
             if count:
                 add_synthetic_memories(runtime, collection, count)
             else:
@@ -75,30 +75,32 @@ def _of_scenarios(suite: Suite, path: Path, count: int, unredacted: bool) -> lis
 
 
 def _of_production(path: Path, workflow: Workflow, export: Path, cases: Path, unredacted: bool) -> Snapshot:
-
-    notes = _consent(workflow, unredacted)
-    saved, rows = read_production(export, cases, workflow)
-    with mute_agent(workflow), open_runtime(workflow) as runtime, _hide_crash_details(workflow):
-        collection = ask_past_cases(runtime, saved, rows, cases.name)
+    """A snapshot of real data: a memory exported from production, and a sheet of past cases. Both are only read."""
+    notes = _require_unredacted(workflow, unredacted)
+    saved = StartSaved(*read_memory(export))
+    rows = read_rows(cases, {**workflow.fields, _DAY: "date"}, workflow.columns, workflow.locale)
+    if not rows:
+        raise SpecError("The file has no cases below its headings.", "Add a row for each case.", path=cases, line=1)
+    with _open_old_release(workflow) as runtime:
+        collection = _ask_past_cases(runtime, saved, rows, cases.name)
         collection.notes += notes
         return _finish(runtime, collection, path)
 
 
 @contextmanager
-def _hide_crash_details(workflow: Workflow) -> Iterator[None]:
-    """A crash may quote a stored row, in a schema where nothing says which part is redacted."""
-    try:
-        yield
-    except CouldNotTest as error:
-        if not (workflow.redact and error.traceback):
-            raise
-        raise CouldNotTest(
-            f"{str(error).partition(': ')[0]}. The details are kept back, because of `redact`."
-        ) from None
+def _open_old_release(workflow: Workflow) -> Iterator[WorkflowRuntime]:
+    """With `redact`, a crash loses its details: it may quote a stored row, whose redacted parts are not known."""
+    with mute_agent(workflow), open_runtime(workflow) as runtime:
+        try:
+            yield runtime
+        except CouldNotTest as error:
+            if not (workflow.redact and error.traceback):
+                raise
+            summary = str(error).partition(": ")[0]
+            raise CouldNotTest(f"{summary}. The details are kept back, because of `redact`.") from None
 
 
-def _consent(workflow: Workflow, unredacted: bool) -> list[str]:
-
+def _require_unredacted(workflow: Workflow, unredacted: bool) -> list[str]:
     if workflow.redact and not unredacted:
         raise SpecError(
             f"A snapshot must hold real values, and memtest.toml redacts {join_words(workflow.redact)}.",
@@ -108,7 +110,25 @@ def _consent(workflow: Workflow, unredacted: bool) -> list[str]:
 
 
 def _finish(runtime: WorkflowRuntime, collection: SavedMemories, path: Path) -> Snapshot:
-
     notes = (*collection.notes, *collection.blind_spots())
     name = folder_name(runtime.workflow, path)
     return keep_repeatable(runtime, Snapshot(name, runtime.embedder, tuple(collection.states()), notes=notes))
+
+
+def _ask_past_cases(runtime: WorkflowRuntime, saved: StartSaved, rows: list[DataRow], file: str) -> SavedMemories:
+    """The old release answers each case afresh, since the memory is no longer what it was when the case came in."""
+    workflow = runtime.workflow
+    collection = SavedMemories(workflow)
+    with TrialRun(runtime, "production", watch=False) as trial:
+        trial.do(StartSaved(saved.stored))
+        if trial.store.stale:
+            raise CouldNotTest(f"That memory was embedded by {saved.stored.embedder}, and this release has another.")
+        memory, start = collection.memory_of(trial), workflow.start
+        for row in rows:
+            day = row.fields.get(_DAY)
+            at = datetime.combine(day, start.timetz()) if isinstance(day, date) else start
+            case = {name: value for name, value in row.fields.items() if name in workflow.fields}
+            collection.ask(trial, memory, f"{file} row {row.number}", case, at)
+    if undated := sum(_DAY not in row.fields for row in rows):
+        collection.notes.append(f'Cases with no "asked on" date were asked on {start.date()}: {undated:,} of them.')
+    return collection

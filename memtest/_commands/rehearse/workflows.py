@@ -15,7 +15,7 @@ _ROOT_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.
 
 def open_runtime(workflow: Workflow) -> AbstractContextManager[WorkflowRuntime]:
     """The agent is also looked for in the project's root, as it is under pytest."""
-    roots = [one for one in workflow.folder.parents if any((one / name).is_file() for name in _ROOT_FILES)]
+    roots = [folder for folder in workflow.folder.parents if any((folder / name).is_file() for name in _ROOT_FILES)]
     return closing(WorkflowRuntime(workflow, roots[:1]))
 
 
@@ -34,7 +34,8 @@ def pair_with_snapshots(
     elif all(snapshot.folder in by_name for snapshot in snapshots):
         pairs = [(by_name[snapshot.folder], snapshot) for snapshot in snapshots]
     else:
-        saved, found = (join_words(f'"{name}"' for name in names) for names in ([s.folder for s in snapshots], by_name))
+        saved = join_words(f'"{snapshot.folder}"' for snapshot in snapshots)
+        found = join_words(f'"{name}"' for name in by_name)
         fix = "Give the same PATH that `memtest snapshot` was given."
         raise SpecError(f"The snapshot is of the workflow folders {saved}, and {path} has {found}.", fix, path=file)
     for workflow, snapshot in pairs:
@@ -43,11 +44,10 @@ def pair_with_snapshots(
 
 
 def _require_fit(workflow: Workflow, snapshot: Snapshot, file: Path) -> None:
-    if workflow.own_memory != (snapshot.embedder is None):
-        saved, fix = (
-            ("memtest's store", "Name a store") if workflow.own_memory else ("an agent's own memory", "Say own")
-        )
-        raise SpecError(f"The snapshot is of {saved}.", f"{fix} with --memory.", path=file)
+    if workflow.own_memory and snapshot.embedder is not None:
+        raise SpecError("The snapshot is of memtest's store.", "Name a store with --memory.", path=file)
+    if not workflow.own_memory and snapshot.embedder is None:
+        raise SpecError("The snapshot is of an agent's own memory.", "Say own with --memory.", path=file)
     answered = {name for state in snapshot.states for question in state.questions for name in question.answer}
     if answered and answered.isdisjoint(workflow.answer):
         raise SpecError(

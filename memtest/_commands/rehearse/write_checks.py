@@ -1,4 +1,9 @@
-"""Teaching and withdrawing after an upgrade, and seeing that both still take effect."""
+"""Teaching and withdrawing after an upgrade, and seeing that both still take effect.
+
+A write check is a precedent that settled a saved question. After the upgrade a copy is taught with half the limits.
+A case within the new limits must be granted, and the saved case no longer, which shows that the copy has replaced the
+migrated precedent. Then both are withdrawn. Neither step may change any other precedent.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -6,14 +11,13 @@ from datetime import timedelta
 from decimal import Decimal
 
 from memtest._commands.rehearse.answers import agrees, as_question, example_lines
-from memtest._commands.rehearse.differences import Cause, Difference
-from memtest._commands.rehearse.findings import Harm
-from memtest._commands.rehearse.precedents import PrecedentComparator, saved_listing
+from memtest._commands.rehearse.findings import Cause, Difference, Harm
+from memtest._commands.rehearse.precedents import PrecedentComparator, as_reference, saved_listing
 from memtest._commands.rehearse.replay import ReplaySession
 from memtest._commands.rehearse.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
 from memtest._core.agents import Precedent
 from memtest._core.errors import CheckFailed
-from memtest._core.events import Asked, Taught, Withdrawn
+from memtest._core.events import Asked, Held, Taught, Withdrawn
 from memtest._core.values import Money, Value, same
 from memtest._core.words import fold
 from memtest._precedents.reference import ReferenceMemory
@@ -36,8 +40,8 @@ _STANDS = Cause(Harm.WRITES, "a precedent cannot be withdrawn after the upgrade"
 def choose_write_checks(
     workflow: Workflow, precedents: Sequence[Precedent], questions: Sequence[SavedQuestion]
 ) -> tuple[WriteCheck, ...]:
-    """From a memory's precedents, oldest first. Those with most rivals are the likeliest to show a fault."""
-    scope, by_name = workflow.scope, {one.name: one for one in precedents}
+    """`precedents` are oldest first. Picks the one with most rivals and the one with fewest."""
+    scope, by_name = workflow.scope, {precedent.name: precedent for precedent in precedents}
     reference = ReferenceMemory(scope, precedents) if scope else None
     found: dict[str, WriteCheck] = {}
     for question in questions:
@@ -48,53 +52,58 @@ def choose_write_checks(
             basis = by_name.get(names[0]) if names and not scope else None
         if basis is not None:
             found.setdefault(basis.name, WriteCheck(basis, question))
-    ranked = sorted(found.values(), key=lambda one: -len(reference.rivals(one.precedent.fields)) if reference else 0)
+    ranked = sorted(
+        found.values(), key=lambda check: -len(reference.rivals(check.precedent.fields)) if reference else 0
+    )
     return tuple(ranked if len(ranked) <= _MOST else [ranked[0], ranked[-1]])
 
 
 def for_state(state: SavedState, snapshot: Snapshot, workflow: Workflow) -> list[WriteCheck]:
-    """Its own, which replace a migrated precedent, and one from another memory, which is new to this one."""
-    scope = workflow.scope
-    taken = {scope.key(one.fields) for one in state.held or ()} if scope else set()
-    if state.held is None or None in taken or (state.held and not scope):
-        return list(state.lessons)
-    others = (lesson for other in snapshot.states for lesson in other.lessons)
-    new = next((one for one in others if not scope or scope.key(one.precedent.fields) not in taken), None)
-    return [*state.lessons, *([new] if new else [])]
+    """The memory's own checks, which replace a migrated precedent, and one from another memory that replaces none."""
+    scope, own = workflow.scope, list(state.write_checks)
+    # Without a listing and a scope for each entry, there is no telling what a new precedent would replace.
+    if state.held is None or any(not scope or scope.key(entry.fields) is None for entry in state.held):
+        return own
+    held = as_reference(scope, state.held) if scope else None
+    for other in snapshot.states:
+        for check in other.write_checks:
+            if not (held and held.rivals(check.precedent.fields)):
+                return [*own, check]
+    return own
 
 
 def teach_again(
-    session: ReplaySession, lessons: Sequence[WriteCheck], comparator: PrecedentComparator, restart: bool
+    session: ReplaySession, checks: Sequence[WriteCheck], comparator: PrecedentComparator, restart: bool
 ) -> Iterator[Difference]:
     workflow, before = session.workflow, session.held()
-    for number, lesson in enumerate(lessons, 1):
-        yield from _teach_and_check(session, lesson, _name(number), restart)
+    for number, check in enumerate(checks, 1):
+        yield from _teach_and_check(session, check, _name(number), restart)
     if before is None or (after := session.held()) is None:
         return
-    # An agent may drop a precedent that a newer one has replaced.
-    scope = workflow.scope
-    replaced = {scope.key(lesson.precedent.fields) for lesson in lessons} if scope else set()
-    names = {_name(number) for number in range(1, len(lessons) + 1)}
-    for name in sorted(names - {one.name for one in after}) if restart and "teach" not in session.missing else ():
-        yield Difference(_UNRECALLED, object(), [("Taught", f'"{name}"'), ("Got", "it is not in memory")])
-    was, now = (
-        [one for one in listing if one.name not in names and not (scope and scope.key(one.fields) in replaced)]
-        for listing in (before, after)
-    )
-    yield from _grouped_under(_DAMAGED, comparator.differences(saved_listing(was, workflow, {}), now))
+    names = {_name(number) for number in range(1, len(checks) + 1)}
+    if restart and "teach" not in session.missing:
+        for name in sorted(names - {entry.name for entry in after}):
+            yield Difference(_UNRECALLED, object(), [("Taught", f'"{name}"'), ("Got", "it is not in memory")])
+    taught = as_reference(workflow.scope, [check.precedent for check in checks]) if workflow.scope else None
+
+    def is_bystander(entry: Held) -> bool:
+        # An agent may drop a precedent that a newer one has replaced.
+        return entry.name not in names and not (taught and taught.rivals(entry.fields))
+
+    yield from _damage(_DAMAGED, comparator, filter(is_bystander, before), filter(is_bystander, after))
 
 
 def withdraw_old(
-    session: ReplaySession, lesson: WriteCheck, comparator: PrecedentComparator, restart: bool
+    session: ReplaySession, check: WriteCheck, comparator: PrecedentComparator, restart: bool
 ) -> tuple[list[Difference], SavedQuestion | None]:
-    """Withdraw the first lesson's new precedent, and then the migrated one that it replaced.
+    """Withdraw the first check's new precedent, and then the migrated one that it replaced.
 
-    Returns what is wrong, and the answer to keep as the lesson's `afterwards`.
+    Returns what is wrong, and the answer to keep as the check's `afterwards`.
     """
-    trial, workflow, old, question = session.trial, session.workflow, lesson.precedent, lesson.question
+    trial, workflow, old, question = session.trial, session.workflow, check.precedent, check.question
     before, gone = session.held() or (), (_name(1), old.name)
     # An agent may have dropped it when it was replaced.
-    if not any(same(one.name, old.name) for one in before):
+    if not any(same(entry.name, old.name) for entry in before):
         return [], None
     trial.do(SetMoment(question.at + 2 * _LATER))
     stands = []
@@ -109,9 +118,10 @@ def withdraw_old(
     if restart:
         trial.do(Restart())
     after = session.held() or ()
-    stands += [one.name for one in after if one.name in gone]
-    was, now = ([one for one in listing if one.name not in gone] for listing in (before, after))
-    found = _grouped_under(_TAKES_OTHERS, comparator.differences(saved_listing(was, workflow, {}), now))
+    stands += [entry.name for entry in after if entry.name in gone]
+    was = [entry for entry in before if entry.name not in gone]
+    now = [entry for entry in after if entry.name not in gone]
+    found = _damage(_TAKES_OTHERS, comparator, was, now)
     relied_on = session.ask(question.case, trial.now).relied_on or ()
     for name in gone:
         if name in stands or name in relied_on:
@@ -122,29 +132,31 @@ def withdraw_old(
     # Small enough for an older precedent to cover it.
     small = {name: part for name in workflow.scope.at_most if (part := _half(_half(question.case.get(name))))}
     asked = session.ask({**question.case, **small}, trial.now)
-    if lesson.afterwards and not agrees(lesson.afterwards, asked, workflow):
-        example = [("Withdrawn", f'"{old.name}"'), *example_lines(lesson.afterwards, asked, workflow)]
+    if check.afterwards and not agrees(check.afterwards, asked, workflow):
+        example = [("Withdrawn", f'"{old.name}"'), *example_lines(check.afterwards, asked, workflow)]
         found.append(Difference(_AFTERWARDS, old.name, example))
     return found, as_question(question.source, trial.now, asked)
 
 
-def _grouped_under(cause: Cause, changes: Iterable[Difference]) -> list[Difference]:
-    """Changes to bystanders, grouped by the write that made them."""
-    return [Difference(cause, one.subject, [("Change", one.cause.name), *one.example]) for one in changes]
+def _damage(
+    cause: Cause, comparator: PrecedentComparator, was: Iterable[Held], now: Iterable[Held]
+) -> list[Difference]:
+    """Changes to precedents that a write should have left alone, all under the one cause."""
+    changes = comparator.differences(saved_listing(list(was), comparator.workflow, {}), list(now))
+    return [Difference(cause, change.subject, [("Change", change.cause.name), *change.example]) for change in changes]
 
 
 def _name(number: int) -> str:
     return f"Taught after the upgrade {number}"
 
 
-def _teach_and_check(session: ReplaySession, lesson: WriteCheck, name: str, restart: bool) -> Iterator[Difference]:
-    """Its limits are lower than the saved case, so that the answers tell it from the precedent that it replaces."""
-    trial, workflow, question = session.trial, session.workflow, lesson.question
+def _teach_and_check(session: ReplaySession, check: WriteCheck, name: str, restart: bool) -> Iterator[Difference]:
+    """Teach the copy with lower limits, and check that it is recalled and has replaced the original."""
+    trial, workflow, question = session.trial, session.workflow, check.question
     limits = workflow.scope.at_most if workflow.scope else {}
     lower = {field: half for field in limits if (half := _half(question.case.get(field))) is not None}
-    new = replace(
-        lesson.precedent, name=name, fields=lesson.precedent.fields | {limits[key]: lower[key] for key in lower}
-    )
+    new_limits = {limits[field]: half for field, half in lower.items()}
+    new = replace(check.precedent, name=name, fields=check.precedent.fields | new_limits)
     trial.do(SetMoment(question.at + _LATER))
     trial.do(Teach((new,), may_refuse=True))
     taught = trial.trace.latest(Taught)
@@ -163,24 +175,23 @@ def _teach_and_check(session: ReplaySession, lesson: WriteCheck, name: str, rest
         return Difference(cause, object(), [*example, *lines])
 
     asked = session.ask({**question.case, **lower}, trial.now)
-    if _unseen(name, lesson, asked) or (workflow.scope and not workflow.is_grant(asked.answer)):
+    if _is_unrecalled(name, check, asked) or (workflow.scope and not workflow.is_grant(asked.answer)):
         yield fault(_UNRECALLED, asked)
         return
     if lower:
         asked = session.ask(question.case, trial.now)
-    if workflow.is_grant(asked.answer) if lower else _outranked(name, lesson, asked, workflow):
+        outranked = workflow.is_grant(asked.answer)
+    else:
+        outranked = bool(workflow.scope and question.relied_on and asked.relied_on and name not in asked.relied_on)
+    if outranked:
         yield fault(_OUTRANKED, asked)
 
 
-def _unseen(name: str, lesson: WriteCheck, asked: Asked) -> bool:
+def _is_unrecalled(name: str, check: WriteCheck, asked: Asked) -> bool:
     """Judged by the kind of evidence that showed the old precedent."""
-    if asked.recalled is not None and lesson.precedent.name in dict(lesson.question.recalled or ()):
-        return fold(name) not in {fold(one.name) for one in asked.recalled}
-    return asked.relied_on == () and bool(lesson.question.relied_on)
-
-
-def _outranked(name: str, lesson: WriteCheck, asked: Asked, workflow: Workflow) -> bool:
-    return bool(workflow.scope and lesson.question.relied_on and asked.relied_on and name not in asked.relied_on)
+    if asked.recalled is not None and check.precedent.name in dict(check.question.recalled or ()):
+        return fold(name) not in {fold(hit.name) for hit in asked.recalled}
+    return asked.relied_on == () and bool(check.question.relied_on)
 
 
 def _half(value: Value | None) -> Value | None:
@@ -194,12 +205,12 @@ def as_precedents(
 ) -> list[Precedent]:
     """What is held, as it could be taught again: as it was taught, or else as it is listed."""
     if taught:
-        names = {one.name for one in held}
-        return [one for name, one in taught.items() if name in names]
+        names = {entry.name for entry in held}
+        return [entry for name, entry in taught.items() if name in names]
     scope, precedents = workflow.scope, []
-    for one in held:
-        fields = dict(one.fields)
+    for entry in held:
+        fields = dict(entry.fields)
         by = fields.pop("by", None) or next(iter(scope.taught_by if scope else ()), None)
         if by and not (scope and scope.lacking(fields)):
-            precedents.append(Precedent(one.name, by, fields))
+            precedents.append(Precedent(entry.name, by, fields))
     return precedents
