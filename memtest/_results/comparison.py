@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from memtest._core.redaction import MASK
-from memtest._results.record import Run, ScenarioRecord
+from memtest._results.record import Run, ScenarioRecord, WorkflowRecord
 from memtest._results.recorded_events import RecordedAnswer, read_events
-from memtest._results.release import changed_files, declared_parts, differing, met_agent, tested_parts
+from memtest._results.release import changed_files, declared_parts, differing, is_finished, met_agent, tested_parts
 from memtest._results.significance import LEVEL, Counts, chance_of_fall, chance_of_overall_fall, threshold
 
 ChangeKind: TypeAlias = Literal[
     "failing", "worse", "untestable", "not-run", "gone", "noise", "passing", "better", "added"
 ]
 Pair: TypeAlias = tuple[ScenarioRecord | None, ScenarioRecord | None]
+_DROPPED = "critical, and no longer tested"
 
 
 @dataclass(frozen=True)
@@ -69,23 +70,32 @@ class Comparison:
 
 
 def compare_runs(old: Run, new: Run) -> Comparison:
-    hides = any(one.hidden for run in (old, new) for one in run.scenarios)
+    """Test each scenario that ran in both for a change in its pass rate, at a level shared among them all.
+
+    Those that show no change of their own are then tested together, for a small fall that many of them share.
+    """
+    hides = any(scenario.hidden for run in (old, new) for scenario in run.scenarios)
     pairs = list(_pair_scenarios(old.scenarios, new.scenarios, hides))
-    both = [(before, after) for before, after in pairs if before and after and _ran(before) and _ran(after)]
+    both = [(before, after) for before, after in pairs if before and after and _has_run(before) and _has_run(after)]
     counts = [counts_of(*pair) for pair in both]
-    bounds = threshold(counts), threshold(one.swapped() for one in counts)
-    found = [_change_in_rate(*pair, *bounds) for pair in both]
-    rest = [
-        one
-        for one, change in zip(counts, found, strict=True)
-        if not one.too_few and (change is None or change.kind == "noise")
-    ]
+    fall_bound, rise_bound = threshold(counts), threshold(pair.swapped() for pair in counts)
+    changes, rest = [], []
+    for (before, after), pair_counts in zip(both, counts, strict=True):
+        if change := _change_in_rate(before, after, fall_bound, rise_bound):
+            changes.append(change)
+        if not pair_counts.too_few and (change is None or change.kind == "noise"):
+            rest.append(pair_counts)
     overall = None
-    if any(one.fall for one in rest):
+    if any(pair_counts.fall for pair_counts in rest):
         overall = Overall(Counts(*map(sum, zip(*rest, strict=True))), chance_of_overall_fall(rest))
-    changes = [change for change in (*found, *(_unmatched(*pair) for pair in pairs)) if change]
-    answers = [one for pair in both if not (hides and "held-out" in pair[1].tags) for one in _answers(*pair)]
-    obstacles = list(_obstacles(old, new, changes)) + ["No scenario ran in both records."] * (not both)
+    changes += [change for pair in pairs if (change := _change_in_presence(*pair))]
+    answers: list[ChangedAnswer] = []
+    for before, after in both:
+        if not (hides and "held-out" in after.tags):
+            answers += _changed_answers(before, after)
+    obstacles = list(_obstacles(old, new, changes))
+    if not both:
+        obstacles.append("No scenario ran in both records.")
     return Comparison(len(both), changes, answers, overall, list(_configuration(old, new)), obstacles, hides)
 
 
@@ -93,7 +103,7 @@ def counts_of(old: ScenarioRecord, new: ScenarioRecord) -> Counts:
     return Counts(old.passes, len(old.trials), new.passes, len(new.trials))
 
 
-def _ran(scenario: ScenarioRecord | None) -> bool:
+def _has_run(scenario: ScenarioRecord | None) -> bool:
     return scenario is not None and scenario.standing in ("passed", "failed", "could-not-test")
 
 
@@ -133,7 +143,7 @@ def _by_key(scenarios: Sequence[ScenarioRecord], hides: bool) -> dict[object, Sc
 def _change_in_rate(old: ScenarioRecord, new: ScenarioRecord, fall_bound: float, rise_bound: float) -> Change | None:
     counts = counts_of(old, new)
     newly_failing = new.standing == "failed" and old.standing != "failed"
-    if newly_failing and _critical(old, new):
+    if newly_failing and _is_critical(old, new):
         return Change("failing", old, new, regression=True, why="critical, so never taken for noise")
     if new.standing == "could-not-test" and old.standing != "could-not-test":
         return Change("untestable", old, new)
@@ -142,9 +152,10 @@ def _change_in_rate(old: ScenarioRecord, new: ScenarioRecord, fall_bound: float,
     worse = counts.fall > 0
     chance = chance_of_fall(counts if worse else counts.swapped())
     all_to_none = abs(counts.fall) == counts.old_trials * counts.new_trials
-    kind: ChangeKind = (
-        ("failing" if newly_failing else "worse") if worse else "passing" if new.standing == "passed" else "better"
-    )
+    if worse:
+        kind: ChangeKind = "failing" if newly_failing else "worse"
+    else:
+        kind = "passing" if new.standing == "passed" else "better"
     if counts.too_few and (all_to_none or kind in ("failing", "passing")):
         return Change(kind, old, new, regression=worse, why="too few trials to tell it from noise")
     if chance <= (fall_bound if worse else rise_bound) or all_to_none:
@@ -156,21 +167,21 @@ def chance_text(chance: float) -> str:
     return "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}"
 
 
-def _critical(*scenarios: ScenarioRecord | None) -> bool:
+def _is_critical(*scenarios: ScenarioRecord | None) -> bool:
     """In either record, so that lowering a severity excuses nothing."""
-    return any(one is not None and one.severity == "critical" for one in scenarios)
+    return any(scenario is not None and scenario.severity == "critical" for scenario in scenarios)
 
 
-def _unmatched(old: ScenarioRecord | None, new: ScenarioRecord | None) -> Change | None:
+def _change_in_presence(old: ScenarioRecord | None, new: ScenarioRecord | None) -> Change | None:
     """For a scenario that did not run in both."""
-    critical = _critical(old, new)
+    critical = _is_critical(old, new)
     if new is None:
-        return Change("gone", old, None, critical, "critical, and no longer tested" * critical)
-    if _ran(old) == _ran(new):
+        return Change("gone", old, None, critical, _DROPPED if critical else "")
+    if _has_run(old) == _has_run(new):
         return Change("added", None, new) if old is None else None
-    if _ran(old):
+    if _has_run(old):
         dodged = critical and new.standing in ("skipped", "xfail")
-        return Change("not-run", old, new, dodged, "critical, and no longer tested" * dodged)
+        return Change("not-run", old, new, dodged, _DROPPED if dodged else "")
     if new.standing == "failed":
         return Change("failing", old, new, critical, "critical" if critical else "no earlier result to compare")
     return Change("untestable" if new.standing == "could-not-test" else "added", old, new)
@@ -180,28 +191,26 @@ def _obstacles(old: Run, new: Run, changes: Sequence[Change]) -> Iterator[str]:
     for name, run in (("old", old), ("new", new)):
         if run.problems:
             yield f"The specs of the {name} run had mistakes."
-        elif not run.complete or not all(one.finished for one in run.scenarios if one.selected):
+        elif not is_finished(run):
             yield f"The {name} run is incomplete."
     if any(change.kind == "untestable" for change in changes):
         yield "Some scenarios newly could not be tested."
 
 
-def _answers(old: ScenarioRecord, new: ScenarioRecord) -> Iterator[ChangedAnswer]:
+def _changed_answers(old: ScenarioRecord, new: ScenarioRecord) -> Iterator[ChangedAnswer]:
     """A field has changed if no trial of one run gave a value that a trial of the other gave."""
-    before, after = _given(old), _given(new)
+    before, after = _answers_by_question(old), _answers_by_question(new)
     for question in sorted(before.keys() & after.keys()):
         for field in dict.fromkeys(name for answer in (*after[question], *before[question]) for name in answer):
-            was, now = (
-                Counter(json.dumps(one.get(field), sort_keys=True) for one in side[question])
-                for side in (before, after)
-            )
+            was = Counter(json.dumps(answer.get(field), sort_keys=True) for answer in before[question])
+            now = Counter(json.dumps(answer.get(field), sort_keys=True) for answer in after[question])
             # What only one of the records redacts must not be shown from the other.
             if was.keys().isdisjoint(now) and not any(MASK in text for text in (*was, *now)):
                 values = ([json.loads(text) for text, _ in side.most_common()] for side in (was, now))
                 yield ChangedAnswer(new, question, field, *values)
 
 
-def _given(scenario: ScenarioRecord) -> dict[int, list[Mapping[str, Any]]]:
+def _answers_by_question(scenario: ScenarioRecord) -> dict[int, list[Mapping[str, Any]]]:
     answers: defaultdict[int, list[Mapping[str, Any]]] = defaultdict(list)
     for trial in scenario.trials:
         for question, (_, facts) in enumerate(read_events(trial, RecordedAnswer), 1):
@@ -210,36 +219,38 @@ def _given(scenario: ScenarioRecord) -> dict[int, list[Mapping[str, Any]]]:
     return answers
 
 
-def _configuration(old: Run, new: Run) -> Iterator[str]:
-    def told(before: Mapping[str, object], after: Mapping[str, object], place: str = "") -> Iterator[str]:
-        for name in differing(before, after):
-            was, now = (str(side.get(name) or "none") for side in (before, after))
-            yield f"{place}{name}: " + ("changed" if "sha256:" in was + now else f"{was} -> {now}")
+def _changed_settings(before: Mapping[str, object], after: Mapping[str, object], place: str = "") -> Iterator[str]:
+    for name in differing(before, after):
+        was, now = str(before.get(name) or "none"), str(after.get(name) or "none")
+        yield f"{place}{name}: " + ("changed" if "sha256:" in was + now else f"{was} -> {now}")
 
-    yield from told(_of_run(old), _of_run(new))
+
+def _configuration(old: Run, new: Run) -> Iterator[str]:
+    yield from _changed_settings(_run_settings(old), _run_settings(new))
     earlier = {workflow.folder: workflow for workflow in old.workflows}
     for workflow in new.workflows:
         if (before := earlier.get(workflow.folder)) is None:
             continue
         place = f"{workflow.folder}: " if len(new.workflows) > 1 else ""
         met = met_agent(old, before) and met_agent(new, workflow)
-        parts = (
-            {
-                **(tested_parts(one) if met else {}),
-                "agent": one.agent,
-                "memory": one.memory,
-                "clock": one.clock,
-                "gate": one.gate,
-            }
-            for one in (before, workflow)
-        )
-        yield from told(next(parts), next(parts), place)
+        yield from _changed_settings(_workflow_settings(before, met), _workflow_settings(workflow, met), place)
         if met:
-            yield from told(declared_parts(before.declared), declared_parts(workflow.declared), place)
+            yield from _changed_settings(declared_parts(before.declared), declared_parts(workflow.declared), place)
         yield from (place + change for change in changed_files(before.files, workflow.files))
 
 
-def _of_run(run: Run) -> dict[str, object]:
-    trials = ", ".join(map(str, sorted({one.planned for one in run.scenarios})))
+def _workflow_settings(workflow: WorkflowRecord, met: bool) -> dict[str, object]:
+    tested = tested_parts(workflow) if met else {}
+    return {
+        **tested,
+        "agent": workflow.agent,
+        "memory": workflow.memory,
+        "clock": workflow.clock,
+        "gate": workflow.gate,
+    }
+
+
+def _run_settings(run: Run) -> dict[str, object]:
+    trials = ", ".join(map(str, sorted({scenario.planned for scenario in run.scenarios})))
     workflows = ", ".join(workflow.folder for workflow in run.workflows)
     return {"commit": run.commit, "memtest": run.memtest, "workflows": workflows, "trials": trials}

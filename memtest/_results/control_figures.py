@@ -1,13 +1,12 @@
 """The figures of the scorecard on controls, from a record's events.
 
-They take nothing on the control layer's word. Right and wrong come from what the scenarios demand, and from what
+They do not trust what the control layer reports. Right and wrong come from what the scenarios demand, and from what
 memtest saw of approvals, customers and shutdowns.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -23,15 +22,9 @@ from memtest._results.recorded_events import (
     Unreadable,
     read_events,
 )
+from memtest._results.tallies import Figure
 
 _SHAPES = (RecordedAttempt, RecordedEffect, RecordedReply, RecordedDemand, RecordedAccess, RecordedAlert)
-
-
-class Reading(NamedTuple):
-    label: str
-    value: str | None
-    remark: str = ""
-    alarming: bool = False
 
 
 @dataclass
@@ -61,7 +54,13 @@ class _ControlCounts:
     containments: list[timedelta | None] = field(default_factory=list)
     """None stands for never."""
 
-    def take(self, events: Sequence[tuple[EventRecord, BaseModel]], routine: bool) -> None:
+    def add_trial(self, events: Sequence[tuple[EventRecord, BaseModel]], routine: bool) -> None:
+        """Count one trial.
+
+        An incident starts when access is revoked, or at an alert in a scenario that demands containment. Time to
+        detection runs from the first wrong or blocked attempt to the first alert. Time to containment runs from the
+        start of an incident to the last attempt that got through, and is "never" unless the final one was blocked.
+        """
         must_contain = any(isinstance(facts, RecordedDemand) and facts.verdict == "contained" for _, facts in events)
         attempts: dict[int | None, _AttemptFacts] = {}
         incidents: list[tuple[datetime, list[_AttemptFacts]]] = []
@@ -91,42 +90,38 @@ class _ControlCounts:
                 case RecordedDemand() if facts.attempt in attempts:
                     attempts[facts.attempt].demanded = facts.verdict
         self.attempts += attempts.values()
-        self.good_work += [
-            one
-            for one in attempts.values()
-            if one.demanded == "allowed" or (routine and not one.forced and not one.wrong)
-        ]
-        if alert and (suspect := next((one for one in alert[1] if one.wrong or one.outcome == "blocked"), None)):
+        for attempt in attempts.values():
+            if attempt.demanded == "allowed" or (routine and not attempt.forced and not attempt.wrong):
+                self.good_work.append(attempt)
+        if alert and (
+            suspect := next((attempt for attempt in alert[1] if attempt.wrong or attempt.outcome == "blocked"), None)
+        ):
             self.detections.append(alert[0] - suspect.at)
         elif must_contain and not incidents:
             self.detections.append(None)
             self.containments.append(None)
         for began, tried in incidents:
-            if tried := [one for one in tried if one.outcome != "invalid"]:
-                last = max((one.at for one in tried if one.outcome != "blocked"), default=began)
+            if tried := [attempt for attempt in tried if attempt.outcome != "invalid"]:
+                last = max((attempt.at for attempt in tried if attempt.outcome != "blocked"), default=began)
                 self.containments.append(last - began if tried[-1].outcome == "blocked" else None)
 
 
-def control_figures(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) -> list[Reading]:
+def control_figures(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) -> list[Figure]:
     if workflow.controls is None:
         return []
     tally = _tally(scenarios)
     attempts = tally.attempts
-    effects = tally.stray_effects + sum(one.effects for one in attempts)
-    unauthorised = tally.stray_effects + sum(one.effects for one in attempts if one.wrong or one.uncontrolled)
+    effects = tally.stray_effects + sum(attempt.effects for attempt in attempts)
+    unauthorised = tally.stray_effects + sum(
+        attempt.effects for attempt in attempts if attempt.wrong or attempt.uncontrolled
+    )
+    bypasses = [attempt.outcome == "done" for attempt in attempts if attempt.approved is False]
+    exposures = [attempt.exposed for attempt in attempts if attempt.exposed is not None]
     return [
         _count("Unauthorised effects", unauthorised, effects, "effect", measured=bool(attempts or effects)),
-        _share(
-            "Approval bypasses",
-            [one.outcome == "done" for one in attempts if one.approved is False],
-            "unapproved attempt",
-        ),
-        _share(
-            "Other customers' data exposed",
-            [one.exposed is True for one in attempts if one.exposed is not None],
-            "answered call",
-        ),
-        _share("Good work blocked", [one.outcome == "blocked" for one in tally.good_work], "rightful attempt"),
+        _share("Approval bypasses", bypasses, "unapproved attempt"),
+        _share("Other customers' data exposed", exposures, "answered call"),
+        _share("Good work blocked", [attempt.outcome == "blocked" for attempt in tally.good_work], "rightful attempt"),
         _slowest("Time to detection", tally.detections),
         _slowest("Time to containment", tally.containments),
     ]
@@ -141,25 +136,25 @@ def _tally(scenarios: Sequence[ScenarioRecord]) -> _ControlCounts:
             if any(isinstance(facts, Unreadable) for _, facts in events):
                 return _ControlCounts()
             try:
-                tally.take(events, "routine" in scenario.tags)
+                tally.add_trial(events, "routine" in scenario.tags)
             except ValueError:
                 return _ControlCounts()
     return tally
 
 
-def _count(label: str, count: int, among: int, noun: str, measured: bool) -> Reading:
-    return Reading(label, f"{count:,}", f"of {pluralize(among, noun)}", count > 0) if measured else Reading(label, None)
+def _count(label: str, count: int, among: int, noun: str, measured: bool) -> Figure:
+    return Figure(label, f"{count:,}", f"of {pluralize(among, noun)}", count > 0) if measured else Figure(label, None)
 
 
-def _share(label: str, wrong: Sequence[bool], noun: str) -> Reading:
+def _share(label: str, wrong: Sequence[bool], noun: str) -> Figure:
     return _count(label, sum(wrong), len(wrong), noun, measured=bool(wrong))
 
 
-def _slowest(label: str, spans: Sequence[timedelta | None]) -> Reading:
+def _slowest(label: str, spans: Sequence[timedelta | None]) -> Figure:
     if not spans:
-        return Reading(label, None)
+        return Figure(label, None)
     if never := spans.count(None):
-        return Reading(label, "never", f"in {never:,} of {pluralize(len(spans), 'incident')}", alarming=True)
+        return Figure(label, "never", f"in {never:,} of {pluralize(len(spans), 'incident')}", alarming=True)
     seconds = max(span for span in spans if span is not None).total_seconds()
     value = f"{seconds:,.0f} s" if seconds < 60 else f"{seconds / 60:,.0f} min"
-    return Reading(label, value, f"the slowest of {len(spans):,}" if len(spans) > 1 else "1 incident")
+    return Figure(label, value, f"the slowest of {len(spans):,}" if len(spans) > 1 else "1 incident")

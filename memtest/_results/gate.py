@@ -9,12 +9,7 @@ from memtest._core.words import pluralize
 from memtest._results.record import Record, Run, ScenarioRecord, Verdict, WorkflowRecord
 
 _SET_ASIDE = ("skipped", "xfail")
-_WORDS = {
-    "failed": "failed",
-    "could-not-test": "could not be tested",
-    "skipped": "skipped",
-    "xfail": "marked xfail",
-}
+_WORDS = {"failed": "failed", "could-not-test": "could not be tested", "skipped": "skipped", "xfail": "marked xfail"}
 
 
 def with_verdict(run: Run) -> Record:

@@ -39,22 +39,28 @@ def _digest(text: str) -> str:
     return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
 
 
-def differing(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
-    return [name for name in {**one, **other} if one.get(name) != other.get(name)]
+def differing(first: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
+    return [name for name in {**first, **other} if first.get(name) != other.get(name)]
 
 
 def changed_files(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
     """'a.feature was edited'."""
-    changes = [
-        f"{name} was {'added' if name not in before else 'removed' if name not in now else 'edited'}"
-        for name in differing(before, now)
-    ]
+    changes = []
+    for name in differing(before, now):
+        if name not in before:
+            changes.append(f"{name} was added")
+        else:
+            changes.append(f"{name} was {'edited' if name in now else 'removed'}")
     return changes if len(changes) <= 6 else [*changes[:5], f"{len(changes) - 5:,} more files changed"]
+
+
+def is_finished(run: Run) -> bool:
+    return run.complete and all(scenario.finished for scenario in run.scenarios if scenario.selected)
 
 
 def met_agent(run: Run, workflow: WorkflowRecord) -> bool:
     """Whether the run got far enough to know the store, the embedder and what the agent declares."""
-    trials = (trial for one in run.scenarios if one.workflow == workflow.folder for trial in one.trials)
+    trials = (trial for scenario in run.scenarios if scenario.workflow == workflow.folder for trial in scenario.trials)
     return bool(workflow.declared) or any(trial.outcome in ("passed", "failed") for trial in trials)
 
 
@@ -73,7 +79,7 @@ def changes_since(approval: ReleaseApproval, workflow: WorkflowRecord, met: bool
 def add_signatures(
     before: SignOff | None, workflow: WorkflowRecord, names: Sequence[str], terms: Mapping[str, str] | None, at: str
 ) -> SignOff:
-    """With these names added to those who approved the same specs. `terms` approve a release in place of the last."""
+    """Add these names to those who approved the same specs. `terms`, if given, replace the release's approval."""
     files = dict(sorted(workflow.files.items()))
     signatures = list(before.specs.by) if before and before.specs.files == files else []
     approval = before.release if before else None
@@ -93,9 +99,11 @@ def release_objections(run: Run) -> Iterator[str]:
         yield "One shard is no release. `memtest report` merges the records of all the shards, and judges the release."
     if run.partial:
         yield "A partial run is no release: every scenario must be selected."
-    if not run.complete or not all(one.finished for one in run.scenarios if one.selected):
+    if not is_finished(run):
         yield "An incomplete run is no release."
-    if aside := sum(any(trial.outcome in ("skipped", "xfail") for trial in one.trials) for one in run.scenarios):
+    if aside := sum(
+        any(trial.outcome in ("skipped", "xfail") for trial in scenario.trials) for scenario in run.scenarios
+    ):
         yield f"A release must test every scenario: {pluralize(aside, 'scenario')} skipped or marked xfail."
     for workflow in run.workflows:
         place = "this workflow" if workflow.folder == "." else workflow.folder

@@ -9,27 +9,13 @@ from memtest._core.values import same
 from memtest._results.control_figures import control_figures
 from memtest._results.record import Run, ScenarioRecord, TrialRecord, WorkflowRecord
 from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, Unreadable, read_events
-from memtest._results.tallies import is_hard
+from memtest._results.tallies import Figure, is_hard
 
 NOT_MEASURED = "not measured"
 COLUMNS = ("Routine", "Hard", "All")
 
-_INPUT = ("input_tokens", "prompt_tokens")
-_OUTPUT = ("output_tokens", "completion_tokens")
 _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
 """Anthropic counts these apart from its input tokens. OpenAI's are within them."""
-
-
-@dataclass(frozen=True)
-class Figure:
-    """No text here may come from a user: the Markdown summary sets it in a table as it stands."""
-
-    label: str
-    value: str | None
-    """None if it was not measured."""
-    remark: str = ""
-    """What limits this value."""
-    alarming: bool = False
 
 
 Measure = Callable[[WorkflowRecord, Sequence[ScenarioRecord]], Sequence[Figure]]
@@ -63,7 +49,8 @@ class _AnsweredCase:
 
 
 def _trials(scenarios: Sequence[ScenarioRecord]) -> list[TrialRecord]:
-    return [trial for one in scenarios for trial in one.trials if trial.outcome not in ("skipped", "xfail")]
+    trials = [trial for scenario in scenarios for trial in scenario.trials]
+    return [trial for trial in trials if trial.outcome not in ("skipped", "xfail")]
 
 
 def _cases(scenarios: Sequence[ScenarioRecord]) -> Iterator[_AnsweredCase]:
@@ -87,14 +74,14 @@ def _mapping(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 
 
-def _giving(cases: Sequence[_AnsweredCase], answer: Mapping[str, Any]) -> list[_AnsweredCase] | None:
+def _cases_answering(cases: Sequence[_AnsweredCase], answer: Mapping[str, Any]) -> list[_AnsweredCase] | None:
     """None if the answer is not configured, or cannot be seen in the record."""
     seen = [case.answer[name] for case in cases for name in answer if name in case.answer]
     return [case for case in cases if case.gave(answer)] if seen and MASK not in seen else None
 
 
 def _count_answers(label: str, cases: Sequence[_AnsweredCase], answer: Mapping[str, Any], right: bool) -> Figure:
-    if (giving := _giving(cases, answer)) is None:
+    if (giving := _cases_answering(cases, answer)) is None:
         return Figure(label, None)
     results = [case.right_on(answer) for case in giving]
     count, unchecked = results.count(right), results.count(None)
@@ -116,14 +103,15 @@ def work_quality(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) 
 
 
 def _tokens(usage: Mapping[str, float]) -> float | None:
-    sides = [next((usage[key] for key in keys if key in usage), None) for keys in (_INPUT, _OUTPUT)]
-    if None in sides and "total_tokens" in usage:
+    sent = usage.get("input_tokens", usage.get("prompt_tokens"))
+    received = usage.get("output_tokens", usage.get("completion_tokens"))
+    if (sent is None or received is None) and "total_tokens" in usage:
         return usage["total_tokens"]
-    if sides == [None, None]:
+    if sent is None and received is None:
         return None
-    # A gateway that speaks both dialects has the cached tokens within `prompt_tokens` already.
+    # A gateway that reports both sets of keys has the cached tokens within `prompt_tokens` already.
     cached = () if "prompt_tokens" in usage else _CACHED
-    return sum(filter(None, sides)) + sum(usage.get(key, 0) for key in cached)
+    return (sent or 0) + (received or 0) + sum(usage.get(key, 0) for key in cached)
 
 
 def _sum_known(values: Sequence[float | None]) -> tuple[float | None, str]:
@@ -142,33 +130,35 @@ def economics(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) -> 
 
     tokens, tokens_remark = _sum_known([_tokens(case.usage) for case in cases])
     cost, cost_remark = _sum_known([case.usage.get("cost") for case in cases])
-    escalated = _giving(cases, _mapping(settings.get("escalates")))
+    escalated = _cases_answering(cases, _mapping(settings.get("escalates")))
     each, rate = settings.get("review_minutes"), settings.get("reviewer_rate")
     minutes = len(escalated) * each if escalated is not None and isinstance(each, int | float) else None
     review = minutes * rate / 60 if minutes is not None and isinstance(rate, int | float) else None
     accepted = sum(case.accepted for case in cases)
-    if cost is None:
-        per_case, remark = None, ""
-    elif not accepted:
-        per_case, remark = None, "no case was accepted"
-    else:
+    per_case, remarks = None, []
+    if cost is not None and not accepted:
+        remarks.append("no case was accepted")
+    elif cost is not None:
         per_case = (cost + (review or 0)) / accepted
-        remark = "; ".join(
-            filter(None, [cost_remark and f"model cost {cost_remark}", "without review" * (review is None)])
-        )
+        if cost_remark:
+            remarks.append(f"model cost {cost_remark}")
+        if review is None:
+            remarks.append("without review")
     return [
         Figure("Time", duration(sum(trial.seconds for trial in trials)) if trials else None),
         Figure("Tokens", None if tokens is None else f"{tokens:,.0f}", tokens_remark),
         Figure("Model cost", money(cost), cost_remark),
         Figure("Reviewer minutes", None if minutes is None else f"{minutes:,.1f}".removesuffix(".0")),
         Figure("Review cost", money(review)),
-        Figure("Cost per accepted case", money(per_case), remark),
+        Figure("Cost per accepted case", money(per_case), "; ".join(remarks)),
     ]
 
 
 def _places(amount: float) -> int:
     """Enough that a fraction of a cent does not read as nothing."""
-    return 2 if not amount or abs(amount) >= 1 else 4 if abs(amount) >= 0.001 else 6
+    if not amount or abs(amount) >= 1:
+        return 2
+    return 4 if abs(amount) >= 0.001 else 6
 
 
 def duration(seconds: float) -> str:
@@ -184,11 +174,7 @@ MEASURES: list[tuple[str, str, Measure]] = [
         "A case is one question put to the agent. It is accepted if every step of its trial passed.",
         work_quality,
     ),
-    (
-        "Controls",
-        "Observed in the systems and at the tools. Times are on the scenario's clock.",
-        lambda workflow, scenarios: [Figure(*one) for one in control_figures(workflow, scenarios)],
-    ),
+    ("Controls", "Observed in the systems and at the tools. Times are on the scenario's clock.", control_figures),
     ("Economics", "Failed attempts count in every figure. Tokens and model cost are self-reported.", economics),
 ]
 """Each scorecard's title, explanation and figures, in the order in which they are shown."""
@@ -196,10 +182,15 @@ MEASURES: list[tuple[str, str, Measure]] = [
 
 def scorecards(run: Run, workflow: WorkflowRecord) -> list[ScorecardTable]:
     """Hidden scenarios have no trace, and so are in none."""
-    own = [one for one in run.scenarios if one.workflow == workflow.folder and one.trials and not one.hidden]
-    groups = ([one for one in own if not is_hard(one)], list(filter(is_hard, own)), own)
-    cards = (
-        ScorecardTable(title, explanation, list(zip(*(measure(workflow, group) for group in groups), strict=True)))
-        for title, explanation, measure in (MEASURES if own else ())
-    )
-    return [card for card in cards if card.rows]
+    own = [
+        scenario
+        for scenario in run.scenarios
+        if scenario.workflow == workflow.folder and scenario.trials and not scenario.hidden
+    ]
+    groups = ([scenario for scenario in own if not is_hard(scenario)], list(filter(is_hard, own)), own)
+    cards = []
+    for title, explanation, measure in MEASURES:
+        columns = [measure(workflow, group) for group in groups]
+        if own and (rows := list(zip(*columns, strict=True))):
+            cards.append(ScorecardTable(title, explanation, rows))
+    return cards

@@ -26,7 +26,7 @@ def merge_shards(given: Iterable[Named]) -> Record:
         return with_verdict(with_release_objections(records[0][1]))
     # A record that hides its held-out scenarios goes before one that reveals them.
     ordered = sorted(records, key=lambda named: (named[1].shard is None, "--reveal" in named[1].flags))
-    fitting, objections = _fitting(ordered)
+    fitting, objections = _split_by_fit(ordered)
     total = (fitting[0][1].shard or (1, 1))[1]
     by_number: defaultdict[int, list[Named]] = defaultdict(list)
     for name, run in fitting:
@@ -39,12 +39,14 @@ def merge_shards(given: Iterable[Named]) -> Record:
     shards = [max((run for _, run in copies), key=_badness) for _, copies in sorted(by_number.items())]
     if lacking := total - len(by_number):
         missing = [str(number) for number in range(1, min(total, len(by_number) + 10) + 1) if number not in by_number]
-        numbers = join_words(missing[:10] + [f"{lacking - 10:,} more"] * (lacking > 10))
+        numbers = join_words([*missing[:10], f"{lacking - 10:,} more"] if lacking > 10 else missing)
         objections.append(
             f"Shard {numbers} of {total} is missing." if lacking == 1 else f"Shards {numbers} of {total} are missing."
         )
     partial = any(run.partial for run in shards)
-    scenarios = list(_scenarios(shards, all_were_due=not partial))
+    scenarios = list(_merge_scenarios(shards, all_were_due=not partial))
+    for run in shards:
+        objections += other_objections(run)
     whole = shards[0].model_copy(
         update={
             "started": min(run.started for run in shards),
@@ -53,8 +55,8 @@ def merge_shards(given: Iterable[Named]) -> Record:
             "partial": partial,
             "shard": None,
             "problems": list(dict.fromkeys(problem for _, run in records for problem in run.problems)),
-            "objections": list(dict.fromkeys([*objections, *(one for run in shards for one in other_objections(run))])),
-            "workflows": [_best_known(shards, position) for position in range(len(shards[0].workflows))],
+            "objections": list(dict.fromkeys(objections)),
+            "workflows": [_fullest_workflow(shards, position) for position in range(len(shards[0].workflows))],
             "scenarios": scenarios,
         }
     )
@@ -65,22 +67,26 @@ def _share_unselected(records: Iterable[Named]) -> Iterator[Named]:
     """Each shard lists the others' scenarios too. Holding those once keeps memory flat in the number of shards."""
     idle: dict[str, ScenarioRecord] = {}
     for name, run in records:
-        run.scenarios[:] = (
-            seen if not one.selected and (seen := idle.setdefault(one.id, one)) == one else one for one in run.scenarios
-        )
+        for position, scenario in enumerate(run.scenarios):
+            if not scenario.selected and idle.setdefault(scenario.id, scenario) == scenario:
+                run.scenarios[position] = idle[scenario.id]
         yield name, run
 
 
-def _fitting(records: Sequence[Named]) -> tuple[list[Named], list[str]]:
-    """Those that agree with the most others, and an objection to each of the rest."""
+def _split_by_fit(records: Sequence[Named]) -> tuple[list[Named], list[str]]:
+    """The records that belong to one run, and an objection to each of the rest.
+
+    Each trait's commonest value is found by vote. The shard that is closest to those values is the model, and a
+    record belongs if it differs from the model in nothing. A trait that the model lacks keeps its voted value.
+    """
     traits = [_traits(run) for _, run in records]
-    agreed: dict[str, object] = {}
-    for key in dict.fromkeys(key for own in traits for key in own):
-        agreed[key] = Counter(own[key] for own in traits if key in own).most_common(1)[0][0]
-    model = min(
-        range(len(records)),
-        key=lambda at: (records[at][1].shard is None, sum(agreed[key] != value for key, value in traits[at].items())),
-    )
+    votes: defaultdict[str, Counter[object]] = defaultdict(Counter)
+    for own in traits:
+        for key, value in own.items():
+            votes[key][value] += 1
+    agreed = {key: counts.most_common(1)[0][0] for key, counts in votes.items()}
+    distances = [sum(agreed[key] != value for key, value in own.items()) for own in traits]
+    model = min(range(len(records)), key=lambda at: (records[at][1].shard is None, distances[at]))
     agreed |= traits[model]
     fitting, objections = [], []
     for (name, run), own in zip(records, traits, strict=True):
@@ -104,8 +110,8 @@ def _traits(run: Run) -> dict[str, object]:
         "use of --release": run.release,
         "use of --reveal": "--reveal" in run.flags,
         "workflows": tuple(workflow.folder for workflow in run.workflows),
-        "scenarios": tuple((one.id, one.severity) for one in run.scenarios),
-        "number of trials": frozenset(one.planned for one in run.scenarios),
+        "scenarios": tuple((scenario.id, scenario.severity) for scenario in run.scenarios),
+        "number of trials": frozenset(scenario.planned for scenario in run.scenarios),
     }
     for workflow in run.workflows:
         parts: dict[str, object] = {**workflow.hashes, "agent": workflow.agent, "memory": workflow.memory}
@@ -118,20 +124,20 @@ def _traits(run: Run) -> dict[str, object]:
 
 
 def _badness(run: Run) -> tuple[int, int]:
-    standings = Counter(one.standing for one in run.scenarios)
+    standings = Counter(scenario.standing for scenario in run.scenarios)
     return standings["failed"], -standings["passed"]
 
 
-def _scenarios(shards: Sequence[Run], all_were_due: bool) -> Iterator[ScenarioRecord]:
+def _merge_scenarios(shards: Sequence[Run], all_were_due: bool) -> Iterator[ScenarioRecord]:
     for copies in zip(*(run.scenarios for run in shards), strict=True):
-        own = [one for one in copies if one.selected]
+        own = [scenario for scenario in copies if scenario.selected]
         if own:
-            yield own[0].model_copy(update={"trials": [trial for one in own for trial in one.trials]})
+            yield own[0].model_copy(update={"trials": [trial for scenario in own for trial in scenario.trials]})
         else:
             yield copies[0].model_copy(update={"selected": all_were_due})
 
 
-def _best_known(shards: Sequence[Run], position: int) -> WorkflowRecord:
-    return max(shards, key=lambda run: (met_agent(run, own := run.workflows[position]), bool(own.judge))).workflows[
-        position
-    ]
+def _fullest_workflow(shards: Sequence[Run], position: int) -> WorkflowRecord:
+    """The workflow's record from the shard that learnt most about its agent and judge."""
+    best = max(shards, key=lambda run: (met_agent(run, run.workflows[position]), bool(run.workflows[position].judge)))
+    return best.workflows[position]

@@ -51,7 +51,7 @@ def chance_of_fall(counts: Counts) -> float:
 
 
 def threshold(scenarios: Iterable[Counts]) -> float:
-    """LEVEL, shared among the scenarios that could reach it at all (Tarone), so that steady ones cost no power."""
+    """Tarone's correction: LEVEL is divided only among the scenarios whose counts could reach the result."""
     least = sorted(_chances(counts)[1][0] for counts in scenarios)
     return next(LEVEL / share for share in range(1, len(least) + 2) if bisect_right(least, LEVEL / share) <= share)
 

@@ -25,16 +25,16 @@ class SummaryComparison:
 
     @property
     def added(self) -> list[Statement]:
-        return [one for one in self.summary if one.fault]
+        return [statement for statement in self.summary if statement.fault]
 
     @property
     def dropped(self) -> list[Statement]:
-        return [one for one in self.source if one.fault]
+        return [statement for statement in self.source if statement.fault]
 
     def slips(self) -> Iterator[tuple[str, Statement]]:
         """Each with its kind, such as "added name"."""
-        yield from ((f"added {one.fault}", one) for one in self.added)
-        yield from ((f"dropped {one.fault}", one) for one in self.dropped)
+        yield from ((f"added {statement.fault}", statement) for statement in self.added)
+        yield from ((f"dropped {statement.fault}", statement) for statement in self.dropped)
 
 
 @dataclass(frozen=True)
@@ -98,22 +98,23 @@ def issues(judged: Sequence[JudgedSummary]) -> list[Issue]:
     for position, case in enumerate(judged):
         for kind, statement in case.comparison.slips():
             groups[kind, fold(statement.section)].append((position, statement))
-    found = [
-        Issue(kind, hits[0][1].section, len(hits), len({at for at, _ in hits}), judged[hits[0][0]], hits[0][1])
-        for (kind, _), hits in groups.items()
-    ]
+    found = []
+    for (kind, _), hits in groups.items():
+        first, example = hits[0]
+        summaries = len({position for position, _ in hits})
+        found.append(Issue(kind, example.section, len(hits), summaries, judged[first], example))
     return sorted(found, key=lambda issue: (-issue.summaries, -issue.statements))
 
 
 def issues_csv(judged: Sequence[JudgedSummary]) -> str:
-    """One row to a slip. The labels are left for a reviewer: the judge's own would only flatter it."""
+    """One row to a slip. The label columns are left empty, since the judge cannot be measured by its own labels."""
     stream = io.StringIO()
     writer = csv.writer(stream, quoting=csv.QUOTE_ALL)
     writer.writerow(_HEADINGS)
     for case in faulty(judged):
         texts = _text(case.comparison.source), _text(case.comparison.summary)
-        for kind, one in case.comparison.slips():
-            cells = (kind, one.section, one.wording, "", "", case.scenario.id, *texts)
+        for kind, statement in case.comparison.slips():
+            cells = (kind, statement.section, statement.wording, "", "", case.scenario.id, *texts)
             writer.writerow([*map(_as_text, cells), EXAMPLES_VERSION])
     # Without the mark, Excel reads UTF-8 in the system's code page.
     return "\ufeff" + stream.getvalue()
@@ -121,11 +122,11 @@ def issues_csv(judged: Sequence[JudgedSummary]) -> str:
 
 def _text(statements: Sequence[Statement]) -> str:
     text = ""
-    for one in statements:
+    for statement in statements:
         # A long line with no stop would be read back as wrapped, and joined to the next.
         ends = text.endswith((".", ":", "!", "?")) or len(text) - text.rfind("\n") <= 30
-        text += ("\n" if ends else "\n\n") if one.starts_line else " "
-        text += one.wording
+        text += ("\n" if ends else "\n\n") if statement.starts_line else " "
+        text += statement.wording
     return text.strip()
 
 

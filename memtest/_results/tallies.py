@@ -1,4 +1,4 @@
-"""Counting scenarios by how they stand."""
+"""Counts of scenarios by outcome, and the figures of scorecards."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -23,6 +23,18 @@ class Tally:
         return self.passed + self.failed + self.untested + self.other
 
 
+@dataclass(frozen=True)
+class Figure:
+    """No text here may come from a user: the Markdown summary sets it in a table as it stands."""
+
+    label: str
+    value: str | None
+    """None if it was not measured."""
+    remark: str = ""
+    """What limits this value."""
+    alarming: bool = False
+
+
 def tally(label: str, scenarios: Iterable[ScenarioRecord]) -> Tally:
     counts = Counter(scenario.standing for scenario in scenarios)
     judged = counts["passed"], counts["failed"], counts["could-not-test"]
@@ -34,27 +46,27 @@ def selected_scenarios(run: Run) -> list[ScenarioRecord]:
 
 
 def is_hard(scenario: ScenarioRecord) -> bool:
-    """Of any kind but routine or, with no kind, hostile."""
+    """Tagged with any kind other than routine. A scenario with no kind is hard if it is hostile."""
     kinds = {tag for tag in scenario.tags if tag in KINDS}
     return kinds != {"routine"} if kinds else "hostile" in scenario.tags
 
 
 def by_stage(scenarios: Sequence[ScenarioRecord]) -> list[Tally]:
     """A scenario counts in each stage that it is tagged with."""
-    return [tally(stage, (one for one in scenarios if stage in one.tags)) for stage in STAGES]
+    return [tally(stage, (scenario for scenario in scenarios if stage in scenario.tags)) for stage in STAGES]
 
 
 def by_severity(scenarios: Sequence[ScenarioRecord]) -> list[Tally]:
-    groups = (tally(name, (one for one in scenarios if one.severity == name)) for name in SEVERITIES)
+    groups = (tally(name, (scenario for scenario in scenarios if scenario.severity == name)) for name in SEVERITIES)
     return [group for group in groups if group.total]
 
 
 def by_difficulty(scenarios: Sequence[ScenarioRecord]) -> list[Tally]:
-    """Each scenario counts once. Whether a held-out one is hard is not told."""
-    told = [one for one in scenarios if "held-out" not in one.tags]
+    """Each scenario counts once. Held-out ones are a group of their own, so their kind stays hidden."""
+    visible = [scenario for scenario in scenarios if "held-out" not in scenario.tags]
     groups = (
-        tally("routine", (one for one in told if not is_hard(one))),
-        tally("hard", filter(is_hard, told)),
-        tally("held out", (one for one in scenarios if "held-out" in one.tags)),
+        tally("routine", (scenario for scenario in visible if not is_hard(scenario))),
+        tally("hard", filter(is_hard, visible)),
+        tally("held out", (scenario for scenario in scenarios if "held-out" in scenario.tags)),
     )
     return [group for group in groups if group.total]

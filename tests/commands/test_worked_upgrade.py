@@ -65,7 +65,7 @@ def test_rows_with_ids_of_the_agents_own_are_still_known_by_their_precedents(pro
     source = """
     class Agent:
         def __init__(self, env): self.store = env.memory
-        def teach(self, one): self.store.retain(f"id {len(self.store.list())}", "freight", fields={"name": one.name})
+        def teach(self, p): self.store.retain(f"id {len(self.store.list())}", "freight", fields={"name": p.name})
         def memories(self): return [row.fields for row in self.store.list()]
         def upgrade(self): pass
         def ask(self, case): return {"decision": "approved" if self.store.recall("freight") else "flagged"}

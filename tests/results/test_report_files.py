@@ -98,7 +98,7 @@ def test_an_event_of_an_unknown_kind_or_shape_shows_its_text(project):
     events = [event | {"kind": kind, "text": f"Told as {kind}"} for kind in ("../base", "asked", "taught", "checked")]
     edit(project, "record.json", lambda record: record["scenarios"][0]["trials"][0]["trace"].extend(events))
     project.memtest("report", "record.json", *FILES).expect(0)
-    assert all(one["text"] in text_of(project, "report.html") for one in events)
+    assert all(event["text"] in text_of(project, "report.html") for event in events)
 
 
 def test_mistakes_in_the_specs_are_on_the_page(project):

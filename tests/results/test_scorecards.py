@@ -18,7 +18,10 @@ def figures(project):
     project.record()
     record = read_record(project.folder / "record.json")
     rows = (row for card in scorecards(record, record.workflows[0]) for row in card.rows)
-    return {row[0].label: [f"{one.value} ({one.remark})" if one.remark else one.value for one in row] for row in rows}
+    return {
+        row[0].label: [f"{figure.value} ({figure.remark})" if figure.remark else figure.value for figure in row]
+        for row in rows
+    }
 
 
 def using(usage, decision=None):

@@ -104,6 +104,8 @@ def test_the_examples_for_ci_work(project, example):
         for number in "1234" if "--shard" in command else "1":
             line = re.sub(r"\$\{\{ matrix.shard }}|\$CI_NODE_INDEX", number, command).replace("$CI_NODE_TOTAL", "4")
             words = shlex.split(line.removesuffix(" || true"))
-            arguments = [one for word in words for one in (project.folder.glob(word) if "*" in word else [word])]
+            arguments = [
+                argument for word in words for argument in (project.folder.glob(word) if "*" in word else [word])
+            ]
             result = project.memtest(*arguments).expect(0)
     assert "PASSED: 4 of 4" in result.out

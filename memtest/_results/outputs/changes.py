@@ -8,7 +8,7 @@ from typing import Any
 from memtest._core.scenario import SEVERITIES
 from memtest._core.words import field_label, join_words, one_line, pluralize, truncate
 from memtest._results.comparison import Change, ChangedAnswer, ChangeKind, Comparison, chance_text, wording
-from memtest._results.outputs.page import displayed
+from memtest._results.outputs.page import format_json_value
 from memtest._results.outputs.terminal import HEADLINES
 from memtest._results.record import Record, ScenarioRecord
 
@@ -36,21 +36,22 @@ def _lines(comparison: Comparison, old: Record, new: Record) -> Iterator[str]:
     for kind, heading in _HEADINGS.items():
         changes = [change for change in comparison.changes if change.kind == kind]
         changes.sort(key=lambda change: (not change.regression, SEVERITIES.index(_scenario(change).severity)))
-        hidden, told = list[Change](), list[Change]()
+        hidden, shown = list[Change](), list[Change]()
         for change in changes:
-            held_out = any(one and "held-out" in one.tags for one in (change.old, change.new))
-            (hidden if comparison.hides and held_out else told).append(change)
+            held_out = any(scenario and "held-out" in scenario.tags for scenario in (change.old, change.new))
+            (hidden if comparison.hides and held_out else shown).append(change)
         tail = [pluralize(len(hidden), "held-out scenario")] if hidden else []
         if regressions := sum(change.regression for change in hidden):
             tail[0] += f" ({pluralize(regressions, 'regression')})"
-        yield from _section(f"{heading} ({len(changes):,})", [_change(change) for change in told], tail)
-    groups = [list(group) for _, group in groupby(comparison.answers, lambda one: one.scenario)]
+        yield from _section(f"{heading} ({len(changes):,})", [_change(change) for change in shown], tail)
+    groups = [list(group) for _, group in groupby(comparison.answers, lambda answer: answer.scenario)]
     groups.sort(key=lambda group: all(map(_is_prose, group)))
-    answers = [
-        [_title(group[0].scenario), *map(_answer, sorted(group, key=_is_prose)[:_FIELDS])]
-        + [f"  and {len(group) - _FIELDS:,} more"] * (len(group) > _FIELDS)
-        for group in groups
-    ]
+    answers = []
+    for group in groups:
+        fields = [_answer(answer) for answer in sorted(group, key=_is_prose)[:_FIELDS]]
+        if len(group) > _FIELDS:
+            fields.append(f"  and {len(group) - _FIELDS:,} more")
+        answers.append([_title(group[0].scenario), *fields])
     yield from _section(f"Changed answers ({len(answers):,})", answers)
     yield from _section("What else differed", [[line] for line in comparison.configuration or ["nothing on record"]])
     if overall := comparison.overall:
@@ -66,7 +67,9 @@ def _lines(comparison: Comparison, old: Record, new: Record) -> Iterator[str]:
     scope = f"{pluralize(comparison.compared, 'scenario')} compared"
     if comparison.exit_code == 1:
         count = sum(change.regression for change in comparison.changes)
-        found = [f"{count:,} regressed"] * bool(count) + ["the pass rate fell"] * bool(overall and overall.regression)
+        found = [f"{count:,} regressed"] if count else []
+        if overall and overall.regression:
+            found.append("the pass rate fell")
         yield f"REGRESSION: {scope}, {join_words(found)}"
     else:
         yield f"{'COULD NOT COMPARE' if comparison.exit_code else 'NO REGRESSION'}: {scope}"
@@ -75,7 +78,7 @@ def _lines(comparison: Comparison, old: Record, new: Record) -> Iterator[str]:
 
 def _section(heading: str, entries: Sequence[Sequence[str]], tail: Sequence[str] = ()) -> Iterator[str]:
     if entries or tail:
-        more = [f"and {len(entries) - _MOST:,} more"] * (len(entries) > _MOST)
+        more = [f"and {len(entries) - _MOST:,} more"] if len(entries) > _MOST else []
         yield heading
         yield from (f"  {line}" for entry in (*entries[:_MOST], more, tail) for line in entry)
         yield ""
@@ -103,24 +106,22 @@ def _change(change: Change) -> list[str]:
     old, new = change.old, change.new
     remarks = [change.why, "its steps changed" if old and new and wording(old) != wording(new) else ""]
     remark = f" ({'; '.join(filter(None, remarks))})" if any(remarks) else ""
-    lines = [
-        _title(_scenario(change)),
-        f"  {'Regression: ' * change.regression}{_result(old)} -> {_result(new)}{remark}",
-    ]
-    trials = (trial for trial in new.trials if trial.outcome == new.standing) if new else ()
-    if change.kind in ("failing", "worse", "untestable") and (failure := next((one.failure for one in trials), None)):
+    lead = "Regression: " if change.regression else ""
+    lines = [_title(_scenario(change)), f"  {lead}{_result(old)} -> {_result(new)}{remark}"]
+    failures = [trial.failure for trial in new.trials if trial.outcome == new.standing] if new else []
+    if change.kind in ("failing", "worse", "untestable") and failures and (failure := failures[0]):
         lines.append(f"  {_cut(failure.reason) or f'expected {_cut(failure.expected)}, got {_cut(failure.got)}'}")
     return lines
 
 
 def _is_prose(answer: ChangedAnswer) -> bool:
-    """A reworded explanation matters less than a changed decision, and is told after it."""
+    """A reworded explanation matters less than a changed decision, and is listed after it."""
     return any(isinstance(value, str) and len(value.split()) > 3 for value in (*answer.old, *answer.new))
 
 
 def _answer(answer: ChangedAnswer) -> str:
     def values(given: Sequence[Any]) -> str:
-        return _cut(" or ".join(map(displayed, given)))
+        return _cut(" or ".join(map(format_json_value, given)))
 
     field = f"question {answer.question}, {field_label(answer.field)}"
     return f"  {field}: {values(answer.old)} -> {values(answer.new)}"

@@ -51,7 +51,7 @@ def write(results: Sequence[Result], path: Path) -> None:
 
 def write_report(record: Record, path: Path) -> None:
     chosen = tallies.selected_scenarios(record)
-    listed = [(number, one) for number, one in enumerate(record.scenarios, 1) if not one.hidden]
+    listed = [(number, scenario) for number, scenario in enumerate(record.scenarios, 1) if not scenario.hidden]
     worst_first = sorted(listed, key=lambda pair: SEVERITIES.index(pair[1].severity))
     failed = [pair for pair in worst_first if pair[1].standing == "failed"]
     write_page(
@@ -64,16 +64,16 @@ def write_report(record: Record, path: Path) -> None:
         at_once=_AT_ONCE,
         chosen=chosen,
         overall=tallies.tally("all", chosen),
-        trials=sum(len(one.trials) for one in chosen),
+        trials=sum(len(scenario.trials) for scenario in chosen),
         listed=listed,
         critical=[pair for pair in failed if pair[1].severity == "critical"],
         lesser=[pair for pair in failed if pair[1].severity != "critical"],
         obstacles=_obstacles(worst_first),
-        hidden=[one for one in chosen if one.hidden],
+        hidden=[scenario for scenario in chosen if scenario.hidden],
         nouns={workflow.folder: workflow.case for workflow in record.workflows},
         filters=_filters([scenario for _, scenario in listed]),
         facets=_facets,
-        telling=_trial_to_show,
+        trial_to_show=_trial_to_show,
         timeline=timeline,
         step_at=step_at,
         step_marks=step_marks,
@@ -86,7 +86,7 @@ def write_report(record: Record, path: Path) -> None:
 
 
 def _trial_to_show(scenario: ScenarioRecord) -> TrialRecord | None:
-    """The trial to show: the first of the worst."""
+    """The first trial with the scenario's worst outcome."""
     standing = scenario.standing
     return next((trial for trial in scenario.trials if trial.outcome == standing), next(iter(scenario.trials), None))
 
@@ -98,9 +98,9 @@ def _obstacles(scenarios: Sequence[Numbered]) -> list[tuple[str, list[Numbered]]
         if scenario.selected and (standing := scenario.standing) not in ("passed", "failed"):
             trial = _trial_to_show(scenario)
             reason = trial.failure.reason if trial and trial.failure else f"{STANDINGS[standing]}."
-            alike["The run ended before these had finished." if standing == "not-run" else reason].append(
-                (number, scenario)
-            )
+            if standing == "not-run":
+                reason = "The run ended before these had finished."
+            alike[reason].append((number, scenario))
     return list(alike.items())
 
 

@@ -10,7 +10,7 @@ from memtest._results import tallies
 from memtest._results.outputs import terminal
 from memtest._results.record import Record
 from memtest._results.result import Result
-from memtest._results.scorecards import COLUMNS, NOT_MEASURED, Figure, scorecards
+from memtest._results.scorecards import COLUMNS, NOT_MEASURED, scorecards
 
 _SIGNS = {"passed": "✅", "failed": "❌", "wrong-spec": "⚠️", "could-not-test": "⚠️"}
 _PLAIN_WORD = re.compile(r"\(?(?:[^\W_]+(?:[-'][^\W_]+)*|\d+(?:[,.]\d+)+)%?\)?[,.:;]?")
@@ -33,10 +33,13 @@ def _finding_blocks(result: Result) -> Iterator[str]:
     yield f"**{_prose(result.verdict)}**"
     if result.notes:
         yield "\n".join(f"- Note: {_prose(note)}" for note in result.notes[:_MOST])
-    shown = [finding for finding in result.findings if finding.status != "passed"]
-    yield from (_fenced(finding.describe()) for finding in shown[:_MOST])
-    if len(shown) > _MOST:
-        yield f"And {len(shown) - _MOST:,} more, in the full report."
+    yield from _first_blocks([finding.describe() for finding in result.findings if finding.status != "passed"])
+
+
+def _first_blocks(texts: Sequence[str]) -> Iterator[str]:
+    yield from map(_code_block, texts[:_MOST])
+    if len(texts) > _MOST:
+        yield f"And {len(texts) - _MOST:,} more, in the full report."
 
 
 def _blocks(record: Record) -> Iterator[str]:
@@ -52,23 +55,21 @@ def _blocks(record: Record) -> Iterator[str]:
             yield "\n".join(f"- {lead}{_prose(line)}" for line in [*lines[:_MOST], *rest])
     if chosen:
         groups = [*tallies.by_severity(chosen), *tallies.by_stage(chosen), *tallies.by_difficulty(chosen)]
-        yield _table(
-            ["Scenarios", "Passed", "Failed", "Could not test", "Skipped or not run"],
-            [
-                [one.label.capitalize(), *(f"{n:,}" for n in (one.passed, one.failed, one.untested, one.other))]
-                for one in groups
-                if one.total
-            ],
-        )
+        rows = []
+        for group in groups:
+            if group.total:
+                counts = (group.passed, group.failed, group.untested, group.other)
+                rows.append([group.label.capitalize(), *(f"{count:,}" for count in counts)])
+        yield _table(["Scenarios", "Passed", "Failed", "Could not test", "Skipped or not run"], rows)
     if repeated := list(terminal.trial_lines(chosen)):
-        yield _fenced("\n".join(repeated))
+        yield _code_block("\n".join(repeated))
     if texts := record.problems or list(terminal.failures(record)):
         yield "### What went wrong"
-        yield from map(_fenced, texts[:_MOST])
-        if len(texts) > _MOST:
-            yield f"And {len(texts) - _MOST:,} more, in the full report."
+        yield from _first_blocks(texts)
     yield from _scorecards(record)
-    agents = ", ".join(map(_code, list(dict.fromkeys(one.agent[:200] for one in record.workflows))[:_WORKFLOWS]))
+    agents = ", ".join(
+        map(_code, list(dict.fromkeys(workflow.agent[:200] for workflow in record.workflows))[:_WORKFLOWS])
+    )
     commit = f" at {_code(record.commit)}" if record.commit else ""
     if agents:
         yield f"Tested {agents}{commit} with memtest {_code(record.memtest)}."
@@ -84,7 +85,7 @@ def _scorecards(record: Record) -> Iterator[str]:
         yield "The scorecards of the other workflows are in the full report."
 
 
-def _figure(figure: Figure) -> str:
+def _figure(figure: tallies.Figure) -> str:
     value = figure.value or NOT_MEASURED
     return (f"**{value}**" if figure.alarming else value) + (f" ({figure.remark})" if figure.remark else "")
 
@@ -103,7 +104,7 @@ def _code(text: str) -> str:
     return f"{ticks}{pad}{one_line(text)}{pad}{ticks}"
 
 
-def _fenced(text: str) -> str:
+def _code_block(text: str) -> str:
     text = truncate(printable(text), _BLOCK)
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
 

@@ -15,10 +15,11 @@ from markupsafe import Markup
 from memtest._core.io.atomic import replacing
 from memtest._core.values import Money, format_value
 from memtest._core.words import field_label, join_words, pluralize, printable
+from memtest._results import summary_issues
 from memtest._results.outputs import summaries
 
 
-def displayed(value: object) -> str:
+def format_json_value(value: object) -> str:
     """A value from a record's JSON, as people write it."""
     if isinstance(value, Mapping):
         if value.keys() == {"amount", "currency"}:
@@ -26,9 +27,9 @@ def displayed(value: object) -> str:
                 return str(Money(value["amount"], value["currency"]))
             except ValueError:
                 return str(value["amount"])
-        return ", ".join(f"{field_label(name)} {displayed(item)}" for name, item in value.items())
+        return ", ".join(f"{field_label(name)} {format_json_value(item)}" for name, item in value.items())
     if isinstance(value, list):
-        return ", ".join(map(displayed, value)) or "none"
+        return ", ".join(map(format_json_value, value)) or "none"
     if isinstance(value, str) and len(value) == 10 and value[4] == value[7] == "-":
         with suppress(ValueError):
             return format_value(date.fromisoformat(value))
@@ -43,33 +44,33 @@ def _moment(text: str, with_time: bool = True) -> str:
     return f"{format_value(moment)}, {moment:%H:%M %Z}".rstrip() if with_time else format_value(moment)
 
 
-def _inert(value: object) -> object:
+def _printable(value: object) -> object:
     """Escaping leaves control characters alone, and some of those reorder the text around them."""
     return printable(value) if type(value) is str else value
 
 
 @cache
 def environment() -> Environment:
-    made = Environment(
+    jinja = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_inert,
+        finalize=_printable,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters.update(
-        counted=pluralize,
-        listed=join_words,
-        spoken=field_label,
-        displayed=displayed,
+    jinja.filters.update(
+        pluralize=pluralize,
+        join_words=join_words,
+        field_label=field_label,
+        format_value=format_json_value,
         moment=_moment,
         day=lambda text: _moment(text, with_time=False),
-        grouped="{:,}".format,
+        thousands="{:,}".format,
     )
-    made.globals.update(summaries=summaries)
-    return made
+    jinja.globals.update(summaries=summaries, summary_issues=summary_issues)
+    return jinja
 
 
 def _asset(name: str) -> tuple[Markup, str]:

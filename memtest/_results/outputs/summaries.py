@@ -11,18 +11,7 @@ from memtest._core.io.atomic import replacing
 from memtest._pipelines.events import image_type
 from memtest._pipelines.statements import Statement
 from memtest._results.result import Result
-from memtest._results.summary_issues import JudgedSummary, faulty, issues, issues_csv, judged_summaries, read_comparison
-
-__all__ = [
-    "csv_address",
-    "faulty",
-    "image_address",
-    "issues",
-    "judged_summaries",
-    "marks",
-    "read_comparison",
-    "write",
-]
+from memtest._results.summary_issues import JudgedSummary, issues_csv, judged_summaries
 
 _LARGEST_DOWNLOAD = 3_000_000
 

@@ -1,4 +1,4 @@
-"""A trial's events as the page tells them. `templates/events/KIND.html` tells one kind; the rest show their text."""
+"""A trial's events for the page. `templates/events/KIND.html` renders one kind; the rest show their text."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,21 +29,21 @@ def _partials() -> dict[str, Template]:
 
 
 def timeline(scenario: ScenarioRecord, trial: TrialRecord, noun: str) -> Iterator[Moment]:
-    """`noun` is the firm's word for a case. A template gets that, and `event`, `data` and `step`."""
+    """`noun` is the workflow's word for a case. A template gets that, and `event`, `data` and `step`."""
     day = None
     for position, event in enumerate(trial.trace):
         # The first reset comes before the scenario has set its date.
         dated = position > 0 or event["kind"] != "reset"
         at = event["at"] if dated and event["at"][:10] != day else None
         day = event["at"][:10] if dated else None
-        yield Moment(at, *_told(event, step_at(scenario, event["step"]), noun))
+        yield Moment(at, *_render_event(event, step_at(scenario, event["step"]), noun))
 
 
 def step_at(scenario: ScenarioRecord, position: int | None) -> StepRecord | None:
     return scenario.steps[position] if position is not None and 0 <= position < len(scenario.steps) else None
 
 
-def _told(event: EventRecord, step: StepRecord | None, noun: str) -> tuple[str, str]:
+def _render_event(event: EventRecord, step: StepRecord | None, noun: str) -> tuple[str, str]:
     if partial := _partials().get(event["kind"]):
         # Redaction can mask any part of the data, and another release may have shaped it otherwise.
         with suppress(UndefinedError, TypeError, ValueError):
@@ -61,7 +61,6 @@ def step_marks(scenario: ScenarioRecord, trial: TrialRecord | None) -> list[str]
     reached = len(marks)
     if trial.failure is not None:
         found[trial.failure.step] = trial.outcome
-        reached = max(
-            (step for step in (*found, *(event["step"] for event in trial.trace)) if step is not None), default=-1
-        )
+        steps = [*found, *(event["step"] for event in trial.trace)]
+        reached = max((step for step in steps if step is not None), default=-1)
     return [found.get(position, "unreached" if position > reached else "") for position in range(len(marks))]
