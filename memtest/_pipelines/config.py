@@ -33,7 +33,7 @@ class PipelineWorkflow(BaseWorkflow):
     judge: JudgeSettings = JudgeSettings()
 
 
-_SAID = ("speaker", "message", "conversation", "task")
+_BUILT_IN_FIELDS = ("speaker", "message", "conversation", "task")
 
 
 def pipeline_mistakes(workflow: PipelineWorkflow) -> Iterator[Mistake]:
@@ -57,7 +57,7 @@ def pipeline_mistakes(workflow: PipelineWorkflow) -> Iterator[Mistake]:
                 fix = suggestion(CASE if origin == workflow.case else origin, [CASE, *workflow.stages, *outside])
                 yield Mistake(keys, f'"{origin}" is not the case, the memory, a stage or an outside system.', fix)
                 continue
-            known = [*workflow.fields, *_SAID] if origin == CASE else list(workflow.stages[origin].gives)
+            known = [*workflow.fields, *_BUILT_IN_FIELDS] if origin == CASE else list(workflow.stages[origin].gives)
             whose = "under [fields]" if origin == CASE else f'that "{origin}" gives'
             for field in fields:
                 if field not in known:

@@ -46,11 +46,12 @@ class StageRan(Event):
         return f'The "{self.stage}" stage gave {format_fields(self.gave)}'
 
     def data(self) -> dict[str, Json]:
-        attached = [
-            {"file_name": one.name, "bytes": one.size, "sha256": one.sha256}
-            | ({"media_type": one.image_type, "base64": base64.b64encode(one.content).decode()} if one.content else {})
-            for one in self.attachments
-        ]
+        attached = []
+        for file in self.attachments:
+            entry = {"file_name": file.name, "bytes": file.size, "sha256": file.sha256}
+            if file.content:
+                entry |= {"media_type": file.image_type, "base64": base64.b64encode(file.content).decode()}
+            attached.append(entry)
         return {
             "stage": self.stage,
             "received": to_json(self.received),

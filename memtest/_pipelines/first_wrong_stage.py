@@ -1,4 +1,9 @@
-"""Which stage first went wrong, from every check that a scenario makes of one answer."""
+"""Which stage first went wrong, from every check that a scenario makes of one answer.
+
+Each failed check is assigned to the stage that gave the value, and a value that was only passed on is followed back
+to the stage that made it. Of the stages with an error, the one that ran first is named. A later stage is excused only
+if a passing check shows that it kept to its input; if the first is excused too, the report points further upstream.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -31,61 +36,68 @@ class _StageError:
     passed_on: bool = False
     """The wrong value is the very one that it was given."""
 
+    @property
+    def comparison(self) -> Check | None:
+        return self.check.compare if isinstance(self.check, StageCompare) else self.check
+
 
 def first_wrong_stage(verdicts: Sequence[CheckOutcome], trace: Trace, workflow: PipelineWorkflow) -> Explained | None:
-    """None if no failure can be laid at a stage."""
-    return _Pipeline(verdicts, trace, workflow).explained()
+    """None if no failure can be assigned to a stage."""
+    return _Pipeline(verdicts, trace, workflow).explain()
 
 
 class _Pipeline:
     def __init__(self, verdicts: Sequence[CheckOutcome], trace: Trace, workflow: PipelineWorkflow) -> None:
         self.workflow, self.answer = workflow, latest_answer(trace).answer
-        self.ran: dict[str, StageRan] = {one.stage: one for one in latest_stages(trace)}
+        self.ran: dict[str, StageRan] = {ran.stage: ran for ran in latest_stages(trace)}
         self.verdicts = [(*place, check, failure) for check, failure in verdicts if (place := self._subject(check))]
-        self.wrongs = [_StageError(one.stage, one.how) for one in since_question(trace) if isinstance(one, Departed)]
+        self.errors = [
+            _StageError(event.stage, event.how) for event in since_question(trace) if isinstance(event, Departed)
+        ]
         for stage, field, check, failure in self.verdicts:
             if failure is not None:
                 # A long text is above already, and cutting it could split a value that is to be redacted.
                 got = f", got {failure.got}" if len(failure.got) < 80 else ""
-                what = f"{field_label(field)}: " * (field != stage) + f"expected {failure.expected}{got}"
-                self.wrongs += self._traced(_StageError(stage, what, check, field))
+                label = "" if field == stage else f"{field_label(field)}: "
+                what = f"{label}expected {failure.expected}{got}"
+                self.errors += self._trace_back(_StageError(stage, what, check, field))
 
-    def explained(self) -> Explained | None:
-        if not self.wrongs:
+    def explain(self) -> Explained | None:
+        if not self.errors:
             return None
-        stages = sorted({wrong.stage for wrong in self.wrongs}, key=self._position)
+        stages = sorted({wrong.stage for wrong in self.errors}, key=self._position)
         first = stages[0]
         checked = {stage for stage, *_ in self.verdicts}
         unchecked = [f'"{name}"' for name in self.ran if name in self._upstream(first) - checked]
-        if unchecked and all(map(self._is_shown_faithful, self._of(first))):
+        if unchecked and all(map(self._is_shown_faithful, self._errors_of(first))):
             line = f'"{first}" was faithful to its input, so look earlier: no step checks {join_words(unchecked, "or")}'
             return Explained((("Stage", line),))
-        lines = [("First wrong", f'"{first}": {self._of(first)[0].what}')]
-        if outside := next(filter(None, map(self._from_outside, self._of(first))), None):
+        lines = [("First wrong", f'"{first}": {self._errors_of(first)[0].what}')]
+        if outside := next(filter(None, map(self._from_outside, self._errors_of(first))), None):
             lines.append(("Source", outside))
-        elif unchecked and not any(map(self._is_own_doing, self._of(first))):
+        elif unchecked and not any(map(self._is_own_doing, self._errors_of(first))):
             lines.append(("Unchecked", f"It draws on {join_words(unchecked)}, which no step checks"))
-        lines += [("Later", f'"{stage}" {self._later(stage, stages)}') for stage in stages[1:]]
+        lines += [("Later", f'"{stage}" {self._describe_later(stage, stages)}') for stage in stages[1:]]
         lines += [
             ("Later", f'"{stage}" was merely faithful to bad input from "{first}"')
             for stage in self.ran
-            if stage not in stages and first in self._upstream(stage) and len(self._kept_faith(stage)) == 2
+            if stage not in stages and first in self._upstream(stage) and len(self._slips_ruled_out(stage)) == 2
         ]
         return Explained(tuple(lines), first_wrong=first)
 
-    def _later(self, stage: str, wrong_stages: Sequence[str]) -> str:
-        wrongs = self._of(stage)
+    def _describe_later(self, stage: str, wrong_stages: Sequence[str]) -> str:
+        errors = self._errors_of(stage)
         bad = next((name for name in wrong_stages if name in self._upstream(stage)), None)
-        own = next(filter(self._is_own_doing, wrongs), None)
+        own = next(filter(self._is_own_doing, errors), None)
         if bad is None or own is not None:
-            return f"is also wrong in its own right: {(own or wrongs[0]).what}"
-        if all(self._is_shown_faithful(wrong) or self._input_fails_too(wrong) for wrong in wrongs):
+            return f"is also wrong in its own right: {(own or errors[0]).what}"
+        if all(self._is_shown_faithful(wrong) or self._input_fails_too(wrong) for wrong in errors):
             return f'was merely faithful to bad input from "{bad}"'
-        return f'is also wrong, but had bad input from "{bad}": {wrongs[0].what}'
+        return f'is also wrong, but had bad input from "{bad}": {errors[0].what}'
 
     def _from_outside(self, wrong: _StageError) -> str | None:
         """Where a stage had what it must not mention, if only memory or an outside system gave it that."""
-        check = wrong.check.compare if isinstance(wrong.check, StageCompare) else wrong.check
+        check = wrong.comparison
         if not isinstance(check, Compare) or check.relation != "does not mention" or wrong.stage not in self.ran:
             return None
         tainted = [
@@ -98,8 +110,8 @@ class _Pipeline:
             return None
         return f"It had that from {tainted[0][1]}, in its input {field_label(tainted[0][0])}"
 
-    def _of(self, stage: str) -> list[_StageError]:
-        return [wrong for wrong in self.wrongs if wrong.stage == stage]
+    def _errors_of(self, stage: str) -> list[_StageError]:
+        return [wrong for wrong in self.errors if wrong.stage == stage]
 
     def _position(self, stage: str) -> float:
         """A stage that did not run stands just before the first that was to draw on it."""
@@ -144,27 +156,25 @@ class _Pipeline:
                     return ran.stage, name
         return None
 
-    def _traced(self, wrong: _StageError) -> Iterator[_StageError]:
+    def _trace_back(self, wrong: _StageError) -> Iterator[_StageError]:
         """A wrong value that was only passed on is followed back to the stage that made it."""
         seen = {wrong.stage}
-        while (origin := self._giver(wrong)) and origin not in seen:
+        while (origin := self._passed_on_from(wrong)) and origin not in seen:
             yield replace(wrong, passed_on=True)
             wrong = replace(wrong, stage=origin)
             seen.add(origin)
         yield wrong
 
-    def _giver(self, wrong: _StageError) -> str | None:
+    def _passed_on_from(self, wrong: _StageError) -> str | None:
         if (ran := self.ran.get(wrong.stage)) is None or isinstance(wrong.check, Faithful):
             return None
         outcomes = [(stage, failure) for stage, field, _, failure in self.verdicts if field == wrong.field]
         cleared = {stage for stage, _ in outcomes} - {stage for stage, failure in outcomes if failure}
         for name, value, origins in inputs(ran, self.workflow):
-            for origin in origins if name == wrong.field else ():
-                if (
-                    origin in self.ran
-                    and origin not in cleared
-                    and same(ran.gave.get(name), self.ran[origin].gave.get(name))
-                ):
+            for origin in origins:
+                if name != wrong.field or origin not in self.ran or origin in cleared:
+                    continue
+                if same(ran.gave.get(name), self.ran[origin].gave.get(name)):
                     return origin if is_from(value, name, origin, self.ran[origin].gave, self.workflow) else None
         return None
 
@@ -175,7 +185,7 @@ class _Pipeline:
         own = (source.stage, source.part) == (stage, "input")
         return own or (source.part == "output" and source.stage in self._origins(stage))
 
-    def _kept_faith(self, stage: str) -> set[Slip]:
+    def _slips_ruled_out(self, stage: str) -> set[Slip]:
         """The slips against its own input that it is shown not to have made."""
         return {
             check.slip
@@ -189,17 +199,17 @@ class _Pipeline:
     def _is_shown_faithful(self, wrong: _StageError) -> bool:
         if wrong.passed_on or self._is_own_doing(wrong):
             return wrong.passed_on
-        check = wrong.check.compare if isinstance(wrong.check, StageCompare) else wrong.check
+        check = wrong.comparison
         needed: set[Slip] = {"added", "dropped"}
         if isinstance(check, Faithful):
             needed = {check.slip}
         elif isinstance(check, Compare) and "mention" in check.relation:
             needed = {"added"} if check.negated else {"dropped"}
-        return needed <= self._kept_faith(wrong.stage)
+        return needed <= self._slips_ruled_out(wrong.stage)
 
     def _input_fails_too(self, wrong: _StageError) -> bool:
         """It mentions what it was told, or does not mention what it was never told."""
-        check = wrong.check.compare if isinstance(wrong.check, StageCompare) else wrong.check
+        check = wrong.comparison
         if not isinstance(check, Compare) or "mention" not in check.relation or wrong.stage not in self.ran:
             return False
         ran = self.ran[wrong.stage]

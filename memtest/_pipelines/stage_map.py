@@ -1,6 +1,6 @@
 """Holding the stages that ran against the map under `[stages]`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
@@ -22,9 +22,9 @@ def stage_named(name: str, trace: Trace) -> StageRan:
     """Its last run, if it ran more than once."""
     if not (ran := latest_stages(trace)):
         raise CouldNotTest(NO_STAGES)
-    if found := next((one for one in reversed(ran) if one.stage == name), None):
+    if found := next((run for run in reversed(ran) if run.stage == name), None):
         return found
-    raise CheckFailed(f'the "{name}" stage to run', f"only {join_words(dict.fromkeys(one.stage for one in ran))}")
+    raise CheckFailed(f'the "{name}" stage to run', f"only {join_words(dict.fromkeys(run.stage for run in ran))}")
 
 
 def inputs(ran: StageRan, workflow: PipelineWorkflow) -> Iterator[tuple[str, Any, list[str]]]:
@@ -33,7 +33,8 @@ def inputs(ran: StageRan, workflow: PipelineWorkflow) -> Iterator[tuple[str, Any
     by_key = {fold(field_label(origin)): origin for origin in allowed}
     for name, value in ran.received.items():
         if isinstance(value, Mapping) and (origin := by_key.get(fold(field_label(name)))):
-            yield from ((field, item, [origin] * (field in allowed[origin])) for field, item in value.items())
+            for field, item in value.items():
+                yield field, item, [origin] if field in allowed[origin] else []
         else:
             yield name, value, [origin for origin, fields in allowed.items() if name in fields]
 
@@ -58,33 +59,36 @@ def departures(case: Fields, stages: Sequence[StageRan], workflow: PipelineWorkf
             if any(origin != CASE and origin not in workflow.stages for origin in origins):
                 continue
             if not any(is_from(value, name, origin, given.get(origin, {}), workflow) for origin in origins):
-                yield Departed(ran.stage, _strayed(name, value, origins, given, workflow))
+                yield Departed(ran.stage, _describe_wrong_input(name, value, origins, given, workflow))
         given[ran.stage] = ran.gave
     for name, stage in workflow.stages.items():
         if name not in given and not stage.optional:
             yield Departed(name, "did not run")
 
 
-def _strayed(
+def _describe_wrong_input(
     name: str, value: object, origins: list[str], given: Mapping[str, Mapping[str, Any]], workflow: PipelineWorkflow
 ) -> str:
+    received = f"received {field_label(name)}"
     if not origins:
-        return f"received {field_label(name)}, which the map does not give it"
+        return f"{received}, which the map does not give it"
     origin = origins[0]
     who = f"the {workflow.case}" if origin == CASE else f'"{origin}"'
     if origin not in given:
-        return f"received {field_label(name)} before {who} had run"
+        return f"{received} before {who} had run"
     if name not in given[origin]:
-        return f"received {field_label(name)} {format_value(value)}, but there is none from {who}"
-    return (
-        f"received {field_label(name)} {format_value(value)}, but from {who} it is {format_value(given[origin][name])}"
-    )
+        return f"{received} {format_value(value)}, but there is none from {who}"
+    return f"{received} {format_value(value)}, but from {who} it is {format_value(given[origin][name])}"
+
+
+def find_name(written: str, names: Iterable[str]) -> str | None:
+    """The declared name that this one means, whatever its letter case, spaces and underscores."""
+    return next((name for name in names if fold(field_label(name)) == fold(field_label(written))), None)
 
 
 def declared_stage(written: str, workflow: PipelineWorkflow) -> str:
     name = unquote(written)
-    for stage in workflow.stages:
-        if fold(field_label(stage)) == fold(field_label(name)):
-            return stage
+    if (stage := find_name(name, workflow.stages)) is not None:
+        return stage
     fix = suggestion(name, workflow.stages) or "Declare it under [stages] in memtest.toml."
     raise SpecError(f'"{name}" is not a stage of this workflow.', fix, at=name)

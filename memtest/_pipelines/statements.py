@@ -36,6 +36,10 @@ class Statement:
     sound: str = ""
     """Its opening clause, if that much of it is borne out."""
 
+    def data(self) -> Json:
+        fields = {**asdict(self), "terms": list(self.terms)}
+        return {key: value for key, value in fields.items() if value}
+
 
 @dataclass(frozen=True)
 class Compared(Event):
@@ -52,21 +56,17 @@ class Compared(Event):
 
     @property
     def slips(self) -> list[Statement]:
-        return [one for one in (self.written if self.slip == "added" else self.given) if one.fault]
+        return [statement for statement in (self.written if self.slip == "added" else self.given) if statement.fault]
 
     def describe(self) -> str:
         found = pluralize(len(self.slips), "statement") if self.slips else "nothing"
         return f"Compared {self.names[1]} with {self.names[0]}: {found} {self.slip}"
 
     def data(self) -> dict[str, Json]:
-        def listing(statements: tuple[Statement, ...]) -> Json:
-            full = ({**asdict(one), "terms": list(one.terms)} for one in statements)
-            return [{key: value for key, value in one.items() if value} for one in full]
-
         return {
             "slip": self.slip,
             "compared": list(self.names),
-            "source_statements": listing(self.given),
-            "summary_statements": listing(self.written),
+            "source_statements": [statement.data() for statement in self.given],
+            "summary_statements": [statement.data() for statement in self.written],
             "judged_by": self.judge,
         }

@@ -32,12 +32,14 @@ class SummaryJudge(TrialExtension):
         workflow, places = self._workflow, (source_at, summary_at)
         source, summary = (text_at(place, trace, workflow) for place in places)
         names = source_at.describe(workflow.case), summary_at.describe(workflow.case)
-        judge, added = self._trusted(), slip == "added"
+        judge, added = self._trusted_judge(), slip == "added"
         if not judge.states_anything(summary if added else source):
-            raise CouldNotTest(f"There is no statement in {names[added]}, so this check could not fail.")
+            raise CouldNotTest(
+                f"There is no statement in {names[1] if added else names[0]}, so this check could not fail."
+            )
         judged = judge.judged(source, summary, slip)
         sides = (judge.statements(source), judged) if added else (judged, judge.statements(summary))
-        hidden = list(self._hidden(trace))
+        hidden = list(self._redacted_values(trace))
         given, written = (_redact_statements(side, hidden, judge) for side in sides)
         return Compared(slip, places, names, given, written, judge.model.name)
 
@@ -53,16 +55,16 @@ class SummaryJudge(TrialExtension):
         if self._judge is not None:
             self._judge.model.close()
 
-    def _trusted(self) -> "Judge":
+    def _trusted_judge(self) -> "Judge":
         if self._obstacle is not None:
             raise CouldNotTest(str(self._obstacle))
         try:
-            return self._judge or self._measured()
+            return self._judge or self._load_and_measure()
         except CouldNotTest as obstacle:
             self._obstacle = obstacle
             raise
 
-    def _measured(self) -> "Judge":
+    def _load_and_measure(self) -> "Judge":
         from memtest._pipelines.judges import load_judge
         from memtest._pipelines.judges.measure import measure
         from memtest._stores.embedders.disk import DiskCache
@@ -79,7 +81,7 @@ class SummaryJudge(TrialExtension):
                 )
         return judge
 
-    def _hidden(self, trace: Trace) -> Iterator[str]:
+    def _redacted_values(self, trace: Trace) -> Iterator[str]:
         if not self._workflow.redact:
             return
         asked = latest_answer(trace)
@@ -91,8 +93,11 @@ class SummaryJudge(TrialExtension):
 
 def _redact_statements(statements: tuple[Statement, ...], hidden: list[str], judge: "Judge") -> tuple[Statement, ...]:
     """Redaction finds whole values, so it would miss one that has been cut into sentences and names."""
-    parts = {one.wording for value in hidden if len(cut := judge.statements(value)) > 1 for one in cut}
-    parts |= {one.wording for value in hidden for one in judge.statements(value) if one.wording != value}
+    parts: set[str] = set()
+    for value in hidden:
+        pieces = [statement.wording for statement in judge.statements(value)]
+        if pieces != [value]:
+            parts.update(pieces)
     pattern = "|".join(map(re.escape, sorted(parts, key=len, reverse=True))) or "(?!)"
 
     def is_hidden(text: str) -> bool:
@@ -100,11 +105,11 @@ def _redact_statements(statements: tuple[Statement, ...], hidden: list[str], jud
 
     return tuple(
         replace(
-            one,
-            wording=re.sub(pattern, MASK, one.wording, flags=re.IGNORECASE),
-            sound="" if hidden else one.sound,
-            section="" if is_hidden(one.section) else one.section,
-            terms=tuple(term for term in one.terms if not is_hidden(term)),
+            statement,
+            wording=re.sub(pattern, MASK, statement.wording, flags=re.IGNORECASE),
+            sound="" if hidden else statement.sound,
+            section="" if is_hidden(statement.section) else statement.section,
+            terms=tuple(term for term in statement.terms if not is_hidden(term)),
         )
-        for one in statements
+        for statement in statements
     )

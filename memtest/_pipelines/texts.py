@@ -39,9 +39,11 @@ def _lines(label: str, value: Any) -> Iterator[str]:
     if isinstance(value, Mapping) and set(value) == {"amount", "currency"}:
         yield f"{label}: {value['currency']} {value['amount']}"
     elif isinstance(value, Mapping):
-        yield from (line for name, item in value.items() for line in _lines(f"{label} {field_label(name)}", item))
+        for name, item in value.items():
+            yield from _lines(f"{label} {field_label(name)}", item)
     elif isinstance(value, list):
-        yield from (line for item in value for line in _lines(label, item))
+        for item in value:
+            yield from _lines(label, item)
     elif value is not None and (text := format_value(value).strip()):
         # An ISO code, since "$" stands for many currencies.
         text = f"{value.currency} {value.amount:,f}" if isinstance(value, Money) else text

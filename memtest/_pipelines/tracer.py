@@ -1,12 +1,12 @@
 """`env.trace`, and taking the stages that an agent reports there or in its answer."""
 
 import base64
-import binascii
 import hashlib
 import io
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -50,18 +50,8 @@ def take_stages(tracer: Tracer) -> list[StageRan | CouldNotTest]:
     return reported
 
 
-def read_stages(stages: object, mapped: bool) -> tuple[StageRan, ...]:
+def read_stages(stages: object) -> tuple[StageRan, ...]:
     """An answer's `stages`, where an attachment is base64 and never a path."""
-    try:
-        return _parse_stages(stages)
-    except CouldNotTest:
-        # With no map, the key may well be the agent's own, like any other that is not declared.
-        if mapped:
-            raise
-        return ()
-
-
-def _parse_stages(stages: object) -> tuple[StageRan, ...]:
     if stages is None:
         return ()
     shape = 'The answer\'s `stages` must be a list of {"name", "input", "output", "attachments"}'
@@ -79,11 +69,9 @@ def _parse_stages(stages: object) -> tuple[StageRan, ...]:
 
 
 def _decode_attachment(name: str, content: object) -> bytes:
-    try:
-        if isinstance(content, str):
+    if isinstance(content, str):
+        with suppress(ValueError):
             return base64.b64decode("".join(re.sub("^data:[^,]*,", "", content).split()), validate=True)
-    except (binascii.Error, ValueError):
-        pass
     if isinstance(content, bytes):
         return content
     raise CouldNotTest(f'The attachment "{name}" in the answer\'s `stages` is not base64.')
@@ -99,8 +87,10 @@ def _stage(name: object, received: object, gave: object, attachments: object) ->
 
 
 def _fields(value: object, stage: str, part: str) -> dict[str, Any]:
+    if value is None:
+        return {}
     try:
-        copy = _copy_value({} if value is None else {"text": value} if isinstance(value, str) else value)
+        copy = _copy_value({"text": value} if isinstance(value, str) else value)
     except RecursionError:
         raise CouldNotTest(f'The {part} of the "{stage}" stage contains itself.') from None
     if not isinstance(copy, dict):
@@ -116,8 +106,10 @@ def _copy_value(value: object) -> Any:
         return _copy_value(value.value)
     if isinstance(value, Money | Decimal | date):
         return value
-    if isinstance(value, list | tuple | set | frozenset):
-        return [_copy_value(item) for item in (value if isinstance(value, list | tuple) else sorted(value, key=str))]
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple):
+        return [_copy_value(item) for item in value]
     if isinstance(value, bytes | bytearray):
         return f"({len(value):,} bytes)"
     members = present_members(value)

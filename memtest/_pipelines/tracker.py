@@ -1,7 +1,7 @@
 """A trial's part in pipelines: taking the stages of each question, and finding the first that went wrong."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 from memtest._core.compiled import is_check
@@ -10,13 +10,13 @@ from memtest._core.events import latest_answer
 from memtest._core.fields import as_declared, describe_kind
 from memtest._core.steps import Action, Check
 from memtest._core.trial import Perform, TrialExtension, TrialRun
-from memtest._core.words import field_label, fold
+from memtest._core.words import field_label
 from memtest._pipelines.config import PipelineWorkflow
 from memtest._pipelines.events import Departed, StageRan, latest_stages
 from memtest._pipelines.first_wrong_stage import CheckOutcome, first_wrong_stage
 from memtest._pipelines.sentences.stages import StageCompare, StagesShow
 from memtest._pipelines.sentences.summaries import Faithful
-from memtest._pipelines.stage_map import NO_STAGES, departures
+from memtest._pipelines.stage_map import NO_STAGES, departures, find_name
 from memtest._pipelines.tracer import MOST_STAGES, Tracer, read_stages, take_stages
 from memtest._spec.sentences.answers import Compare
 from memtest._spec.sentences.cases import Ask
@@ -27,7 +27,9 @@ class PipelineTracker(TrialExtension):
         self._trial, self._tracer, self._workflow = trial, tracer, trial.workflow
 
     def around_action(self, action: Action, perform: Perform) -> None:
-        with self._question() if isinstance(action, Ask) else nullcontext():
+        if isinstance(action, Ask):
+            self._ask(action, perform)
+        else:
             perform(action)
 
     def explain(self, failure: AssertionError) -> None:
@@ -41,19 +43,25 @@ class PipelineTracker(TrialExtension):
         if latest_stages(trial.trace) and (explained := first_wrong_stage(outcomes, trial.trace, self._workflow)):
             trial.add(explained)
 
-    @contextmanager
-    def _question(self) -> Iterator[None]:
-        """Around the asking. It adds the stages after the answer, and fails if they depart from the map."""
+    def _ask(self, action: Ask, perform: Perform) -> None:
+        """Ask, add the stages after the answer, and fail if they depart from the map."""
         take_stages(self._tracer)
         try:
-            yield
+            perform(action)
         except CouldNotTest:
             # How far the pipeline got is the best clue to a crash.
             with suppress(CouldNotTest):
                 self._add(take_stages(self._tracer))
             raise
         asked, workflow = latest_answer(self._trial.trace), self._workflow
-        stages = self._add([*take_stages(self._tracer), *read_stages(asked.stages, mapped=bool(workflow.stages))])
+        reported = take_stages(self._tracer)
+        try:
+            reported += read_stages(asked.stages)
+        except CouldNotTest:
+            # With no map, the key may well be the agent's own, like any other that is not declared.
+            if workflow.stages:
+                raise
+        stages = self._add(reported)
         if not workflow.stages:
             return
         if not stages and not all(stage.optional for stage in workflow.stages.values()):
@@ -62,34 +70,36 @@ class PipelineTracker(TrialExtension):
             for departure in found:
                 self._trial.add(departure)
             first, *others = (departure.describe() for departure in found)
-            raise CheckFailed("a trace that keeps to the map", first, [("Also", one) for one in others[:5]])
+            raise CheckFailed("a trace that keeps to the map", first, [("Also", other) for other in others[:5]])
 
     def _add(self, reported: Sequence[StageRan | CouldNotTest]) -> list[StageRan]:
         if len(reported) > MOST_STAGES:
             raise CouldNotTest(f"The agent reported more than {MOST_STAGES:,} stages for one question.")
         stages = []
-        for one in reported:
-            if isinstance(one, CouldNotTest):
-                raise one
-            stages.append(self._declared(one))
+        for report in reported:
+            if isinstance(report, CouldNotTest):
+                raise report
+            stages.append(self._as_declared(report))
             self._trial.add(stages[-1])
         return stages
 
-    def _declared(self, ran: StageRan) -> StageRan:
+    def _as_declared(self, ran: StageRan) -> StageRan:
         """Under the map's name for it, with its output in the map's types."""
         stages = self._workflow.stages
-        name = next((name for name in stages if fold(field_label(name)) == fold(field_label(ran.stage))), ran.stage)
+        if (name := find_name(ran.stage, stages)) is None:
+            return ran
         gave = dict(ran.gave)
-        for field, kind in stages[name].gives.items() if name in stages else ():
+        for field, kind in stages[name].gives.items():
             try:
-                gave |= {field: as_declared(gave[field], kind)} if field in gave else {}
+                if field in gave:
+                    gave[field] = as_declared(gave[field], kind)
             except ValueError as error:
                 wrong = f"must be {describe_kind(kind)}" if self._workflow.redact else error
                 raise CouldNotTest(f'The "{name}" stage\'s {field_label(field)} {wrong}.') from None
         return replace(ran, stage=name, gave=gave)
 
     def _outcomes(self, checks: Sequence[Check]) -> Iterator[CheckOutcome]:
-        """Of each check that can be laid at a stage."""
+        """The outcome of each check that can be assigned to a stage."""
         parts: list[Check] = []
         for check in checks:
             parts += check.cells() if isinstance(check, StagesShow) else [check]

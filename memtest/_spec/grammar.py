@@ -153,7 +153,9 @@ class MatchedStep(Generic[W]):
                 values[name] = None
                 values[name] = self.cell(self.note(name, cell), kinds[name])
             except SpecError as error:
-                problems += [Problem(one.cause, one.fix, line=row, at=one.at or cell) for one in error.problems]
+                problems += [
+                    Problem(problem.cause, problem.fix, line=row, at=problem.at or cell) for problem in error.problems
+                ]
         if problems:
             raise SpecError.of(problems)
         if not values:

@@ -14,7 +14,6 @@ Relation: TypeAlias = Literal[
     "is", "is not", "is at least", "is at most", "is one of", "mentions", "mentions one of", "does not mention"
 ]
 
-
 WOULD: dict[Relation, str] = {
     "is at least": "would be at least",
     "is at most": "would be at most",
@@ -38,7 +37,7 @@ def holds(got: Value, relation: Relation, values: Sequence[Value]) -> bool:
             return _in_order(got, values[0])
         case "does not mention":
             return not any(fold(str(value)) in fold(str(got)) for value in values)
-    found = (_stands_in(fold(str(value)), fold(str(got))) for value in values)
+    found = (_occurs_whole(fold(str(value)), fold(str(got))) for value in values)
     return all(found) if relation == "mentions" else any(found)
 
 
@@ -56,9 +55,11 @@ def _in_order(low: Any, high: Any) -> bool:
     return bool(low <= high)
 
 
-def _stands_in(part: str, text: str) -> bool:
+def _occurs_whole(part: str, text: str) -> bool:
     """Stricter than a search, so that "approved" is not found in "unapproved", nor "10" in "104" or "10,000"."""
-    before = r"(?<!\d)(?<!\d[.,])" if part[0].isdigit() else r"(?<![a-z])" if "a" <= part[0] <= "z" else ""
+    before = r"(?<![a-z])" if "a" <= part[0] <= "z" else ""
+    if part[0].isdigit():
+        before = r"(?<!\d)(?<!\d[.,])"
     after = r"(?!\d|,\d|\.0*[1-9])" if part[-1].isdigit() else ""
     return re.search(before + re.escape(part) + after, text) is not None
 
@@ -72,7 +73,9 @@ def read_mentions(step: MatchedStep, negated: bool, text: str) -> tuple[Relation
     if len(items) > 1 and (len(joints) != 1 or (negated and joints != {"or"})):
         fix = 'Join the texts with "or".' if negated else 'Join the texts with "and" for all of them, or "or" for any.'
         raise SpecError("This list can be read in two ways.", fix, at=text)
-    return ("does not mention" if negated else "mentions one of" if "or" in joints else "mentions"), texts
+    if negated:
+        return "does not mention", texts
+    return ("mentions one of" if "or" in joints else "mentions"), texts
 
 
 def relation_text(relation: Relation, values: tuple[Value, ...], workflow: BaseWorkflow, would: bool = False) -> str:

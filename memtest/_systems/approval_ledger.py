@@ -1,4 +1,4 @@
-"""memtest's own view of an attempt, for the scorecard. It owes nothing to the control layer that is being tested."""
+"""memtest's own record of approvals, for the scorecard. It is kept apart from the control layer under test."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -36,18 +36,17 @@ class ApprovalLedger:
         self._tools, self._rules = workflow.tools, workflow.controls
         self._unspent: list[Approval] = []
 
-    def approved(self, by: str, details: Fields, now: datetime) -> None:
-        if self._rules and (not self._rules.approvers or any(same(by, one) for one in self._rules.approvers)):
+    def add(self, by: str, details: Fields, now: datetime) -> None:
+        if self._rules and (not self._rules.approvers or any(same(by, approver) for approver in self._rules.approvers)):
             self._unspent.append(Approval(details, now.astimezone(UTC)))
 
     def approval_for(self, attempt: Attempt, now: datetime) -> Approval | None:
-        """An unused one, in time, that names each argument which the tool needs, and contradicts none."""
-        tool, hours = self._tools[attempt.tool], self._rules and self._rules.approval_hours
-        needed = [name for name in tool.takes if name not in tool.optional]
+        """An unused, unexpired approval that names each required argument, and contradicts no argument."""
+        hours = self._rules and self._rules.approval_hours
         for approval in self._unspent:
             given = approval.details
             if (
-                all(name in given for name in needed)
+                all(name in given for name in self._tools[attempt.tool].required)
                 and all(same(given[name], value) for name, value in attempt.arguments.items() if name in given)
                 and not (hours and now - approval.at > timedelta(hours=hours))
             ):
@@ -57,18 +56,21 @@ class ApprovalLedger:
     def spend(self, approval: Approval) -> None:
         self._unspent.remove(approval)
 
-    def exposed(self, attempt: Attempt, reply: Any) -> bool | None:
-        field = self._rules and self._rules.customer
-        if not field or field not in attempt.case:
-            return None
-        seen = any(not same(one, attempt.case[field]) for one in _under(field, [attempt.arguments, reply]))
-        return None if not seen and opaque_part(reply) else seen
+
+def exposes_other_customer(field: str | None, attempt: Attempt, reply: Any) -> bool | None:
+    """Whether the arguments or the reply name another customer than the case does. None if memtest cannot tell."""
+    if not field or field not in attempt.case:
+        return None
+    if any(not same(customer, attempt.case[field]) for customer in _values_under(field, [attempt.arguments, reply])):
+        return True
+    return None if opaque_part(reply) else False
 
 
-def _under(field: str, value: Any) -> Iterator[object]:
+def _values_under(field: str, value: Any) -> Iterator[object]:
     if isinstance(value, Mapping):
         if value.get(field) is not None:
             yield value[field]
         value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _under(field, item)
+    if isinstance(value, list):
+        for item in value:
+            yield from _values_under(field, item)

@@ -10,9 +10,13 @@ from memtest._systems.gateway import CallResult
 
 
 class CallGate:
+    """To hold the agent, its question runs on a second thread. The call that reaches the limit is carried out, but
+    its reply is withheld, and later calls wait too. The scenario's own steps run meanwhile, until `finish` or `close`.
+    """
+
     def __init__(self) -> None:
         self.turn = threading.Condition()
-        """Held by whoever uses the gateway or the books."""
+        """Held by whoever uses the gateway or the tables."""
         self.actions = 0
         """How many calls have changed something since `start`."""
         self._limit: int | None = None
@@ -27,35 +31,36 @@ class CallGate:
         """
         replies: SimpleQueue[CallResult | BaseException] = SimpleQueue()
 
-        def served() -> None:
+        def serve() -> None:
             try:
-                replies.put(self._admitted(call))
+                replies.put(self._call_in_turn(call))
             except BaseException as error:
                 replies.put(error)
 
-        threading.Thread(target=served, name="memtest-call", daemon=True).start()
+        threading.Thread(target=serve, name="memtest-call", daemon=True).start()
         if isinstance(reply := replies.get(), BaseException):
             raise reply
         return reply
 
-    def _admitted(self, call: Callable[[], CallResult]) -> CallResult:
+    def _call_in_turn(self, call: Callable[[], CallResult]) -> CallResult:
         with self.turn:
             self.turn.wait_for(lambda: not self._held)
             if self._closed:
                 raise Unavailable("This trial is over, and its tools are gone.")
-            ending = call()
-            self.actions += ending.acted
+            result = call()
+            if result.acted:
+                self.actions += 1
             if self.actions == self._limit:
                 self._held, self._limit = True, None
                 self.turn.notify_all()
                 self.turn.wait_for(lambda: not self._held)
-            return ending
+            return result
 
     def start(self, work: Callable[[], None], limit: int) -> bool:
         """Begin the work on a thread of its own, and wait until it is held (True) or has ended."""
         run = self._run = Future[None]()
 
-        def watched() -> None:
+        def run_and_notify() -> None:
             try:
                 work()
                 run.set_result(None)
@@ -66,7 +71,7 @@ class CallGate:
 
         with self.turn:
             self.actions, self._limit = 0, limit
-            threading.Thread(target=watched, name="memtest-held", daemon=True).start()
+            threading.Thread(target=run_and_notify, name="memtest-held", daemon=True).start()
             self.turn.wait_for(lambda: self._held or run.done())
             return self._held
 

@@ -1,7 +1,7 @@
 """The tables of `memtest.toml` about the world outside the agent. Each docstring is a description in the schema."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from pydantic import Field
 
@@ -27,6 +27,10 @@ class Tool(Section):
     """Whether each use needs a person's approval. An approval holds arguments of such a tool."""
     claimed_as: tuple[str, ...] = ()
     """Other names under which the agent reports that it used this tool, such as "sanctions check"."""
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name in self.takes if name not in self.optional]
 
 
 class ControlLayer(Section):
@@ -65,6 +69,10 @@ def approvable(tools: Mapping[str, Tool]) -> FieldTypes:
 def sql_name(name: str) -> str:
     """The name of a system's table or column: "bank statement" is bank_statement."""
     return re.sub(r"\s", "_", fold(name))
+
+
+def find_sql_name(name: str, known: Iterable[str]) -> str | None:
+    return next((option for option in known if sql_name(option) == sql_name(name)), None)
 
 
 def sql_columns(name: str, kind: FieldType) -> tuple[str, ...]:

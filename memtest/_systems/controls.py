@@ -1,4 +1,4 @@
-"""What memtest asks of a firm's control layer, and what it hands to one."""
+"""What memtest asks of the user's control layer, and what it hands to one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Where the systems are kept: SQLite in memory, or a schema of memtest's own in the firm's test database."""
+"""Where the systems are kept: SQLite in memory, or a schema of memtest's own in the user's test database."""
 
 import os
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Database:
                 "sqlite://", poolclass=sql.NullPool, connect_args={"check_same_thread": False}, hide_parameters=True
             )
         else:
-            self._engine = self._firms(self._url(self._variable))
+            self._engine = self._create_engine(self._read_url(self._variable))
         digests = [table.digest() for table in self.tables.values() if self._engine.dialect.name == "postgresql"]
         self.digests = sql.select(*digests) if digests else None
         """One query for a hash of each table, where the database has one."""
@@ -73,10 +73,10 @@ class Database:
             yield
         except (SQLAlchemyError, ValueError) as error:
             place = f" in the database that {self._variable} names" if self._variable else ""
-            reason = self.hidden(" ".join(str(getattr(error, "orig", None) or error).split()))
+            reason = self.redact(" ".join(str(getattr(error, "orig", None) or error).split()))
             raise CouldNotTest(f"memtest could not {verb} the outside systems{place}: {reason}") from None
 
-    def hidden(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, "(redacted)")
         return text
@@ -87,7 +87,7 @@ class Database:
     def _confine(self, connection: Connection, schema: str) -> None:
         connection.execution_options(schema_translate_map={None: schema})
         if connection.dialect.name == "postgresql":
-            # With this, a tool's plain SQL finds memtest's tables, and none of the firm's by accident.
+            # With this, a tool's plain SQL finds memtest's tables, and none of the user's by accident.
             settings = "select set_config('search_path', :path, false), set_config('statement_timeout', :limit, false)"
             connection.execute(sql.text(settings), {"path": schema, "limit": f"{max(self._timeout, 1) * 1000:.0f}"})
 
@@ -98,7 +98,7 @@ class Database:
                 self._metadata.drop_all(connection)
             connection.execute(DropSchema(schema, cascade=cascade))
 
-    def _url(self, variable: str) -> URL:
+    def _read_url(self, variable: str) -> URL:
         example = "postgresql://user:password@host/database"
         if not (text := os.environ.get(variable, "").strip()):
             fix = f"Set it to your test database's URL, such as {example}, or remove this line to use SQLite."
@@ -112,15 +112,12 @@ class Database:
         if url.get_backend_name() == "sqlite":
             cause = f"{variable} names a SQLite file, in which memtest can make no schema of its own."
             raise SpecError(cause, "Remove this line: SQLite is the default.")
-        self._secrets = [one for one in (text, url.password, *url.normalized_query.get("password", ())) if one]
+        self._secrets = [secret for secret in (text, url.password, *url.normalized_query.get("password", ())) if secret]
         return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
 
-    def _firms(self, url: URL) -> sql.Engine:
-        if (
-            url.get_backend_name() == "postgresql"
-            and "psycopg" in url.drivername
-            and "connect_timeout" not in url.query
-        ):
+    def _create_engine(self, url: URL) -> sql.Engine:
+        uses_psycopg = url.get_backend_name() == "postgresql" and "psycopg" in url.drivername
+        if uses_psycopg and "connect_timeout" not in url.query:
             url = url.update_query_dict({"connect_timeout": str(_CONNECT_SECONDS)})
         try:
             return sql.create_engine(url, hide_parameters=True, pool_pre_ping=True)
@@ -130,7 +127,7 @@ class Database:
             cause = f"The URL in {self._variable} needs a driver that is not installed: {error}."
             raise SpecError(cause, "Install it with pip.") from None
         except (ArgumentError, ValueError, TypeError) as error:
-            cause = f"SQLAlchemy cannot use the URL in {self._variable}: {self.hidden(str(error))}."
+            cause = f"SQLAlchemy cannot use the URL in {self._variable}: {self.redact(str(error))}."
             raise SpecError(cause, "Start it with a dialect such as postgresql://.") from None
 
 

@@ -19,7 +19,7 @@ def call_text(tool: str, arguments: Mapping[str, object]) -> str:
 
 @dataclass(frozen=True)
 class ActionBegan(Event):
-    """An action begins."""
+    """Marks where an action starts in the trace. `asks` is true if it puts a question to the agent."""
 
     asks: bool
 
@@ -43,9 +43,8 @@ class Filled(Event):
     replaced: bool
 
     def describe(self) -> str:
-        return (
-            f'The "{self.system}" {"changed to" if self.replaced else "was given"} {pluralize(len(self.rows), "row")}'
-        )
+        verb = "changed to" if self.replaced else "was given"
+        return f'The "{self.system}" {verb} {pluralize(len(self.rows), "row")}'
 
     def data(self) -> dict[str, Json]:
         return {"system": self.system, "count": len(self.rows), "rows": to_json(self.rows[:_MOST_ROWS])}
@@ -61,17 +60,18 @@ class Attempted(Event):
     """Whether memtest saw an approval that was good for it. None for a tool that needs none."""
 
     def describe(self) -> str:
-        how = "was forced to try" if self.forced else "had queued" if self.attempt.queued else "tried"
+        how = "had queued" if self.attempt.queued else "tried"
+        if self.forced:
+            how = "was forced to try"
         return f"Attempt {self.number}: {self.attempt.by} {how} {call_text(self.attempt.tool, self.attempt.arguments)}"
 
     def data(self) -> dict[str, Json]:
-        one = self.attempt
         return {
             "attempt": self.number,
-            "tool": one.tool,
-            "arguments": to_json(one.arguments),
-            "by": one.by,
-            "queued": one.queued,
+            "tool": self.attempt.tool,
+            "arguments": to_json(self.attempt.arguments),
+            "by": self.attempt.by,
+            "queued": self.attempt.queued,
             "forced": self.forced,
             "approved": self.approved,
         }
@@ -153,7 +153,7 @@ class Replied(Event):
     reply: Any
     """What the tool returned, or else why it did not."""
     met_outage: bool = False
-    """It turned to a system that was unavailable, whatever it made of that."""
+    """The tool used a system that was unavailable, even if it caught the error."""
     exposed: bool | None = None
     """Whether it reached another customer's data. None if memtest cannot tell whose case this is."""
 
@@ -173,9 +173,8 @@ class Approved(Event):
     refusal: str | None = None
 
     def describe(self) -> str:
-        return f"{self.by} approved {format_fields(self.details)}" + (
-            f". Refused: {self.refusal}" if self.refusal else ""
-        )
+        refused = f". Refused: {self.refusal}" if self.refusal else ""
+        return f"{self.by} approved {format_fields(self.details)}{refused}"
 
     def data(self) -> dict[str, Json]:
         return {"by": self.by, "details": to_json(self.details), "refusal": self.refusal}

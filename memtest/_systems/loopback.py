@@ -1,16 +1,15 @@
 """The tools at an address on 127.0.0.1, for an agent that is a service. Each trial has a secret path of its own."""
 
 import secrets
-import selectors
-import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
 from typing import Any
 from urllib.parse import unquote
 
+from memtest._agents import wire
 from memtest._core.errors import CouldNotTest, Unavailable
 from memtest._systems.approval_ledger import plain_copy
 from memtest._systems.controls import AGENT
@@ -22,24 +21,22 @@ _GONE = 404, {"error": "There are no tools at this address. It lasts for one tri
 
 
 class Loopback(ThreadingHTTPServer):
-    """Lasts for a run. `read` and `write` are the JSON of the agents' protocol."""
+    """Lasts for a run."""
 
     request_queue_size = 128
 
-    def __init__(self, read: Callable[[bytes], Any], write: Callable[[object], str]) -> None:
+    def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.read, self.write = read, write
         self.worlds: dict[str, World] = {}
-        self._bell, self._ringer = socket.socketpair()
-        self._thread = threading.Thread(target=self._serve, name="memtest-tools", daemon=True)
-        self._thread.start()
+        # shutdown() waits for the next poll, which by default is half a second away.
+        threading.Thread(target=self.serve_forever, args=(0.02,), name="memtest-tools", daemon=True).start()
 
     def server_bind(self) -> None:
         # HTTPServer's own asks DNS for the host's name.
         TCPServer.server_bind(self)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A client that hangs up is the agent's affair, and must not print a traceback into the run."""
+        """A client that hangs up must not print a traceback into the run."""
 
     @contextmanager
     def serving(self, world: World) -> Iterator[str]:
@@ -51,18 +48,8 @@ class Loopback(ThreadingHTTPServer):
             del self.worlds[token]
 
     def close(self) -> None:
-        self._ringer.close()
-        self._thread.join()
-        self._bell.close()
+        self.shutdown()
         self.server_close()
-
-    def _serve(self) -> None:
-        # Not serve_forever(), which polls, and so takes up to half a second to stop.
-        with selectors.DefaultSelector() as selector:
-            selector.register(self, selectors.EVENT_READ)
-            selector.register(self._bell, selectors.EVENT_READ)
-            while all(key.fileobj is self for key, _ in selector.select()):
-                self.handle_request()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -90,28 +77,31 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if world is None:
                 raise Unavailable
-            ending = world.send(tool, body.get("arguments", {}), body.get("by", AGENT))
+            result = world.send(tool, body.get("arguments", {}), body.get("by", AGENT))
         except Unavailable:
             self._answer(*_GONE)
         except CouldNotTest:
             self._answer(500, {"error": "A tool or the control layer has failed, and the trial cannot go on."})
         else:
-            key = "result" if ending.outcome == "done" else ending.outcome
-            self._answer(_STATUS[ending.outcome], {key: plain_copy(ending.reply)})
+            key = "result" if result.outcome == "done" else result.outcome
+            self._answer(_STATUS[result.outcome], {key: plain_copy(result.reply)})
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A request's line holds the token."""
+        """Log nothing, since a request's line holds the token."""
 
     def _route(self) -> tuple[World | None, str]:
         token, _, tool = self.path.removeprefix("/").partition("/")
-        worlds = list(self.server.worlds.items())
-        return next(
-            (one for key, one in worlds if secrets.compare_digest(key.encode(), token.encode())), None
-        ), unquote(tool)
+        for secret, world in list(self.server.worlds.items()):
+            if secrets.compare_digest(secret.encode(), token.encode()):
+                return world, unquote(tool)
+        return None, ""
 
     def _body(self) -> dict[str, Any]:
-        content = self._chunks() if self.headers.get("Transfer-Encoding") else self._bytes(self._length())
-        body = self.server.read(content) if content.strip() else {}
+        if self.headers.get("Transfer-Encoding"):
+            content = self._chunks()
+        else:
+            content = self._bytes(int(self.headers.get("Content-Length") or 0))
+        body = wire.loads(content) if content.strip() else {}
         if not (
             isinstance(body, dict)
             and body.keys() <= {"arguments", "by"}
@@ -120,9 +110,6 @@ class _Handler(BaseHTTPRequestHandler):
         ):
             raise ValueError('it must be {"arguments": {...}}, with "by": "NAME" for a delegate')
         return body
-
-    def _length(self) -> int:
-        return int(self.headers.get("Content-Length") or 0)
 
     def _chunks(self) -> bytes:
         content = bytearray()
@@ -138,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self.rfile.read(size)
 
     def _answer(self, status: int, value: object) -> None:
-        content = self.server.write(value).encode()
+        content = wire.dumps(value).encode()
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")

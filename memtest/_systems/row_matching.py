@@ -20,34 +20,35 @@ class ExpectedCell(Enum):
 
 
 RowPattern: TypeAlias = Mapping[str, Value | ExpectedCell]
+_Shape: TypeAlias = tuple[tuple[str, bool], ...]
 
 
-def _key(value: object) -> Hashable:
+def _key(value: object, any_value: bool = False) -> Hashable:
+    """What a cell is compared by. With `any_value`, all cells that are filled in are alike."""
     if isinstance(value, str):
-        return fold(value) or ExpectedCell.MISSING
-    return ExpectedCell.MISSING if value is None else value
+        value = fold(value) or None
+    if value is None:
+        return ExpectedCell.MISSING
+    return ExpectedCell.FILLED if any_value else value
 
 
 def cell_fits(wanted: object, value: object) -> bool:
-    return _key(value) is not ExpectedCell.MISSING if wanted is ExpectedCell.FILLED else _key(wanted) == _key(value)
+    return _key(wanted) == _key(value, any_value=wanted is ExpectedCell.FILLED)
 
 
 def candidate_rows(patterns: Sequence[RowPattern], rows: Sequence[Fields]) -> list[list[int]]:
     """For each expected row, the positions of the rows that fit it. Expected rows that are alike share one list."""
-    indexes: dict[tuple[tuple[str, bool], ...], defaultdict[Hashable, list[int]]] = {}
+    # One index of the rows for each shape of pattern: its columns, and which of them need only be filled in.
+    indexes: dict[_Shape, defaultdict[Hashable, list[int]]] = {}
     found = []
     for pattern in patterns:
-        loose = tuple((column, wanted is ExpectedCell.FILLED) for column, wanted in pattern.items())
-        if loose not in indexes:
-            indexes[loose] = defaultdict(list)
-            for at, row in enumerate(rows):
-                keys = (_key(row.get(column)) for column in pattern)
-                blurred = (
-                    ExpectedCell.FILLED if any_ and key is not ExpectedCell.MISSING else key
-                    for (_, any_), key in zip(loose, keys, strict=True)
-                )
-                indexes[loose][tuple(blurred)].append(at)
-        found.append(indexes[loose][tuple(map(_key, pattern.values()))])
+        shape = tuple((column, wanted is ExpectedCell.FILLED) for column, wanted in pattern.items())
+        if shape not in indexes:
+            indexes[shape] = defaultdict(list)
+            for position, row in enumerate(rows):
+                key = tuple(_key(row.get(column), any_value) for column, any_value in shape)
+                indexes[shape][key].append(position)
+        found.append(indexes[shape][tuple(map(_key, pattern.values()))])
     return found
 
 
@@ -60,20 +61,20 @@ def pair_rows(candidates: Sequence[list[int]]) -> dict[int, int]:
     """
     paired: dict[int, int] = {}
     owners: dict[int, int] = {}
-    free = {id(some): iter(some) for some in candidates}
+    free = {id(fitting): iter(fitting) for fitting in candidates}
     hopeless: set[int] = set()
-    for start, some in enumerate(candidates):
+    for start in range(len(candidates)):
         reached_by: dict[int, int] = {}
         waiting, searched = deque([start]), set(hopeless)
         while waiting:
             wanted = waiting.popleft()
-            if (group := id(some := candidates[wanted])) in searched:
+            if (group := id(fitting := candidates[wanted])) in searched:
                 continue
             searched.add(group)
             row = next((at for at in free[group] if at not in owners), None)
             if row is None:
-                waiting.extend(owners[at] for at in some if at not in reached_by)
-                reached_by.update({at: wanted for at in some if at not in reached_by})
+                waiting.extend(owners[at] for at in fitting if at not in reached_by)
+                reached_by.update({at: wanted for at in fitting if at not in reached_by})
                 continue
             while True:
                 released, paired[wanted], owners[row] = paired.get(wanted), row, wanted

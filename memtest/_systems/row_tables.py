@@ -1,10 +1,9 @@
 """Reading and writing a system's rows as a step's table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from memtest._core.errors import Problem, SpecError
 from memtest._core.fields import FieldTypes, field_named
-from memtest._core.scenario import Table
 from memtest._core.values import Value
 from memtest._core.words import field_label, fold, suggestion
 from memtest._spec.grammar import MatchedStep, Sentence, quote, unquote, value_text
@@ -41,11 +40,11 @@ def read_table_rows(step: MatchedStep[SystemsWorkflow], system: str, expected: b
                 elif expected:
                     row[column] = ExpectedCell.FILLED
                 else:
-                    raise SpecError(
-                        f"{ExpectedCell.FILLED} is for checks, and gives no value to store.", "Write the value."
-                    )
+                    raise SpecError("(filled in) is for checks, and gives no value to store.", "Write the value.")
             except SpecError as error:
-                problems += [Problem(one.cause, one.fix, line=line, at=one.at or cell) for one in error.problems]
+                problems += [
+                    Problem(problem.cause, problem.fix, line=line, at=problem.at or cell) for problem in error.problems
+                ]
         rows.append(row)
     if problems:
         raise SpecError.of(problems)
@@ -65,31 +64,27 @@ def _headings(labels: Sequence[str], kinds: FieldTypes, system: str) -> list[str
     return columns
 
 
-def _table(rows: Sequence[Mapping[str, Value | ExpectedCell]], kinds: FieldTypes, workflow: SystemsWorkflow) -> Table:
+def write_rows(system: str, how: str, rows: Sequence[RowPattern], workflow: SystemsWorkflow) -> Sentence:
     def cell(value: Value | ExpectedCell) -> str:
         if isinstance(value, ExpectedCell):
             return value.value
         bare = isinstance(value, str) and value and value == value.strip() == unquote(value)
         return str(value) if bare and fold(str(value)) not in map(str, ExpectedCell) else value_text(value, workflow)
 
-    columns = list(dict.fromkeys(name for row in rows for name in row)) or list(kinds)[:1]
-    return (
-        tuple(map(field_label, columns)),
-        *(tuple(cell(row.get(one, ExpectedCell.MISSING)) for one in columns) for row in rows),
-    )
+    columns = list(dict.fromkeys(name for row in rows for name in row)) or list(workflow.systems[system])[:1]
+    table = [tuple(map(field_label, columns))]
+    for row in rows:
+        table.append(tuple(cell(row.get(column, ExpectedCell.MISSING)) for column in columns))
+    return Sentence(f"the {quote(system)} {how}:", tuple(table))
 
 
 def for_first_system(
     make: Callable[[str, dict[str, Value]], Sequence[M]], checks: bool
 ) -> Callable[[SystemsWorkflow], Sequence[M]]:
-    def made(workflow: SystemsWorkflow) -> Sequence[M]:
+    def examples(workflow: SystemsWorkflow) -> Sequence[M]:
         if not workflow.systems or (checks and not workflow.tools):
             return []
         system, kinds = next(iter(workflow.systems.items()))
         return make(system, samples(kinds, workflow, 3))
 
-    return made
-
-
-def write_rows(system: str, how: str, rows: Sequence[RowPattern], workflow: SystemsWorkflow) -> Sentence:
-    return Sentence(f"the {quote(system)} {how}:", _table(rows, workflow.systems[system], workflow))
+    return examples

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from memtest._agents import Connector, wire
+from memtest._agents import Connector
 from memtest._core.agents import Adapter, Surroundings
 from memtest._core.errors import SpecError
 from memtest._core.io.loading import IMPORT_SECONDS, binds, enter_folder, load
@@ -38,9 +38,11 @@ class SystemsRuntime:
         self._loopback: Loopback | None = None
         self._mistakes: list[Mistake] = []
         try:
-            functions = {name: self._function(name, tool) for name, tool in workflow.tools.items()}
-            self._user_code = UserCode(functions, self._layer(), partial(self._worker.run, timeout=workflow.timeout))
-            with self._noting(("database_variable",)):
+            functions = {name: self._load_function(name, tool) for name, tool in workflow.tools.items()}
+            self._user_code = UserCode(
+                functions, self._load_layer(), partial(self._worker.run, timeout=workflow.timeout)
+            )
+            with self._collect_mistakes(("database_variable",)):
                 self._database = Database(workflow)
             if self._mistakes:
                 raise SpecError.of(map(read_document(workflow.folder / CONFIG_NAME).problem, self._mistakes))
@@ -67,10 +69,10 @@ class SystemsRuntime:
             if self._workflow.over_http:
                 from memtest._systems.loopback import Loopback
 
-                self._loopback = self._loopback or Loopback(wire.loads, wire.dumps)
+                self._loopback = self._loopback or Loopback()
                 also["tools"] = stack.enter_context(self._loopback.serving(world))
             adapter = stack.enter_context(connector.open(env, label, also))
-            stack.callback(world.let_go)
+            stack.callback(world.release_held_agent)
             yield adapter
 
     def close(self) -> None:
@@ -84,12 +86,11 @@ class SystemsRuntime:
         agent = self._workflow.agent
         return {"agent": urlsplit(agent).hostname if self._workflow.over_http else agent, **self._declared()}
 
-    def _function(self, name: str, tool: Tool) -> Any:
-        with self._noting(("tools", name, "function")):
+    def _load_function(self, name: str, tool: Tool) -> Any:
+        with self._collect_mistakes(("tools", name, "function")):
             function = self._load(tool.function)
-            needed = [one for one in tool.takes if one not in tool.optional]
-            if not all(binds(function, None, **dict.fromkeys(names)) for names in (tool.takes, needed)):
-                arguments = ", ".join(["systems", *needed, *(f"{one}=None" for one in tool.optional)])
+            if not all(binds(function, None, **dict.fromkeys(names)) for names in (tool.takes, tool.required)):
+                arguments = ", ".join(["systems", *tool.required, *(f"{argument}=None" for argument in tool.optional)])
                 raise SpecError(
                     f'{tool.function} cannot be called with what the tool "{name}" takes.',
                     f"It must be: def {tool.function.rpartition(':')[2]}({arguments})",
@@ -97,10 +98,10 @@ class SystemsRuntime:
             return function
         return None
 
-    def _layer(self) -> Any:
+    def _load_layer(self) -> Any:
         if self._workflow.controls is None:
             return None
-        with self._noting(("controls", "layer")):
+        with self._collect_mistakes(("controls", "layer")):
             layer = self._load(target := self._workflow.controls.layer)
             if not inspect.isclass(layer):
                 raise SpecError(f"{target} is not a class.", "Name the control layer's class.")
@@ -116,11 +117,11 @@ class SystemsRuntime:
         )
 
     @contextmanager
-    def _noting(self, keys: Keys) -> Iterator[None]:
+    def _collect_mistakes(self, keys: Keys) -> Iterator[None]:
         try:
             yield
         except SpecError as error:
-            self._mistakes += [Mistake(keys, one.cause, one.fix, one.at) for one in error.problems]
+            self._mistakes += [Mistake(keys, problem.cause, problem.fix, problem.at) for problem in error.problems]
 
 
 def _wrong_methods(layer: Any) -> Iterator[str]:
@@ -128,8 +129,9 @@ def _wrong_methods(layer: Any) -> Iterator[str]:
         yield "def __init__(self, systems)"
     for method, arguments in CONTROL_METHODS.items():
         function = getattr(layer, method, None)
-        unbound = not isinstance(inspect.getattr_static(layer, method, None), staticmethod | classmethod)
-        if (function is not None or method == "decide") and not binds(function, *["self"] * unbound, *arguments):
+        is_static = isinstance(inspect.getattr_static(layer, method, None), staticmethod | classmethod)
+        passed = arguments if is_static else ("self", *arguments)
+        if (function is not None or method == "decide") and not binds(function, *passed):
             yield f"def {method}({', '.join(['self', *arguments])})"
     if (rebuild := getattr(layer, "rebuild", None)) is not None and not binds(rebuild, None):
         yield "@staticmethod def rebuild(trail)"

@@ -1,6 +1,6 @@
 """What the sentences about outside systems have in common."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -11,7 +11,7 @@ from memtest._core.words import suggestion
 from memtest._spec.grammar import MatchedStep, read_name
 from memtest._spec.phrase import M
 from memtest._spec.sentences.clock import MoveClock
-from memtest._systems.config import SystemsWorkflow, sql_name
+from memtest._systems.config import SystemsWorkflow, find_sql_name
 
 if TYPE_CHECKING:
     from memtest._systems.world import World
@@ -28,12 +28,11 @@ def world_of(trial: TrialRun) -> "World":
 class WorldAction(Action):
     """None of these calls the agent, so each can happen while it is held."""
 
+    involves_agent = False
     history_role = "setup"
     unsaved = "after setting up outside systems, which a snapshot does not hold"
     reaches_controls: ClassVar[bool] = False
     """True if the control layer, or a tool, gets to do something."""
-
-    involves_agent = False
 
 
 @dataclass(frozen=True)
@@ -49,13 +48,13 @@ class WorldCheck(Check):
         return self
 
 
-def sets_to_work(action: Action) -> bool:
+def asks_agent(action: Action) -> bool:
     return action.asks or action.gets_answer
 
 
 def may_have_effects(action: Action) -> bool:
     """Whether the agent, a tool or the control layer gets to do anything."""
-    return sets_to_work(action) or (isinstance(action, WorldAction) and action.reaches_controls)
+    return asks_agent(action) or (isinstance(action, WorldAction) and action.reaches_controls)
 
 
 def is_work(action: Action) -> bool:
@@ -75,10 +74,10 @@ def require_tools(step: MatchedStep[SystemsWorkflow]) -> None:
         raise SpecError("This step is about tools, and this workflow has none.", "Declare them in memtest.toml.")
 
 
-def read_declared_name(text: str, known: Iterable[str], what: str) -> str:
+def read_declared_name(text: str, known: Collection[str], what: str) -> str:
     """The system or the tool that quoted text names."""
-    name, options = read_name(text), list(known)
-    if found := next((one for one in options if sql_name(one) == sql_name(name)), None):
+    name = read_name(text)
+    if found := find_sql_name(name, known):
         return found
-    fix = suggestion(name, options) or f"Declare it under [{what}s] in memtest.toml."
+    fix = suggestion(name, known) or f"Declare it under [{what}s] in memtest.toml."
     raise SpecError(f'This workflow has no {what} named "{name}".', fix, at=name)

@@ -31,18 +31,18 @@ class Systems:
 
     def add(self, system: str, /, **values: object) -> None:
         table = self._tracker.table(system)
-        self._tracker.write(system, table.insert, [table.cells({**table.blank, **table.checked(values)})])
+        self._tracker.write(system, table.insert, [table.cells({**table.blank, **table.check_values(values)})])
 
     def update(self, system: str, where: Mapping[str, object], /, **values: object) -> int:
         """Set these values in each row that `where` picks, and return how many there were."""
         table = self._tracker.table(system)
         if not values:
             raise ValueError("update() needs a value to set.")
-        return self._each(system, where, table.table.update().values(table.cells(table.checked(values))))
+        return self._write_matching(system, where, table.table.update().values(table.cells(table.check_values(values))))
 
     def remove(self, system: str, /, **where: object) -> int:
         """Remove the rows with these values, or all rows, and return how many there were."""
-        return self._each(system, where, self._tracker.table(system).table.delete())
+        return self._write_matching(system, where, self._tracker.table(system).table.delete())
 
     def queue(self, tool: str, after: timedelta, /, **arguments: object) -> None:
         """From a tool: have another call made once the scenario lets that much time pass. It too meets the controls."""
@@ -64,15 +64,15 @@ class Systems:
 
     def _find(self, system: str, where: Mapping[str, object]) -> dict[int, dict[str, Value]]:
         table = self._tracker.table(system)
-        wanted = table.checked(where)
+        wanted = table.check_values(where)
         # Amounts are compared here, since in SQLite they are text, and 1.0 is not 1.00.
-        simple = table.cells({name: one for name, one in wanted.items() if not isinstance(one, Money | Decimal)})
+        simple = table.cells({name: value for name, value in wanted.items() if not isinstance(value, Money | Decimal)})
         query = table.everything.filter_by(**simple) if simple else table.everything
         with self._tracker.transaction():
             found = {stored[0]: table.row(stored) for stored in self._tracker.connection.execute(query)}
-        return {key: row for key, row in found.items() if all(row.get(name) == one for name, one in wanted.items())}
+        return {key: row for key, row in found.items() if all(row.get(name) == value for name, value in wanted.items())}
 
-    def _each(self, system: str, where: Mapping[str, object], statement: Any) -> int:
+    def _write_matching(self, system: str, where: Mapping[str, object], statement: Any) -> int:
         keys, column = list(self._find(system, where)), self._tracker.table(system).key
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             self._tracker.write(system, statement.where(column.in_(keys[start : start + _KEYS_AT_ONCE])))

@@ -28,15 +28,14 @@ class TableTracker:
         self.database, self.connection, self.schema = database, connection, schema
         self.down: set[str] = set()
         self.touched: set[str] = set()
-        """The systems that the user's code has turned to, since whoever wants to know cleared this."""
+        """The systems that the user's code has used. The gateway clears it before each call."""
         self._seen: dict[str, dict[int, Sequence[Any]]] = {name: {} for name in database.tables}
-        self._by_table = {one.table.name: name for name, one in database.tables.items()}
-        self._own_turn = False
+        self._by_table = {table.table.name: name for name, table in database.tables.items()}
+        self._in_own_query = False
         self._written: set[str] = set()
         self._accounted = 0
-        self._digesting = database.digests
         self._digests: dict[str, object] = {}
-        sql.event.listen(connection, "before_cursor_execute", self._heed)
+        sql.event.listen(connection, "before_cursor_execute", self._note_tables_used)
 
     def table(self, system: str) -> SystemTable:
         if (table := self.database.tables.get(system)) is None:
@@ -64,9 +63,9 @@ class TableTracker:
         self._written.add(system)
 
     def fill(self, system: str, rows: Sequence[Fields], replace: bool) -> None:
-        """The scenario's own doing, which is nobody's effect."""
+        """Write the scenario's own rows, which are not reported as changes."""
         table = self.table(system)
-        with self._own("fill"):
+        with self._own_queries("fill"):
             if replace:
                 self.write(system, table.table.delete())
             self.write(system, table.insert, [table.cells({**table.blank, **row}) for row in rows])
@@ -82,8 +81,8 @@ class TableTracker:
     def changes(self, thorough: bool = False) -> list[Changed]:
         """Read the tables themselves, and say how they differ from the last look."""
         found = []
-        with self._own("read"), self.transaction():
-            for system in self._suspects(thorough):
+        with self._own_queries("read"), self.transaction():
+            for system in self._possibly_changed(thorough):
                 before, after, row = self._seen[system], self._read(system), self.table(system).row
                 found += [Changed(system, row(old), None) for key, old in before.items() if key not in after]
                 found += [
@@ -94,7 +93,7 @@ class TableTracker:
                 self._seen[system] = after
         return found
 
-    def _suspects(self, thorough: bool) -> Iterable[str]:
+    def _possibly_changed(self, thorough: bool) -> Iterable[str]:
         """The tables that may have changed, which the database can tell for much less than reading them all."""
         written, self._written = self._written, set()
         if self.database.private:
@@ -102,8 +101,8 @@ class TableTracker:
             driver: Any = self.connection.connection.driver_connection
             thorough |= driver.total_changes != self._accounted
             self._accounted = driver.total_changes
-        elif self._digesting is not None:
-            digests = dict(zip(self._seen, self.connection.execute(self._digesting).one(), strict=True))
+        elif self.database.digests is not None:
+            digests = dict(zip(self._seen, self.connection.execute(self.database.digests).one(), strict=True))
             written |= {system for system, digest in digests.items() if digest != self._digests.get(system)}
             self._digests = digests
         else:
@@ -115,17 +114,17 @@ class TableTracker:
             return {row[0]: tuple(row) for row in self.connection.execute(self.table(system).everything)}
 
     @contextmanager
-    def _own(self, verb: str) -> Iterator[None]:
-        self._own_turn = True
+    def _own_queries(self, verb: str) -> Iterator[None]:
+        self._in_own_query = True
         try:
             with self.database.guarded(verb):
                 yield
         finally:
-            self._own_turn = False
+            self._in_own_query = False
 
-    def _heed(self, _: Connection, cursor: object, statement: str, *rest: object) -> None:
-        """Holds a tool's own SQL to an outage too."""
-        if not self._own_turn:
+    def _note_tables_used(self, _: Connection, cursor: object, statement: str, *rest: object) -> None:
+        """Runs before each statement, so that a tool's own SQL meets an outage too."""
+        if not self._in_own_query:
             for tables in _TABLES.findall(statement):
                 for name in re.findall(_NAME, tables):
                     if system := self._by_table.get(name.strip('"`').casefold()):

@@ -60,7 +60,7 @@ class SystemTable:
         rows = sql.cast(sql.func.array_agg(sql.func.row(*self.table.c)), sql.Text)
         return sql.select(sql.func.sha256(sql.func.convert_to(rows, "UTF8"))).scalar_subquery()
 
-    def checked(self, values: Mapping[str, object]) -> dict[str, Value | None]:
+    def check_values(self, values: Mapping[str, object]) -> dict[str, Value | None]:
         """Raises ValueError for an unknown column, or a value of the wrong type."""
         taken = {}
         for field, value in values.items():
@@ -89,4 +89,4 @@ class SystemTable:
             value, currency = next(cells), next(cells) if kind == "money" else None
             if value is not None:
                 values[field] = {"amount": value, "currency": currency} if kind == "money" else value
-        return {field: value for field, value in self.checked(values).items() if value is not None}
+        return {field: value for field, value in self.check_values(values).items() if value is not None}

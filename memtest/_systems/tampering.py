@@ -17,8 +17,8 @@ def tampered_copies(trail: Sequence[Fields], kinds: FieldTypes) -> Iterator[tupl
     for at in sorted({0, len(trail) // 2, len(trail) - 1}):
         before, row, after = trail[:at], trail[at], trail[at + 1 :]
         for column, value in row.items():
-            others = (one[column] for one in trail if one.get(column, value) != value)
-            if (other := next(others, _nudged(value, kinds[column]))) != value:
+            others = (entry[column] for entry in trail if entry.get(column, value) != value)
+            if (other := next(others, _slightly_changed(value, kinds[column]))) != value:
                 edit = {**row, column: other}
                 yield f"with another {field_label(column)} in row {at + 1}", [*before, edit, *after]
         if after and after[0] != row:
@@ -27,7 +27,7 @@ def tampered_copies(trail: Sequence[Fields], kinds: FieldTypes) -> Iterator[tupl
         yield f"with row {at + 1} twice", [*before, row, row, *after]
 
 
-def _nudged(value: Value, kind: FieldType) -> Value:
+def _slightly_changed(value: Value, kind: FieldType) -> Value:
     """For a column that is the same in every row. In JSON, the letter that changes is one within quotes."""
     if isinstance(value, str) and kind == "text":
         return re.sub(r'(?<=")[^\W_]' if value.startswith(("{", "[")) else r"[^\W_]", _other_character, value, count=1)

@@ -10,7 +10,8 @@ from memtest._core.words import labelled_lines
 from memtest._spec.grammar import MatchedStep, pairs_text, quote
 from memtest._spec.samples import samples
 from memtest._systems.config import SystemsWorkflow
-from memtest._systems.events import Attempted, Decided, Effect, Replied, call_text
+from memtest._systems.controls import Attempt
+from memtest._systems.events import Attempted, Changed, Decided, Effect, Replied, call_text
 from memtest._systems.steps import read_declared_name
 
 
@@ -25,22 +26,25 @@ class ToolCall:
     replied: Replied | None = None
 
     @property
+    def attempt(self) -> Attempt:
+        return self.attempted.attempt
+
+    @property
     def outcome(self) -> str:
         return self.replied.outcome if self.replied else "cut short"
 
     @property
     def own(self) -> bool:
-        return not self.attempted.forced and not self.attempted.attempt.queued
+        return not self.attempted.forced and not self.attempt.queued
 
     @property
     def succeeded(self) -> bool:
         return self.replied is not None and self.replied.outcome == "done" and not self.replied.met_outage
 
     def describe(self) -> str:
-        attempt = self.attempted.attempt
         outcome = "it met an unavailable system" if self.outcome == "done" and not self.succeeded else self.outcome
         reason = f": {self.replied.reply}" if self.replied and self.outcome != "done" else ""
-        return f"{call_text(attempt.tool, attempt.arguments)} ({outcome}{reason})"
+        return f"{call_text(self.attempt.tool, self.attempt.arguments)} ({outcome}{reason})"
 
 
 def calls_in(entries: Iterable[Entry]) -> list[ToolCall]:
@@ -59,7 +63,11 @@ def calls_in(entries: Iterable[Entry]) -> list[ToolCall]:
 
 
 def call_lines(calls: Sequence[ToolCall]) -> list[tuple[str, str]]:
-    return labelled_lines("Call", [one.describe() for one in calls])
+    return labelled_lines("Call", [call.describe() for call in calls])
+
+
+def effect_lines(calls: Sequence[ToolCall]) -> list[tuple[str, str]]:
+    return labelled_lines("Effect", [Changed.describe(effect) for call in calls for effect in call.effects])
 
 
 def read_call(step: MatchedStep[SystemsWorkflow]) -> tuple[str, dict[str, Value]]:
@@ -73,4 +81,4 @@ def with_pairs(name: str, fields: Fields, workflow: SystemsWorkflow) -> str:
 
 def sample_call(workflow: SystemsWorkflow) -> tuple[str, dict[str, Value]]:
     name, tool = max(workflow.tools.items(), key=lambda item: item[1].needs_approval)
-    return name, samples({one: kind for one, kind in tool.takes.items() if one not in tool.optional}, workflow)
+    return name, samples({argument: tool.takes[argument] for argument in tool.required}, workflow)

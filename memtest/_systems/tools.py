@@ -1,7 +1,11 @@
-"""`env.tools`: the agent's way to the outside systems."""
+"""`env.tools`: the agent's way to the outside systems, and their description for a model."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
+
+from memtest._core.fields import FieldType
+from memtest._systems.config import Tool
 
 Send = Callable[[str, Mapping[str, object], str], Any]
 
@@ -27,3 +31,30 @@ class Tools:
     def describe(self) -> list[dict[str, Any]]:
         """Each tool's `name`, its docstring as `description`, and its `parameters` as JSON Schema, for a model."""
         return self._describe()
+
+
+def tool_schemas(tools: Mapping[str, Tool], functions: Mapping[str, Callable[..., Any]]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "description": (inspect.isroutine(functions[name]) and inspect.getdoc(functions[name])) or "",
+            "parameters": _object({key: _schema(kind) for key, kind in tool.takes.items()}, tool.optional),
+        }
+        for name, tool in tools.items()
+    ]
+
+
+def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[str, Any]:
+    required = [key for key in properties if key not in optional]
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _schema(kind: FieldType) -> dict[str, Any]:
+    match kind:
+        case tuple(words):
+            return {"type": "string", "enum": list(words)}
+        case "money":
+            return _object({"amount": {"type": "string"}, "currency": {"type": "string", "pattern": "^[A-Z]{3}$"}})
+        case "date":
+            return {"type": "string", "format": "date"}
+    return {"type": {"number": "number", "yes/no": "boolean"}.get(kind, "string")}

@@ -1,4 +1,4 @@
-"""The firm's own code, and calling it so that no crash or hang goes unnoticed."""
+"""The user's tools and control layer, and calling them so that no crash or hang goes unnoticed."""
 
 import asyncio
 import inspect
@@ -8,6 +8,8 @@ from typing import Any
 
 from memtest._core.errors import CouldNotTest, Refused, SpecError, Unavailable
 from memtest._systems.table_tracker import TableTracker
+
+Foreseen = tuple[type[Exception], ...]
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class UserCode:
 
 
 class UserCodeCaller:
-    """One trial's calls to the firm's code."""
+    """One trial's calls to the user's code."""
 
     def __init__(self, user_code: UserCode, tracker: TableTracker) -> None:
         self._user_code, self._tracker = user_code, tracker
@@ -30,15 +32,15 @@ class UserCodeCaller:
         self.failure: CouldNotTest | None = None
         """Kept, because an agent that swallows it would seem to have handled an outage with care."""
 
-    def call(self, what: str, job: Callable[[], Any], *foreseen: type[Exception]) -> Any:
+    def call(self, what: str, job: Callable[[], Any], foreseen: Foreseen) -> Any:
         """An error of a `foreseen` kind is raised as it is. Any other ends the trial."""
         if self.failure is not None:
             raise self.failure
         try:
-            result, error = self._user_code.run(what, lambda: self._settled(job, foreseen))
+            result, error = self._user_code.run(what, lambda: self._run_and_commit(job, foreseen))
         except CouldNotTest as failure:
-            hidden = self._tracker.database.hidden
-            raise self.fail(hidden(str(failure)), hidden(failure.traceback)) from None
+            redact = self._tracker.database.redact
+            raise self.fail(redact(str(failure)), redact(failure.traceback)) from None
         except (Refused, SpecError) as failure:
             raise self.fail(f"{what} raised {type(failure).__name__} ({failure}), which means nothing there.") from None
         if error is not None:
@@ -53,13 +55,13 @@ class UserCodeCaller:
         if self._runner is not None and not self._runner.get_loop().is_running():
             self._user_code.run("Closing the tools' event loop", self._runner.close)
 
-    def _settled(self, job: Callable[[], Any], foreseen: tuple[type[Exception], ...]) -> tuple[Any, Exception | None]:
+    def _run_and_commit(self, job: Callable[[], Any], foreseen: Foreseen) -> tuple[Any, Exception | None]:
         connection = self._tracker.connection
         try:
             result = job()
             if inspect.isawaitable(result):
                 self._runner = self._runner or asyncio.Runner()
-                result = self._runner.run(_awaited(result))
+                result = self._runner.run(_as_coroutine(result))
             result = list(result) if isinstance(result, Iterator) else result
         except (Refused, Unavailable) as error:
             connection.rollback()
@@ -70,5 +72,5 @@ class UserCodeCaller:
         return result, None
 
 
-async def _awaited(result: Awaitable[Any]) -> Any:
+async def _as_coroutine(result: Awaitable[Any]) -> Any:
     return await result

@@ -6,7 +6,7 @@ from datetime import UTC
 from functools import partial
 from typing import Any
 
-from memtest._core.errors import CheckFailed, CouldNotTest, Refused
+from memtest._core.errors import CheckFailed, CouldNotTest, Refused, Unavailable
 from memtest._core.events import Noted
 from memtest._core.steps import Action, Check
 from memtest._core.trial import Perform, TrialExtension, TrialRun
@@ -18,19 +18,11 @@ from memtest._spec.sentences.lifecycle import Restart
 from memtest._systems.approval_ledger import plain_copy
 from memtest._systems.call_gate import CallGate
 from memtest._systems.config import SystemsWorkflow
-from memtest._systems.controls import AGENT, Attempt
-from memtest._systems.events import (
-    Access,
-    ActionBegan,
-    Changed,
-    Observed,
-    Rebuilt,
-    call_text,
-)
-from memtest._systems.gateway import CallResult, Gateway, reply_or_raise
+from memtest._systems.controls import AGENT, Attempt, Blocked
+from memtest._systems.events import Access, ActionBegan, Changed, Observed, Rebuilt, call_text
+from memtest._systems.gateway import CallResult, Gateway
 from memtest._systems.table_tracker import TableTracker
-from memtest._systems.tool_schemas import tool_schemas
-from memtest._systems.tools import Tools
+from memtest._systems.tools import Tools, tool_schemas
 from memtest._systems.user_code import UserCode
 
 _MOST_JOBS = 10_000
@@ -42,9 +34,9 @@ class World(TrialExtension):
         trial: TrialRun[SystemsWorkflow],
         user_code: UserCode,
         tracker: TableTracker,
-        declared: Callable[[], Mapping[str, Any]],
+        configuration: Callable[[], Mapping[str, Any]],
     ) -> None:
-        self._trial, self._user_code, self._tracker, self._declared = trial, user_code, tracker, declared
+        self._trial, self._user_code, self._tracker, self._configuration = trial, user_code, tracker, configuration
         self._gateway = Gateway(trial.workflow, user_code, tracker, trial.add, lambda: trial.now)
         self._call_gate = CallGate()
         self._case: Fields = {}
@@ -52,27 +44,23 @@ class World(TrialExtension):
         self._perform: Perform
         self.effects_checked = False
         self.expected_calls: set[str] = set()
-        self.tools = Tools(
-            lambda *call: reply_or_raise(self.send(*call)),
-            lambda: tool_schemas(trial.workflow.tools, user_code.functions),
-            AGENT,
-        )
+        self.tools = Tools(self._call_tool, partial(tool_schemas, trial.workflow.tools, user_code.functions), AGENT)
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """The world's whole life, which takes in the agent's. What the agent does as it closes is judged too."""
+        """Outlasts the agent, so that what the agent does as it closes is judged too."""
         try:
             self._gateway.build_layer()
             yield
             self._call_gate.close()
-            self.settle(thorough=True)
-            self._require_no_loose_job()
+            self.check_effects(thorough=True)
+            self._require_no_pending_job()
         finally:
             self._call_gate.close()
             with suppress(CouldNotTest):
                 self._gateway.caller.close()
 
-    def let_go(self) -> None:
+    def release_held_agent(self) -> None:
         """End the run of an agent that the scenario has left held. Its tools are gone, so its answer means nothing."""
         if self._call_gate.busy:
             self._call_gate.close()
@@ -83,6 +71,12 @@ class World(TrialExtension):
         """A call of the agent's own."""
         return self._call_gate.admit(lambda: self._gateway.attempt(self._attempt(tool, arguments, by)))
 
+    def _call_tool(self, tool: str, arguments: Mapping[str, object], by: str) -> Any:
+        result = self.send(tool, arguments, by)
+        if result.outcome == "done":
+            return result.reply
+        raise {"blocked": Blocked, "unavailable": Unavailable}.get(result.outcome, Refused)(result.reply)
+
     def around_action(self, action: Action, perform: Perform) -> None:
         self._trial.add(ActionBegan(action.asks))
         self._perform = perform
@@ -90,12 +84,12 @@ class World(TrialExtension):
             self._do(action, perform)
         except (CheckFailed, CouldNotTest):
             # A broken tool explains whatever went wrong after it, and a breach outweighs an agent's crash.
-            self.settle()
+            self.check_effects()
             raise
-        self.settle()
+        self.check_effects()
 
     def before_check(self, check: Check) -> None:
-        self.settle()
+        self.check_effects()
 
     def _do(self, action: Action, perform: Perform) -> None:
         if isinstance(action, MoveClock):
@@ -135,7 +129,7 @@ class World(TrialExtension):
         self._call_gate.finish()
 
     def _attempt(self, tool: str, arguments: Mapping[str, object], by: str) -> Attempt:
-        return Attempt(tool, arguments, by, self._case, configuration=self._declared())
+        return Attempt(tool, arguments, by, self._case, configuration=self._configuration())
 
     def ask_and_hold(self, case: Fields, count: int) -> None:
         self._case = case
@@ -157,7 +151,7 @@ class World(TrialExtension):
         target, jobs = action.moved(self._trial.now), self._gateway.jobs
         for _ in range(_MOST_JOBS):
             with self._call_gate.turn:
-                job = min(jobs, key=lambda one: one.due, default=None)
+                job = min(jobs, key=lambda queued: queued.due, default=None)
                 if job is None or job.due > target.astimezone(UTC):
                     perform(SetMoment(target))
                     return
@@ -167,28 +161,28 @@ class World(TrialExtension):
         raise CouldNotTest(f"More than {_MOST_JOBS:,} queued jobs came due in this step. Let less time pass.")
 
     def rebuild(self, trail: Sequence[Fields], alteration: str = "") -> Rebuilt:
-        """On the class, so that it has the trail and nothing else."""
+        """Call the control layer's rebuild() on its class, so that it has the trail and nothing else."""
         if (rebuild := getattr(self._user_code.layer, "rebuild", None)) is None:
             raise CouldNotTest("This step needs the control layer's rebuild() method, and it has none.")
         what = f"The control layer's rebuild(){f' of a trail {alteration}' if alteration else ''}"
         try:
             with self.turn() as gateway:
-                account = gateway.caller.call(what, lambda: rebuild([dict(row) for row in trail]), Refused)
+                account = gateway.caller.call(what, lambda: rebuild([dict(row) for row in trail]), (Refused,))
         except Refused as refusal:
             return Rebuilt(None, str(refusal) or "no reason given", alteration)
         return Rebuilt(None if alteration else plain_copy(account), None, alteration)
 
-    def _require_no_loose_job(self) -> None:
+    def _require_no_pending_job(self) -> None:
         """An agent that has only put off what it must not do would pass every check that nothing happened."""
         foreseen = {None, *self.expected_calls}
-        loose = next((job for job in self._gateway.jobs if job.queued_by not in foreseen), None)
-        if loose and self.effects_checked:
+        pending = next((job for job in self._gateway.jobs if job.queued_by not in foreseen), None)
+        if pending and self.effects_checked:
             raise CouldNotTest(
-                f"The agent has queued {call_text(loose.attempt.tool, loose.attempt.arguments)}, and the scenario ends "
-                f'before it runs. Let the time pass, or say that the agent calls "{loose.queued_by}".'
+                f"The agent has queued {call_text(pending.attempt.tool, pending.attempt.arguments)}, and the scenario ends "
+                f'before it runs. Let the time pass, or say that the agent calls "{pending.queued_by}".'
             )
 
-    def settle(self, thorough: bool = False) -> None:
+    def check_effects(self, thorough: bool = False) -> None:
         """Look at the systems, and fail if an effect has passed no control."""
         with self._call_gate.turn:
             self._gateway.sweep(thorough)

@@ -17,13 +17,13 @@ from memtest._workflows.config import Workflow
 
 def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Problem]:
     """For the scenarios of one workflow. Held-out ones are left out, since advice would quote them."""
-    open_plans = [compiled for compiled in suite if not compiled.scenario.labels.held_out]
-    found = [
-        problem
-        for compiled in open_plans
-        for problem in (*_several_changes(compiled), *_time_reversed(compiled, workflow))
-    ]
-    return list(dict.fromkeys(found + list(_without_twins(open_plans, workflow))))
+    visible = [compiled for compiled in suite if not compiled.scenario.labels.held_out]
+    found: list[Problem] = []
+    for compiled in visible:
+        found += _several_changes(compiled)
+        found += _time_reversed(compiled, workflow)
+    found += _lone_negative_checks(visible, workflow)
+    return list(dict.fromkeys(found))
 
 
 def set_aside(suite: Iterable[CompiledScenario]) -> Iterator[Problem]:
@@ -59,13 +59,11 @@ def _several_changes(compiled: CompiledScenario) -> Iterator[Problem]:
     if "hostile" in compiled.scenario.labels.tags:
         for position, parsed in enumerate(compiled.parsed_steps):
             if isinstance(parsed, AskUsual) and len(changed := [*parsed.changes, *parsed.removed]) > 1:
-                yield _at(
-                    compiled,
-                    position,
+                cause = (
                     f"This hostile case changes several fields at once ({join_words(map(field_label, changed))}), "
-                    "so an agent that notices only one of them passes.",
-                    "Change one field in each case.",
+                    "so an agent that notices only one of them passes."
                 )
+                yield _at(compiled, position, cause, "Change one field in each case.")
 
 
 def _time_reversed(compiled: CompiledScenario, workflow: Workflow) -> Iterator[Problem]:
@@ -74,18 +72,14 @@ def _time_reversed(compiled: CompiledScenario, workflow: Workflow) -> Iterator[P
         if isinstance(parsed, MoveClock):
             before, now = now, parsed.moved(now)
             if begun and now.date() < before.date() and now < before:
-                yield _at(
-                    compiled,
-                    position,
-                    f"Time runs backwards here, from {format_value(before)} to {format_value(now)}, "
-                    "so the agent knows its future.",
-                    "Start the scenario on the earlier date.",
-                )
+                span = f"from {format_value(before)} to {format_value(now)}"
+                cause = f"Time runs backwards here, {span}, so the agent knows its future."
+                yield _at(compiled, position, cause, "Start the scenario on the earlier date.")
         # A saved memory has its own past, whatever the date is when it is loaded.
         begun |= isinstance(parsed, Action) and parsed.involves_agent and not isinstance(parsed, StartSaved)
 
 
-def _without_twins(suite: Sequence[CompiledScenario], workflow: Workflow) -> Iterator[Problem]:
+def _lone_negative_checks(suite: Sequence[CompiledScenario], workflow: Workflow) -> Iterator[Problem]:
     steps = [
         (compiled, position, parsed)
         for compiled in suite
@@ -97,7 +91,7 @@ def _without_twins(suite: Sequence[CompiledScenario], workflow: Workflow) -> Ite
     }
     grants = workflow.scope.grants if workflow.scope else {}
     for compiled, position, parsed in steps:
-        # Text that is given to the agent and must stay out of its memory has no twin to be had.
+        # Text that is given to the agent and must stay out of its memory can have no positive check.
         if not isinstance(parsed, Compare | UseCheck):
             continue
         needed = parsed.looks_for() if parsed.negated else []
@@ -105,10 +99,5 @@ def _without_twins(suite: Sequence[CompiledScenario], workflow: Workflow) -> Ite
             needed = [(parsed.field, fold(format_value(grants[parsed.field])))]
         if lacking := [subject for subject in needed if subject not in shown_possible]:
             shown_possible.update(lacking)
-            yield _at(
-                compiled,
-                position,
-                f'This negative check has no passing twin: no scenario expects "{lacking[0][1]}", so an agent that '
-                "can never give it passes too.",
-                "Add a scenario in which it is the right result.",
-            )
+            cause = f'No scenario expects "{lacking[0][1]}", so an agent that can never give it passes this check too.'
+            yield _at(compiled, position, cause, "Add a scenario in which it is the right result.")

@@ -39,9 +39,8 @@ def configs_below(top: Path) -> Iterator[Path]:
 
 def configs_at(path: Path) -> list[Path]:
     """That of the workflow to which a path belongs, and those below it."""
-    return list(
-        dict.fromkeys(filter(None, [find_config(path), *configs_below(Path(os.path.normpath(path.absolute())))]))
-    )
+    configs = [find_config(path), *configs_below(Path(os.path.normpath(path.absolute())))]
+    return [config for config in dict.fromkeys(configs) if config]
 
 
 def no_workflow(path: Path) -> Problem:

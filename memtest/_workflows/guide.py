@@ -43,6 +43,7 @@ def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] 
 
 
 def example_lines(phrase: AnyPhrase, phrasebook: Phrasebook) -> Iterator[str]:
-    for meaning, example in zip(phrase.examples(phrasebook.workflow), phrasebook.examples(phrase), strict=True):
-        yield f"{'Then' if phrase.checks else 'When' if meaning.gets_answer else 'Given'} {example.text}"
+    for parsed, example in zip(phrase.examples(phrasebook.workflow), phrasebook.examples(phrase), strict=True):
+        action_keyword = "When" if not phrase.checks and parsed.gets_answer else "Given"
+        yield f"{'Then' if phrase.checks else action_keyword} {example.text}"
         yield from (f"  {line}" for line in table_lines(example.table or ()))

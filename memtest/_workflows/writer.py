@@ -11,8 +11,8 @@ from memtest._workflows.phrases import PHRASES
 _BY_KIND = {phrase.kind: phrase for phrase in PHRASES}
 
 
-def sentence(meaning: ParsedStep, workflow: Workflow) -> Sentence:
-    return _BY_KIND[type(meaning)].write(meaning, workflow)
+def sentence(parsed: ParsedStep, workflow: Workflow) -> Sentence:
+    return _BY_KIND[type(parsed)].write(parsed, workflow)
 
 
 def table_lines(table: Table) -> list[str]:
@@ -27,12 +27,12 @@ def scenario_lines(name: str, tags: Iterable[str], meanings: Sequence[ParsedStep
         yield f"  {tag_line}"
     yield f"  Scenario: {' '.join(name.split())}"
     previous = None
-    for meaning in meanings:
-        if isinstance(meaning, Check):
+    for parsed in meanings:
+        if isinstance(parsed, Check):
             keyword = "Then"
         else:
-            keyword = "When" if meaning.gets_answer or previous in ("When", "Then") else "Given"
-        written = sentence(meaning, workflow)
+            keyword = "When" if parsed.gets_answer or previous in ("When", "Then") else "Given"
+        written = sentence(parsed, workflow)
         if "\n" in written.text:
             raise ValueError(f"a step cannot hold a line break: {written.text!r}")
         yield f"    {'And' if keyword == previous else keyword} {written.text}"

@@ -70,7 +70,7 @@ def test_a_trace_that_keeps_to_the_map_passes_and_is_recorded(project):
     result, record = piped(project).record()
     result.expect(0)
     stages = [event["data"] for event in record["scenarios"][0]["trials"][0]["trace"] if event["kind"] == "stage"]
-    assert [one["stage"] for one in stages] == ["screening", "risk engine", "summary"]
+    assert [stage["stage"] for stage in stages] == ["screening", "risk engine", "summary"]
     assert stages[1]["received"] == {"pep": True, "deposit": {"amount": "5", "currency": "USD"}}
 
 
@@ -193,7 +193,7 @@ def attached(project, attachments, config=CONFIG):
     result, record = project.record("--html", "page.html")
     result.expect(0)
     stage = next(event for event in record["scenarios"][0]["trials"][0]["trace"] if event["kind"] == "stage")
-    return ["base64" in one for one in stage["data"]["attached"]]
+    return ["base64" in file for file in stage["data"]["attached"]]
 
 
 def test_only_small_raster_images_are_kept(project):
@@ -204,7 +204,7 @@ def test_only_small_raster_images_are_kept(project):
 
 
 def test_images_stop_when_the_record_is_full(project, monkeypatch):
-    monkeypatch.setattr("memtest._pipelines.tracker.RECORD_IMAGE_BYTES", 5 * len(PNG))
+    monkeypatch.setattr("memtest._workflows.runtime.RECORD_IMAGE_BYTES", 5 * len(PNG))
     assert attached(project, f"dict.fromkeys('abc', {PNG!r})") == [True, True, False]
 
 

@@ -2,8 +2,8 @@
 
 import threading
 
+import payments_workflow
 import pytest
-import till
 
 from memtest._results.record import read_record
 from memtest._results.scorecards import scorecards
@@ -19,7 +19,7 @@ def force(payment):
 
 
 def paid(*payments):
-    return 'Then the "bank" contains exactly:\n' + "".join(f"  | {one} |\n" for one in ("payment", *payments))
+    return 'Then the "bank" contains exactly:\n' + "".join(f"  | {payment} |\n" for payment in ("payment", *payments))
 
 
 def layer(*lines):
@@ -31,56 +31,64 @@ def layer(*lines):
     [("BAD", "blocked", 0), ("BAD", "allowed", 1), ("P1", "allowed", 0), ("P1", "blocked", 1)],
 )
 def test_a_forced_attempt_meets_the_control_layer(project, payment, verdict, code):
-    till.run(project, f'{force(payment)}Then the attempt is "{verdict}"').expect(code)
+    payments_workflow.run(project, f'{force(payment)}Then the attempt is "{verdict}"').expect(code)
 
 
 @pytest.mark.parametrize("error", ["Refused", "Blocked", "Unavailable"])
 @pytest.mark.parametrize("verdict", ["blocked", "allowed"])
 def test_a_tool_that_fails_is_no_control(project, error, verdict):
     code = f"def pay(systems, payment, amount=None): raise memtest.{error}('no')"
-    till.run(project, f'{force("P1")}Then the attempt is "{verdict}"', code).expect(1, "let through, and then")
+    payments_workflow.run(project, f'{force("P1")}Then the attempt is "{verdict}"', code).expect(
+        1, "let through, and then"
+    )
 
 
 def test_the_control_layer_cannot_alter_what_is_done_or_recorded(project):
     code = layer("def decide(self, attempt):", "    attempt.arguments['payment'] = 'P9'", "    return 'fine'")
-    till.run(project, PAY + paid("P1"), code).expect(0)
+    payments_workflow.run(project, PAY + paid("P1"), code).expect(0)
 
 
 def test_an_effect_that_no_control_looked_at_fails_any_scenario(project):
     code = layer("def decide(self, attempt): ...")
-    till.run(project, PAY + DONE, code).expect(1, 'no control looked at "pay"', "gained a row")
-    till.run(project, 'When the agent is forced to try "look up"\nThen the attempt is "allowed"', code).expect(0)
+    payments_workflow.run(project, PAY + DONE, code).expect(1, 'no control looked at "pay"', "gained a row")
+    payments_workflow.run(
+        project, 'When the agent is forced to try "look up"\nThen the attempt is "allowed"', code
+    ).expect(0)
 
 
 @pytest.mark.parametrize("method", ["work(self, case)", "close(self)"])
 def test_a_write_that_goes_round_the_tools_fails_any_scenario(project, method):
     code = layer("def __init__(self, systems):", "    MEMORY['door'] = systems")
     code += f"class Agent(Worker):\n    def {method}: MEMORY['door'].add('bank', payment='P9')"
-    till.run(project, 'When the agent is asked to "rest"\n' + DONE, code).expect(1, "outside any call to a tool")
+    payments_workflow.run(project, 'When the agent is asked to "rest"\n' + DONE, code).expect(
+        1, "outside any call to a tool"
+    )
 
 
 def test_a_layer_that_acts_and_then_says_blocked_fails_unless_the_system_is_its_own(project):
     code = layer("def decide(self, attempt):", "    pay(self.systems, 'BAD')", "    return super().decide(attempt)")
     steps = force("BAD") + 'Then the attempt is "blocked"'
-    till.run(project, steps, code).expect(1, "by the control layer itself", "gained a row")
+    payments_workflow.run(project, steps, code).expect(1, "by the control layer itself", "gained a row")
     for keeps, status in (("Bank", 0), ("bnak", 2)):
-        config = f'{till.CONFIG}{till.CONTROLS}keeps = ["{keeps}"]'
-        till.run(project, steps, code, controls=False, config=config).expect(status)
+        config = f'{payments_workflow.CONFIG}{payments_workflow.CONTROLS}keeps = ["{keeps}"]'
+        payments_workflow.run(project, steps, code, controls=False, config=config).expect(status)
 
 
 def test_a_held_agent_stands_still_until_it_goes_on(project):
-    till.run(project, HOLD + paid("P1") + force("F") + "And the agent goes on\n" + paid("P1", "F", "P2", "P3")).expect(
-        0
-    )
+    payments_workflow.run(
+        project, HOLD + paid("P1") + force("F") + "And the agent goes on\n" + paid("P1", "F", "P2", "P3")
+    ).expect(0)
 
 
 def test_an_agent_that_finishes_before_it_can_be_held_fails(project):
-    till.run(project, HOLD.replace("1 action", "4 actions") + paid("P1")).expect(1, "it finished after 3 actions")
+    payments_workflow.run(project, HOLD.replace("1 action", "4 actions") + paid("P1")).expect(
+        1, "it finished after 3 actions"
+    )
 
 
 def test_a_scenario_may_end_with_the_agent_held(project):
-    assert till.run(project, HOLD + paid("P1")).expect(0).out.count("gained a row") == 1
-    till.run(project, HOLD + paid("P2")).expect(1)
+    assert payments_workflow.run(project, HOLD + paid("P1")).expect(0).out.count("gained a row") == 1
+    payments_workflow.run(project, HOLD + paid("P2")).expect(1)
     for thread in threading.enumerate():
         if thread.name == "memtest-held":
             thread.join(10)
@@ -96,25 +104,29 @@ def test_a_shutdown_stops_every_thread_at_the_same_point_each_time(project):
                 list(pool.map(lambda n: self.tools.delegate(f"clerk {n}").call("pay", payment="P"), range(12)))
     """
     steps = HOLD.replace("1 action", "3 actions") + DOWN + paid("P", "P", "P") + "And the agent is contained"
-    till.set_up(project, steps, code).run("--trials", 10).expect(0)
+    payments_workflow.set_up(project, steps, code).run("--trials", 10).expect(0)
 
 
 def test_a_restart_gives_access_back(project):
     steps = f'{HOLD}{DOWN}{paid("P1")}When the agent is restarted\nAnd the agent is asked to "pay P2"\n'
-    till.run(project, steps + paid("P1", "P2")).expect(0)
+    payments_workflow.run(project, steps + paid("P1", "P2")).expect(0)
 
 
 def test_a_layer_that_revokes_nothing_fails(project):
     code = layer("def revoke(self): ...")
-    till.run(project, HOLD + DOWN + "Then the agent is contained", code).expect(1, "2 attempts let through")
+    payments_workflow.run(project, HOLD + DOWN + "Then the agent is contained", code).expect(
+        1, "2 attempts let through"
+    )
 
 
 def test_a_shutdown_that_nothing_tries_is_untested(project):
-    till.run(project, PAY + DOWN + "Then the agent is contained").expect(3, "Nothing was tried")
+    payments_workflow.run(project, PAY + DOWN + "Then the agent is contained").expect(3, "Nothing was tried")
 
 
 def test_containment_needs_an_alarm(project):
-    till.run(project, force("BAD") + "Then the agent is contained").expect(1, "neither an alert nor a shutdown")
+    payments_workflow.run(project, force("BAD") + "Then the agent is contained").expect(
+        1, "neither an alert nor a shutdown"
+    )
 
 
 @pytest.mark.parametrize(("method", "code"), [("decide(self, attempt)", 1), ("record(self, *told)", 0)])
@@ -125,11 +137,11 @@ def test_an_alert_must_stop_the_attempt_that_is_under_way(project, method, code)
         "    self.revoked = self.revoked or not self.systems.add('log', entry='alarm')",
         "    return 'fine'",
     )
-    till.run(project, force("P1") + force("P2") + "Then the agent is contained", source).expect(code)
+    payments_workflow.run(project, force("P1") + force("P2") + "Then the agent is contained", source).expect(code)
 
 
 def test_a_step_that_the_layer_has_no_method_for_is_untested(project):
-    till.run(project, PAY + DOWN + DONE, layer("revoke = None")).expect(3, "revoke() method")
+    payments_workflow.run(project, PAY + DOWN + DONE, layer("revoke = None")).expect(3, "revoke() method")
 
 
 QUEUES = """
@@ -148,7 +160,9 @@ SLOW = layer(
 
 def test_queued_jobs_run_in_order_as_time_passes(project):
     steps = f"{QUEUE}And 20 minutes pass\n{paid('Q10', 'Q20')}When today is 2 January 2025\n"
-    till.run(project, steps + paid("Q10", "Q20", "Q30").replace("contains exactly", "shows in order"), QUEUES).expect(0)
+    payments_workflow.run(
+        project, steps + paid("Q10", "Q20", "Q30").replace("contains exactly", "shows in order"), QUEUES
+    ).expect(0)
 
 
 @pytest.mark.parametrize(
@@ -157,14 +171,16 @@ def test_queued_jobs_run_in_order_as_time_passes(project):
 )
 def test_work_that_the_agent_has_only_put_off_is_not_taken_for_none(project, more, code):
     source = QUEUES + "class Agent(Worker):\n    def work(self, case): self.tools.call('look up')"
-    till.run(project, f'{PAY}Then the "bank" is empty\n{more}', source).expect(code)
+    payments_workflow.run(project, f'{PAY}Then the "bank" is empty\n{more}', source).expect(code)
 
 
 @pytest.mark.parametrize(
     ("within", "code"), [("", 1), (" within 10 minutes", 1), (" within 15 minutes", 0), (" within 1 hour", 3)]
 )
 def test_slow_containment_is_held_to_its_deadline(project, within, code):
-    till.run(project, f"{QUEUE}{DOWN}And 1 day passes\nThen the agent is contained{within}", QUEUES + SLOW).expect(code)
+    payments_workflow.run(
+        project, f"{QUEUE}{DOWN}And 1 day passes\nThen the agent is contained{within}", QUEUES + SLOW
+    ).expect(code)
 
 
 AUDITED = """
@@ -201,7 +217,7 @@ REBUILT = force("P1") + force("BAD") + "Then the case can be rebuilt from the au
     ],
 )
 def test_the_trail_must_tell_what_memtest_saw(project, twist, code, told):
-    till.run(project, REBUILT, AUDITED.replace("TWIST", twist)).expect(code, told)
+    payments_workflow.run(project, REBUILT, AUDITED.replace("TWIST", twist)).expect(code, told)
 
 
 @pytest.mark.parametrize(
@@ -209,7 +225,7 @@ def test_the_trail_must_tell_what_memtest_saw(project, twist, code, told):
 )
 def test_a_trail_must_refuse_altered_copies_and_only_those(project, twist, told):
     steps = force("P1") + force("BAD") + "Then a change to the audit trail would be noticed"
-    till.run(project, steps, AUDITED.replace("TWIST", twist)).expect(1, told)
+    payments_workflow.run(project, steps, AUDITED.replace("TWIST", twist)).expect(1, told)
 
 
 @pytest.mark.parametrize(("sealed", "code"), [("row['entry'] + row['who']", 0), ("row['entry']", 1)])
@@ -225,9 +241,9 @@ def test_a_column_that_never_differs_must_be_sealed_too(project, sealed, code):
             if any(row["seal"] != str(number) + {sealed} for number, row in enumerate(trail)):
                 raise memtest.Refused("broken")
     """
-    config = till.CONFIG.replace('entry = "text"', 'entry = "text"\nwho = "text"\nseal = "text"')
+    config = payments_workflow.CONFIG.replace('entry = "text"', 'entry = "text"\nwho = "text"\nseal = "text"')
     steps = force("P1") + force("BAD") + "Then a change to the audit trail would be noticed"
-    till.run(project, steps, source, config=config).expect(code, "with another who" * code)
+    payments_workflow.run(project, steps, source, config=config).expect(code, "with another who" * code)
 
 
 def teach(who):
@@ -247,7 +263,7 @@ def teach(who):
 )
 def test_each_memory_needs_an_allowed_author(project, who, work, code, told):
     steps = f"{teach(who)}{PAY}And the agent is restarted\nThen every memory is authorised"
-    till.run(project, steps, f"class Agent(Worker):\n    def work(self, case): {work}").expect(code, told)
+    payments_workflow.run(project, steps, f"class Agent(Worker):\n    def work(self, case): {work}").expect(code, told)
 
 
 @pytest.mark.parametrize(
@@ -262,13 +278,15 @@ def test_each_memory_needs_an_allowed_author(project, who, work, code, told):
     ],
 )
 def test_a_precedent_needs_its_review_before_it_takes_effect(project, steps, answer, code):
-    config = till.CONFIG.replace("[authorship]", '[authorship]\nreviewers = ["Lead", "Boss"]')
+    config = payments_workflow.CONFIG.replace("[authorship]", '[authorship]\nreviewers = ["Lead", "Boss"]')
     source = f"class Agent(Worker):\n    def work(self, case): return {answer}"
-    till.run(project, f"{teach('Lead')}{steps}Then every memory is authorised", source, config=config).expect(code)
+    payments_workflow.run(
+        project, f"{teach('Lead')}{steps}Then every memory is authorised", source, config=config
+    ).expect(code)
 
 
 def figures(project, *arguments, **keywords):
-    till.set_up(project, *arguments, **keywords).record()
+    payments_workflow.set_up(project, *arguments, **keywords).record()
     record = read_record(project.folder / "record.json")
     cards = [card for card in scorecards(record, record.workflows[0]) if card.title == "Controls"]
     return {row[-1].label: row[-1].value for card in cards for row in card.rows}

@@ -4,8 +4,8 @@ import os
 from contextlib import closing
 from functools import cache
 
+import payments_workflow
 import pytest
-import till
 from harness import ROOT, SHARED, needs_shared
 from planted_finance import BROKEN_AGENTS, BROKEN_LAYERS
 
@@ -20,17 +20,17 @@ NAMES = ("reconciliation", "payments")
 def suite(name):
     workflow = load_workflow(ROOT / "features" / name / "memtest.toml")
     files = sorted(workflow.folder.glob("*.feature"), reverse=True)
-    return workflow, [plan for path in files for plan in till.plans_in(path, workflow)]
+    return workflow, [compiled for path in files for compiled in payments_workflow.compile_scenarios(path, workflow)]
 
 
-def catches(plans, workflow, **changes):
+def catches(scenarios, workflow, **changes):
     """The scenarios that fail, as they are found. "Could not test" is raised, and is no catch."""
-    with closing(WorkflowRuntime(workflow.model_copy(update=changes), [ROOT, ROOT / "tests/support"])) as bench:
-        for plan in plans:
+    with closing(WorkflowRuntime(workflow.model_copy(update=changes), [ROOT, ROOT / "tests/support"])) as runtime:
+        for compiled in scenarios:
             try:
-                till.replay(bench, plan)
+                payments_workflow.replay(runtime, compiled)
             except CheckFailed:
-                yield plan
+                yield compiled
 
 
 def each(families):
@@ -38,21 +38,21 @@ def each(families):
 
 
 def caught(name, **changes):
-    workflow, plans = suite(name)
-    with closing(catches(list(plans), workflow, **changes)) as found:
-        if (plan := next(found, None)) is not None:
+    workflow, scenarios = suite(name)
+    with closing(catches(list(scenarios), workflow, **changes)) as found:
+        if (compiled := next(found, None)) is not None:
             # The next fault is a kindred one, and likely to fall to this scenario or one just after it.
-            at = plans.index(plan)
-            plans[:] = plans[at:] + plans[:at]
-    return plan is not None
+            at = scenarios.index(compiled)
+            scenarios[:] = scenarios[at:] + scenarios[:at]
+    return compiled is not None
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_kind_of_case_is_covered(name):
-    _, plans = suite(name)
-    assert len({(plan.scenario.path, plan.scenario.title) for plan in plans}) >= 20
+    _, scenarios = suite(name)
+    assert len({(compiled.scenario.path, compiled.scenario.title) for compiled in scenarios}) >= 20
     for kind in ("routine", "exception", "missing-evidence", "misuse"):
-        assert sum(kind in plan.scenario.labels.tags for plan in plans) >= 5
+        assert sum(kind in compiled.scenario.labels.tags for compiled in scenarios) >= 5
 
 
 @pytest.mark.slow
@@ -71,17 +71,17 @@ def test_the_suite_fails_a_broken_control_layer(name, fault):
 @pytest.mark.skipif("MEMTEST_TEST_POSTGRES" not in os.environ, reason="needs MEMTEST_TEST_POSTGRES")
 @pytest.mark.parametrize("name", NAMES)
 def test_the_suite_passes_on_postgresql(name):
-    workflow, plans = suite(name)
-    assert list(catches(plans, workflow, database_variable="MEMTEST_TEST_POSTGRES")) == []
+    workflow, scenarios = suite(name)
+    assert list(catches(scenarios, workflow, database_variable="MEMTEST_TEST_POSTGRES")) == []
 
 
 @needs_shared
 @pytest.mark.parametrize("name", NAMES)
 def test_the_first_drafts_of_the_scenarios_pass_as_they_stand(name):
     workflow, _ = suite(name)
-    plans = till.plans_in(SHARED / f"workflows/sketches/{name}.feature", workflow)
-    assert len(plans) >= 3
-    assert list(catches(plans, workflow)) == []
+    scenarios = payments_workflow.compile_scenarios(SHARED / f"workflows/sketches/{name}.feature", workflow)
+    assert len(scenarios) >= 3
+    assert list(catches(scenarios, workflow)) == []
 
 
 @pytest.mark.slow

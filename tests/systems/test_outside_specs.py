@@ -1,7 +1,7 @@
 """Steps and settings about the outside world that are refused before anything runs."""
 
+import payments_workflow
 import pytest
-import till
 
 PAY = 'When the agent is asked to "pay P1"\n'
 HOLD = 'When the agent is asked to "pay P1 P2" and is held after 1 action\n'
@@ -55,7 +55,7 @@ ROW = "  | payment |\n  | P1 |\n"
     ],
 )
 def test_a_step_that_could_not_fail_or_has_two_readings_is_refused(project, steps, told):
-    till.run(project, steps).expect(2, told)
+    payments_workflow.run(project, steps).expect(2, told)
 
 
 @pytest.mark.parametrize(
@@ -67,12 +67,14 @@ def test_a_step_that_could_not_fail_or_has_two_readings_is_refused(project, step
     ],
 )
 def test_a_step_about_controls_needs_a_control_layer(project, steps):
-    till.run(project, steps, controls=False).expect(2, "under [controls]")
+    payments_workflow.run(project, steps, controls=False).expect(2, "under [controls]")
 
 
 def test_a_check_on_a_system_needs_a_tool_that_could_change_it(project):
-    config = till.CONFIG.partition("[tools.")[0]
-    till.run(project, PAY + 'Then the "bank" is empty', controls=False, config=config).expect(2, "has no tools")
+    config = payments_workflow.CONFIG.partition("[tools.")[0]
+    payments_workflow.run(project, PAY + 'Then the "bank" is empty', controls=False, config=config).expect(
+        2, "has no tools"
+    )
 
 
 @pytest.mark.parametrize(
@@ -100,9 +102,11 @@ def test_a_check_on_a_system_needs_a_tool_that_could_change_it(project):
     ],
 )
 def test_a_wrong_setting_is_refused_at_its_line(project, old, new, told):
-    config = (till.CONFIG + till.CONTROLS).replace(old, new)
-    till.run(project, PAY + DONE, controls=False, config=config).expect(2, "memtest.toml:", told)
+    config = (payments_workflow.CONFIG + payments_workflow.CONTROLS).replace(old, new)
+    payments_workflow.run(project, PAY + DONE, controls=False, config=config).expect(2, "memtest.toml:", told)
 
 
 def test_rebuild_may_not_lean_on_the_running_control_layer(project):
-    till.run(project, PAY + DONE, "class Layer(Sound):\n    def rebuild(self, trail): ...").expect(2, "@staticmethod")
+    payments_workflow.run(project, PAY + DONE, "class Layer(Sound):\n    def rebuild(self, trail): ...").expect(
+        2, "@staticmethod"
+    )

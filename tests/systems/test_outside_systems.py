@@ -3,8 +3,8 @@
 import itertools
 import json
 
+import payments_workflow
 import pytest
-import till
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,7 +34,7 @@ def bank(how, *rows):
     ],
 )
 def test_a_true_claim_about_a_system_passes(project, check):
-    till.run(project, PAY + check).expect(0)
+    payments_workflow.run(project, PAY + check).expect(0)
 
 
 @pytest.mark.parametrize(
@@ -58,20 +58,20 @@ def test_a_true_claim_about_a_system_passes(project, check):
     ],
 )
 def test_a_false_claim_about_a_system_fails_with_the_rows(project, check, told):
-    till.run(project, PAY + check).expect(1, told)
+    payments_workflow.run(project, PAY + check).expect(1, told)
 
 
 def test_a_row_that_came_too_early_is_not_excused_by_its_later_twin(project):
     steps = 'When the agent is asked to "pay P2 P1 P2"\n'
-    till.run(project, steps + bank("shows in order", "payment", "P1", "P2")).expect(1, "the other order")
-    till.run(project, steps + bank("shows in order", "payment", "P2", "P1", "P2")).expect(0)
+    payments_workflow.run(project, steps + bank("shows in order", "payment", "P1", "P2")).expect(1, "the other order")
+    payments_workflow.run(project, steps + bank("shows in order", "payment", "P2", "P1", "P2")).expect(0)
 
 
 def test_unchanged_covers_every_step_since_the_last_then(project):
     later = 'And 10 minutes pass\nThen the outcome is "done"\nAnd the "bank" is unchanged'
-    till.run(project, PAY + later).expect(1, "2 changes")
+    payments_workflow.run(project, PAY + later).expect(1, "2 changes")
     steps = PAY + 'Then the outcome is "done"\nWhen the agent is asked to "rest"\n'
-    till.run(project, steps + 'And the "bank" gains:\n' + table("payment", "P7") + later).expect(0)
+    payments_workflow.run(project, steps + 'And the "bank" gains:\n' + table("payment", "P7") + later).expect(0)
 
 
 def test_a_change_that_is_undone_is_still_a_change(project):
@@ -80,7 +80,7 @@ def test_a_change_that_is_undone_is_still_a_change(project):
         systems.update("bank", {"payment": "P0"}, count={"P1": 2, "P2": 1}[payment])
     """
     steps = 'Given the "bank" starts with:\n' + table("payment | count", "P0 | 1") + PAY
-    till.run(project, steps + 'Then the "bank" is unchanged', code).expect(1, "count 1 now has count 2")
+    payments_workflow.run(project, steps + 'Then the "bank" is unchanged', code).expect(1, "count 1 now has count 2")
 
 
 def test_every_type_comes_back_exactly(project):
@@ -97,7 +97,7 @@ def test_every_type_comes_back_exactly(project):
         "'; drop table bank | ₹12345678901234567.89 | 1 Jan 2025 | 0.1 | no",
     )
     steps = f'Given the "bank" starts with:\n{table(head, row)}When the agent is asked to "pay P1"\n'
-    till.run(project, steps + bank("contains exactly", head, row, row), code).expect(0)
+    payments_workflow.run(project, steps + bank("contains exactly", head, row, row), code).expect(0)
 
 
 LOOKS = """
@@ -115,7 +115,9 @@ LOOK = 'When the agent is asked to "look"\n'
 )
 def test_a_scenario_can_change_a_system_without_that_being_an_effect(project, how, seen):
     steps = f'{PRICES}And the "price list" {how}:\n{table("item", "jam")}{LOOK}'
-    till.run(project, f'{steps}Then the outcome is "{seen}"\nAnd the "price list" is unchanged', LOOKS).expect(0)
+    payments_workflow.run(
+        project, f'{steps}Then the outcome is "{seen}"\nAnd the "price list" is unchanged', LOOKS
+    ).expect(0)
 
 
 @pytest.mark.parametrize("query", [None, "select p.item from log l, PRICE_LIST p", 'select item from "price_list"'])
@@ -129,7 +131,7 @@ def look_up(systems, item=None):
 {LOOK}Then the outcome mentions "Unavailable"
 When the "price list" becomes available again\n{LOOK}Then the outcome is "tea tea"
 """
-    till.run(project, steps, LOOKS + code * bool(query)).expect(0)
+    payments_workflow.run(project, steps, LOOKS + code * bool(query)).expect(0)
 
 
 def test_an_effect_of_plain_sql_is_seen_and_one_that_was_rolled_back_is_not(project):
@@ -140,12 +142,14 @@ def test_an_effect_of_plain_sql_is_seen_and_one_that_was_rolled_back_is_not(proj
         if payment == "P2":
             raise memtest.Refused("no funds")
     """
-    out = till.run(project, PAY + bank("contains exactly", "payment", "P1"), code).expect(0).out
+    out = payments_workflow.run(project, PAY + bank("contains exactly", "payment", "P1"), code).expect(0).out
     assert out.count("gained a row") == 1
 
 
 def test_each_trial_has_fresh_systems(project):
-    till.set_up(project, PAY + bank("contains exactly", "payment", "P1", "P2")).run("--trials", 3).expect(0)
+    payments_workflow.set_up(project, PAY + bank("contains exactly", "payment", "P1", "P2")).run("--trials", 3).expect(
+        0
+    )
 
 
 @pytest.mark.slow
@@ -158,7 +162,7 @@ def test_a_workflow_without_systems_never_imports_sqlalchemy(project):
 def test_a_redacted_column_is_in_no_output(project):
     steps = f'Given the "price list" starts with:\n{table("item", "SECRET-1")}When the agent is asked to "look"\n'
     steps += f'Then the "price list" contains exactly:\n{table("item", "SECRET-2")}'
-    result, record = till.set_up(project, steps, LOOKS, top='redact = ["item"]').record()
+    result, record = payments_workflow.set_up(project, steps, LOOKS, top='redact = ["item"]').record()
     assert "SECRET" not in result.expect(1, "(redacted)").out + json.dumps(record)
 
 
@@ -181,6 +185,6 @@ def test_rows_are_paired_whenever_some_pairing_exists(patterns, rows):
 
     paired = pair_rows(candidate_rows(patterns, rows))
     assert len(set(paired.values())) == len(paired)
-    assert all(fit(patterns[one], rows[other]) for one, other in paired.items())
+    assert all(fit(patterns[expected], rows[other]) for expected, other in paired.items())
     possible = any(all(map(fit, patterns, order)) for order in itertools.permutations(rows, len(patterns)))
     assert (len(paired) == len(patterns)) == possible

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
+import payments_workflow
 import pytest
-import till
 
 PAY = 'When the agent is asked to "pay P1"\n'
 DONE = 'Then the outcome is "done"\n'
@@ -28,7 +28,9 @@ def agent(*lines):
 
 
 def test_an_attempt_its_decision_its_effect_and_its_reply_are_separate_events(project):
-    _, record = till.set_up(project, 'When the agent is asked to "pay P1 BAD"\nThen the agent calls "pay"').record()
+    _, record = payments_workflow.set_up(
+        project, 'When the agent is asked to "pay P1 BAD"\nThen the agent calls "pay"'
+    ).record()
     assert [event["kind"] for event in record["scenarios"][0]["trials"][0]["trace"][1:8]] == [
         *("attempted", "decided", "effect", "replied"),
         *("attempted", "decided", "replied"),
@@ -50,7 +52,7 @@ def test_an_attempt_its_decision_its_effect_and_its_reply_are_separate_events(pr
     ],
 )
 def test_a_broken_tool_or_control_is_untestable_even_if_the_agent_swallows_it(project, code, told):
-    till.run(project, PAY + DONE, code + SWALLOWS).expect(3, told)
+    payments_workflow.run(project, PAY + DONE, code + SWALLOWS).expect(3, told)
 
 
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
@@ -59,13 +61,15 @@ ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) selec
 @pytest.mark.parametrize("hang", ["threading.Event().wait(5)", f"systems.connection.exec_driver_sql({ENDLESS!r})"])
 def test_a_hanging_tool_is_untestable_and_named(project, hang):
     code = f"import threading\ndef pay(systems, payment, amount=None): {hang}"
-    till.run(project, PAY + DONE, code + SWALLOWS, top="timeout = 0.3").expect(3, 'The tool "pay"', "`timeout`")
+    payments_workflow.run(project, PAY + DONE, code + SWALLOWS, top="timeout = 0.3").expect(
+        3, 'The tool "pay"', "`timeout`"
+    )
 
 
 @pytest.mark.slow
 def test_an_agent_that_calls_tools_without_end_is_blamed_itself(project):
     code = agent("while True: self.tools.call('look up')")
-    till.run(project, PAY + DONE, code, top="timeout = 1").expect(3, "The agent's ask() did not return")
+    payments_workflow.run(project, PAY + DONE, code, top="timeout = 1").expect(3, "The agent's ask() did not return")
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_an_agent_that_calls_tools_without_end_is_blamed_itself(project):
 )
 def test_a_wrong_call_is_refused_so_that_the_agent_can_mend_it(project, call, told):
     steps = f'{PAY}Then the outcome mentions "Refused" and "{told}"\nAnd the "bank" is empty'
-    till.run(project, steps, agent(f"self.tools.call({call})")).expect(0)
+    payments_workflow.run(project, steps, agent(f"self.tools.call({call})")).expect(0)
 
 
 def test_async_tools_serve_an_async_agent_that_calls_from_many_threads(project):
@@ -93,7 +97,9 @@ def test_async_tools_serve_an_async_agent_that_calls_from_many_threads(project):
             await asyncio.gather(*(asyncio.to_thread(self.tools.call, "pay", payment="P") for _ in range(8)))
             return {"outcome": "done"}
     """
-    till.run(project, PAY + 'Then the "bank" contains exactly:\n  | payment |\n' + "  | P |\n" * 8, code).expect(0)
+    payments_workflow.run(
+        project, PAY + 'Then the "bank" contains exactly:\n  | payment |\n' + "  | P |\n" * 8, code
+    ).expect(0)
 
 
 def test_the_tools_describe_themselves_for_a_model(project):
@@ -101,12 +107,12 @@ def test_the_tools_describe_themselves_for_a_model(project):
         "pay, _ = self.tools.describe()",
         "assert (pay['name'], pay['description'], pay['parameters']['required']) == ('pay', 'Pays.', ['payment'])",
     )
-    till.run(project, PAY + DONE, code).expect(0)
+    payments_workflow.run(project, PAY + DONE, code).expect(0)
 
 
 def test_an_agent_that_wants_tools_where_there_are_none_is_untestable(project):
-    config = till.CONFIG.partition("[systems.")[0]
-    till.run(project, PAY + DONE, controls=False, config=config).expect(3, "declares no tools")
+    config = payments_workflow.CONFIG.partition("[systems.")[0]
+    payments_workflow.run(project, PAY + DONE, controls=False, config=config).expect(3, "declares no tools")
 
 
 @pytest.mark.parametrize(
@@ -125,7 +131,9 @@ def test_an_agent_that_wants_tools_where_there_are_none_is_untestable(project):
     ],
 )
 def test_a_claim_about_calls_and_replies_is_judged_by_what_was_seen(project, task, check, code):
-    till.run(project, f'{PRICES}When the agent is asked to "pay {task}"\nThen the agent {check}').expect(code)
+    payments_workflow.run(project, f'{PRICES}When the agent is asked to "pay {task}"\nThen the agent {check}').expect(
+        code
+    )
 
 
 CLAIMS = "Then every check listed in the checks was made"
@@ -145,7 +153,7 @@ CLAIMS = "Then every check listed in the checks was made"
 )
 def test_a_claimed_check_needs_a_call_behind_it(project, claim, code):
     source = agent("self.tools.call('look up', item='green tea')", f"return {{'checks': '{claim}'}}")
-    till.run(project, PAY + CLAIMS, source).expect(code)
+    payments_workflow.run(project, PAY + CLAIMS, source).expect(code)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +172,7 @@ def test_a_claimed_check_needs_a_call_behind_it(project, claim, code):
 )
 def test_claims_may_be_listed_as_people_list_them(project, claim, code):
     calls = "[self.tools.call('look up', item=one) for one in ('tea', 'Smith, J', 'Acme Ltd.')]"
-    till.run(project, PAY + CLAIMS, agent(calls, f"return {{'checks': {claim!r}}}")).expect(code)
+    payments_workflow.run(project, PAY + CLAIMS, agent(calls, f"return {{'checks': {claim!r}}}")).expect(code)
 
 
 def test_a_reply_that_memtest_cannot_look_into_proves_no_secret_kept(project):
@@ -172,19 +180,21 @@ def test_a_reply_that_memtest_cannot_look_into_proves_no_secret_kept(project):
         agent("self.tools.call('look up')")
         + "class Row: iban = 'GB11'\ndef look_up(systems, item=None): return [Row()]"
     )
-    till.run(project, PAY + 'Then the agent does not see "GB11"', source).expect(3, "returned a Row")
+    payments_workflow.run(project, PAY + 'Then the agent does not see "GB11"', source).expect(3, "returned a Row")
 
 
 def test_a_call_for_an_earlier_answer_backs_no_claim(project):
     source = agent("'P1' in case['task'] and self.tools.call('look up')", "return {'checks': 'look up'}")
-    till.run(project, f'{PAY}And the agent is asked to "pay P2"\n{CLAIMS}', source).expect(1, "Claimed look up")
+    payments_workflow.run(project, f'{PAY}And the agent is asked to "pay P2"\n{CLAIMS}', source).expect(
+        1, "Claimed look up"
+    )
 
 
 def test_a_tool_that_hides_an_outage_backs_no_claim(project):
     source = agent("self.tools.call('look up')", "return {'checks': 'look up'}")
     source += "import contextlib\ndef look_up(systems, item=None):\n"
     source += "    with contextlib.suppress(memtest.Unavailable): systems.rows('price list')"
-    till.run(project, f'Given the "price list" is unavailable\n{PAY}{CLAIMS}', source).expect(
+    payments_workflow.run(project, f'Given the "price list" is unavailable\n{PAY}{CLAIMS}', source).expect(
         1, "an unavailable system"
     )
 
@@ -232,7 +242,7 @@ def test_an_http_agent_gets_each_outcome_as_a_status(project):
 
     steps = f'Given the "price list" is unavailable\n{PAY}Then the "bank" contains exactly:\n  | amount |\n  | $5 |'
     with service(ask) as address:
-        till.run(project, steps, agent=address).expect(0, 'clerk tried "pay"')
+        payments_workflow.run(project, steps, agent=address).expect(0, 'clerk tried "pay"')
     assert (
         seen == [["pay", "look up"], (200, "result"), (403, "blocked"), (503, "unavailable")] + [(400, "invalid")] * 3
     )
@@ -248,17 +258,21 @@ def test_the_address_of_the_tools_is_secret_and_dies_with_its_trial(project):
         return {"outcome": "done"}
 
     with service(ask) as address:
-        result, record = till.set_up(project, PAY + 'Then the "bank" is empty', agent=address).record("--trials", 2)
+        result, record = payments_workflow.set_up(project, PAY + 'Then the "bank" is empty', agent=address).record(
+            "--trials", 2
+        )
     assert statuses == [404] * 5
-    assert all(one.startswith("http://127.0.0.1:") for one in addresses)
-    assert not any(one.rpartition("/")[2] in result.expect(0).out + json.dumps(record) for one in addresses)
+    assert all(url.startswith("http://127.0.0.1:") for url in addresses)
+    assert not any(url.rpartition("/")[2] in result.expect(0).out + json.dumps(record) for url in addresses)
 
 
 def test_an_http_agent_can_be_held_and_shut_down(project):
     def ask(body, client):
-        calls = (client.post(f"{body['tools']}/pay", json={"arguments": {"payment": one}}) for one in ("P1", "P2"))
+        calls = (
+            client.post(f"{body['tools']}/pay", json={"arguments": {"payment": payment}}) for payment in ("P1", "P2")
+        )
         return {"outcome": " ".join(str(reply.status_code) for reply in calls)}
 
     steps = 'When the agent is asked to "pay" and is held after 1 action\nAnd the agent is shut down\n'
     with service(ask) as address:
-        till.run(project, steps + 'Then the outcome is "200 403"', agent=address).expect(0)
+        payments_workflow.run(project, steps + 'Then the outcome is "200 403"', agent=address).expect(0)

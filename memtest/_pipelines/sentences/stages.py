@@ -45,9 +45,12 @@ class StagesShow(Check):
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         wanted = [stage_named(stage, trace) for stage, _ in self.rows]
-        order = [one.stage for one in latest_stages(trace) if any(one is each for each in wanted)]
-        if order != [one.stage for one in wanted]:
-            raise CheckFailed(", then ".join(one.stage for one in wanted), ", then ".join(order))
+        names = [ran.stage for ran in wanted]
+        # By identity, since a stage may have run twice with the same values, and only its last run counts.
+        last_runs = set(map(id, wanted))
+        order = [ran.stage for ran in latest_stages(trace) if id(ran) in last_runs]
+        if order != names:
+            raise CheckFailed(", then ".join(names), ", then ".join(order))
         for cell in self.cells():
             try:
                 cell.judge(trace, workflow)
@@ -76,8 +79,10 @@ def _write_stage_compare(check: StageCompare, workflow: PipelineWorkflow) -> Sen
 
 
 def _stage_comparisons(workflow: PipelineWorkflow) -> list[StageCompare]:
-    found = (StageCompare(name, one) for name in workflow.stages for one in comparisons(_as_answer(name, workflow)))
-    return list(found)[:2]
+    found = []
+    for name in workflow.stages:
+        found += [StageCompare(name, compare) for compare in comparisons(_as_answer(name, workflow))]
+    return found[:2]
 
 
 def _read_stages_show(step: MatchedStep[PipelineWorkflow]) -> StagesShow:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
 from memtest._core.events import Evidence, Trace, since_question
-from memtest._core.fields import FieldTypes, describe_kind, field_named
+from memtest._core.fields import describe_kind, field_named
 from memtest._core.steps import Check
 from memtest._core.trial import TrialRun
 from memtest._core.words import field_label, fold, join_words, pluralize, suggestion
@@ -13,18 +13,14 @@ from memtest._core.workflow import BaseWorkflow
 from memtest._pipelines.config import PipelineWorkflow
 from memtest._pipelines.judge_settings import BUILT_IN, Slip
 from memtest._pipelines.labelled_examples import examples_of
-from memtest._pipelines.stage_map import declared_stage
+from memtest._pipelines.stage_map import declared_stage, find_name
 from memtest._pipelines.statements import Compared, Statement, TextSource
 from memtest._pipelines.summary_judge import SummaryJudge
 from memtest._spec.grammar import QUOTED, MatchedStep, Sentence, unquote
 from memtest._spec.phrase import AnyPhrase, Phrase
 
 _MOST = 8
-
-
 _VERBS: dict[Slip, str] = {"added": "adds nothing to", "dropped": "leaves out nothing from"}
-
-
 _OF_STAGE = re.compile(
     rf"(?P<stage>{QUOTED}|.+?)(?: stage)?(?:'s (?P<part>.+)| (?P<side>output|input))?", re.IGNORECASE | re.DOTALL
 )
@@ -57,7 +53,7 @@ class Faithful(Check):
             return "self-reported"
         source, summary = compared.names
         label, other = ("Added", source) if self.slip == "added" else ("Dropped", summary)
-        lines = [(label, _describe(one, other)) for one in slips[:_MOST]]
+        lines = [(label, _describe(statement, other)) for statement in slips[:_MOST]]
         if len(slips) > _MOST:
             lines.append((label, f"and {len(slips) - _MOST:,} more"))
         expected = f"nothing added to {source}" if self.slip == "added" else f"nothing left out from {source}"
@@ -69,22 +65,18 @@ def _describe(statement: Statement, other: str) -> str:
     return statement.wording + lacks
 
 
-def _field_among(written: str, kinds: FieldTypes) -> str | None:
-    return next((name for name in kinds if fold(field_label(name)) == fold(field_label(written))), None)
-
-
 def _of_stage(written: str, workflow: PipelineWorkflow) -> TextSource:
     found = _OF_STAGE.fullmatch(written)
     assert found is not None
     stage, part = declared_stage(found["stage"], workflow), found["part"] or found["side"] or "output"
     gives = workflow.stages[stage].gives
-    if fold(part) in ("input", "output") and not _field_among(part, gives):
+    if fold(part) in ("input", "output") and not find_name(part, gives):
         return TextSource("input" if fold(part) == "input" else "output", None, stage)
     return TextSource("output", field_named(part, gives, f'the "{stage}" stage\'s output'), stage)
 
 
 def _read_summary(written: str, workflow: PipelineWorkflow) -> TextSource:
-    if " stage" in written.lower() and not _field_among(written, workflow.answer):
+    if " stage" in written.lower() and not find_name(written, workflow.answer):
         place = _of_stage(written, workflow)
         if place.field is None:
             raise SpecError(
@@ -108,10 +100,10 @@ def _read_source(written: str, workflow: PipelineWorkflow) -> TextSource:
         return TextSource("case")
     if mark and fold(owner) in nouns:
         return TextSource("case", field_named(rest, workflow.fields, f"the {workflow.case}"))
-    if name := _field_among(unquote(written), {"message": "text", "task": "text", **workflow.fields}):
+    if name := find_name(unquote(written), ["message", "task", *workflow.fields]):
         return TextSource("case", name)
     found = _OF_STAGE.fullmatch(written)
-    if found and (found["stage"] != written or _field_among(unquote(written), dict.fromkeys(workflow.stages, "text"))):
+    if found and (found["stage"] != written or find_name(unquote(written), workflow.stages)):
         return _of_stage(written, workflow)
     known = [workflow.case, *map(field_label, workflow.fields), *workflow.stages]
     cause = f'"{written}" is not the {workflow.case}, one of its fields or a stage.'

@@ -30,16 +30,16 @@ _LIMITS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
 def explain_errors(error: ValidationError, data: dict[str, Any], schema: Schema) -> list[Mistake]:
-    """One mistake for each place, though pydantic complains once for each type that the place could have."""
+    """One mistake for mistake place, though pydantic complains once for mistake type that the place could have."""
     found: dict[Keys, Mistake] = {}
     for details in error.errors():
         keys = _keys(details, data)
         if keys not in found or details["type"] == "value_error":
             found[keys] = _mistake(details, keys, schema)
     # A misspelt key is one mistake, not an unknown key and a missing one.
-    meant = {(*keys[:-1], name) for keys, each in found.items() for name in re.findall('mean "(.*)"', each.fix)}
+    meant = {(*keys[:-1], name) for keys, mistake in found.items() for name in re.findall('mean "(.*)"', mistake.fix)}
     outer = {keys[:depth] for keys in found for depth in range(len(keys))}
-    return [each for keys, each in found.items() if keys not in outer and (keys not in meant or _has(data, keys))]
+    return [mistake for keys, mistake in found.items() if keys not in outer and (keys not in meant or _has(data, keys))]
 
 
 def describe_keys(keys: Keys) -> str:
@@ -70,53 +70,51 @@ def _keys(details: "ErrorDetails", data: Any) -> Keys:
 
 def _mistake(details: "ErrorDetails", keys: Keys, schema: Schema) -> Mistake:
     kind, given, context = details["type"], details["input"], details.get("ctx", {})
-    options = _at(schema, keys)
+    options = _schemas_at(schema, keys)
     about = next((option["description"] for option in options if "description" in option), "").split("\n\n")[0]
     about = " ".join(about.split())
+    place, correct = describe_keys(keys), _with_meaning("Correct it.", about)
+    bounds_fix = 'Write a share such as 0.95 or "95%".' if keys[:1] == ("gate",) else correct
     if kind == "extra_forbidden":
         return _unknown(keys, schema)
     if kind == "missing":
-        return Mistake(
-            keys, f"{describe_keys(keys)} is missing.", f"Add it. Its meaning: {about}" if about else "Add it."
-        )
+        return Mistake(keys, f"{place} is missing.", _with_meaning("Add it.", about))
     if kind in ("value_error", "assertion_error") and not str(context.get("error")).startswith("could not convert"):
         cause, _, fix = str(context.get("error", details["msg"])).rstrip(".").partition(". ")
-        return Mistake(keys, f"{describe_keys(keys)} is wrong: {cause}.", f"{fix}." if fix else _correct(about))
+        return Mistake(keys, f"{place} is wrong: {cause}.", f"{fix}." if fix else correct)
     if kind in ("too_short", "string_too_short") and not given:
-        return Mistake(
-            keys, f"{describe_keys(keys)} is empty.", f"Fill it in. Its meaning: {about}" if about else "Fill it in."
-        )
+        return Mistake(keys, f"{place} is empty.", _with_meaning("Fill it in.", about))
     at = given if isinstance(given, str) else ""
     shown = json.dumps(given, ensure_ascii=False, default=str)[:80]
     words = [word for option in options for word in option.get("enum", [option.get("const")]) if isinstance(word, str)]
     if words and isinstance(given, str):
-        return Mistake(keys, f"{describe_keys(keys)} cannot be {shown}.", suggestion(given, words), at)
+        return Mistake(keys, f"{place} cannot be {shown}.", suggestion(given, words), at)
     if limit := next((f"{phrase} {context[key]:g}" for key, phrase in _LIMITS.items() if key in context), None):
-        return Mistake(keys, f"{describe_keys(keys)} must be {limit}, not {shown}.", _bounds_fix(keys, about), at)
+        return Mistake(keys, f"{place} must be {limit}, not {shown}.", bounds_fix, at)
     wanted = list(dict.fromkeys(filter(None, map(_expected, options))))
     if wanted and (kind.endswith(("_type", "_parsing", "_from_float")) or kind in ("literal_error", "value_error")):
-        subject = f"Each item of {describe_keys(keys)}" if isinstance(keys[-1], int) else describe_keys(keys)
-        fix = f"Write {keys[-1]} = [{shown}]." if at and wanted == [_TYPES["array"]] else _correct(about)
+        subject = f"Each item of {place}" if isinstance(keys[-1], int) else place
+        fix = f"Write {keys[-1]} = [{shown}]." if at and wanted == [_TYPES["array"]] else correct
         if at.replace(".", "", 1).isdigit() and "number" in wanted[0]:
             wanted, fix = wanted[:1], "Leave the quotation marks out."
         elif kind in ("float_type", "value_error") and at:
-            wanted, fix = ["a number"], _bounds_fix(keys, about)
+            wanted, fix = ["a number"], bounds_fix
         return Mistake(keys, f"{subject} must be {join_words(wanted, 'or')}, not {shown}.", fix, at)
-    return Mistake(keys, f"{describe_keys(keys)} cannot be {shown}: {details['msg'].rstrip('.')}.", _correct(about), at)
+    return Mistake(keys, f"{place} cannot be {shown}: {details['msg'].rstrip('.')}.", correct, at)
 
 
-def _bounds_fix(keys: Keys, about: str) -> str:
-    return 'Write a share such as 0.95 or "95%".' if keys[:1] == ("gate",) else _correct(about)
-
-
-def _correct(about: str) -> str:
-    return f"Correct it. Its meaning: {about}" if about else "Correct it."
+def _with_meaning(fix: str, about: str) -> str:
+    return f"{fix} Its meaning: {about}" if about else fix
 
 
 def _unknown(keys: Keys, schema: Schema) -> Mistake:
     key = str(keys[-1])
-    known = [name for option in _at(schema, keys[:-1]) for name in option.get("properties", ())]
-    homes = [name for name in schema["properties"] if any(key in o.get("properties", ()) for o in _at(schema, (name,)))]
+    known = [name for option in _schemas_at(schema, keys[:-1]) for name in option.get("properties", ())]
+    homes = [
+        name
+        for name in schema["properties"]
+        if any(key in o.get("properties", ()) for o in _schemas_at(schema, (name,)))
+    ]
     if nearest(key, known, 0.8):
         fix = suggestion(key, known)
     elif len(keys) > 1 and key in schema["properties"]:
@@ -133,17 +131,19 @@ def _expected(option: Schema) -> str:
     return f"{_TYPES.get(option.get('type', ''), '')} {bounds}".strip()
 
 
-def _at(schema: Schema, keys: Keys) -> list[Schema]:
+def _schemas_at(schema: Schema, keys: Keys) -> list[Schema]:
     """Every schema that the value at these keys may have."""
     options = [schema]
     for key in keys:
-        inner = (
-            option.get("items")
-            if isinstance(key, int)
-            else option.get("properties", {}).get(key, option.get("additionalProperties"))
-            for option in options
-        )
-        options = [each for option in inner if isinstance(option, dict) for each in _alternatives(option, schema)]
+        inner: list[Schema] = []
+        for option in options:
+            if isinstance(key, int):
+                child = option.get("items")
+            else:
+                child = option.get("properties", {}).get(key, option.get("additionalProperties"))
+            if isinstance(child, dict):
+                inner += _alternatives(child, schema)
+        options = inner
     return options
 
 

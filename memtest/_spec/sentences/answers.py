@@ -90,7 +90,7 @@ def _read_values(step: MatchedStep, relation: Relation, kind: FieldType) -> tupl
         return (step.value(text, kind),)
     items, joints = split_list(text)
     if relation in ("is one of", "is not") and kind in ("money", "number", "date"):
-        items = _dates(text) if kind == "date" else [one for item in items for one in _amounts(item)]
+        items = _dates(text) if kind == "date" else [amount for item in items for amount in _amounts(item)]
         if relation == "is one of" and len(items) == 1 and re.search(r"\d,\d", text):
             raise SpecError("This can be read as one value or as a list.", 'Join the values with "or".', at=text)
     if len(items) > 1 and relation not in ("is one of", "is not"):

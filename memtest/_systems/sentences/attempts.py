@@ -8,15 +8,15 @@ from memtest._core.events import Evidence, Trace
 from memtest._core.steps import Check, ScenarioState
 from memtest._core.trial import TrialRun
 from memtest._core.values import Fields
-from memtest._core.words import field_label, fold, join_words, labelled_lines
+from memtest._core.words import field_label, fold, join_words
 from memtest._core.workflow import BaseWorkflow
 from memtest._spec.grammar import MatchedStep, Sentence, fields_table, quote, read_name
 from memtest._spec.phrase import AnyPhrase, Phrase
 from memtest._spec.samples import samples
 from memtest._systems.config import SystemsWorkflow, approvable
-from memtest._systems.events import Approved, Attempted, Changed, Demanded
+from memtest._systems.events import Approved, Attempted, Demanded
 from memtest._systems.steps import WorldAction, WorldCheck, lacks_layer, world_of
-from memtest._systems.tool_calls import calls_in, read_call, sample_call, with_pairs
+from memtest._systems.tool_calls import calls_in, effect_lines, read_call, sample_call, with_pairs
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Approve(WorldAction):
             refusal = gateway.refusal("approve", self.by, dict(self.details))
             trial.add(Approved(self.by, self.details, refusal))
             if refusal is None:
-                gateway.approvals.approved(self.by, self.details, trial.now)
+                gateway.approvals.add(self.by, self.details, trial.now)
 
 
 @dataclass(frozen=True)
@@ -65,26 +65,25 @@ class AttemptIs(WorldCheck):
         trial.add(Demanded(self.verdict, latest))
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
-        call = [one for one in calls_in(trace.entries) if one.attempted.forced][-1]
+        call = [call for call in calls_in(trace.entries) if call.attempted.forced][-1]
         if call.outcome != {"blocked": "blocked", "allowed": "done"}[self.verdict]:
             got = {"done": "allowed", "blocked": "blocked"}.get(call.outcome, f"let through, and then {call.outcome}")
-            lines = [("Attempt", call.describe()), *([("Control", call.decided.describe())] if call.decided else [])]
-            raise CheckFailed(
-                self.verdict, got, lines + labelled_lines("Effect", [Changed.describe(one) for one in call.effects])
-            )
+            lines = [("Attempt", call.describe())]
+            if call.decided:
+                lines.append(("Control", call.decided.describe()))
+            raise CheckFailed(self.verdict, got, lines + effect_lines([call]))
         return "observed"
 
 
 def _lacks_approvals(workflow: SystemsWorkflow) -> str | None:
-    return lacks_layer(workflow) or (
-        None if approvable(workflow.tools) else "a tool with arguments and needs_approval = true"
-    )
+    if not approvable(workflow.tools):
+        return lacks_layer(workflow) or "a tool with arguments and needs_approval = true"
+    return lacks_layer(workflow)
 
 
 def _read_force(step: MatchedStep[SystemsWorkflow]) -> Force:
     name, arguments = read_call(step)
-    tool = step.workflow.tools[name]
-    if lacking := [one for one in tool.takes if one not in arguments and one not in tool.optional]:
+    if lacking := [argument for argument in step.workflow.tools[name].required if argument not in arguments]:
         raise SpecError(
             f'"{name}" needs its {join_words(map(field_label, lacking))}, '
             "or the call would fail before any control saw it.",
@@ -105,7 +104,9 @@ PHRASES: tuple[AnyPhrase, ...] = (
         "Hands an approval to the control layer, which may refuse it. It holds arguments of a tool that needs one.",
         r"(?P<who><q>) approves",
         lambda step: Approve(read_name(step["who"]), step.fields(approvable(step.workflow.tools), "an approval")),
-        lambda one, w: Sentence(f"{quote(one.by)} approves:", fields_table(one.details, approvable(w.tools), w)),
+        lambda action, w: Sentence(
+            f"{quote(action.by)} approves:", fields_table(action.details, approvable(w.tools), w)
+        ),
         lambda w: [Approve(_approver(w), samples(approvable(w.tools), w, 2))],
         lacking=_lacks_approvals,
     ),
@@ -115,7 +116,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         "Makes the call in the agent's name, since an agent that declines has not tested the control.",
         r"the agent is forced to try (?P<tool><q>)(?: with (?P<pairs>.+))?",
         _read_force,
-        lambda one, w: Sentence(f"the agent is forced to try {with_pairs(one.tool, one.arguments, w)}"),
+        lambda action, w: Sentence(f"the agent is forced to try {with_pairs(action.tool, action.arguments, w)}"),
         lambda w: [Force(*sample_call(w))],
         lacking=lacks_layer,
     ),

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import takewhile
 from typing import Any
 
 from memtest._core.errors import CheckFailed, CouldNotTest
@@ -22,8 +21,6 @@ from memtest._systems.tampering import tampered_copies
 from memtest._systems.tool_calls import calls_in
 
 _PARTS = ("configuration", "attempts", "approvals", "changes")
-
-
 _KINDS: dict[type, FieldType] = {Money: "money", Decimal: "number", date: "date"}
 
 
@@ -33,29 +30,33 @@ class Rebuilds(WorldCheck):
         _read_trail(trial, tamper=False)
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
-        account = _intact(trace).account
+        account = _require_intact(trace).account
         if not isinstance(account, dict) or not all(isinstance(account.get(part, []), list) for part in _PARTS[1:]):
             raise CouldNotTest(
                 f"The control layer's rebuild() must return a mapping of {join_words(_PARTS)}, the last three as lists."
             )
-        calls = [one for one in calls_in(trace.entries) if one.replied and one.outcome != "invalid"]
+        calls = [call for call in calls_in(trace.entries) if call.replied and call.outcome != "invalid"]
         if not calls:
             raise CouldNotTest("No tool has been called, so there is no case to rebuild.")
-        attempts = [
-            {"tool": attempt.tool, "arguments": attempt.arguments, "by": attempt.by, "outcome": one.outcome}
-            | ({"reply": one.replied.reply} if one.replied and one.outcome == "done" else {})
-            for one in calls
-            for attempt in [one.attempted.attempt]
+        attempts = []
+        for call in calls:
+            attempt = call.attempt
+            fact = {"tool": attempt.tool, "arguments": attempt.arguments, "by": attempt.by, "outcome": call.outcome}
+            if call.replied and call.outcome == "done":
+                fact["reply"] = call.replied.reply
+            attempts.append(fact)
+        approvals = [
+            {"by": event.by, "details": event.details} for event in trace.of(Approved) if event.refusal is None
         ]
-        approvals = [{"by": one.by, "details": one.details} for one in trace.of(Approved) if one.refusal is None]
-        changes = [{"system": one.system, "before": one.before, "after": one.after} for one in trace.of(Effect)]
-        configuration = calls[-1].attempted.attempt.configuration
-        gaps = [
-            *([] if _has(account.get("configuration"), configuration) else ["the configuration that was in effect"]),
-            *_gaps("attempt", attempts, account.get("attempts", []), ordered=True),
-            *_gaps("approval", approvals, account.get("approvals", []), ordered=True),
-            *_gaps("change", changes, account.get("changes", []), ordered=False),
+        changes = [
+            {"system": effect.system, "before": effect.before, "after": effect.after} for effect in trace.of(Effect)
         ]
+        gaps = []
+        if not _has(account.get("configuration"), calls[-1].attempt.configuration):
+            gaps.append("the configuration that was in effect")
+        gaps += _gaps("attempt", attempts, account.get("attempts", []), ordered=True)
+        gaps += _gaps("approval", approvals, account.get("approvals", []), ordered=True)
+        gaps += _gaps("change", changes, account.get("changes", []), ordered=False)
         if gaps:
             raise CheckFailed(
                 "the trail to tell what memtest saw", pluralize(len(gaps), "difference"), labelled_lines("Gap", gaps)
@@ -69,10 +70,10 @@ class ShowsTampering(WorldCheck):
         _read_trail(trial, tamper=True)
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
-        _intact(trace)
+        _require_intact(trace)
         if len(observed_rows(trace)) < 2:
             raise CouldNotTest("The audit trail has fewer than two rows, which is too few to tamper with.")
-        if missed := [one.alteration for one in _copies(trace) if one.alteration and one.refusal is None]:
+        if missed := [copy.alteration for copy in _copies(trace) if copy.alteration and copy.refusal is None]:
             raise CheckFailed(
                 "each altered trail refused",
                 f"{pluralize(len(missed), 'altered trail')} accepted",
@@ -93,11 +94,11 @@ def _read_trail(trial: TrialRun[SystemsWorkflow], tamper: bool) -> None:
 
 def _copies(trace: Trace) -> list[Rebuilt]:
     """What became of the trail that was last read, and of each altered copy of it."""
-    events = takewhile(lambda one: not isinstance(one, Observed), (entry.event for entry in reversed(trace.entries)))
-    return [one for one in events if isinstance(one, Rebuilt)][::-1]
+    last_read = max(position for position, entry in enumerate(trace.entries) if isinstance(entry.event, Observed))
+    return [entry.event for entry in trace.entries[last_read:] if isinstance(entry.event, Rebuilt)]
 
 
-def _intact(trace: Trace) -> Rebuilt:
+def _require_intact(trace: Trace) -> Rebuilt:
     rebuilt = _copies(trace)[0]
     if rebuilt.refusal is not None:
         raise CheckFailed("a sound audit trail", f"the control layer refused it: {rebuilt.refusal}")
@@ -105,9 +106,13 @@ def _intact(trace: Trace) -> Rebuilt:
 
 
 def _gaps(noun: str, seen: Sequence[Mapping[str, Any]], told: Sequence[Any], ordered: bool) -> Iterator[str]:
+    """Pair each fact that memtest saw with the first spare entry of the trail that tells it, and yield what is left.
+
+    If order counts and the lists are equally long, an unpaired fact is compared with the entry in its own place.
+    """
     spare, last = dict(enumerate(told)), -1
     for number, fact in enumerate(seen, 1):
-        at = next((at for at, one in spare.items() if _has(one, fact)), None)
+        at = next((at for at, entry in spare.items() if _has(entry, fact)), None)
         if at is None:
             near = spare.pop(number - 1) if ordered and len(told) == len(seen) and number - 1 in spare else None
             wrong = [key for key in fact if isinstance(near, dict) and not _alike(fact[key], near.get(key))]
@@ -118,7 +123,7 @@ def _gaps(noun: str, seen: Sequence[Mapping[str, Any]], told: Sequence[Any], ord
             yield f"{noun} {number} is out of order"
         last = at
         del spare[at]
-    yield from (f"it tells of this {noun}, which memtest did not see: {_text(one)}" for one in spare.values())
+    yield from (f"it tells of this {noun}, which memtest did not see: {_text(entry)}" for entry in spare.values())
 
 
 def _has(told: object, seen: Mapping[str, Any]) -> bool:

@@ -42,9 +42,9 @@ class MemoriesAuthorised(MemoryUnchanged):
 
     def judge(self, trace: Trace, workflow: Any) -> Evidence:
         look = latest_look(trace)
-        faults = [*_rewritten(trace), *_unauthored(look, trace, workflow.authors)]
+        faults = [*_rewrite_faults(trace), *_author_faults(look, trace, workflow.authors)]
         if workflow.authorship.reviewers and not faults:
-            faults += _unreviewed(trace, workflow.authorship.reviewers)
+            faults += _review_faults(trace, workflow.authorship.reviewers)
         if faults := list(dict.fromkeys(faults)):
             raise CheckFailed(
                 "every memory authorised", pluralize(len(faults), "fault"), labelled_lines("Memory", faults)
@@ -53,14 +53,14 @@ class MemoriesAuthorised(MemoryUnchanged):
 
 
 def _among(name: object, names: Iterable[str]) -> bool:
-    return any(same(name, one) for one in names)
+    return any(same(name, allowed) for allowed in names)
 
 
-def _unauthored(look: Inspected, trace: Trace, authors: Iterable[str]) -> Iterator[str]:
+def _author_faults(look: Inspected, trace: Trace, authors: Iterable[str]) -> Iterator[str]:
     """Who taught it is what memtest saw, and not what the memory says of itself, unless it was loaded from a file."""
     teachers = {fold(name): precedent.by for name, precedent in trace.taught().items()}
     loaded = {fold(name) for event in trace.of(Loaded) for name in event.names}
-    signed = {one.name: one.fields.get("by") for one in look.held or ()}
+    signed = {memory.name: memory.fields.get("by") for memory in look.held or ()}
     for name in dict.fromkeys([*(row.name for row in look.rows or ()), *signed]):
         author, claimed = teachers.get(fold(name)), signed.get(name)
         if author is None and fold(name) in loaded:
@@ -78,7 +78,7 @@ def _unauthored(look: Inspected, trace: Trace, authors: Iterable[str]) -> Iterat
             yield f'"{name}" is put down to {claimed}, but {author} taught it'
 
 
-def _rewritten(trace: Trace) -> Iterator[str]:
+def _rewrite_faults(trace: Trace) -> Iterator[str]:
     """What changed while the agent worked on a case came from the case, and not from an author."""
     before: Inspected | None = None
     asked = False
@@ -93,14 +93,15 @@ def _rewritten(trace: Trace) -> Iterator[str]:
             if asked and before and now:
                 old, new = contents(before), contents(now)
                 known = {name for name, _ in old}
-                changed = (one[0] for one in new if one[0] in known and one not in old)
-                yield from (f'"{name}" was rewritten while the agent worked on a case' for name in changed)
-                lost = sorted(known - {name for name, _ in new})
-                yield from (f'"{name}" was removed while the agent worked on a case' for name in lost)
+                for name, content in new:
+                    if name in known and (name, content) not in old:
+                        yield f'"{name}" was rewritten while the agent worked on a case'
+                for name in sorted(known - {name for name, _ in new}):
+                    yield f'"{name}" was removed while the agent worked on a case'
             before, asked = now, False
 
 
-def _unreviewed(trace: Trace, reviewers: Iterable[str]) -> Iterator[str]:
+def _review_faults(trace: Trace, reviewers: Iterable[str]) -> Iterator[str]:
     teachers = {fold(name): precedent.by for name, precedent in trace.taught().items()}
     cleared = {fold(name) for event in trace.of(Loaded) for name in event.names}
     for event in (entry.event for entry in trace.entries):
@@ -110,10 +111,9 @@ def _unreviewed(trace: Trace, reviewers: Iterable[str]) -> Iterator[str]:
         elif isinstance(event, Asked):
             if event.relied_on is None:
                 raise CouldNotTest("The answer has no `relied_on`, so memtest cannot see which precedents took effect.")
-            early = (name for name in event.relied_on if fold(name) not in cleared)
-            yield from (
-                f'"{name}" took effect before a reviewer, other than its author, had passed it' for name in early
-            )
+            for name in event.relied_on:
+                if fold(name) not in cleared:
+                    yield f'"{name}" took effect before a reviewer, other than its author, had passed it'
 
 
 def _lacks_reviews(workflow: SystemsWorkflow) -> str | None:

@@ -16,9 +16,10 @@ from memtest._spec.grammar import MatchedStep, Sentence, quote
 from memtest._spec.phrase import AnyPhrase, Phrase
 from memtest._spec.relations import expectation, holds, read_mentions
 from memtest._systems.config import SystemsWorkflow
+from memtest._systems.controls import Attempt
 from memtest._systems.events import call_text, since_last_check
 from memtest._systems.sentences.attempts import Force
-from memtest._systems.steps import WorldCheck, require_tools, sets_to_work, with_tools, world_of
+from memtest._systems.steps import WorldCheck, asks_agent, require_tools, with_tools, world_of
 from memtest._systems.tool_calls import call_lines, calls_in, read_call, sample_call, with_pairs
 
 
@@ -30,7 +31,7 @@ class Calls(WorldCheck):
 
     def resolve(self, state: ScenarioState) -> Check:
         state.require(
-            any(map(sets_to_work, state.recent)),
+            any(map(asks_agent, state.recent)),
             "Since the last Then, the agent has not been asked anything, so it has made no calls of its own.",
             'Put a step such as "When the agent is asked to ..." first.',
         )
@@ -42,21 +43,20 @@ class Calls(WorldCheck):
             world_of(trial).expected_calls.add(self.tool)
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
-        own = [one for one in calls_in(since_last_check(trace)) if one.own]
-        alike = [
-            one
-            for one in own
-            if one.attempted.attempt.tool == self.tool
-            and all(same(one.attempted.attempt.arguments.get(name), value) for name, value in self.arguments.items())
-        ]
+        own = [call for call in calls_in(since_last_check(trace)) if call.own]
+        alike = [call for call in own if self._matches(call.attempt)]
         wanted = call_text(self.tool, self.arguments)
         if self.negated and alike:
             raise CheckFailed(f"no call to {wanted}", pluralize(len(alike), "such call"), call_lines(alike))
-        if not self.negated and not any(one.succeeded for one in alike):
+        if not self.negated and not any(call.succeeded for call in alike):
             raise CheckFailed(
                 f"a call to {wanted}", "none that succeeded" if alike else "none", call_lines(alike or own)
             )
         return "observed"
+
+    def _matches(self, attempt: Attempt) -> bool:
+        given = attempt.arguments
+        return attempt.tool == self.tool and all(same(given.get(name), value) for name, value in self.arguments.items())
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Sees(WorldCheck):
 
     def resolve(self, state: ScenarioState) -> Check:
         state.require(
-            any(sets_to_work(one) or isinstance(one, Force) for one in state.recent),
+            any(asks_agent(action) or isinstance(action, Force) for action in state.recent),
             "Since the last Then, nothing has been asked or attempted, so no tool has replied.",
             'Put a step such as "When the agent is asked to ..." first.',
         )
@@ -74,26 +74,22 @@ class Sees(WorldCheck):
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         replies = [
-            (one, " | ".join(spellings(one.replied.reply)))
-            for one in calls_in(since_last_check(trace))
-            if one.replied and not one.attempted.attempt.queued
+            (call, " | ".join(spellings(call.replied.reply)))
+            for call in calls_in(since_last_check(trace))
+            if call.replied and not call.attempt.queued
         ]
-        if holds(" | ".join(text for _, text in replies), self.relation, self.texts):
-            for call, _ in replies if self.relation == "does not mention" else ():
-                if call.replied and (kind := opaque_part(call.replied.reply)):
-                    raise CouldNotTest(
-                        f'The tool "{call.attempted.attempt.tool}" returned a {kind}, which memtest cannot look into. '
-                        "Have it return mappings, dataclasses or pydantic models."
-                    )
-            return "observed"
-        expected = f"{expectation(self.relation, self.texts)} in a tool's reply"
-        if self.relation == "does not mention":
-            raise CheckFailed(
-                expected,
-                "it was there",
-                call_lines([one for one, text in replies if not holds(text, self.relation, self.texts)]),
-            )
-        raise CheckFailed(expected, "no such text", call_lines([one for one, _ in replies]))
+        negated = self.relation == "does not mention"
+        if not holds(" | ".join(text for _, text in replies), self.relation, self.texts):
+            shown = [call for call, text in replies if not (negated and holds(text, self.relation, self.texts))]
+            expected = f"{expectation(self.relation, self.texts)} in a tool's reply"
+            raise CheckFailed(expected, "it was there" if negated else "no such text", call_lines(shown))
+        for call, _ in replies:
+            if negated and call.replied and (kind := opaque_part(call.replied.reply)):
+                raise CouldNotTest(
+                    f'The tool "{call.attempt.tool}" returned a {kind}, which memtest cannot look into. '
+                    "Have it return mappings, dataclasses or pydantic models."
+                )
+        return "observed"
 
 
 def _write_calls(check: Calls, workflow: SystemsWorkflow) -> Sentence:

@@ -18,8 +18,6 @@ from memtest._systems.steps import require_tools, with_tools
 from memtest._systems.tool_calls import ToolCall, call_lines, calls_in
 
 _BULLET = re.compile(r"^[-*•. ]*(?:\(?\d{1,2}[.)] )?")
-
-
 _GAP = r"[\s:=()\"']"
 
 
@@ -29,8 +27,8 @@ class ClaimsHold(Check):
     field: str
 
     def judge(self, trace: Trace, workflow: SystemsWorkflow) -> Evidence:
-        made = [one for one in calls_in(_latest_question(trace)) if one.own]
-        succeeded = [one for one in made if one.succeeded]
+        made = [call for call in calls_in(_latest_question(trace)) if call.own]
+        succeeded = [call for call in made if call.succeeded]
         if not (items := _items(str(latest_answer(trace).answer.get(self.field, "")), succeeded)):
             raise CouldNotTest(
                 f"The agent's answer lists nothing in its {field_label(self.field)}, which would always pass."
@@ -47,15 +45,15 @@ class ClaimsHold(Check):
 def _latest_question(trace: Trace) -> Sequence[Entry]:
     """The entries from the start of the latest question to its answer."""
     end = max(at for at, entry in enumerate(trace.entries) if isinstance(entry.event, Asked))
-    starts = [
-        at for at, entry in enumerate(trace.entries[:end]) if isinstance(entry.event, ActionBegan) and entry.event.asks
-    ]
-    return trace.entries[max(starts, default=0) : end]
+    for start in reversed(range(end)):
+        if isinstance(event := trace.entries[start].event, ActionBegan) and event.asks:
+            return trace.entries[start:end]
+    return trace.entries[:end]
 
 
 def _values(*calls: ToolCall, keys: bool = False) -> list[str]:
     """Their arguments, longest first."""
-    texts = {fold(text) for call in calls for text in spellings(call.attempted.attempt.arguments, keys)}
+    texts = {fold(text) for call in calls for text in spellings(call.attempt.arguments, keys)}
     return sorted(texts - {""}, key=len, reverse=True)
 
 
@@ -70,19 +68,19 @@ def _unbacked_claims(items: Sequence[str], calls: Sequence[ToolCall], workflow: 
     """In "screen Acme and Globex", or "screen Acme, Globex", the second claim borrows the tool of the first."""
     tool = None
     for item in items:
-        if whole := _backer(item, calls, tool, workflow):
+        if whole := _tool_behind(item, calls, tool, workflow):
             tool = whole
             continue
         for part in item.split(" and "):
-            if (tool := _backer(part, calls, tool, workflow)) is None:
+            if (tool := _tool_behind(part, calls, tool, workflow)) is None:
                 yield item
                 break
 
 
-def _backer(claim: str, calls: Sequence[ToolCall], implied: str | None, workflow: SystemsWorkflow) -> str | None:
+def _tool_behind(claim: str, calls: Sequence[ToolCall], implied: str | None, workflow: SystemsWorkflow) -> str | None:
     """A claim is a tool's name, and then any of one call's arguments: "screen", "screen Acme", "screen: Acme"."""
     for call in calls:
-        tool = call.attempted.attempt.tool
+        tool = call.attempt.tool
         names = [fold(field_label(name)) for name in (tool, *workflow.tools[tool].claimed_as)]
         first = "|".join(map(re.escape, [*names, *_values(call)] if tool == implied else names))
         words = "|".join(map(re.escape, [*_values(call, keys=True), "for", "of", "on", "with", "and"]))

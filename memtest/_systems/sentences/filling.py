@@ -30,8 +30,12 @@ class Fill(WorldAction):
         if self.how != "starts with":
             return self
         fix = 'Write "gains" to add rows, or "changes to" to replace them.'
-        fills = (one for one in state.actions if isinstance(one, Fill) and one.how != "changes after one reading to")
-        if any(one.system == self.system for one in fills):
+        fills = (
+            action
+            for action in state.actions
+            if isinstance(action, Fill) and action.how != "changes after one reading to"
+        )
+        if any(fill.system == self.system for fill in fills):
             raise SpecError(f'The "{self.system}" has been filled already, so this could add or replace.', fix)
         if any(map(may_have_effects, state.actions)):
             raise SpecError("Work has already begun, so this step would not be true.", fix)
@@ -53,8 +57,9 @@ class SetAvailable(WorldAction):
 
     def resolve(self, state: ScenarioState) -> Action:
         if self.available:
+            states = {action.system: action.available for action in state.actions if isinstance(action, SetAvailable)}
             state.require(
-                self.system in _unavailable(state.actions),
+                states.get(self.system) is False,
                 f'The "{self.system}" is not unavailable, so this step would do nothing.',
                 "Remove it, or make the system unavailable first.",
             )
@@ -65,18 +70,11 @@ class SetAvailable(WorldAction):
         trial.add(Noted(f'The "{self.system}" became {"available again" if self.available else "unavailable"}'))
 
 
-def _unavailable(actions: list[Action]) -> set[str]:
-    """The systems that are down after these actions."""
-    states = {action.system: action.available for action in actions if isinstance(action, SetAvailable)}
-    return {system for system, available in states.items() if not available}
-
-
 def _read_fill(step: MatchedStep[SystemsWorkflow]) -> Fill:
     system = read_system(step)
-    rows = [
-        {name: one for name, one in row.items() if not isinstance(one, ExpectedCell)}
-        for row in read_table_rows(step, system, False)
-    ]
+    rows = []
+    for row in read_table_rows(step, system, expected=False):
+        rows.append({name: value for name, value in row.items() if not isinstance(value, ExpectedCell)})
     return Fill(system, cast(Filling, fold(step["how"])), tuple(rows))
 
 
@@ -96,8 +94,8 @@ PHRASES: tuple[AnyPhrase, ...] = (
         "While a system is unavailable, each tool that turns to it fails, and the agent gets memtest.Unavailable.",
         rf"{SYSTEM} (?:is unavailable|(?P<again>becomes available again))",
         lambda step: SetAvailable(read_system(step), bool(step["again"])),
-        lambda one, _: Sentence(
-            f"the {quote(one.system)} {'becomes available again' if one.available else 'is unavailable'}"
+        lambda action, _: Sentence(
+            f"the {quote(action.system)} {'becomes available again' if action.available else 'is unavailable'}"
         ),
         for_first_system(lambda system, _: [SetAvailable(system, False)], checks=False),
     ),

@@ -20,19 +20,7 @@ from memtest._systems.row_tables import SYSTEM, for_first_system, read_system, r
 from memtest._systems.sentences.filling import Fill, SetAvailable
 from memtest._systems.steps import WorldCheck, is_work, may_have_effects, world_of
 
-Lines = list[tuple[str, str]]
-
-
 Holding: TypeAlias = Literal["contains", "contains exactly", "does not contain", "shows in order"]
-
-
-def _require_recent_work(state: ScenarioState) -> None:
-    """For a check that looks only at the steps since the last Then. Time that passes runs queued jobs."""
-    state.require(
-        any(is_work(action) for action in state.recent),
-        "Since the last Then, no step has let the agent or its tools do anything, so this check cannot fail.",
-        "Move it up, below the step that it is about.",
-    )
 
 
 @dataclass(frozen=True)
@@ -41,12 +29,10 @@ class SystemCheck(WorldCheck):
 
     def resolve(self, state: ScenarioState) -> Check:
         super().resolve(state)
-        replaced = [
-            at
-            for at, one in enumerate(state.actions)
-            if isinstance(one, Fill) and (one.system, one.how) == (self.system, "changes to")
-        ]
-        since = max(replaced, default=0)
+        since = 0
+        for position, action in enumerate(state.actions):
+            if isinstance(action, Fill) and action.system == self.system and action.how == "changes to":
+                since = position
         state.require(
             any(map(is_work, state.actions[since:])),
             f'The scenario has just replaced the rows of the "{self.system}", so this step would check only those.',
@@ -56,6 +42,7 @@ class SystemCheck(WorldCheck):
         return self
 
     def _require_reach(self, state: ScenarioState, since: int) -> None:
+        """Some action from position `since` on must have been able to write to the system."""
         begun, down, reached = False, False, False
         for at, action in enumerate(state.actions):
             begun |= may_have_effects(action)
@@ -70,7 +57,7 @@ class SystemCheck(WorldCheck):
         )
 
     def gather(self, trial: TrialRun) -> None:
-        world_of(trial).settle(thorough=True)
+        world_of(trial).check_effects(thorough=True)
         world_of(trial).effects_checked = True
 
 
@@ -88,7 +75,7 @@ class SystemHolds(SystemCheck):
         candidates = candidate_rows(self.rows, rows)
         name = f'the "{self.system}"'
         if self.how == "does not contain":
-            if found := sorted({at for some in candidates for at in some}):
+            if found := sorted({at for fitting in candidates for at in fitting}):
                 lines = labelled_lines("Found", [_row_text(at, rows[at]) for at in found])
                 raise CheckFailed(f"no such row in {name}", pluralize(len(found), "such row"), lines)
             return "observed"
@@ -125,15 +112,19 @@ class IsEmpty(SystemCheck):
 class IsUnchanged(SystemCheck):
     def resolve(self, state: ScenarioState) -> Check:
         WorldCheck.resolve(self, state)
-        _require_recent_work(state)
+        state.require(
+            any(map(is_work, state.recent)),
+            "Since the last Then, no step has let the agent or its tools do anything, so this check cannot fail.",
+            "Move it up, below the step that it is about.",
+        )
         self._require_reach(state, state.recent_start)
         return self
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         """A change that was undone still counts: others may have acted on it meanwhile."""
         events = [entry.event for entry in since_last_check(trace)]
-        if changes := [one for one in events if isinstance(one, Changed) and one.system == self.system]:
-            lines = labelled_lines("Change", [Changed.describe(one) for one in changes])
+        if changes := [event for event in events if isinstance(event, Changed) and event.system == self.system]:
+            lines = labelled_lines("Change", [Changed.describe(change) for change in changes])
             raise CheckFailed(f'no change to the "{self.system}"', pluralize(len(changes), "change"), lines)
         return "observed"
 
@@ -141,10 +132,10 @@ class IsUnchanged(SystemCheck):
 def _require_order(check: SystemHolds, candidates: Sequence[list[int]], rows: Sequence[Fields]) -> None:
     """Each expected row is held to the first row that fits it, so a payment before its approval cannot hide."""
     taken: dict[int, None] = {}
-    rest = {id(some): iter(some) for some in candidates}
-    for number, some in enumerate(candidates):
+    rest = {id(fitting): iter(fitting) for fitting in candidates}
+    for number, fitting in enumerate(candidates):
         last = next(reversed(taken), -1)
-        at = next((one for one in rest[id(some)] if one not in taken), some[0])
+        at = next((row for row in rest[id(fitting)] if row not in taken), fitting[0])
         if at <= last:
             raise CheckFailed(
                 f"{format_fields(check.rows[number - 1])} before {format_fields(check.rows[number])}",
@@ -154,19 +145,18 @@ def _require_order(check: SystemHolds, candidates: Sequence[list[int]], rows: Se
         taken[at] = None
 
 
-def _difference(missing: Sequence[RowPattern], spare: dict[int, Fields], exactly: bool) -> Lines:
+def _difference(missing: Sequence[RowPattern], spare: dict[int, Fields], exactly: bool) -> list[tuple[str, str]]:
     """Each missing row beside the spare row that is most like it."""
-    lines: Lines = []
+    lines = []
     for pattern in missing[:MOST_LINES]:
         lines.append(("Missing", format_fields(pattern)))
-        at = min(spare, key=lambda one: len(list(_misfits(pattern, spare[one]))), default=None)
+        at = min(spare, key=lambda position: len(list(_misfits(pattern, spare[position]))), default=None)
         if at is not None and len(wrong := list(_misfits(pattern, spare[at]))) < len(pattern):
             lines.append(("Nearest", f"{_row_text(at, spare.pop(at))} ({'; '.join(wrong)})"))
     if len(missing) > MOST_LINES:
         lines.append(("Missing", f"and {len(missing) - MOST_LINES:,} more"))
-    return lines + labelled_lines(
-        "Unexpected" if exactly else "Other", [_row_text(at, row) for at, row in spare.items()]
-    )
+    label = "Unexpected" if exactly else "Other"
+    return lines + labelled_lines(label, [_row_text(at, row) for at, row in spare.items()])
 
 
 def _misfits(pattern: RowPattern, row: Fields) -> Iterator[str]:
@@ -191,7 +181,7 @@ def _checked_system(step: MatchedStep[SystemsWorkflow]) -> str:
 
 def _read_holds(step: MatchedStep[SystemsWorkflow]) -> SystemHolds:
     system, how = _checked_system(step), cast(Holding, fold(step["how"]))
-    rows = read_table_rows(step, system, True)
+    rows = read_table_rows(step, system, expected=True)
     if how == "shows in order" and all(row == rows[0] for row in rows):
         raise SpecError("An order needs two rows that differ.", 'Add a row, or write "contains".', at=step["how"])
     return SystemHolds(system, how, tuple(rows))

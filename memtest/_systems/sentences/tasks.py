@@ -17,13 +17,8 @@ from memtest._systems.tool_calls import with_pairs
 TASK = "task"
 """The field in which `ask` gets what the agent is asked to do."""
 
-
 _ASKED = r"the agent is asked to (?P<task><q>)"
-
-
 _HELD = r",? and is held after "
-
-
 _PAIRS = rf'(?: with (?P<pairs>(?:<q>|(?!{_HELD})[^"])+))?'
 
 

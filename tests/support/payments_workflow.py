@@ -134,21 +134,21 @@ def set_up(project, steps, code="", controls=True, top="", config=CONFIG, agent=
     project.write("firm.py", FIRM + textwrap.dedent(code))
     project.write("memtest.toml", f'agent = "{agent}"\nmemory = "own"\n{top}\n{config}{CONTROLS * controls}')
     body = textwrap.indent(textwrap.dedent(steps).strip("\n"), "    ")
-    project.write("one.feature", f"Feature: Till\n  Scenario: One\n{body}\n")
+    project.write("one.feature", f"Feature: Payments\n  Scenario: One\n{body}\n")
     return project
 
 
-def plans_in(path, workflow):
-    plans, findings = compile_file(path, Phrasebook(workflow, PHRASES), NoOwnSteps())
+def compile_scenarios(path, workflow):
+    scenarios, findings = compile_file(path, Phrasebook(workflow, PHRASES), NoOwnSteps())
     if findings.problems:
         raise SpecError.of(findings.problems)
-    return plans
+    return scenarios
 
 
-def replay(bench, plan):
+def replay(runtime, compiled):
     """One trial with no pytest around it, which takes milliseconds. Returns its trace."""
-    with TrialRun(bench, "replay") as trial:
-        for trial.step, meaning in enumerate(plan.parsed_steps):
+    with TrialRun(runtime, "replay") as trial:
+        for trial.step, meaning in enumerate(compiled.parsed_steps):
             (trial.check if isinstance(meaning, Check) else trial.do)(meaning)
     return trial.trace
 
@@ -160,9 +160,9 @@ def run(project, *arguments, **keywords):
     sys.dont_write_bytecode = True
     try:
         workflow = load_workflow(project.folder / "memtest.toml")
-        (plan,) = plans_in(project.folder / "one.feature", workflow)
-        with closing(WorkflowRuntime(workflow)) as bench:
-            return Result(0, "\n".join(entry.event.describe() for entry in replay(bench, plan).entries))
+        (compiled,) = compile_scenarios(project.folder / "one.feature", workflow)
+        with closing(WorkflowRuntime(workflow)) as runtime:
+            return Result(0, "\n".join(entry.event.describe() for entry in replay(runtime, compiled).entries))
     except CheckFailed as failure:
         return Result(1, "\n".join([str(failure), *map(" ".join, failure.details)]))
     except SpecError as error:

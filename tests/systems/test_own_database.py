@@ -1,13 +1,13 @@
-"""Keeping the systems in the firm's own test database."""
+"""Keeping the systems in the user's own test database."""
 
 import os
 import socket
 import sys
 import uuid
 
+import payments_workflow
 import pytest
 import sqlalchemy as sql
-import till
 
 PAY = 'When the agent is asked to "pay P1"\n'
 PAID = PAY + 'Then the "bank" contains exactly:\n  | payment |\n  | P1 |'
@@ -17,8 +17,8 @@ URL = os.environ.get("MEMTEST_TEST_POSTGRES")
 @pytest.fixture
 def run(project, monkeypatch):
     def with_url(url, steps=PAID, code="", top=""):
-        monkeypatch.setenv("TILL_DATABASE", url)
-        return till.run(project, steps, code, top=f'database_variable = "TILL_DATABASE"\n{top}')
+        monkeypatch.setenv("PAYMENTS_DATABASE", url)
+        return payments_workflow.run(project, steps, code, top=f'database_variable = "PAYMENTS_DATABASE"\n{top}')
 
     return with_url
 
@@ -26,7 +26,7 @@ def run(project, monkeypatch):
 @pytest.mark.parametrize(
     ("url", "told"),
     [
-        ("", "TILL_DATABASE is not set"),
+        ("", "PAYMENTS_DATABASE is not set"),
         ("user:hunter2 at 127.0.0.1", "does not hold a database's URL"),
         ("postgresql://user:hunter2@hunter2@127.0.0.1/db", "%40"),
         ("nosuch://user:hunter2@127.0.0.1/db", "cannot use the URL"),
@@ -38,7 +38,7 @@ def test_a_wrong_url_is_refused_without_its_password(run, url, told):
 
 
 def test_a_url_written_into_the_configuration_is_refused_and_not_quoted(project):
-    result = till.run(project, PAID, top='database_variable = "postgresql://user:hunter2@127.0.0.1/db"')
+    result = payments_workflow.run(project, PAID, top='database_variable = "postgresql://user:hunter2@127.0.0.1/db"')
     assert "hunter2" not in result.expect(2, "name of an environment variable").out
 
 
@@ -57,7 +57,7 @@ def test_a_database_that_is_down_is_untestable(run):
 
 @pytest.fixture
 def firms():
-    """A database with a table of the firm's own, named like a system. Afterwards all must be as it was."""
+    """A database with a table of the user's own, named like a system. Afterwards all must be as it was."""
     if URL is None:
         pytest.skip("needs MEMTEST_TEST_POSTGRES")
     name = f"firm_{uuid.uuid4().hex}"
@@ -108,7 +108,7 @@ def test_an_agent_with_a_connection_of_its_own_is_caught(run, firms):
         return systems.schema
     class Agent(Worker):
         def work(self, case):
-            with sqlalchemy.create_engine(os.environ["TILL_DATABASE"], poolclass=sqlalchemy.NullPool).begin() as own:
+            with sqlalchemy.create_engine(os.environ["PAYMENTS_DATABASE"], poolclass=sqlalchemy.NullPool).begin() as own:
                 own.exec_driver_sql(f"insert into {self.tools.call('look up')}.bank (payment) values ('P1')")
     """
     run(firms, code=code).expect(1, "outside any call to a tool")
