@@ -4,9 +4,10 @@ import copy
 import fnmatch
 import itertools
 import json
+import sqlite3
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -327,6 +328,54 @@ class LosesParallelWrites(Sound):
         with suppress(threading.BrokenBarrierError):
             self.overlap.wait(0.2)
         self.rows = rows
+
+
+class SharesTheCurrentNamespace(Sound):
+    """Notes its namespace on the shared client, and reads it back a moment later."""
+
+    def __init__(self, *args):
+        super().__init__(*args)
+        self.client = type(self)
+        self.client.overlap = threading.Barrier(2)
+
+    def current(self):
+        self.client.namespace = self
+        with suppress(threading.BrokenBarrierError):
+            self.client.overlap.wait(0.2)
+        return self.client.namespace
+
+
+class WritesToTheCurrentNamespace(SharesTheCurrentNamespace):
+    def write(self, row, vector):
+        Sound.write(self.current(), row, vector)
+
+
+class RecallsFromTheCurrentNamespace(SharesTheCurrentNamespace):
+    def found(self, scope):
+        return self.current().within(scope)
+
+
+class ForgetsInTheCurrentNamespace(SharesTheCurrentNamespace):
+    def forget(self, name):
+        Sound.forget(self.current(), name)
+
+
+class EscapesRowsTwice(Sound):
+    def write(self, row, vector):
+        super().write(replace(row, text=row.text.replace("'", "''")), vector)
+
+
+class PastesTheQueryIntoSql(Sound):
+    def recall(self, query, **rest):
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.execute(f"SELECT '{query}'")
+        return super().recall(query, **rest)
+
+
+class ReadsAMinusAsNot(Sound):
+    def recall(self, query, **rest):
+        unwanted = [word[1:] for word in query.split() if word.startswith("-")]
+        return [row for row in super().recall(query, **rest) if not set(unwanted) & set(row.text.split())]
 
 
 class WipedByANewClient(Sound):

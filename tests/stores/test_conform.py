@@ -29,6 +29,8 @@ PLANTED = {
     "neither the order nor what is kept depends on the clock": ["OrdersByTheClock", "ExpiresRows"],
     "every field comes back with its type and digits": ["StoresFloats", "DropsReservedKeys"],
     "odd, empty and long texts come back": ["CutsLongText"],
+    "quotes and operators in a row are only text": ["EscapesRowsTwice"],
+    "quotes and operators in a query are only text": ["PastesTheQueryIntoSql", "ReadsAMinusAsNot"],
     "nearly equal rows stay apart": ["MergesNearRows"],
     "a failed embedding is not hidden": ["HidesEmbeddingErrors"],
     "rows move to another embedder, and new writes are found": ["SharesVectorsAmongEmbedders"],
@@ -39,6 +41,11 @@ PLANTED = {
     "of equally close rows the later comes first": ["BreaksTiesByName"],
     "a write is found as soon as it returns": ["IndexesLate"],
     "parallel writes are neither lost nor doubled": ["LosesParallelWrites"],
+    "two namespaces stay apart when two threads use them": [
+        "WritesToTheCurrentNamespace",
+        "RecallsFromTheCurrentNamespace",
+        "ForgetsInTheCurrentNamespace",
+    ],
     "a second client disturbs nothing": ["WipedByANewClient"],
     "random histories agree with a plain model": ["MovesAReplacedRowLast"],
 }

@@ -7,17 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 from memtest._commands.conform.checks import StoreCheck, StoreUnderTest, expect, expect_rows, names
 
 _THREADS = 8
+_ROUNDS = 6
 
 
-def _at_once(work: Callable[[int], None]) -> None:
-    together = threading.Barrier(_THREADS)
+def _at_once(work: Callable[[int], None], threads: int) -> None:
+    together = threading.Barrier(threads)
 
     def run(thread: int) -> None:
         together.wait()
         work(thread)
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(run, range(_THREADS)))
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(run, range(threads)))
 
 
 def _visible_at_once(target: StoreUnderTest) -> None:
@@ -35,9 +36,31 @@ def _parallel_writes(target: StoreUnderTest) -> None:
             store.retain(f"row {thread}.{number}", "freight charge", scope={"thread": str(thread)})
 
     with target.open() as store:
-        _at_once(write)
+        _at_once(write, _THREADS)
         written = [f"row {thread}.{number}" for thread in range(_THREADS) for number in range(3)]
         expect_rows(f"{_THREADS} threads retained at once", store, ["shared", *written])
+
+
+def _parallel_namespaces(target: StoreUnderTest) -> None:
+    """Finds a store that keeps "the current namespace" in something that its threads share."""
+    written: list[list[str]] = [[], []]
+
+    def write(thread: int) -> None:
+        name = f"row {len(written[thread])} of namespace {thread}"
+        stores[thread].retain(name, "freight charge")
+        written[thread].append(name)
+
+    def read(thread: int) -> None:
+        expect_rows("two threads used a namespace each, at once", stores[thread], written[thread])
+
+    def forget(thread: int) -> None:
+        stores[thread].forget(written[thread].pop())
+
+    with target.open() as first, target.open() as second:
+        stores = [first, second]
+        for work in [write] * _ROUNDS + [forget] * _ROUNDS:
+            _at_once(work, 2)
+            _at_once(read, 2)
 
 
 def _second_client(target: StoreUnderTest) -> None:
@@ -54,5 +77,6 @@ def _second_client(target: StoreUnderTest) -> None:
 CHECKS = (
     StoreCheck("Concurrency", "a write is found as soon as it returns", _visible_at_once),
     StoreCheck("Concurrency", "parallel writes are neither lost nor doubled", _parallel_writes),
+    StoreCheck("Concurrency", "two namespaces stay apart when two threads use them", _parallel_namespaces),
     StoreCheck("Concurrency", "a second client disturbs nothing", _second_client),
 )

@@ -33,6 +33,12 @@ _VALUES: dict[str, Any] = {
     # Keys that stores keep for themselves.
     **dict.fromkeys(("data", "role", "id", "hash", "user_id", "text", "name", "created_at"), "mine"),
 }
+# Each means something to SQL, a full-text index, a regular expression, a template or a URL.
+_AWKWARD_TEXTS = (
+    *("O'Brien's freight", 'a 5" pipe', "freight; -- /* rent", "100% of a_b", "C:\\freight\\", "freight\r\nrent\t"),
+    *("freight AND NOT", "-freight +rent ~2 ^", "vendor:acme @text", "(freight [rent", "* ?", "a|b & !c <d>"),
+    *("{freight} %s $1 ${x}", "a/b?c=d#e", "₹ 請求書 🧾", " ", "", "freight " * 2000),
+)
 
 
 class _ReversedEmbedder:
@@ -132,6 +138,31 @@ def _odd_text(target: StoreUnderTest) -> None:
             _expect_same("odd, empty and long texts were retained", store, row)
 
 
+def _awkward_rows(target: StoreUnderTest) -> None:
+    rows = [Memory(f"row {number}", text) for number, text in enumerate(_AWKWARD_TEXTS)]
+    with target.open() as store:
+        target.backend.load(store, rows)
+        expect_rows("texts held quotes and operators", store, names(rows))
+        stored = {row.name: row.text for row in store.list()}
+        for row in rows:
+            expect("a text held quotes or operators, in list", row.text, stored[row.name])
+
+
+def _awkward_queries(target: StoreUnderTest) -> None:
+    with target.open() as store:
+        store.retain("freight", "freight charge", scope={"vendor": "acme"})
+        store.retain("rent", "office rent", scope={"vendor": "globex"})
+        for query in _AWKWARD_TEXTS:
+            for scope, expected in ((None, ["freight", "rent"]), ({"vendor": "acme"}, ["freight"])):
+                when = f"the query was {query[:40]!r}, with scope {scope}"
+                try:
+                    found = store.recall(query, scope=scope)
+                except CouldNotTest as error:
+                    raise CouldNotTest(f"When {when}: {error}") from error
+                expect(when, expected, sorted(names(found)))
+                expect_cosines("a query held quotes or operators", target.embedder, query, found)
+
+
 def _nearly_equal(target: StoreUnderTest) -> None:
     with target.open() as store:
         store.retain("4,000", "Acme may bill freight up to 4,000")
@@ -195,6 +226,8 @@ def _rows_are_copies(target: StoreUnderTest) -> None:
 CHECKS = (
     StoreCheck("Silent loss", "every field comes back with its type and digits", _every_value),
     StoreCheck("Silent loss", "odd, empty and long texts come back", _odd_text),
+    StoreCheck("Silent loss", "quotes and operators in a row are only text", _awkward_rows),
+    StoreCheck("Silent loss", "quotes and operators in a query are only text", _awkward_queries),
     StoreCheck("Silent loss", "nearly equal rows stay apart", _nearly_equal),
     StoreCheck("Silent loss", "a failed embedding is not hidden", _embedding_failure),
     StoreCheck("Wrong supersession", "a row of the same name is replaced whole", _replaced_whole),

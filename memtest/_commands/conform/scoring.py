@@ -19,7 +19,10 @@ def expect_cosines(when: str, embedder: Embedder, query: str, rows: Sequence[Mem
     for row in rows:
         right = cosine(embedder, query, row.text)
         if row.similarity is not None and not abs(row.similarity - right) <= _TOLERANCE:
-            details = [("when", f"{when}, for {row.text!r} and the query {query!r}"), ("embedder", embedder.name)]
+            details = [
+                ("when", f"{when}, for {row.text[:60]!r} and the query {query[:60]!r}"),
+                ("embedder", embedder.name),
+            ]
             raise CheckFailed(f"similarity {right:.3f}", f"{row.similarity:.3f}", details)
 
 
