@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 import chromadb
 
+from memtest._core.errors import SpecError
 from memtest._stores.chroma_compat import isolated_settings
 from memtest._stores.namespace import Driver
 from memtest._stores.rows import Hit, Labels, StoredRow, Vectors, all_pages
@@ -65,6 +66,8 @@ class ChromaServer(Driver):
     def __init__(self, url: str, seconds: float) -> None:
         # Our own request comes first, since it explains a wrong URL or token better than the client does.
         with closing(Server("Chroma", url, seconds)) as server:
+            if f".{server.host}".endswith(".trychroma.com"):
+                raise SpecError("memtest does not support Chroma Cloud.", 'Use "chroma", or a server of your own.')
             self.version = f"chroma server, API {server.call('GET', '/api/v2/version')}"
         # The client reads its proxy from the environment, once, and would use it for this machine too.
         with patch.dict(os.environ, {"no_proxy": "*"} if server.is_local else {}):

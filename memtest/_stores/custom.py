@@ -3,8 +3,8 @@
 import builtins
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack
 from typing import Any
 
 from memtest._core.errors import CouldNotTest, SpecError
@@ -30,9 +30,12 @@ def connect_custom(
         found = guard(found, **_arguments(found, spec, offered))
     if inspect.iscoroutine(found):
         found.close()
-        raise SpecError(f'The store "{spec}" is async.', "memtest calls stores from threads: use a sync one.")
     if not _is_store(found) and isinstance(found, AbstractContextManager):
         found = guard(stack.enter_context, found)
+    if not _is_store(found) and isinstance(found, Awaitable | AsyncIterator | AbstractAsyncContextManager):
+        guard(stack.close)
+        fix = "memtest calls stores from threads: use a sync one, such as PostgresStore for AsyncPostgresStore."
+        raise SpecError(f'The store "{spec}" is async.', fix)
     if _is_langgraph(found):
         from memtest._stores.langgraph import LangGraph
 

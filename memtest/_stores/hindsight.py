@@ -5,7 +5,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from memtest._core.errors import CouldNotTest
 from memtest._core.values import Json
+from memtest._core.words import join_words
 from memtest._stores.namespace import Driver
 from memtest._stores.rows import Hit, Labels, StoredRow, Vectors, all_pages
 from memtest._stores.server import Server, ServerError
@@ -47,9 +49,25 @@ class _RetryingServer(Server):
 class Hindsight(Driver):
     def __init__(self, url: str, seconds: float) -> None:
         self._server = _RetryingServer("Hindsight", url, seconds)
-        self.version = f"hindsight {self._server.call('GET', '/version')['api_version']}"
+        try:
+            # An ingress may route only /v1.
+            about = self._server.call("GET", "/v1/version")
+        except ServerError as error:
+            if error.status != 404:
+                raise
+            about = self._server.call("GET", "/version")
+        self.version = f"hindsight {about['api_version']}"
+        self._settings_checked = False
 
     def create(self, name: str) -> "HindsightTable":
+        self._server.call("PUT", f"{_BANKS}/{name}", _VERBATIM)
+        if not self._settings_checked:
+            try:
+                self._check_settings(name)
+            except CouldNotTest:
+                self.remove(name)
+                raise
+            self._settings_checked = True
         return HindsightTable(self._server, f"{_BANKS}/{name}")
 
     def names(self) -> Sequence[str]:
@@ -61,13 +79,21 @@ class Hindsight(Driver):
     def close(self) -> None:
         self._server.close()
 
+    def _check_settings(self, bank: str) -> None:
+        """A server accepts settings that it does not know, and would then rewrite or rerank the rows."""
+        applied = self._server.call("GET", f"{_BANKS}/{bank}/config")["config"]
+        ignored = [key for key, value in _VERBATIM.items() if applied.get(key) != value]
+        if ignored:
+            raise CouldNotTest(
+                f"The store {self.version} ignored the bank's {join_words(ignored)}. Use Hindsight 1.2 or later."
+            )
+
 
 class HindsightTable:
     batch = 50
 
     def __init__(self, server: Server, path: str) -> None:
         self._server, self._path = server, path
-        server.call("PUT", path, _VERBATIM)
 
     def add(self, rows: Sequence[StoredRow], vectors: Vectors) -> None:
         items = [

@@ -1,4 +1,4 @@
-"""Any LangGraph BaseStore, with a namespace for each trial."""
+"""Any sync LangGraph BaseStore, with a namespace for each trial."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -65,7 +65,10 @@ class LangGraphTable:
 
     def search(self, query: str, vector: Vectors, labels: Labels, limit: int) -> Sequence[Hit]:
         found = self._store.search(self._namespace, query=query, filter=labels or None, limit=_PAGE)
-        return [(item.value["row"], item.score) for item in found]
+        # With another distance the score is no cosine, and each store turns it into a score in its own way.
+        index = getattr(self._store, "index_config", None) or {}
+        is_cosine = index.get("distance_type", "cosine") == "cosine"
+        return [(item.value["row"], item.score if is_cosine else None) for item in found]
 
     def drop(self) -> None:
         # A search matches by prefix, so it is not trusted to say what may be deleted.

@@ -76,10 +76,12 @@ class RowIndex:
         `scores` is what the store's search found. A search can miss the nearest row, and stores differ in their last
         digits. So if the scores agree with our own cosines, our cosines rank every row. If they do not, the store
         embeds with a model of its own: its scores stand, and the rows that it left out come last, with no similarity.
+        Scores beyond 1 or -1 are no model's cosines, and are ignored.
         """
         scored = {place: score for place, score in scores.items() if score is not None}
         own = self._cosines(list(scored), query)
-        if all(abs(scored[place] - own[place]) < _SAME_MODEL for place in scored):
+        agree = all(abs(scored[place] - own[place]) < _SAME_MODEL for place in scored)
+        if agree or any(abs(score) > 1 + _SAME_MODEL for score in scored.values()):
             places = self._shortlist(places, query, limit)
             scored = self._cosines(places, query)
         similarities = {place: max(-1.0, min(1.0, round(score, _DIGITS))) for place, score in scored.items()}

@@ -39,7 +39,7 @@ class Server:
         if not (token.isascii() and token.isprintable()):
             raise SpecError("MEMTEST_STORE_TOKEN holds a character that no token has.", "Copy the token again.")
         self._name = f"The {product} server at {base}"
-        self.url = str(base)
+        self.url, self.host = str(base), base.host
         self.is_local = base.host in ("localhost", "127.0.0.1", "::1")
         self.headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._client = httpx.Client(

@@ -118,6 +118,19 @@ def test_the_nearest_row_is_filled_in_when_the_search_misses_it(store, monkeypat
     assert exact[0] == (Memory("nearest", "nearest"), 1)
 
 
+def test_scores_that_cannot_be_cosines_do_not_decide_the_order(store, monkeypatch):
+    for name in ("nearest", "second", "third"):
+        store.retain(name, name)
+    exact = [(row, row.similarity) for row in store.recall("nearest")]
+    search = chroma.ChromaTable.search
+
+    def minus_the_distance(*arguments):
+        return [(payload, -(abs(2 - 2 * cosine) ** 0.5)) for payload, cosine in search(*arguments)]
+
+    monkeypatch.setattr(chroma.ChromaTable, "search", minus_the_distance)
+    assert [(row, row.similarity) for row in store.recall("nearest")] == exact
+
+
 def test_a_row_that_the_search_leaks_is_could_not_test(store, monkeypatch):
     store.retain("ours", "other", scope={"vendor": "acme"})
     store.retain("theirs", "text", scope={"vendor": "globex"})

@@ -1,4 +1,6 @@
 import http.server
+import json
+import re
 import socket
 import sys
 import threading
@@ -8,19 +10,27 @@ import pytest
 
 from memtest import CouldNotTest, Memory
 from memtest._core.errors import SpecError
+from memtest._stores.server import Server
 
 
 @contextmanager
 def answering(status, body):
-    """A server that gives one answer to everything, and notes the headers that it was sent."""
+    """A server that gives one answer to everything, or has JSON for each path and 404 for the rest."""
     seen = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            seen.append(self.headers)
-            self.send_response(status)
+            seen.append(self)
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            code, reply = status, body
+            if isinstance(body, dict):
+                found = body.get(re.sub(r"memtest-[\w-]+", "BANK", self.path))
+                code, reply = 404 if found is None else status, json.dumps(found).encode()
+            self.send_response(code)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(reply)
+
+        do_PUT = do_DELETE = do_GET
 
         def log_message(self, *arguments):
             pass
@@ -95,7 +105,7 @@ def test_a_token_is_sent_and_never_shown(connected, monkeypatch):
     monkeypatch.setenv("MEMTEST_STORE_TOKEN", "s3cret")
     with answering(401, b"bad token s3cret") as (url, seen), pytest.raises(CouldNotTest) as raised:
         connected(f"hindsight+{url}")
-    assert [headers["Authorization"] for headers in seen] == ["Bearer s3cret"]
+    assert [request.headers["Authorization"] for request in seen] == ["Bearer s3cret"]
     assert "s3cret" not in str(raised.value)
     assert "MEMTEST_STORE_TOKEN" in str(raised.value)
 
@@ -181,3 +191,42 @@ def connect(embedder, url):
 def test_only_a_namespace_that_memtest_made_can_be_removed(connected):
     with pytest.raises(ValueError, match="did not make"):
         connected("planted_stores:SoundBackend").remove("customers")
+
+
+@pytest.mark.parametrize("path", ["/v1/version", "/version"])
+def test_hindsight_is_found_behind_an_ingress_that_routes_only_v1_and_without_one(connected, path):
+    with answering(200, {path: {"api_version": "1.2.0"}}) as (url, _):
+        assert connected(f"hindsight+{url}").version == "hindsight 1.2.0"
+
+
+def test_a_hindsight_that_ignores_the_banks_settings_is_could_not_test_and_keeps_no_bank(connected):
+    paths = {
+        "/version": {"api_version": "0.4.0"},
+        "/v1/default/banks/BANK": {},
+        "/v1/default/banks/BANK/config": {"config": {"retain_extraction_mode": "chunks"}},
+    }
+    with answering(200, paths) as (url, seen):
+        backend = connected(f"hindsight+{url}")
+        with pytest.raises(CouldNotTest, match=r"ignored .*enable_reranking"), backend.open("trial"):
+            pass
+    assert seen[-1].command == "DELETE"
+
+
+def test_chroma_cloud_is_refused_before_any_request(connected, monkeypatch):
+    monkeypatch.setattr(Server, "call", lambda *arguments: pytest.fail("It made a request."))
+    with pytest.raises(SpecError, match="does not support Chroma Cloud"):
+        connected("chroma+https://api.trychroma.com")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "async def store(): return 1",
+        "async def store(): yield 1",
+        "import contextlib\n@contextlib.asynccontextmanager\nasync def store(): yield 1",
+    ],
+)
+def test_an_async_store_is_refused_as_async(connected, module, source):
+    module(source)
+    with pytest.raises(SpecError, match="is async"):
+        connected("their_store:store")

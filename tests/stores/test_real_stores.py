@@ -142,6 +142,17 @@ def test_a_busy_memory_and_odd_queries_give_what_embedded_chroma_gives(spec, con
     assert recalled(connected(spec)) == recalled(connected("chroma"))
 
 
+@pytest.mark.parametrize("name", ["postgres_l2", "sqlite_l2", "sqlite_inner_product"])
+def test_a_langgraph_store_with_another_distance_still_gives_cosines(name, connected):
+    def recalled(spec):
+        with connected(spec).open("trial") as store:
+            for text in ("freight charge", "a charge for freight"):
+                store.retain(text, text)
+            return [(row.name, row.similarity) for row in store.recall("freight charge")]
+
+    assert recalled(f"langgraph_stores:{name}") == recalled("local")
+
+
 def test_a_store_with_its_own_model_keeps_its_scores_and_conform_says_so(connected):
     with connected("langgraph_stores:with_another_model").open("trial") as store:
         store.retain("a", "freight charge")
