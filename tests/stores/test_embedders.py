@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -6,7 +7,7 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -176,10 +177,62 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
 def test_a_copy_has_the_defaults_name_until_its_weights_change(minilm, copy_of_the_export):
     assert load_embedder("onnx:model", copy_of_the_export.parent).name == minilm.name
     (copy_of_the_export / "model.onnx").write_bytes(b"cut short")
-    damaged = load_embedder("onnx:model", copy_of_the_export.parent)
+    with pytest.warns(RuntimeWarning, match="is not a copy of"):
+        damaged = load_embedder("onnx:model", copy_of_the_export.parent)
     assert damaged.name != minilm.name
     with pytest.raises(CouldNotTest, match="is damaged"):
         damaged.embed(["freight charge"])
+
+
+@pytest.mark.parametrize("pooling", [{"pooling_mode_cls_token": True}, {"pooling_mode": "lasttoken"}])
+def test_an_export_that_pools_in_another_way_is_refused(tmp_path, pooling):
+    (tmp_path / "1_Pooling").mkdir()
+    for name in ("model.onnx", "tokenizer.json", "1_Pooling/config.json"):
+        (tmp_path / name).write_text(json.dumps(pooling))
+    with pytest.raises(SpecError, match="does not use mean pooling"):
+        load_embedder("onnx:.", tmp_path)
+
+
+@pytest.fixture
+def moved_snapshot(tmp_path, monkeypatch):
+    """The hub's model "firm/model", as it lies in a cache that SENTENCE_TRANSFORMERS_HOME has moved."""
+    monkeypatch.setenv("SENTENCE_TRANSFORMERS_HOME", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    repository = tmp_path / "models--firm--model"
+    snapshot = repository / "snapshots" / "abc123"
+    snapshot.mkdir(parents=True)
+    (snapshot / "model.safetensors").touch()
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text("abc123")
+    return snapshot
+
+
+@pytest.mark.torch
+def test_a_models_revision_is_found_in_a_moved_cache(moved_snapshot):
+    assert load_embedder("sentence-transformers:firm/model", Path())._model.revision == "abc123"
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize(
+    ("settings", "refused"),
+    [
+        ({"prompts": {"query": "query: ", "document": ""}}, True),
+        ({"prompts": {"query": "query: ", "passage": "passage: "}, "default_prompt_name": "query"}, True),
+        ({"prompts": {"query": "", "document": ""}, "default_prompt_name": None}, False),
+        ({"prompts": {"query": "query: "}, "default_prompt_name": "query"}, False),
+    ],
+)
+def test_a_model_is_refused_only_if_its_prompts_would_be_left_out(moved_snapshot, settings, refused):
+    (moved_snapshot / "config_sentence_transformers.json").write_text(json.dumps(settings))
+    with pytest.raises(SpecError, match="has prompts") if refused else nullcontext():
+        prepare(load_embedder("sentence-transformers:firm/model", Path()))
+
+
+@pytest.mark.torch
+def test_a_model_with_code_of_its_own_is_refused_for_that_reason(tmp_path):
+    (tmp_path / "modules.json").write_text(json.dumps([{"idx": 0, "name": "0", "path": "", "type": "own.Model"}]))
+    with pytest.raises(CouldNotTest, match="does not run a model's own code"):
+        load_embedder("sentence-transformers:.", tmp_path).embed(["freight charge"])
 
 
 def test_the_model_is_looked_for_where_huggingface_hub_keeps_it(minilm):

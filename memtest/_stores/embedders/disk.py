@@ -2,15 +2,14 @@
 
 import os
 import sqlite3
-import sys
-import warnings
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from memtest._stores.embedders.warning import warn_once
 
 # The format's version is in the name, so that releases can share a folder.
 _FILE = "embeddings-1.sqlite3"
@@ -46,7 +45,11 @@ class DiskCache:
                 with suppress(OSError):
                     self._path.unlink()
             elif code != sqlite3.SQLITE_BUSY:
-                _warn_once(self._path.parent, getattr(error, "strerror", None) or str(error))
+                warn_once(
+                    f"memtest cannot write its cache of embeddings in {self._path.parent}: "
+                    f"{getattr(error, 'strerror', None) or error}. The run goes on without it. "
+                    "Set MEMTEST_CACHE_DIR to a folder that can be written."
+                )
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -55,16 +58,3 @@ class DiskCache:
             database.execute("PRAGMA synchronous = OFF")
             database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB, checksum INTEGER)")
             yield database
-
-
-@cache
-def _warn_once(folder: Path, reason: str) -> None:
-    message = (
-        f"memtest cannot write its cache of embeddings in {folder}: {reason}. The run goes on without it. "
-        "Set MEMTEST_CACHE_DIR to a folder that can be written."
-    )
-    try:
-        warnings.warn(message, RuntimeWarning, stacklevel=1)
-    except RuntimeWarning:
-        # Under `-W error` it would look like a crash of the agent.
-        print(message, file=sys.stderr)

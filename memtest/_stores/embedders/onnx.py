@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtest._core.errors import CouldNotTest, SpecError
-from memtest._stores.embedders.fingerprint import fingerprint
+from memtest._stores.embedders.model_files import fingerprint, read_settings
+from memtest._stores.embedders.warning import warn_once
 
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -44,6 +45,8 @@ class OnnxModel:
                 f"The embedder's file {missing[0]} does not exist.",
                 f"Copy {' and '.join(_FILES)} from huggingface.co/{_REPOSITORY} into {folder}.",
             )
+        if self.name != _MINILM:
+            _check_other_export(folder)
 
     @cached_property
     def name(self) -> str:
@@ -99,6 +102,19 @@ class OnnxModel:
             fix = "Copy it again." if self._copy else f"Delete {_hub_folder()} to download it again."
             raise CouldNotTest(f"The embedding model in {vocabulary.parent} is damaged. {fix} ({error})") from error
         return session, tokenizer, [given.name for given in session.get_inputs()]
+
+
+def _check_other_export(folder: Path) -> None:
+    """Another model's export runs, but its vectors are right only if it pools as the default model does."""
+    fix = 'For another model, write "sentence-transformers:NAME".'
+    pooling = read_settings(folder / "1_Pooling" / "config.json")
+    modes = {key for key, value in pooling.items() if key.startswith("pooling_mode_") and value}
+    if modes - {"pooling_mode_mean_tokens"} or pooling.get("pooling_mode", "mean") != "mean":
+        raise SpecError(f'The model in {folder} does not use mean pooling, which is all that "onnx:" can do.', fix)
+    warn_once(
+        f"The model in {folder} is not a copy of {_REPOSITORY}. memtest takes the mean of its first {_TOKENS} tokens, "
+        f"with no prompt, which may be wrong for it. {fix}"
+    )
 
 
 def _hub_folder() -> Path:

@@ -1,8 +1,9 @@
-"""Any model of the sentence-transformers library, in a process of its own."""
+"""A model of the sentence-transformers library, in a process of its own."""
 
 import base64
 import importlib.util
 import itertools
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.io.child import Child, ChildFailed, names_a_folder
 from memtest._core.io.extras import missing_extra
-from memtest._stores.embedders.fingerprint import fingerprint
+from memtest._stores.embedders.model_files import fingerprint, read_settings
 
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
@@ -52,11 +53,22 @@ class TransformerModel:
     def fetch(self) -> None:
         if self._folder is None and self._snapshot() is None:
             self.encode([""])
+        folder = self._folder or self._snapshot()
+        if folder is not None and _needs_prompts(folder):
+            raise SpecError(
+                f'The model "{self._model}" has prompts for queries or documents, and memtest embeds both alike.',
+                'Choose a model without them, or let the agent embed for itself with memory = "own".',
+            )
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         try:
             vectors = self._child.ask(list(texts))
         except ChildFailed as error:
+            if "trust_remote_code" in str(error):
+                raise CouldNotTest(
+                    f'The model "{self._model}" needs trust_remote_code, and memtest does not run a model\'s own code. '
+                    'Choose another, or let the agent embed for itself with memory = "own".'
+                ) from None
             raise CouldNotTest(
                 f'sentence-transformers could not run the model "{self._model}": {error}. Check its name. '
                 'With no network, save it in a folder and set embedder = "sentence-transformers:FOLDER".'
@@ -72,7 +84,15 @@ class TransformerModel:
         for repository, weights in itertools.product((self.name, self._model), _WEIGHTS):
             # A name that the hub would not allow is reported when the model is loaded.
             with suppress(ValueError):
-                path = try_to_load_from_cache(repository, weights)
+                path = try_to_load_from_cache(repository, weights, os.environ.get("SENTENCE_TRANSFORMERS_HOME"))
                 if isinstance(path, str):
                     return Path(path).parent
         return None
+
+
+def _needs_prompts(folder: Path) -> bool:
+    """Whether a query or a document has a prompt other than the default one, which `encode` puts before every text."""
+    settings = read_settings(folder / "config_sentence_transformers.json")
+    prompts = settings.get("prompts") or {}
+    default = prompts.get(settings.get("default_prompt_name"))
+    return any(prompts.get(kind) and prompts[kind] != default for kind in ("query", "document", "passage", "corpus"))

@@ -24,7 +24,15 @@ def _load(model: str, where: str) -> Any:
     return SentenceTransformer(model, device="cpu")
 
 
-def _encoder(model: Any) -> Callable[[list[str]], str]:
+def _encoder(name: str, where: str) -> Callable[[list[str]], str]:
+    try:
+        model = _load(name, where)
+    except ValueError as error:
+        # Only the first line of an error reaches the parent, and the libraries name this cause on a later one.
+        if "trust_remote_code" in str(error):
+            raise ValueError("it needs trust_remote_code") from error
+        raise
+
     def encode(texts: list[str]) -> str:
         # One text a batch, because padding and batch size change a vector's last digits.
         vectors = model.encode(texts, batch_size=1, show_progress_bar=False).astype("float32")
@@ -34,4 +42,4 @@ def _encoder(model: Any) -> Callable[[list[str]], str]:
 
 
 if __name__ == "__main__":
-    serve(lambda: _encoder(_load(*sys.argv[1:])))
+    serve(lambda: _encoder(*sys.argv[1:]))

@@ -1,8 +1,10 @@
-"""What tells one set of a model's files from another."""
+"""Reading a model's files without loading the model."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from memtest._core.errors import CouldNotTest
 
@@ -17,3 +19,11 @@ def fingerprint(files: Iterable[Path]) -> str:
         except OSError as error:
             raise CouldNotTest(f"Could not read the embedding model's file {file}: {error.strerror}.") from error
     return whole.hexdigest()[:16]
+
+
+def read_settings(file: Path) -> dict[str, Any]:
+    """One of a model's optional JSON files."""
+    try:
+        return dict(json.loads(file.read_bytes())) if file.exists() else {}
+    except (OSError, TypeError, ValueError) as error:
+        raise CouldNotTest(f"Could not read the embedding model's file {file}: {error}.") from error
