@@ -6,7 +6,7 @@ from typing import Any
 
 from memtest._agents import wire
 from memtest._agents.headers import Secrets, fill_headers
-from memtest._agents.service import NoReply, Reply, Service
+from memtest._agents.service import ConnectionDropped, NoReply, Reply, Service
 from memtest._core.agents import METHODS, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.values import Json
@@ -21,6 +21,7 @@ _MAY_REFUSE = ("teach", "withdraw")
 
 _DONE = (200, 201, 204)
 _NO_SUCH_METHOD = (404, 501)
+_OTHER_ARGUMENTS = (400, 405, 422)
 _REFUSING = (400, 403, 409, 422)
 
 
@@ -60,7 +61,45 @@ class _HttpAdapter:
         self._reachable = False
 
     def call(self, method: str, *arguments: Any) -> Any:
-        reply = self._post(method, dict(zip(METHODS.get(method, ()), arguments, strict=True)))
+        if method == "pending":
+            return []
+        if method == "settle" and self._service.has_settle is None:
+            self._first_settle()
+            return None
+        if method == "settle" and not self._service.has_settle:
+            raise MissingMethod(method)
+        return self._read(method, self._post(method, dict(zip(METHODS.get(method, ()), arguments, strict=True))))
+
+    def _first_settle(self) -> None:
+        """A service need not know of `settle`, and may answer it with any error.
+
+        To tell that from a `settle` that failed, the error is compared with the reply to a path that no agent has.
+        """
+        reachable = self._reachable
+        status, error = self._attempt("settle")
+        if error is None:
+            self._service.has_settle = True
+            return
+        if status not in (*_NO_SUCH_METHOD, *_OTHER_ARGUMENTS):
+            other_status, other_error = self._attempt("no_such_method")
+            if other_error is None or other_status != status:
+                raise error
+        self._service.has_settle, self._reachable = False, reachable
+        raise MissingMethod("settle")
+
+    def _attempt(self, method: str) -> tuple[int | None, CouldNotTest | None]:
+        """The status, if there was a reply, and the error, if there was one."""
+        try:
+            reply = self._post(method, {})
+        except ConnectionDropped as error:
+            return None, error
+        try:
+            self._read(method, reply)
+        except CouldNotTest as error:
+            return reply.status, error
+        return reply.status, None
+
+    def _read(self, method: str, reply: Reply) -> Any:
         if reply.status in _NO_SUCH_METHOD:
             raise self._missing(method, reply.status)
         if reply.status not in _DONE:

@@ -2,27 +2,32 @@
 
 import asyncio
 import inspect
+import time
 from collections.abc import AsyncIterable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from memtest._agents.signatures import builder, checked_methods
+from memtest._agents.background import WorkTracker, forget_finished, track_tasks_on
+from memtest._agents.signatures import builder, checked_methods, has_settle
 from memtest._core.agents import Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.io.loading import IMPORT_SECONDS, enter_folder, load
 from memtest._core.timeouts import Hung, Worker
 from memtest._core.workflow import BaseWorkflow
 
+T = TypeVar("T")
+
 
 class PythonAgent:
     def __init__(self, workflow: BaseWorkflow, places: Sequence[Path]) -> None:
         self._workflow = workflow
         self._worker = Worker()
+        self._tracker = WorkTracker(workflow.agent.partition(":")[0].partition(".")[0])
         try:
             factory = self._worker.run(
                 f"Importing {workflow.agent}",
-                lambda: load(workflow.agent, workflow.folder, places),
+                lambda: self._tracker.run(lambda: load(workflow.agent, workflow.folder, places), [], setting_up=True),
                 max(workflow.timeout, IMPORT_SECONDS),
             )
             self._build = builder(factory)
@@ -39,7 +44,9 @@ class PythonAgent:
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
-        adapter = _PythonAdapter(lambda: self._built(env), self._worker, self._workflow.timeout, self._is_async)
+        adapter = _PythonAdapter(
+            lambda: self._built(env), self._worker, self._tracker, self._workflow.timeout, self._is_async
+        )
         try:
             adapter.call("restart")
             yield adapter
@@ -63,8 +70,11 @@ class PythonAgent:
 class _PythonAdapter:
     """One trial's agent, with the one event loop that it keeps across restarts."""
 
-    def __init__(self, build: Callable[[], Any], worker: Worker, timeout: float, is_async: bool) -> None:
+    def __init__(
+        self, build: Callable[[], Any], worker: Worker, tracker: WorkTracker, timeout: float, is_async: bool
+    ) -> None:
         self._build, self._worker, self._timeout, self._is_async = build, worker, timeout, is_async
+        self._tracker, self._work = tracker, tracker.new_trial()
         self._agent: Any = None
         self._runner: asyncio.Runner | None = None
         self._hung = False
@@ -74,6 +84,10 @@ class _PythonAdapter:
             self._close_agent()
             self._agent = self._run("__init__", self._build)
             return None
+        if method == "pending":
+            return self._pending()
+        if method == "settle" and not has_settle(self._agent):
+            raise MissingMethod(method)
         if (function := getattr(self._agent, method, None)) is None:
             raise MissingMethod(method)
         return self._run(method, lambda: function(*arguments))
@@ -87,18 +101,41 @@ class _PythonAdapter:
             if self._runner is not None and not self._hung:
                 self._worker.run("Closing the agent's event loop", self._runner.close, self._timeout)
 
+    def _pending(self) -> list[str]:
+        forget_finished(self._work)
+        if not self._work or self._hung:
+            return []
+        # The wait has its own limit, which a very short `timeout` must not cut.
+        return self._on_worker(
+            "The agent's background work", lambda: self._tracker.pending(self._work, self._pause), self._timeout + 1
+        )
+
+    def _pause(self, seconds: float) -> None:
+        if self._runner is None:
+            time.sleep(seconds)
+        else:
+            self._loop().run_until_complete(asyncio.sleep(seconds))
+
     def _close_agent(self) -> None:
         agent, self._agent = self._agent, None
         if close := getattr(agent, "close", None):
             self._run("close", close)
 
     def _run(self, method: str, job: Callable[[], Any]) -> Any:
+        def tracked() -> Any:
+            setting_up = method in ("__init__", "reset")
+            return self._tracker.run(lambda: self._result(method, job), self._work, setting_up, self._pause)
+
         try:
-            return self._worker.run(f"The agent's {method}()", lambda: self._result(method, job), self._timeout)
+            return self._on_worker(f"The agent's {method}()", tracked, self._timeout)
         except Refused as refusal:
             if method in ("teach", "withdraw"):
                 raise
             raise CouldNotTest(f"The agent's {method}() raised Refused ({refusal}), which gives no answer.") from None
+
+    def _on_worker(self, what: str, job: Callable[[], T], timeout: float) -> T:
+        try:
+            return self._worker.run(what, job, timeout)
         except (Hung, KeyboardInterrupt):
             self._hung = True
             if self._runner is not None:
@@ -121,6 +158,7 @@ class _PythonAdapter:
     def _loop(self) -> asyncio.AbstractEventLoop:
         if self._runner is None:
             self._runner = asyncio.Runner()
+            track_tasks_on(self._runner.get_loop())
         return self._runner.get_loop()
 
 

@@ -29,6 +29,10 @@ class NoReply(CouldNotTest):
     """The service is down, or may still be busy with the call."""
 
 
+class ConnectionDropped(NoReply):
+    """The service took the request, and closed the connection without a whole reply."""
+
+
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -44,6 +48,8 @@ class Service:
         self.secrets, self._timeout = secrets, timeout
         self._client = _client(self._url, timeout)
         self._worker = Worker()
+        self.has_settle: bool | None = None
+        """Unknown until the first call to it."""
         self._timeouts = 0
 
     def request_line(self, method: str) -> str:
@@ -89,7 +95,7 @@ class Service:
                 if "CERTIFICATE_VERIFY_FAILED" in reason:
                     advice = "To trust your firm's own authority, set SSL_CERT_FILE."
                 raise NoReply(f"{what} could not connect: {reason}. {advice}") from None
-            raise NoReply(f"{what} got no whole reply: {reason}. It is not sent again.") from None
+            raise ConnectionDropped(f"{what} got no whole reply: {reason}. It is not sent again.") from None
 
 
 def _body(what: str, response: httpx.Response, max_bytes: int) -> bytes:

@@ -17,6 +17,8 @@ def checked_methods(agent: Any, own_memory: bool) -> frozenset[str]:
     """The methods of an agent's class, or of an agent. Raises SpecError with the right signature for each wrong one."""
     title = agent.__name__ if inspect.isclass(agent) else type(agent).__name__
     present = frozenset(method for method in METHODS if getattr(agent, method, None) is not None)
+    if not has_settle(agent):
+        present -= {"settle"}
     problems = []
     for method in METHODS:
         if method in present and not _has_right_signature(agent, method):
@@ -29,6 +31,11 @@ def checked_methods(agent: Any, own_memory: bool) -> frozenset[str]:
     if problems:
         raise SpecError.of(problems)
     return present
+
+
+def has_settle(agent: Any) -> bool:
+    """A `settle` that needs arguments is the agent's own business, such as settling a payment."""
+    return getattr(agent, "settle", None) is not None and _has_right_signature(agent, "settle")
 
 
 def _has_right_signature(agent: Any, method: str) -> bool:

@@ -13,6 +13,7 @@ METHODS: dict[str, tuple[str, ...]] = {
     "export_memory": (),
     "import_memory": ("data",),
     "upgrade": (),
+    "settle": (),
     "describe": (),
     "close": (),
 }
@@ -41,4 +42,8 @@ class Adapter(Protocol):
     """One trial's agent, in this process or not. Wrappers stack around it."""
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """Call one of `METHODS`, or "restart", once. Raises Refused, MissingMethod or CouldNotTest."""
+        """Call one of `METHODS`, "restart" or "pending", once. Raises Refused, MissingMethod or CouldNotTest.
+
+        "pending" never reaches the agent. It waits briefly for the agent's background work, and returns a description
+        of each piece that is still unfinished. Over HTTP nothing can be seen, and the list is empty.
+        """
