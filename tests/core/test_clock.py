@@ -140,11 +140,17 @@ def test_freezing_wakes_no_lazy_module(project):
     project.run().expect(0)
 
 
-@pytest.mark.parametrize(
-    "broken_by_freezegun", ["pydantic.create_model('M', day=(date, ...))", "orjson.dumps(date.today())"]
-)
-def test_a_crash_that_freezegun_caused_names_the_switch_that_mends_it(project, broken_by_freezegun):
-    arguments = (f"bool({broken_by_freezegun})", [("", "True")], "import orjson, pydantic")
+@pytest.mark.parametrize("kind", ["date", "datetime", "EARLY['date']", "EARLY['datetime']"])
+def test_a_pydantic_model_can_be_defined_during_a_trial(project, kind):
+    model = f"pydantic.create_model('M', at=({kind} | None, pydantic.Field(gt=EARLY['date'](2000, 1, 1))))"
+    imports = "import pydantic\nEARLY = {'date': date, 'datetime': datetime}"
+    dumped = "2024-01-02T00:00:00" if "time" in kind else "2024-01-02"
+    telling(project, f"{model}(at='2024-01-02').model_dump(mode='json')['at']", [("", dumped)], imports)
+    project.run().expect(0)
+
+
+def test_a_crash_that_freezegun_caused_names_the_switch_that_mends_it(project):
+    arguments = ("bool(orjson.dumps(date.today()))", [("", "True")], "import orjson")
     telling(project, *arguments)
     project.run().expect(3, 'clock = "time-machine"')
     telling(project, *arguments, clock="time-machine")

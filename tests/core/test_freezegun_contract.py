@@ -24,13 +24,18 @@ def test_the_real_functions_are_kept_under_their_names():
     assert (api.real_date, api.real_datetime) == (datetime.date, datetime.datetime)
 
 
-def test_the_time_comes_from_the_last_factory_unless_one_function_says_otherwise(monkeypatch):
+def test_the_time_comes_from_the_last_factory_and_offset():
     with api.freeze_time(MOMENT):
-        monkeypatch.setattr(api, "_should_use_real_time", lambda: False)
-        api.freeze_factories[-1] = lambda: api.real_datetime(1970, 1, 2)
-        assert time.time() == 86_400
-        monkeypatch.setattr(api, "_should_use_real_time", lambda: True)
-        assert time.time() > 1e9
+        api.freeze_factories[-1] = lambda: api.real_datetime(1970, 1, 2, 23)
+        api.tz_offsets[-1] = datetime.timedelta(hours=2)
+        assert api.get_current_time().day == 2
+        assert datetime.date.today().day == 3
+
+
+def test_start_installs_whatever_the_fake_names_hold(monkeypatch):
+    monkeypatch.setattr(api, "fake_localtime", print)
+    with api.freeze_time(MOMENT):
+        assert time.localtime is print
 
 
 def test_one_function_says_which_names_of_a_module_to_patch(monkeypatch):
