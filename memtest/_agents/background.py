@@ -41,6 +41,10 @@ class _ThreadState(threading.local):
 _STATE = _ThreadState()
 
 
+def on_agents_thread() -> bool:
+    return _STATE.tracker is not None
+
+
 @contextmanager
 def _running_for(tracker: "WorkTracker | None", setting_up: bool = False) -> Iterator[None]:
     before = _STATE.tracker, _STATE.setting_up

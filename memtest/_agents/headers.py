@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from memtest._core.errors import Problem, SpecError
 from memtest._core.redaction import Replacer, escaped_forms
 
+HIDDEN = "[hidden]"
+
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _RESERVED = frozenset({"accept-encoding", "connection", "content-length", "content-type", "transfer-encoding"})
@@ -17,7 +19,7 @@ class Secrets(Replacer):
 
     def __init__(self, values: Iterable[str]) -> None:
         self.values = set(values)
-        super().__init__({form: "[hidden]" for value in self.values for form in escaped_forms(value)}, short=8)
+        super().__init__({form: HIDDEN for value in self.values for form in escaped_forms(value)}, short=8)
 
     @classmethod
     def of(cls, values: Iterable[str]) -> "Secrets":

@@ -23,7 +23,8 @@ class PythonAgent:
     def __init__(self, workflow: BaseWorkflow, places: Sequence[Path]) -> None:
         self._workflow = workflow
         self._worker = Worker()
-        self._tracker = WorkTracker(workflow.agent.partition(":")[0].partition(".")[0])
+        self._package = workflow.agent.partition(":")[0].partition(".")[0]
+        self._tracker = WorkTracker(self._package)
         try:
             factory = self._worker.run(
                 f"Importing {workflow.agent}",

@@ -7,9 +7,9 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -19,6 +19,28 @@ from memtest._core.io.atomic import replacing
 
 VERSION = 1
 RECORD_AGAIN = "Record it with MEMTEST_CALLS=record."
+
+
+class Request(NamedTuple):
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    """With names in lower case, as in a Response."""
+    body: bytes
+
+    def json_object(self) -> dict[str, object]:
+        """Empty unless the body is one."""
+        try:
+            value = json.loads(self.body)
+        except (ValueError, RecursionError):
+            return {}
+        return value if isinstance(value, dict) else {}
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
 
 
 class RecordedCall(BaseModel):

@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from memtest._agents.credentials import SignIns
+from memtest._agents.interception import Interceptor, intercepting, note_agents_servers
 from memtest._agents.python import PythonAgent
 from memtest._agents.recording import path_of, read_calls, write_calls
 from memtest._agents.tape import Tape
@@ -31,22 +34,27 @@ class RecordedAgent(PythonAgent):
     def __init__(self, workflow: BaseWorkflow, places: Sequence[Path], settings: Recordings, recording: bool) -> None:
         try:
             # Now, since vcrpy imports each HTTP library that it finds, and the calendar is not yet frozen.
-            from memtest._agents.compat import intercept_http
+            from memtest._agents import compat
         except ModuleNotFoundError:
             (problem,) = missing_extra("[recordings]", "recordings").problems
             raise SpecError.of([Problem(problem.cause, problem.fix, key="recordings")]) from None
+        note_agents_servers()
         super().__init__(workflow, places)
-        self._intercept_http, self._settings, self._recording = intercept_http, settings, recording
+        self._patch_clients = partial(compat.patch_clients, compat.imported_connections(self._package))
+        self._settings, self._recording = settings, recording
+        self._sign_ins = SignIns(workflow.folder / settings.folder)
 
     @contextmanager
     def open(self, env: Surroundings, label: str, also: object = None) -> Iterator[Adapter]:
         path = path_of(self._workflow.folder / self._settings.folder, label)
-        tape = Tape(path, () if self._recording else read_calls(path), env.namespace, self._workflow.redact)
+        calls = () if self._recording else read_calls(path)
+        tape = Tape(path, calls, env.namespace, self._workflow.redact, self._sign_ins)
         completed = False
         try:
             with (
-                self._intercept_http(tape, self._recording, self._settings.live),
-                _reporting_miss(tape),
+                intercepting(Interceptor(tape, self._recording, self._settings.live)),
+                self._patch_clients(),
+                _reporting_failure(tape),
                 super().open(env, label) as adapter,
             ):
                 yield _RecordedAdapter(adapter, tape, self._recording)
@@ -61,15 +69,15 @@ class RecordedAgent(PythonAgent):
 
 
 @contextmanager
-def _reporting_miss(tape: Tape) -> Iterator[None]:
-    """Whatever the agent made of a call that had no recording, a crash or a fallback, the miss is what to report."""
+def _reporting_failure(tape: Tape) -> Iterator[None]:
+    """Whatever the agent made of a call that the tape failed, a crash or a fallback, that failure is what to report."""
     try:
         yield
     except Exception:
-        if tape.miss is None:
+        if tape.failure is None:
             raise
-    if tape.miss is not None:
-        raise tape.miss from None
+    if tape.failure is not None:
+        raise tape.failure from None
 
 
 class _RecordedAdapter:
@@ -78,7 +86,7 @@ class _RecordedAdapter:
 
     def call(self, method: str, *arguments: Any) -> Any:
         self._tape.note_arguments(arguments)
-        with _reporting_miss(self._tape):
+        with _reporting_failure(self._tape):
             if method == "describe" and not self._recording:
                 return self._described()
             return self._adapter.call(method, *arguments)

@@ -5,24 +5,19 @@ import json
 import re
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+from memtest._agents.credentials import KEY_IN_BODY, KEY_IN_QUERY, SignIns, issued_tokens, sent_keys, sign_in_action
 from memtest._agents.headers import Secrets
-from memtest._agents.recording import RECORD_AGAIN, RecordedCall, digest
+from memtest._agents.recording import RECORD_AGAIN, RecordedCall, Request, Response, digest
 from memtest._agents.service import is_loopback
+from memtest._agents.streams import aws_stream_texts, gather_secrets
 from memtest._core.agents import Precedent
 from memtest._core.errors import CouldNotTest
 from memtest._core.redaction import Replacer, numbered_spellings
 from memtest._core.words import join_words
-
-_KEY_IN_BODY = re.compile(r"api[-_]?key|(access|auth)[-_]?token|client[-_]?secret", re.IGNORECASE)
-_KEY_IN_QUERY = re.compile(rf"{_KEY_IN_BODY.pattern}|(subscription-)?key", re.IGNORECASE)
-_KEY_IN_HEADER = re.compile(r"auth|key|token|secret|cookie", re.IGNORECASE)
-_SHORTEST_KEY = 8
-"""Anything shorter is a stand-in such as "none", which may well be a word of the reply."""
 
 _ADVICE = "Record it with MEMTEST_CALLS=record, or let it through with MEMTEST_CALLS=live."
 _NAMESPACE = "{{memtest:namespace}}"
@@ -30,25 +25,15 @@ _KEPT_HEADERS = ("content-type", "content-encoding", "location")
 _TEMPORARY_FAILURES = (401, 403, 408, 429)
 
 
-class Request(NamedTuple):
-    method: str
-    url: str
-    headers: Mapping[str, object]
-    body: bytes
-
-
-class Response(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-
 class Tape:
-    def __init__(self, path: Path, calls: Sequence[RecordedCall], namespace: str, redacted: Collection[str]) -> None:
+    def __init__(
+        self, path: Path, calls: Sequence[RecordedCall], namespace: str, redacted: Collection[str], sign_ins: SignIns
+    ) -> None:
         self.calls = list(calls)
-        self.miss: CouldNotTest | None = None
-        """The first request that had no recording. It is kept, since the agent may swallow the error."""
+        self.failure: CouldNotTest | None = None
+        """The first call that could not be replayed or recorded. It is kept, since the agent may swallow the error."""
         self._path, self._namespace, self._redacted = path, namespace, redacted
+        self._sign_ins = sign_ins
         self._exists = bool(calls)
         self._placeholders = {namespace: _NAMESPACE}
         self._occurrences = Counter[str]()
@@ -66,45 +51,93 @@ class Tape:
                         self._placeholders.setdefault(spelling, "{{memtest:" + f"{place}.{form}" + "}}")
 
     def play(self, request: Request) -> Response:
-        """Each recorded call answers once. Raises CouldNotTest."""
-        line, digests = self._identity(request)
+        """Each recorded call answers once, except a sign-in. Raises CouldNotTest."""
+        line, digests = self._line(request), self._digests(_without_boundary(request))
+        # Older recordings have the digest of a multipart body with its boundary in it.
+        accepted = [digests, self._digests(request)]
         with self._lock:
-            call = next((call for call in self.calls if (call.request, call.digests) == (line, digests)), None)
-            if call is None:
-                raise self._missed(self._explain_miss(line, digests))
-            self.calls.remove(call)
+            call = next((call for call in self.calls if call.request == line and call.digests in accepted), None)
+            if call is not None:
+                self.calls.remove(call)
+        if call is None and (action := sign_in_action(request)) is not None:
+            call = self._sign_ins.find(action, line)
+        if call is None:
+            raise self.fail(self._explain_miss(line, digests))
         body = base64.b64decode(call.body) if call.encoding == "base64" else self._restored(call.body).encode()
-        return Response(call.status, call.headers, body)
+        return Response(call.status, {name: self._restored(value) for name, value in call.headers.items()}, body)
+
+    def recorded_method(self, request: Request) -> str:
+        """The method of the next recorded call to this request's address."""
+        address = self._line(request).partition(" ")[2]
+        for call in list(self.calls):
+            method, _, recorded_address = call.request.partition(" ")
+            if recorded_address == address and call.digests == self._digests(request):
+                return method
+        return request.method
 
     def record(self, request: Request, response: Response) -> None:
+        """Raises CouldNotTest for a reply that cannot be stored without its secrets."""
         if response.status in _TEMPORARY_FAILURES or response.status >= 500:
             return
-        line, digests = self._identity(request)
-        keys = Secrets.of(key for key in _credentials(request) if len(key.strip().rpartition(" ")[2]) >= _SHORTEST_KEY)
-        headers = {name: keys.text(value) for name, value in response.headers.items() if name in _KEPT_HEADERS}
-        try:
-            body = {"body": keys.text(self._masked(response.body.decode()))}
-        except UnicodeDecodeError:
-            body = {"body": base64.b64encode(response.body).decode(), "encoding": "base64"}
-        parts = {"request": line, "digests": digests, "status": response.status, "headers": headers}
-        self.calls.append(RecordedCall.model_validate(parts | body))
+        line, digests = self._line(request), self._digests(_without_boundary(request))
+        tokens = issued_tokens(request, response.body.decode(errors="replace"))
+        self._sign_ins.note(tokens)
+        keys = Secrets.of(sent_keys(request))
+        replacements = {**keys.replacements, **self._sign_ins.stand_ins, **self._placeholders}
+        secrets = Replacer(replacements, letter=r"\w")
+        headers = {name: value for name, value in response.headers.items() if name in _KEPT_HEADERS}
+        if "location" in headers:
+            headers["location"] = secrets.text(headers["location"])
+        stored = {"request": line, "digests": digests, "status": response.status, "headers": headers}
+        if (text := _as_text(response)) is not None:
+            stored["body"] = secrets.text(gather_secrets(text, secrets))
+        else:
+            self._check_binary(request, response, replacements.keys() - {self._namespace})
+            stored |= {"body": base64.b64encode(response.body).decode(), "encoding": "base64"}
+        call = RecordedCall.model_validate(stored)
+        self.calls.append(call)
+        if tokens and (action := sign_in_action(request)) is not None:
+            self._sign_ins.save(action, call)
 
-    def _identity(self, request: Request) -> tuple[str, dict[str, str]]:
+    def fail(self, reason: str) -> CouldNotTest:
+        """The error to raise in the agent. The trial ends with it even if the agent catches it."""
+        self.failure = self.failure or CouldNotTest(reason)
+        return CouldNotTest(reason)
+
+    def _check_binary(self, request: Request, response: Response, secrets: Collection[str]) -> None:
+        """A placeholder would break a binary format's lengths and checksums."""
+        if "content-encoding" in response.headers:
+            unsafe = len(self._placeholders) > 1 or sign_in_action(request) is not None
+        else:
+            unsafe = _binary_holds(response.body, secrets)
+        if unsafe:
+            raise self.fail(
+                f"The reply to {self._line(request)} was not recorded: it is binary, and may hold a key or a "
+                "redacted value. Ask for it as text, without streaming, or add its host to `live` under [recordings]."
+            )
+
+    def _line(self, request: Request) -> str:
         url = urlsplit(request.url)
         # A local server gets another port on each run.
         host = "localhost" if is_loopback(url.hostname or "") else url.netloc.rpartition("@")[2]
+        return f"{request.method} {url.scheme}://{host}{self._sign_ins.hide(self._masked(url.path))}"
+
+    def _digests(self, request: Request) -> dict[str, str]:
         parts: dict[str, bytes] = {}
-        pairs = parse_qsl(url.query, keep_blank_values=True)
-        if query := sorted(pair for pair in pairs if not _KEY_IN_QUERY.fullmatch(pair[0])):
+        pairs = parse_qsl(urlsplit(request.url).query, keep_blank_values=True)
+        if query := sorted(pair for pair in pairs if not KEY_IN_QUERY.fullmatch(pair[0])):
             parts["?"] = json.dumps(query).encode()
-        if items := _json_object(request.body):
-            asked = (key for key in items if not _KEY_IN_BODY.fullmatch(key))
+        if items := request.json_object():
+            asked = (key for key in items if not KEY_IN_BODY.fullmatch(key))
             parts |= {key: json.dumps(items[key], sort_keys=True).encode() for key in asked}
         elif request.body:
             parts[""] = request.body
-        namespace = self._namespace.encode()
-        digests = {key: digest(part.replace(namespace, _NAMESPACE.encode())) for key, part in parts.items()}
-        return f"{request.method} {url.scheme}://{host}{self._masked(url.path)}", dict(sorted(digests.items()))
+        digests = {}
+        for key, part in sorted(parts.items()):
+            # As a replay will send it: with another namespace, and with the stand-in for each token.
+            text = self._sign_ins.hide(part.decode("latin-1").replace(self._namespace, _NAMESPACE))
+            digests[key] = digest(text.encode("latin-1"))
+        return digests
 
     def _masked(self, text: str) -> str:
         return Replacer(self._placeholders, letter=r"\w").text(text)
@@ -112,12 +145,8 @@ class Tape:
     def _restored(self, text: str) -> str:
         values = {placeholder: value for value, placeholder in self._placeholders.items()}
         if set(re.findall(r"\{\{memtest:[\w.]+\}\}", text)) - values.keys():
-            raise self._missed(f"The recording {self._path} was made with other `redact` fields. {RECORD_AGAIN}")
+            raise self.fail(f"The recording {self._path} was made with other `redact` fields. {RECORD_AGAIN}")
         return Replacer(values).text(text)
-
-    def _missed(self, reason: str) -> CouldNotTest:
-        self.miss = self.miss or CouldNotTest(reason)
-        return CouldNotTest(reason)
 
     def _explain_miss(self, line: str, digests: Mapping[str, str]) -> str:
         nearest = next((call.digests for call in self.calls if call.request == line), None)
@@ -132,17 +161,25 @@ class Tape:
         return f"The agent's call {line} was not sent, because {why}. {_ADVICE}"
 
 
-def _json_object(body: bytes) -> dict[str, object]:
+def _without_boundary(request: Request) -> Request:
+    """A multipart body's boundary is random."""
+    boundary = re.search(r'^multipart/.*boundary="?([^";]+)', request.headers.get("content-type", ""), re.IGNORECASE)
+    return request._replace(body=request.body.replace(b"--" + boundary[1].encode(), b"--")) if boundary else request
+
+
+def _binary_holds(body: bytes, secrets: Collection[str]) -> bool:
+    finder = Replacer(dict.fromkeys(secrets, ""))
+    if any(list(finder.find(text)) for text in aws_stream_texts(body)):
+        return True
+    # Any long run of bytes holds a very short value by chance.
+    finder = Replacer({secret: "" for secret in secrets if len(secret) >= 4})
+    return any(list(finder.find(body.decode(encoding, "replace"))) for encoding in ("utf-8", "cp1252", "utf-16"))
+
+
+def _as_text(response: Response) -> str | None:
+    if "amazon.eventstream" in response.headers.get("content-type", ""):
+        return None
     try:
-        value = json.loads(body)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
-def _credentials(request: Request) -> Iterator[str]:
-    for name, value in request.headers.items():
-        if _KEY_IN_HEADER.search(name):
-            yield value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    yield from (value for name, value in parse_qsl(urlsplit(request.url).query) if _KEY_IN_QUERY.fullmatch(name))
-    yield from (str(value) for name, value in _json_object(request.body).items() if _KEY_IN_BODY.fullmatch(name))
+        return response.body.decode()
+    except UnicodeDecodeError:
+        return None

@@ -80,7 +80,7 @@ class Replacer:
     """
 
     def __init__(self, replacements: Mapping[str, str], short: int = 4, letter: str = r"[^\W_]") -> None:
-        self._replacements, self._short, self._letter = replacements, short, re.compile(letter)
+        self.replacements, self._short, self._letter = replacements, short, re.compile(letter)
         self._lengths: dict[str, set[int]] = {}
         for string in replacements:
             self._lengths.setdefault(string[:4], set()).add(len(string))
@@ -92,10 +92,10 @@ class Replacer:
             start = initial.start()
             for length in (1, 2, 3, *self._lengths.get(text[start : start + 4], ())):
                 end = start + length
-                if end <= len(text) and text[start:end] in self._replacements:
+                if end <= len(text) and text[start:end] in self.replacements:
                     neighbours = text[start - 1 : start] + text[end : end + 1]
                     if length >= self._short or not self._letter.search(neighbours):
-                        yield start, end, self._replacements[text[start:end]]
+                        yield start, end, self.replacements[text[start:end]]
 
     def text(self, text: str) -> str:
         return _splice(text, self.find(text))

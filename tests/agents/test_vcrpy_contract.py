@@ -1,11 +1,14 @@
 """What memtest/_agents/compat.py assumes of vcrpy's internals."""
 
+import asyncio
 import urllib.request
 
+import aiohttp
 import httpx
 import pytest
 from services import reply, serving
 from vcr.cassette import Cassette
+from vcr.request import Request
 
 SENDERS = {
     "httpx": lambda url: httpx.post(url, content=b"{}").content,
@@ -44,3 +47,22 @@ def test_a_cassettes_own_methods_decide_what_is_played_and_stored(client):
     assert len(service.requests) == 1
     assert spy.appended == [(b"{}", 200, b"live")]
     assert spy.files == ["load", "save"]
+
+
+def test_aiohttp_follows_a_redirect_by_asking_for_the_closest_request():
+    class Redirecting(Spy):
+        def play_response(self, request):
+            self.appended.append((request.method, request.path))
+            headers = {"location": ["/new"]} if request.path == "/old" else {}
+            return {"status": {"code": 307 if headers else 200, "message": ""}, "headers": headers, "body": {}}
+
+        def find_requests_with_most_matches(self, request):
+            return [(Request("PUT", request.uri, None, {}),)]
+
+    async def post(url):
+        async with aiohttp.ClientSession() as session:
+            await session.post(url)
+
+    with serving() as service, Redirecting.use(path="unused", playing=True) as spy:
+        asyncio.run(post(f"{service.url}/old"))
+    assert spy.appended == [("POST", "/old"), ("PUT", "/new")]
