@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memtest._core.agents import Precedent
 from memtest._core.errors import Problem, SpecError
+from memtest._core.fields import FieldTypes
 from memtest._core.words import field_label, fold, join_words
 from memtest._precedents.config import PrecedentWorkflow
 from memtest._spec.sheets.grid import SheetRow
@@ -18,7 +19,8 @@ _MOST_REPEATS = 5
 def read_precedents(path: Path, workflow: PrecedentWorkflow, by: str) -> tuple[Precedent, ...]:
     """Each row as a precedent taught by `by`. One with no name is called after its file and row: "rulings row 5"."""
     needed = tuple(dict.fromkeys(workflow.scope.lacking(()))) if workflow.scope else ()
-    table = read_table(path, {"name": "text", **workflow.precedent}, workflow.columns, workflow.locale)
+    kinds: FieldTypes = {"name": "text", **workflow.precedent}
+    table = read_table(path, kinds, workflow.columns, workflow.locale, workflow.precedent)
     _check_columns(table, needed)
     names = [" ".join(str(fields.pop("name", f"{path.stem} row {row.number}")).split()) for row, fields in table.rows]
     refuse([*table.problems, *islice(_incomplete(table, needed), MOST_PROBLEMS + 1), *_repeated(table, names)])

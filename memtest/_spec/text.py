@@ -70,13 +70,17 @@ def decode_text(data: bytes, path: Path) -> str:
     if match is None:
         raise SpecError("The file is damaged, or is not Unicode or Windows-1252.", _SAVE_AS_TEXT, path=path, line=1)
     if match.encoding == "cp1252":
-        FILE_NOTES[path] = [_READ_AS_WINDOWS_1252]
+        add_note(path, _READ_AS_WINDOWS_1252)
     # DOS programs end a file with Ctrl-Z.
     text = str(match).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
     if found := _CONTROL.search(text):
         cause = f"This line holds the control character U+{ord(found[0]):04X}: the file is damaged or not plain text."
         raise SpecError(cause, _SAVE_AS_TEXT, path=path, line=text.count("\n", 0, found.start()) + 1)
     return text
+
+
+def add_note(path: Path, note: str) -> None:
+    FILE_NOTES.setdefault(path, []).append(note)
 
 
 def tidy(text: str) -> str:

@@ -78,7 +78,7 @@ def _of_production(path: Path, workflow: Workflow, export: Path, cases: Path, un
     """A snapshot of real data: a memory exported from production, and a sheet of past cases. Both are only read."""
     notes = _require_unredacted(workflow, unredacted)
     saved = StartSaved(*read_memory(export))
-    rows = read_rows(cases, {**workflow.fields, _DAY: "date"}, workflow.columns, workflow.locale)
+    rows = read_rows(cases, {**workflow.fields, _DAY: "date"}, workflow.columns, workflow.locale, optional=[_DAY])
     if not rows:
         raise SpecError("The file has no cases below its headings.", "Add a row for each case.", path=cases, line=1)
     with _open_old_release(workflow) as runtime:

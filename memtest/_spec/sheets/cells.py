@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
-from locale import windows_locale
 
 from memtest._core.errors import SpecError
 from memtest._core.fields import FieldType, describe_kind
 from memtest._core.values import Money, Value, format_value
 from memtest._spec.sheets.grid import BrokenCell, Cell, NumberCell
+from memtest._spec.sheets.number_formats import format_currency, shown_text
 from memtest._spec.values import read_value
 from memtest._spec.values.currencies import currency_of, shares_sign
 from memtest._spec.values.dates import read_date
-from memtest._spec.values.locales import marks, own_currency, read_locale
+from memtest._spec.values.locales import marks, own_currency
 from memtest._spec.values.money import read_money
 from memtest._spec.values.numbers import may_be_a_slip, read_number, readings
 from memtest._spec.values.refusal import SET_LOCALE, refusal
@@ -24,8 +24,6 @@ _EXCEL_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|
 _SHORTENED = re.compile(r"[1-9][.,][0-9]+E\+(?:1[1-9]|[2-9][0-9])")
 _SCIENTIFIC = re.compile(r"[-+]?[0-9](?:\.[0-9]+)?[eE][-+]?[0-9]{1,2}")
 _FIGURES = re.compile(r"[0-9](?:[0-9.,' ]*[0-9])?")
-_FORMAT_CURRENCY = re.compile(r"\[\$([^\]-]+)(?:-([0-9A-Fa-f]+)\]|-([a-z]{2}-[A-Z]{2})\])?")
-_FORMAT_CODES = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].|General|[0#?.,%@]')
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,11 @@ class Column:
         if isinstance(cell, str):
             return self._typed(cell, beside)
         if self.kind == "text" or isinstance(self.kind, tuple):
-            return read_value(_as_text(cell), self.kind, self.locale)
+            text = _as_text(cell)
+            # One of a field's listed words is taken as it is, whatever its format adds.
+            if isinstance(cell, NumberCell) and (self.kind == "text" or text not in self.kind):
+                text = shown_text(cell.value, cell.format)
+            return read_value(text, self.kind, self.locale)
         match self.kind, cell:
             case ("date", date() as taken) | ("yes/no", bool(taken)):
                 return taken
@@ -77,7 +79,7 @@ class Column:
     def _amount(self, cell: NumberCell, beside: Cell) -> Money:
         stated = self._stated(beside)
         default = stated or self.currency
-        sign, home = _format_currency(cell.format)
+        sign, home = format_currency(cell.format)
         if not sign:
             code = default or own_currency(self.locale)
         else:
@@ -135,26 +137,6 @@ def _agreed(text: str, money: Money, stated: str) -> Money:
 
 
 def _as_text(cell: bool | date | NumberCell) -> str:
-    if isinstance(cell, date):
-        return cell.isoformat()
-    if not isinstance(cell, NumberCell):
-        return format_value(cell)
-    if cell.format.endswith("%"):
-        return f"{(cell.value * 100).normalize():f}%"
-    # A code such as 00123 is often a number in the format 00000.
-    return f"{cell.value:f}".zfill(len(cell.format) if set(cell.format) == {"0"} else 0)
-
-
-@lru_cache(maxsize=256)
-def _format_currency(number_format: str) -> tuple[str, str | None]:
-    """The currency sign in an Excel number format, and the locale that the format gives for it."""
-    if found := _FORMAT_CURRENCY.search(number_format):
-        try:
-            return found[1].strip(), read_locale(found[3] or windows_locale[int(found[2] or "0", 16) & 0xFFFF])
-        except (KeyError, SpecError):
-            return found[1].strip(), None
-    # A format may open with conditions, as India's grouping does; any section with text has the sign.
-    for section in number_format.split(";"):
-        if sign := _FORMAT_CODES.sub(lambda code: code[1] or code[2] or "", section).strip(" \xa0-+()/,'"):
-            return sign, None
-    return "", None
+    if isinstance(cell, NumberCell):
+        return f"{cell.value:f}"
+    return cell.isoformat() if isinstance(cell, date) else format_value(cell)

@@ -5,12 +5,16 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeAlias
 
 from memtest._core.errors import Problem, SpecError
 from memtest._core.fields import FieldTypes
 from memtest._core.words import field_label, fold, join_words, nearest
 from memtest._spec.sheets.grid import TITLE_ROWS, Grid, SheetRow, letters
 from memtest._spec.values.currencies import currency_of
+
+Headings: TypeAlias = Mapping[str, str | tuple[str, ...]]
+"""`[columns]`: for a field, the heading or headings that its column may have. "" allows it to have no column."""
 
 _UNIT = re.compile(r"(.+?)\s*(?:[(\[]\s*(?:in )?([^()\[\]]{1,12}?)\s*[)\]]|[ _](?:in )?([A-Z]{3}|[^\w\s]))")
 _SCALED = re.compile(r"(?<![0-9,])000|\b(?:thousands|millions|lakhs|crores)\b|[£$€₹] ?[km]\b", re.IGNORECASE)
@@ -27,6 +31,9 @@ class Layout:
 
     def heading(self, column: int) -> str:
         return " ".join(str(self.header.cell(column)).split())
+
+    def reads(self, column: int) -> bool:
+        return column in self.columns.values() or column in self.currencies.values()
 
     def place(self, record: SheetRow, column: int) -> str:
         return f'Row {record.number}, column {letters(column)} ("{self.heading(column)}")'
@@ -47,26 +54,25 @@ def currency_in(heading: str, locale: str | None) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class Wanted:
-    """The fields to look for. In `mapping`, an empty heading says that no column holds the field."""
+    """The fields to look for."""
 
     kinds: FieldTypes
-    mapping: Mapping[str, str]
+    mapping: Headings
     locale: str | None
 
     def matches(self, record: SheetRow) -> dict[str, list[int]]:
         """The columns that each field would have, if this row were the headings."""
         texts = {column: cell for column, cell in enumerate(record.cells) if isinstance(cell, str) and len(cell) < 500}
-        mapped = {key(heading) for field, heading in self.mapping.items() if field in self.kinds}
+        mapped = {key(heading) for field in self.kinds for heading in self._given(field)}
         found = {}
         for field in self._sought():
+            is_money = self.kinds[field] == "money"
+            columns = {c for heading in self._given(field) for c in self._headed(texts, key(heading), is_money)}
             # The field's own name also serves, unless [columns] has given that heading to a field.
-            names = [self.mapping[field]] if field in self.mapping else []
-            if key(field) not in mapped:
-                names.append(field)
-            for name in names:
-                if columns := self._headed(texts, key(name), self.kinds[field] == "money"):
-                    found[field] = columns
-                    break
+            if not columns and key(field) not in mapped:
+                columns = set(self._headed(texts, key(field), is_money))
+            if columns:
+                found[field] = sorted(columns)
         return found
 
     def _headed(self, texts: Mapping[int, str], name: str, is_money: bool) -> list[int]:
@@ -106,34 +112,45 @@ class Wanted:
         return layout
 
     def no_header(self, grids: Sequence[Grid]) -> Problem:
-        names = join_words(f'"{self.mapping.get(field, field_label(field))}"' for field in self._sought())
+        names = join_words(f'"{(self._given(field) or [field_label(field)])[0]}"' for field in self._sought())
         grid = next(grid for grid in grids if grid.records)
         widest = max(grid.records[:TITLE_ROWS], key=lambda record: len(record.filled()))
         fix = 'Put a row of headings above the data, or give yours under [columns] in memtest.toml: field = "Heading".'
         return grid.problem(widest, f"No row has the headings that memtest looks for: {names}.", fix)
 
+    def may_lack(self, field: str) -> bool:
+        """Whether [columns] says that the field need have no column."""
+        return not all(heading.strip() for heading in self._listed(field))
+
+    def _listed(self, field: str) -> Sequence[str]:
+        headings = self.mapping.get(field, ())
+        return (headings,) if isinstance(headings, str) else headings
+
+    def _given(self, field: str) -> list[str]:
+        return [heading for heading in self._listed(field) if heading.strip()]
+
     def _sought(self) -> list[str]:
-        return [field for field in self.kinds if self.mapping.get(field, field).strip()]
+        return [field for field in self.kinds if self._given(field) or not self.may_lack(field)]
 
     def _unclear(self, grid: Grid, layout: Layout, matches: Mapping[str, list[int]]) -> Iterator[Problem]:
         for field, columns in matches.items():
             heading = layout.heading(columns[0])
             if len(columns) > 1:
-                cause = f'Columns {join_words(map(letters, columns))} have the same heading, "{heading}".'
+                cause = f"Columns {join_words(map(letters, columns))} each have a heading for {field_label(field)}."
                 yield grid.problem(layout.header, cause, "Rename or remove all but the one to be read.", heading)
             elif self.kinds[field] == "money" and _SCALED.search(heading):
                 cause = f'The heading "{heading}" says that its amounts are not written in full.'
                 yield grid.problem(layout.header, cause, "Give the full amounts, and change the heading.", heading)
 
     def _missed(self, grid: Grid, layout: Layout) -> Iterator[Problem]:
-        used = {*layout.columns.values(), *layout.currencies.values()}
-        spare = [layout.heading(column) for column in layout.header.filled() if column not in used]
+        spare = [layout.heading(column) for column in layout.header.filled() if not layout.reads(column)]
         for field in self._sought():
-            if field in layout.columns:
+            if field in layout.columns or self.may_lack(field):
                 continue
-            if field in self.mapping:
-                heading, close = self.mapping[field], nearest(self.mapping[field], spare)
-                cause = f'No column is headed "{heading}", which [columns] in memtest.toml gives for {field}.'
+            if given := self._given(field):
+                close = next(filter(None, (nearest(heading, spare) for heading in given)), None)
+                headings = join_words((f'"{heading}"' for heading in given), "or")
+                cause = f"No column is headed {headings}, which [columns] in memtest.toml gives for {field}."
                 fix = f'Did you mean "{close}"?' if close else "Add that column, even if empty, or correct [columns]."
                 yield grid.problem(layout.header, cause, fix, close or "")
             elif close := next((heading for heading in spare if _resembles(heading, field)), None):

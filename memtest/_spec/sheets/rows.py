@@ -1,7 +1,7 @@
 """The data rows of a CSV or XLSX file, as typed fields. One bad cell refuses the whole file."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,13 +14,16 @@ from memtest._core.values import Value
 from memtest._core.words import join_words
 from memtest._spec.sheets.cells import Column, decimal_mark
 from memtest._spec.sheets.delimited import misaligned, read_delimited
+from memtest._spec.sheets.footers import SUMMARY_LABEL, footer_rows, says_total
 from memtest._spec.sheets.grid import Grid, SheetRow, too_many_rows
-from memtest._spec.sheets.headings import Layout, Wanted, currency_in
+from memtest._spec.sheets.headings import Headings, Layout, Wanted, currency_in
+from memtest._spec.sheets.unread_columns import check_unread_columns
 from memtest._spec.sheets.workbook import SAVE_AS_XLSX, UNSAVED, read_workbook
 from memtest._spec.text import decode_text, read_bytes
 
 MOST_PROBLEMS = 50
 
+_DELETE_OR_FILL = "Delete the row, or fill in its other cells if it is data."
 _TOTAL = re.compile(r"(?:grand |sub[- ]?)?totals?(?: \(.*\))?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
 
 
@@ -42,15 +45,22 @@ class DataTable:
     problems: list[Problem]
 
 
-def read_rows(path: Path, kinds: FieldTypes, columns: Mapping[str, str], locale: str | None) -> list[DataRow]:
-    """Every data row. `columns` maps fields to the firm's headings. Raises SpecError, naming each bad cell."""
-    table = read_table(path, kinds, columns, locale)
+def read_rows(
+    path: Path, kinds: FieldTypes, columns: Headings, locale: str | None, optional: Collection[str] = ()
+) -> list[DataRow]:
+    """Every data row. Raises SpecError, naming each bad cell. `optional` fields need have no column."""
+    table = read_table(path, kinds, columns, locale, [field for field in kinds if field not in optional])
     refuse(table.problems)
     return [DataRow(record.number, fields) for record, fields in table.rows]
 
 
-def read_table(path: Path, kinds: FieldTypes, columns: Mapping[str, str], locale: str | None) -> DataTable:
-    """The sound rows, and the problems of the others. Raises SpecError if the file or its headings cannot be read."""
+def read_table(
+    path: Path, kinds: FieldTypes, columns: Headings, locale: str | None, declared: Collection[str] = ()
+) -> DataTable:
+    """The sound rows, and the problems of the others. Raises SpecError if the file or its headings cannot be read.
+
+    `declared` are the workflow's fields. With any, the sheet is a firm's own, and may have footers or other headings.
+    """
     wanted = Wanted(kinds, columns, locale)
     grid, header = _choose_sheet(path, _grids(path, wanted), wanted)
     layout = wanted.layout(grid, header)
@@ -60,7 +70,13 @@ def read_table(path: Path, kinds: FieldTypes, columns: Mapping[str, str], locale
     table = DataTable(grid, layout, [], [])
     shifted = dict(islice(misaligned(grid, header, records), MOST_PROBLEMS + 1))
     table.problems.extend(shifted.values())
-    _RowReader(table, wanted, [record for record in records if record.number not in shifted]).read()
+    reader = _RowReader(table, wanted, [record for record in records if record.number not in shifted])
+    reader.read()
+    if declared:
+        if not table.problems:
+            reader.refuse_footers()
+        sound = [record for record, _ in table.rows]
+        table.problems.extend(check_unread_columns(grid, layout, wanted, declared, reader.columns, sound))
     return table
 
 
@@ -128,6 +144,8 @@ class _RowReader:
         self.label_columns = {column for field, column in self.layout.columns.items() if field not in self.figures}
         self.label_columns -= set(self.layout.currencies.values())
         self.headings = self.layout.header.filled()
+        self.sums: set[int] = set()
+        """The numbers of the rows that were kept as data, although they add up two or more rows above them."""
 
     def read(self) -> None:
         table = self.table
@@ -139,10 +157,19 @@ class _RowReader:
             problems = list(self._doubts(record)) or problems
             table.problems.extend(problems)
             if not problems:
+                if len(table.rows) > 1 and self._adds_up(fields):
+                    self.sums.add(record.number)
                 table.rows.append((record, fields))
                 self._add(fields)
             elif len(table.problems) > MOST_PROBLEMS:
                 return
+
+    def refuse_footers(self) -> None:
+        table = self.table
+        for record in footer_rows([record for record, _ in table.rows], self.label_columns, self.sums):
+            cause = f"Row {record.number} is unlike the rows above it, so it may be a total or a footer."
+            table.problems.append(table.grid.problem(record, cause, _DELETE_OR_FILL))
+            table.rows.pop()
 
     def _fields(self, record: SheetRow) -> tuple[dict[str, Value], list[Problem]]:
         fields, problems = {}, []
@@ -205,12 +232,23 @@ class _RowReader:
         grid, row, filled, labels = self.table.grid, f"Row {record.number}", record.filled(), self._labels(record)
         if self.figures and len(labels) == 1 and _TOTAL.fullmatch(labels[0]):
             cause = f"{row} looks like a total, but is not the sum of the rows above."
-            yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
+            yield grid.problem(record, cause, _DELETE_OR_FILL)
+        elif self.figures and self.label_columns and self._is_summary(record, labels):
+            yield grid.problem(record, f"{row} looks like a total or a summary of other rows.", _DELETE_OR_FILL)
         elif all(record.cell(column) == "" for column in self.layout.columns.values()):
             yield grid.problem(record, f"{row} has nothing in the columns that are read.", "Fill it in, or delete it.")
         elif len(filled) == 1 and filled[0] == self.headings[0] and len(self.headings) > 1 and self._set_apart(record):
             cause = f"{row} has only its first cell, so it may be a note or a sub-heading."
-            yield grid.problem(record, cause, "Delete the row, or fill in its other cells if it is data.")
+            yield grid.problem(record, cause, _DELETE_OR_FILL)
+
+    def _is_summary(self, record: SheetRow, labels: list[str]) -> bool:
+        """A row such as "Total for May", with those words in a column that is read or in one that is not."""
+        if labels:
+            return len(labels) == 1 and bool(SUMMARY_LABEL.fullmatch(labels[0]))
+        if any(isinstance(cell, str) and SUMMARY_LABEL.fullmatch(cell) for cell in record.cells):
+            return True
+        rows = self.table.rows
+        return bool(rows) and says_total(record) and len(record.filled()) < len(rows[-1][0].filled()) - 1
 
     def _set_apart(self, record: SheetRow) -> bool:
         if self.table.grid.delimiter and len(record.cells) == 1:

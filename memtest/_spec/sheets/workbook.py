@@ -13,7 +13,7 @@ from typing import Any
 
 from memtest._core.errors import SpecError
 from memtest._core.limits import DATA_ROWS, XLSX_UNPACKED_BYTES
-from memtest._spec.sheets.compat import worksheet_part
+from memtest._spec.sheets.compat import number_format, worksheet_part
 from memtest._spec.sheets.grid import TITLE_ROWS, BrokenCell, Cell, Grid, NumberCell, SheetRow, too_many_rows
 from memtest._spec.text import tidy
 from memtest._spec.values.dates import real_date
@@ -25,6 +25,11 @@ _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"'
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _FILLED_ROW = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
 _ESCAPE = re.compile("_x(000[9AD])_")
+# Strict Open XML differs from the usual kind, for our purposes, only in the names of its namespaces.
+_STRICT_NAMESPACES = {
+    b"http://purl.oclc.org/ooxml/spreadsheetml/": b"http://schemas.openxmlformats.org/spreadsheetml/2006/",
+    b"http://purl.oclc.org/ooxml/officeDocument/": b"http://schemas.openxmlformats.org/officeDocument/2006/",
+}
 UNSAVED = BrokenCell(
     "The cell holds a formula whose result was never saved.", "Open the file in Excel and save it, or type the value."
 )
@@ -39,11 +44,27 @@ def read_workbook(path: Path, data: bytes) -> list[Grid]:
                 raise SpecError(cause, "Copy the rows that you need into a new file.", path=path, line=1)
             # openpyxl warns of styles and extensions that it drops, none of which is a value.
             warnings.simplefilter("ignore")
-            return list(_grids(path, data, archive))
+            if any(
+                b"purl.oclc.org/ooxml" in archive.read(name) for name in archive.namelist() if name.endswith(".rels")
+            ):
+                data = _without_strict_namespaces(archive)
+            with zipfile.ZipFile(io.BytesIO(data)) as usual:
+                return list(_grids(path, data, usual))
     except SpecError:
         raise
     except Exception as error:  # A damaged workbook raises anything from KeyError to zlib.error.
         raise SpecError("The file is not an XLSX workbook, or is damaged.", SAVE_AS_XLSX, path=path, line=1) from error
+
+
+def _without_strict_namespaces(archive: zipfile.ZipFile) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as copy:
+        for name in archive.namelist():
+            part = archive.read(name)
+            for strict, usual in _STRICT_NAMESPACES.items():
+                part = part.replace(strict, usual)
+            copy.writestr(name, part)
+    return packed.getvalue()
 
 
 def _grids(path: Path, data: bytes, archive: zipfile.ZipFile) -> Iterator[Grid]:
@@ -115,7 +136,7 @@ def _cell(cell: Any) -> Cell:
         return value
     if isinstance(value, int | float) and Decimal(value).is_finite():
         # Excel keeps 15 digits. What lies beyond them is the noise of binary arithmetic.
-        return NumberCell(Decimal(value if isinstance(value, int) else f"{value:.15g}"), cell.number_format or "")
+        return NumberCell(Decimal(value if isinstance(value, int) else f"{value:.15g}"), number_format(cell))
     if isinstance(value, date):
         return real_date(value.year, value.month, value.day)
     return str(value)
