@@ -95,8 +95,8 @@ class BaseWorkflow(Section):
     """What a precedent may hold. `name` and `by` are reserved."""
     answer: dict[str, _AnswerType] = Field(default_factory=dict)
     """What the agent answers. The wording of "free text" may change, and a "score" may drift."""
-    columns: dict[str, str] = Field(default_factory=dict)
-    """For CSV and XLSX files: a field (or `name`), and the heading of the firm's column that holds it, or ""."""
+    columns: dict[str, str | Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    """For CSV and XLSX files: a field (or `name`), and its column's heading, a list of headings, or "" for none."""
     headers: dict[str, str] = Field(default_factory=dict)
     """For an HTTP agent: a header, and its value from the environment, as in `Authorization = "Bearer ${TOKEN}"`."""
     recordings: Recordings | None = None

@@ -38,7 +38,7 @@ def test_every_released_fault_keeps_its_name(name):
 
 def narrowings(old, new, place=""):
     """Each place where a schema no longer allows what it did. It may gain keys, words and alternatives."""
-    if isinstance(new, dict) and "anyOf" in new and "anyOf" not in old:
+    if isinstance(new, dict) and new.get("anyOf") and "anyOf" not in old:
         if all(list(narrowings(old, {**new, "anyOf": None, **option})) for option in new["anyOf"]):
             yield place
     elif isinstance(old, dict) and isinstance(new, dict):

@@ -106,6 +106,8 @@ def test_today_may_have_any_spelling(load, today):
         ('redact = ["note"]', "timeout = 0", "above 0"),
         ('redact = ["note"]', 'embedder = "onnx:C:\\models"', "backslash"),
         ('redact = ["note"]', 'today = "1 May 2024"', "each key once"),
+        ('redact = ["note"]', "columns = { vendor = [] }", "not []"),
+        ('redact = ["note"]', 'columns = { vendor = ["Payee", 3] }', "must be text"),
         ('redact = ["note"]', 'columns = { vendr = "Supplier" }', 'Did you mean "vendor"?'),
         ('redact = ["note"]', 'scorecard = { escalates = { decision = "held" } }', "not one of the words"),
         ('redact = ["note"]', "scorecard = { review_minuts = 3 }", 'Did you mean "review_minutes"?'),

@@ -34,7 +34,7 @@ class AskFromFile(Question):
 def _rows(
     path: Path,
     kinds: tuple[tuple[str, FieldType], ...],
-    columns: tuple[tuple[str, str], ...],
+    columns: tuple[tuple[str, str | tuple[str, ...]], ...],
     locale: str | None,
     *_: int,
 ) -> "list[DataRow]":
