@@ -14,6 +14,7 @@ from memtest._core.values import Money
 from memtest._precedents.precedent_sheets import read_precedents
 from memtest._precedents.scope import Scope
 from memtest._spec.sheets import compat, delimited, read_rows, workbook
+from memtest._spec.text import FILE_NOTES
 from memtest._workflows.config import Workflow
 
 KINDS = {"vendor": "text", "limit": "money", "valid_until": "date"}
@@ -145,6 +146,128 @@ def test_a_mapped_heading_must_be_there(csv):
     assert 'Did you mean "Expiry date"?' in told
 
 
+@pytest.mark.parametrize("heading", ["Payee", "merchant"])
+def test_a_field_may_have_any_of_several_headings(csv, heading):
+    columns = {"vendor": ["Payee", "Merchant"]}
+    (taught,) = read_precedents(csv(f"{heading},limit\nAcme,£5\n"), workflow(columns=columns), "Lead")
+    assert taught.fields == {"vendor": "Acme", "limit": Money(5, "GBP")}
+
+
+@pytest.mark.parametrize(
+    ("head", "told"), [("Payee,Merchant", "Columns A and B"), ("Firm,Town", 'headed "Payee" or "Merchant"')]
+)
+def test_exactly_one_of_several_headings_must_be_there(csv, head, told):
+    path = csv(f"{head},limit\nAcme,Nova,£5\n")
+    assert told in refused(read, path, columns={"vendor": ("Payee", "Merchant")})[0][1]
+
+
+def test_an_empty_heading_in_a_list_makes_the_column_optional(csv):
+    columns = {"valid_until": ("Expiry", "")}
+    assert read(csv("vendor,Expiry\nAcme,2024-09-30\n"), columns=columns)[0]["valid_until"] == date(2024, 9, 30)
+    assert read(csv("vendor,Date\nAcme,2024-09-30\n"), columns=columns) == [{"vendor": "Acme"}]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("Expiry", "2024-06-30"),
+        ("Ablauf", "30.06.2024"),
+        ("Échéance", "03/04/2024"),
+        ("Sunset", "30-Jun-24"),
+        ("Last day", '"June 30th, 2024"'),
+        ("Ends", "Q2 2024"),
+        ("ExpiresOn", "45473"),
+        ("Approved through", "30 June 2024"),
+    ],
+)
+def test_an_unread_column_that_may_hold_a_missing_date_is_refused(csv, heading, cell):
+    path = csv(f"vendor,limit,{heading}\nNova,£6,never\nAcme,£5,{cell}\n")
+    ((line, told),) = refused(read_precedents, path, workflow(), "Lead")
+    assert (line, f'valid_until = "{heading}"' in told) == (1, True)
+    assert len(read_precedents(path, workflow(columns={"valid_until": ""}), "Lead")) == 2
+    assert path not in FILE_NOTES
+
+
+def test_dates_with_no_heading_in_a_workbook_are_not_dropped(xlsx):
+    ((_, told),) = refused(read, xlsx(["vendor", "limit"], ["Acme", "£5", date(2024, 6, 30)]))
+    assert "C (no heading)" in told
+
+
+@pytest.mark.parametrize("cell", ["£4000", "4000", '"4,000.00 EUR"'])
+def test_an_unread_column_that_may_hold_a_missing_limit_is_refused(csv, cell):
+    ((_, told),) = refused(read, csv(f"Id,vendor,Ceiling\n1,Acme,{cell}\n"), locale="en_GB")
+    assert 'limit = "Ceiling"' in told
+
+
+@pytest.mark.parametrize(
+    ("heading", "amount", "code"), [("Devise", "5", "EUR"), ("Curr", "$5", "CAD"), ("In", "5", "€")]
+)
+def test_an_unread_column_that_would_change_a_currency_is_refused(csv, heading, amount, code):
+    path = csv(f"vendor,limit,valid until,{heading}\nNova,6,,GBP\nAcme,{amount},,{code}\n")
+    ((_, told),) = refused(read, path, locale="en_GB")
+    assert f'"{heading}" may give the currency of "limit"' in told
+
+
+def test_an_unread_currency_that_contradicts_an_amount_is_noted(csv):
+    path = csv("vendor,limit,valid until,Billed in\nAcme,£5,,USD\n")
+    assert read(path) == [{"vendor": "Acme", "limit": Money(5, "GBP")}]
+    assert '"Billed in" may give the currency' in FILE_NOTES[path][0]
+
+
+def test_harmless_columns_are_only_noted_and_only_if_a_field_has_no_column(csv):
+    extra, cells = "Id,Clerk,Region,Created on,Paid in,Spare", "7,Jo,ALL,2024-01-05,GBP,"
+    path = csv(f"vendor,limit,{extra}\nAcme,5,{cells}\n")
+    assert read(path, locale="en_GB") == [{"vendor": "Acme", "limit": Money(5, "GBP")}]
+    (note,) = FILE_NOTES[path]
+    assert 'valid until, and these columns are ignored: "Id", "Clerk", "Region", "Created on" and "Paid in".' in note
+    assert read(csv(f"vendor,limit,valid until,{extra}\nAcme,5,,{cells}\n"), locale="en_GB")
+    assert path not in FILE_NOTES
+
+
+def test_an_optional_field_asks_for_no_column(csv):
+    path = csv("vendor,limit,Date\nAcme,£5,2024-06-30\n")
+    assert len(read_rows(path, KINDS, {}, None, optional=["valid_until"])) == 1
+
+
+PAID = "Id,vendor,Purpose,limit,valid until\n1,Alder,Rent,£100,2024-09-30\n2,Birch,Legal,£200,2024-09-30\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        (PAID + "\n,,Total for period,£350,\n", [5]),
+        (PAID + ",,Small payments,£50,\n,,Everything,£350,\n", [4, 5]),
+        (PAID + "Small payments,,,£50,\n", [4]),
+        (PAID + ",Prepared by Finance,,,\n", [4]),
+        (PAID + "\n,Printed,,,2024-07-01\n", [5]),
+        (PAID + ",Insgesamt,Alle,£300,\n", [4]),
+        (PAID + ",,Total for May,£300,\n3,Cedar,Staff,£400,2024-09-30\n", [4]),
+        ("vendor,limit\nAlder,£100\nBirch,£200\nQuarter total,£300\n", [4]),
+        ("vendor,limit\nAlder,£100\nBirch,£200\nTotal spend,£350\n", [4]),
+        ("vendor,limit\nAlder,£100\nBirch,£200\nNumber of rows,2\n", [4]),
+        ("vendor,limit\nAlder,£100\nBirch,£200\n,£350\n", [4]),
+    ],
+)
+def test_a_footer_is_refused_by_its_row_number(csv, text, lines):
+    problems = refused(read_precedents, csv(text), workflow(locale="en_GB"), "Lead")
+    assert [(line, told.split()[:2]) for line, told in problems] == [(line, ["Row", str(line)]) for line in lines]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "3,Cedar,Staff,£300,",
+        "\n3,Cedar,Staff,£50,",
+        "3,Cedar,,£50,",
+        "3,,Grant,£50,2024-09-30",
+        ",Cedar,Staff,£50,2024-09-30",
+        "3,Total Gas Ltd,Balance of account,£50,",
+    ],
+)
+def test_a_last_row_that_only_lacks_a_value_is_taught(csv, last):
+    assert len(read_precedents(csv(f"{PAID}{last}\n"), workflow(), "Lead")) == 3
+
+
 def test_amounts_in_thousands_are_refused(csv):
     ((_, told),) = refused(read, csv("vendor,Cap £000\nAcme,5\n"), columns={"limit": "Cap £000"}, locale="en_GB")
     assert "not written in full" in told
@@ -190,12 +313,62 @@ def test_a_workbook_gives_its_real_dates_numbers_and_rows(xlsx):
         ('[>=100000]"Rs."##\\,##\\,##0;"Rs."##,##0', "INR"),
         ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', "USD"),
         ("[$$-1009]#,##0.00", "CAD"),
+        ("[$$-4809]#,##0.00", "SGD"),
+        ("[$$-3C09]#,##0.00", "HKD"),
+        ("[$$-2009]#,##0.00", "JMD"),
+        ("[$$-380A]#,##0.00", "UYU"),
+        ("[$Rs.-849]#,##0.00", "LKR"),
+        ("[$Rs-846]#,##0.00", "PKR"),
+        ("[$€-2]#,##0.00", "EUR"),
+        (openpyxl.styles.numbers.BUILTIN_FORMATS[44], "GBP"),
         ("#,##0.00\\ [$CHF]", "CHF"),
         ("\\€#,##0", "EUR"),
     ],
 )
 def test_a_cells_format_gives_its_currency(xlsx, style, currency):
     assert read(xlsx(["limit"], [(0.1 + 0.2, style)]), locale="en_GB") == [{"limit": Money("0.3", currency)}]
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (90, "0\\%", "90%"),
+        (90, '0"%"', "90%"),
+        (0.9, "0.0%_)", "90%"),
+        (0.9, "0%;[Red]-0%", "90%"),
+        (123, '"V-"00000', "V-00123"),
+        (1234567, "\\V000", "V1234567"),
+        (21341234, "00000\\-0000", "02134-1234"),
+        (7, '"No. "General', "No. 7"),
+        (2.5, '0.00 "kg"', "2.5 kg"),
+        (1234, "#,##0_);(#,##0)", "1234"),
+        (0, "#", "0"),
+        (12, "@", "12"),
+    ],
+)
+def test_a_number_in_a_column_of_text_has_what_its_format_adds(xlsx, value, style, shown):
+    assert read(xlsx(["vendor"], [(value, style)])) == [{"vendor": shown}]
+
+
+@pytest.mark.parametrize(
+    ("heading", "style", "told"),
+    [
+        ("vendor", '#,##0,"K"', "shown differently"),
+        ("vendor", "[<=9999999]###-####;(###) ###-####", "shown differently"),
+        ("limit", "[$$-2409]#,##0", "a country that memtest does not know"),
+    ],
+)
+def test_a_format_that_cannot_be_followed_is_refused(xlsx, heading, style, told):
+    assert told in refused(read, xlsx([heading], [(5000, style)]), locale="en_US")[0][1]
+
+
+def test_a_workbook_saved_as_strict_open_xml_is_read(xlsx):
+    edits = [
+        (b"http://schemas.openxmlformats.org/%s/2006/" % name, b"http://purl.oclc.org/ooxml/%s/" % name)
+        for name in (b"spreadsheetml", b"officeDocument")
+    ]
+    edits += [(b"<workbook ", b'<workbook conformance="strict" '), (b't="n"><v>45565<', b't="d"><v>2024-09-30<')]
+    assert read(xlsx(list(KINDS), ["Müller, Inc", "€1234.50", date(2024, 9, 30)], edits=edits)) == ROWS[:1]
 
 
 def test_other_types_are_read_from_a_workbook(xlsx):
