@@ -15,6 +15,7 @@ from memtest._core.scenario import Role, Scenario, Step
 from memtest._core.words import field_label, fold, suggestion
 from memtest._core.workflow import BaseWorkflow
 from memtest._spec import placeholders
+from memtest._spec.backslashes import check_backslashes
 from memtest._spec.file_problems import FileProblems
 from memtest._spec.syntax_hints import SyntaxHints
 from memtest._spec.tags import Level, read_labels
@@ -52,7 +53,9 @@ def read_scenarios(
     scenarios: list[Scenario] = []
     try:
         if feature := _parse_feature(findings, hints):
-            scenarios += _FeatureReader(findings, workflow, hints, is_own, feature["name"]).group(feature, (), ())
+            reader = _FeatureReader(findings, workflow, hints, is_own, feature["name"])
+            scenarios += reader.group(feature, (), ())
+            check_backslashes(findings, reader.row_lines)
     except SpecError as past_limit:
         findings.add(past_limit, 1)
         return []
@@ -97,6 +100,7 @@ class _FeatureReader:
     is_own: Callable[[str], bool]
     name: str
     lines_by_name: dict[str, int] = field(default_factory=dict)
+    row_lines: set[int] = field(default_factory=set)
     scenario_count: int = 0
     step_count: int = 0
     filled_size: int = 0
@@ -210,6 +214,7 @@ class _FeatureReader:
             cause = f"This table has {len(rows):,} rows, and the limit is {most:,}."
             raise SpecError(cause, "Split it, or teach precedents from a CSV or XLSX file.", line=_line(rows[0]))
         for row in rows:
+            self.row_lines.add(_line(row))
             source = self.findings.lines[_line(row) - 1].rstrip()
             if (found := _OPEN_ROW.fullmatch(source)) and not found[1].lstrip().startswith("# "):
                 self._refuse(row, "The text after the last | would be dropped.", "End the row with |.", found[1])

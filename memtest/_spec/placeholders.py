@@ -64,7 +64,8 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 def fill_step(step: Step, values: Mapping[str, str], is_own: Callable[[str], bool]) -> Step:
     """A step of the user's own gets its values just as Gherkin gives them."""
     text = fill(step.text, values)
-    if any('"' in value or fold(value) == MISSING for value in values.values()) and not is_own(text):
+    needs_care = any('"' in value or "\\" in value or fold(value) == MISSING for value in values.values())
+    if needs_care and not is_own(text):
         text = _QUOTED_OR_NOT.sub(lambda found: _fill_part(found[0], values), step.text)
     return replace(
         step,
@@ -82,4 +83,6 @@ def _fill_part(part: str, values: Mapping[str, str]) -> str:
         cell = fill(part[1:-1], values)
         if fold(cell) == MISSING or re.fullmatch(QUOTED, cell):
             return cell
-    return fill(part, {name: re.sub(r'(?<!\\)"', r'\\"', value) for name, value in values.items()})
+    # A quote may already have its backslash. Any other backslash is the cell's own, as in D:\Data\.
+    escaped = {name: re.sub(r'\\?(")|(\\)', r"\\\1\2", value) for name, value in values.items()}
+    return fill(part, escaped)

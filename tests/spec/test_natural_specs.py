@@ -14,6 +14,7 @@ from memtest._spec.sentences.answers import Compare
 from memtest._spec.sentences.cases import AskUsual
 from memtest._spec.sentences.clock import SetToday, TimePasses
 from memtest._spec.sentences.memory import MemoryUnchanged
+from memtest._spec.text import FILE_NOTES
 from memtest._workflows.config import load_workflow
 from memtest._workflows.phrases import PHRASES
 
@@ -93,6 +94,31 @@ def test_a_cell_of_examples_means_what_it_would_in_a_table(check):
         AskUsual({}, ("terms",)),
         AskUsual({"terms": 'a" and amount £9 and terms "b'}),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "meant", "noted"),
+    [
+        ("D:\\Data\\", "D:\\Data\\", False),
+        (r"12\" pipe", '12" pipe', False),
+        (r"\\\\server\\share", r"\\server\share", False),
+        (r"CORP\\nina", r"CORP\nina", False),
+        (r"One.\nTwo.", "One.\nTwo.", False),
+        (r"CORP\nina", "CORP\nina", True),
+        (r"\\server\share", r"\server\share", True),
+    ],
+)
+def test_a_cells_backslashes_are_read_once_and_noted_where_they_may_surprise(check, cell, meant, noted):
+    (plan,), problems = check(f'{ASK} but with terms "<terms>"\n{CHECK}\nExamples:\n| terms |\n| {cell} |')
+    assert (problems, plan.parsed_steps[1]) == ("", AskUsual({"terms": meant}))
+    notes = FILE_NOTES.get(plan.scenario.path, [])
+    assert [note[:11] for note in notes] == (["On line 11,"] if noted else [])
+
+
+def test_a_cell_that_differs_from_the_same_text_in_a_step_is_refused(check):
+    steps = f'{ASK} but with terms "HQ\\nora"\nThen the explanation does not mention "<login>"\nExamples:\n| login |\n'
+    assert "one.feature:11: In this cell \\n is a line break" in check(steps + r"| HQ\nora |")[1]
+    assert check(steps + r"| HQ\\nora |")[1] == ""
 
 
 @pytest.mark.parametrize("place", ["feature", "scenario"])
