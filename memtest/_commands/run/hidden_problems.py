@@ -20,8 +20,9 @@ def hide_in_problems(
     reveal: bool,
 ) -> list[Problem]:
     shown = []
+    held_out = set() if reveal else _held_out_lines(findings, suite)
     for problem in problems:
-        if not reveal and problem.path == findings.path and _is_held_out(problem.line, findings, suite):
+        if problem.path == findings.path and problem.line in held_out:
             fix = "`memtest run --reveal` shows it."
             shown.append(Problem("There is a mistake in a held-out scenario here.", fix, problem.path, problem.line))
         else:
@@ -31,13 +32,21 @@ def hide_in_problems(
     return shown
 
 
-def _is_held_out(line: int, findings: FileProblems, suite: Sequence[CompiledScenario]) -> bool:
+def _held_out_lines(findings: FileProblems, suite: Sequence[CompiledScenario]) -> set[int]:
     """A scenario that is too wrong to be read was not compiled, and then its tag is looked for in the text."""
-    above = [compiled.scenario for compiled in suite if findings.headings[compiled.scenario.line] <= line]
-    start = findings.headings[above[-1].line] if above else 0
-    if any(scenario.labels.held_out for scenario in above if findings.headings[scenario.line] == start):
-        return True
-    return any(re.match(r"(?i)\s*(@\S+\s+)*@held-out\b", text) for text in findings.lines[start : line - 1])
+    starts: dict[int, bool] = {}
+    for compiled in suite:
+        start = findings.headings[compiled.scenario.line]
+        starts[start] = starts.get(start, False) or compiled.scenario.labels.held_out
+    lines, hidden = set(), False
+    # One line more, for a mistake at the end of the file.
+    for line, text in enumerate([*findings.lines, ""], 1):
+        hidden = starts.get(line, hidden)
+        if hidden:
+            lines.add(line)
+        elif "@" in text and re.match(r"(?i)\s*(@\S+\s+)*@held-out\b", text):
+            hidden = True
+    return lines
 
 
 def _redact_problem(problem: Problem, workflow: Workflow, in_sheet: bool) -> Problem:

@@ -49,12 +49,16 @@ class Document:
             keys = keys[:-1]
         if not keys:
             return Problem(mistake.cause, mistake.fix, self.path, 1)
-        lines, span = self.text.split("\n"), self._spans[keys]
+        lines, span = self._lines, self._spans[keys]
         for at in filter(None, (mistake.at, str(keys[-1]))):
             for number in span:
                 if at in lines[number]:
                     return Problem(mistake.cause, mistake.fix, self.path, number + 1, lines[number], at)
         return Problem(mistake.cause, mistake.fix, self.path, span[0] + 1, lines[span[0]])
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
 
     @cached_property
     def _spans(self) -> dict[Keys, range]:
