@@ -81,6 +81,8 @@ def crash(what: str, error: BaseException) -> CouldNotTest:
     while frames and frames.tb_next and _is_plumbing(frames.tb_frame.f_code.co_filename):
         frames = frames.tb_next
     summary = traceback.format_exception_only(error)[-1 if isinstance(error, SyntaxError) else 0].strip()
+    if "source code" in summary and "null bytes" in summary:
+        summary += '. A Python file is probably saved as UTF-16. Save it with the encoding "UTF-8".'
     return CouldNotTest(
         f"{what} crashed: {summary}", traceback="".join(traceback.format_exception(type(error), error, frames))
     )
