@@ -2,7 +2,7 @@
 
     python benchmarks/judge.py [--half tuning|untuned] [--url URL] [MODEL ...]
 
-Verdicts are cached. Set MEMTEST_CACHE_DIR to an empty folder to compare the models' speed.
+A local model's verdicts are cached. Set MEMTEST_CACHE_DIR to an empty folder to compare the models' speed.
 """
 
 import argparse

@@ -23,16 +23,8 @@ class Model:
         return self.rule(text, statement)
 
 
-class Forgetful:
-    def read(self, keys):
-        return {}
-
-    def write(self, values):
-        pass
-
-
 def faults(source, summary, slip="added", model=None, **options):
-    judged = Judge(model or Model(), Forgetful(), **options).judged(source, summary, slip)
+    judged = Judge(model or Model(), None, **options).judged(source, summary, slip)
     return [(one.fault, *one.terms) for one in judged if one.fault]
 
 
@@ -159,7 +151,7 @@ def test_a_heading_is_judged_unless_it_is_allowed():
 
 
 def test_only_the_unsupported_clause_is_marked():
-    judge = Judge(Model(lambda _, statement: float("risk" not in statement)), Forgetful())
+    judge = Judge(Model(lambda _, statement: float("risk" not in statement)), None)
     (judged,) = judge.judged("He holds public office.", "- He is in public office, which is a risk.", "added")
     assert (judged.fault, judged.sound) == ("statement", "- He is in public office")
 

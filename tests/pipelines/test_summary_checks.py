@@ -14,14 +14,11 @@ INVENTS = f"{FAITHFUL} She seems dishonest."
 DROPS = "Ann Reyes paid $5,000. The payment was late."
 
 
-def test_a_faithful_rewording_passes_and_its_verdicts_are_cached(project, chat, monkeypatch):
+def test_a_faithful_rewording_passes(project, chat, monkeypatch):
     monkeypatch.setenv("MEMTEST_JUDGE_KEY", "sesame")
     summarising(project, [(SOURCE, FAITHFUL)], chat.settings).run().expect(0, "Judge     stand-in at", "not measured")
     path, key, body = chat.requests[0]
     assert (path, key, body["model"]) == ("/v1/chat/completions", "Bearer sesame", "stand-in")
-    chat.requests.clear()
-    project.run().expect(0)
-    assert chat.requests == []
 
 
 def test_an_invention_fails_and_is_quoted(project, chat):

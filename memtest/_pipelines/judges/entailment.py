@@ -1,14 +1,18 @@
 """A local entailment model, through sentence-transformers. It starts only when a verdict is not in the cache."""
 
 import importlib.util
+import os
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from memtest._core.errors import CouldNotTest
 from memtest._core.io.child import Child, ChildFailed, names_a_folder
 from memtest._core.io.extras import missing_extra
 from memtest._stores.embedders.files import fingerprint
+
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
 
 class EntailmentModel:
@@ -48,10 +52,14 @@ class EntailmentModel:
         self._child.close()
 
     def _snapshot(self) -> str | None:
+        """The commit of the downloaded weights, looked for where `CrossEncoder` will look."""
         from huggingface_hub import try_to_load_from_cache
 
-        for weights in ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"):
+        home = os.environ.get("SENTENCE_TRANSFORMERS_HOME")
+        cache = None if home is None else Path(home).expanduser()
+        repositories = [self.name] if "/" in self.name else [f"cross-encoder/{self.name}", self.name]
+        for repository, weights in product(repositories, _WEIGHTS):
             with suppress(ValueError):
-                if isinstance(path := try_to_load_from_cache(self.name, weights), str):
+                if isinstance(path := try_to_load_from_cache(repository, weights, cache), str):
                     return Path(path).parent.name
         return None

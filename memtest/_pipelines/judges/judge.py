@@ -25,6 +25,8 @@ from memtest._stores.embedders.disk import DiskCache
 THRESHOLD = 0.7
 UNSUPPORTED = "statement"  # The fault when only the model objects.
 
+# Version 0.1.0 wrote under "verdict", and could give the revision of other weights than those that ran.
+_CACHE_PREFIX = "verdict-2"
 _CERTAIN = 0.995
 # A true heading can carry a false statement past the model, and joined to a true one it is seldom a sentence.
 _SURE_IN_CONTEXT, _LEAST_IN_CONTEXT = 0.98, 0.3
@@ -47,11 +49,12 @@ class JudgeModel(Protocol):
 
 
 class Judge:
-    def __init__(self, model: JudgeModel, cache: DiskCache, allow: Sequence[str] = (), locale: str | None = None):
+    def __init__(
+        self, model: JudgeModel, cache: DiskCache | None, allow: Sequence[str] = (), locale: str | None = None
+    ) -> None:
+        """`cache` keeps scores between runs. Give one only if the model's revision identifies its weights."""
         self.model, self._cache, self._allow, self._locale = model, cache, allow, locale
-        # Reading the revision loads the model, so a missing one is reported even if no statement needs it.
-        self._identity = ["verdict", model.name, model.revision]
-        self._scores: dict[bytes, float | None] = {}
+        self._scores: dict[tuple[str, str], float | None] = {}
 
     def statements(self, text: str) -> tuple[Statement, ...]:
         """The text as it is cut up, with nothing judged."""
@@ -140,13 +143,20 @@ class Judge:
         return False
 
     def _score(self, text: str, statement: str) -> float | None:
-        name = hashlib.sha256(json.dumps([*self._identity, text, statement]).encode()).digest()
-        if name not in self._scores:
-            if (kept := self._cache.read([name]).get(name)) is None:
-                kept = json.dumps(self.model.support(text, statement)).encode()
-                self._cache.write({name: kept})
-            self._scores[name] = json.loads(kept)
-        return self._scores[name]
+        if (text, statement) not in self._scores:
+            self._scores[text, statement] = self._stored_or_new_score(text, statement)
+        return self._scores[text, statement]
+
+    def _stored_or_new_score(self, text: str, statement: str) -> float | None:
+        if self._cache is None:
+            return self.model.support(text, statement)
+        question = [_CACHE_PREFIX, self.model.name, self.model.revision, text, statement]
+        key = hashlib.sha256(json.dumps(question).encode()).digest()
+        if (stored := self._cache.read([key]).get(key)) is None:
+            stored = json.dumps(self.model.support(text, statement)).encode()
+            self._cache.write({key: stored})
+        score: float | None = json.loads(stored)
+        return score
 
 
 def _unjudged(segment: Segment) -> Statement:
