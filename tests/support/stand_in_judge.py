@@ -12,15 +12,23 @@ def has_every_word(text, statement):
     return set(re.findall(r"\w{4,}", statement.lower())) <= set(re.findall(r"\w+", text.lower()))
 
 
-def completion(content):
-    return 200, {"choices": [{"message": {"role": "assistant", "content": content}}]}
+HANG_UP = (None, None)
+
+
+def completion(content, finish_reason="stop", **message):
+    message = {"role": "assistant", "content": content, **message}
+    return 200, {"choices": [{"message": message, "finish_reason": finish_reason}]}
 
 
 class ChatServer:
-    """`rule` decides each verdict, unless `reply` is set and returns a status and a body of its own."""
+    """`rule` decides each verdict, unless `reply` is set and returns a status and a body of its own, or HANG_UP.
+
+    Each reply carries `headers`. By default they spare a client the wait before it tries again.
+    """
 
     def __init__(self):
         self.rule, self.reply, self.requests = has_every_word, None, []
+        self.headers = {"Retry-After": "0"}
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -28,8 +36,12 @@ class ChatServer:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 outer.requests.append((self.path, self.headers.get("Authorization"), body))
                 status, answer = (outer.reply and outer.reply(body)) or outer.verdict(body)
+                if status is None:
+                    return
                 content = json.dumps(answer).encode()
-                self.send_response(status)
+                self.send_response_only(status)
+                for name, value in outer.headers.items():
+                    self.send_header(name, value)
                 self.send_header("Content-Length", str(len(content)))
                 self.end_headers()
                 self.wfile.write(content)
