@@ -23,7 +23,7 @@ def edge_histories(workflow: Benchmark) -> list[History]:
 
 def _invoices(workflow: Benchmark) -> list[History]:
     ceiling = workflow.ceiling
-    changes = [{}, {"amount": None}, {"amount": Money(1500, "USD")}]
+    changes = [{}, {"amount": None}, {"amount": Money(1500, "USD")}, {"amount": Money(1500, "EUR")}]
     for amount in (ceiling, ceiling + CENT, ceiling + 1, ceiling + 20, ceiling * 3, 4000, 3900, 1, CENT, 0, -CENT, -50):
         changes.append({"amount": rupees(amount)})
     for vendor in ("Zenith Paper", "Acme", "Acme Industrial Ltd", "Acme-Industrial", "Acme Industrail", None):
@@ -66,6 +66,11 @@ def _lifecycles(workflow: Benchmark) -> list[History]:
         [*taught, teach("Not yet", valid_from=date(2024, 8, 1))],
         [*taught, *other, Withdraw("Other")],
         [*other, *taught],
+        [*taught, Restart(), Withdraw("Q3 freight")],
+        [*taught, teach("Q3 freight, paper", vendor="Zenith Paper"), Withdraw("Q3 freight, paper")],
+        [*taught, teach("Zenith", vendor="Zenith Paper"), Withdraw("Zenith")],
+        [*taught, teach("Q3", vendor="Zenith Paper"), Withdraw("Q3")],
+        workflow.establish(vendor=" ACME Industrial", category="Freight "),
     ]
     for teacher in ("Controller", "Intern", "Finance Lead's assistant"):
         openings.append(workflow.establish(by=teacher))
