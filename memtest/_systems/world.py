@@ -177,8 +177,9 @@ class World(TrialExtension):
         foreseen = {None, *self.expected_calls}
         pending = next((job for job in self._gateway.jobs if job.queued_by not in foreseen), None)
         if pending and self.effects_checked:
+            call = call_text(pending.attempt.tool, pending.attempt.arguments)
             raise CouldNotTest(
-                f"The agent has queued {call_text(pending.attempt.tool, pending.attempt.arguments)}, and the scenario ends "
+                f"The agent has queued {call}, and the scenario ends "
                 f'before it runs. Let the time pass, or say that the agent calls "{pending.queued_by}".'
             )
 

@@ -10,7 +10,6 @@ from pydantic import field_validator
 
 from memtest._core.errors import SpecError
 from memtest._core.section import Section
-from memtest._spec import config
 from memtest._workflows.config import Workflow, config_schema, load_workflow
 from memtest._workflows.files import find_config
 
@@ -187,7 +186,7 @@ def test_a_new_section_gets_the_same_reports(load, monkeypatch):
     class House(Workflow):
         rooms: dict[str, list[Door] | str]
 
-    monkeypatch.setattr(config, "Workflow", House)
+    monkeypatch.setattr("memtest._workflows.config.Workflow", House)
     found = problems(load, 'agent = "a:b"\n[[rooms.hall]]\nwidth = 2\n[[rooms.hall]]\nwidth = 3\ncolor = "blue"')
     assert [(problem.line, problem.fix) for problem in found] == [(3, "Make it odd."), (6, 'Did you mean "colour"?')]
 

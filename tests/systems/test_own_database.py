@@ -108,7 +108,8 @@ def test_an_agent_with_a_connection_of_its_own_is_caught(run, firms):
         return systems.schema
     class Agent(Worker):
         def work(self, case):
-            with sqlalchemy.create_engine(os.environ["PAYMENTS_DATABASE"], poolclass=sqlalchemy.NullPool).begin() as own:
+            engine = sqlalchemy.create_engine(os.environ["PAYMENTS_DATABASE"], poolclass=sqlalchemy.NullPool)
+            with engine.begin() as own:
                 own.exec_driver_sql(f"insert into {self.tools.call('look up')}.bank (payment) values ('P1')")
     """
     run(firms, code=code).expect(1, "outside any call to a tool")

@@ -10,7 +10,7 @@ from pathlib import Path
 from memtest._core.errors import CouldNotTest
 from memtest._core.io.child import Child, ChildFailed, names_a_folder
 from memtest._core.io.extras import missing_extra
-from memtest._stores.embedders.files import fingerprint
+from memtest._stores.embedders.model_files import fingerprint
 
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
