@@ -25,6 +25,10 @@ class WatchedStore:
         self.stale: set[str] = set()
         """The rows whose vectors another embedder made."""
         self.unavailable = False
+        self.writes_left: int | None = None
+        """How many more writes succeed before it becomes unavailable."""
+        self.calls_failed = 0
+        """How many calls have met an outage."""
         self._rows_hidden = False
         self.failure: CouldNotTest | None = None
         """The store's own failure, kept because an agent that swallows it would seem to answer with care."""
@@ -32,7 +36,7 @@ class WatchedStore:
     def retain(
         self, name: str, text: str, *, scope: Mapping[str, str] | None = None, fields: Mapping[str, Any] | None = None
     ) -> None:
-        self._use(lambda store: store.retain(name, text, scope=scope, fields=fields))
+        self._write(lambda store: store.retain(name, text, scope=scope, fields=fields))
         self._writes.append(name)
         self.stale.discard(name)
 
@@ -44,7 +48,7 @@ class WatchedStore:
         return self._read(lambda store: store.recall(query, scope=scope, limit=limit))
 
     def forget(self, name: str) -> None:
-        self._use(lambda store: store.forget(name))
+        self._write(lambda store: store.forget(name))
         self.stale.discard(name)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
@@ -52,7 +56,7 @@ class WatchedStore:
         return [replace(row, stale=True) if row.name in self.stale else row for row in rows]
 
     def reset(self) -> None:
-        self._use(lambda store: store.reset())
+        self._write(lambda store: store.reset())
         self.stale.clear()
 
     @property
@@ -128,11 +132,18 @@ class WatchedStore:
         reads.extend(rows)
         return rows
 
+    def _write(self, write: Callable[[Store], None]) -> None:
+        self._use(write)
+        if self.writes_left is not None:
+            self.writes_left -= 1
+            self.unavailable = self.writes_left <= 0
+
     def _use(self, use: Callable[[Store], T]) -> T:
         try:
             if self._store is None:
                 raise CouldNotTest('The agent used env.memory, which is not there with memory = "own".')
             if self.unavailable:
+                self.calls_failed += 1
                 raise Unavailable("The agent's memory is unavailable.")
             return use(self._store)
         except CouldNotTest as failure:

@@ -81,6 +81,10 @@ class BaseWorkflow(Section):
     """The time zone in which each scenario starts, such as `Asia/Kolkata`."""
     timeout: float = Field(default=60, gt=0, le=86_400, strict=True)
     """Seconds allowed for one call to the agent, on the real clock."""
+    concurrent: bool = Field(default=False, strict=True)
+    """Whether the agent takes overlapping calls. Only then does memtest make any."""
+    isolated: bool = Field(default=True, strict=True)
+    """False for an agent with one global memory, so that trials run one at a time."""
     locale: str | None = None
     """Such as `en_GB`: settles dates and amounts that could be read in two ways."""
     case: str = Field(default="case", min_length=1)

@@ -2,23 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import datetime
 
 from memtest._core.agents import Precedent
 from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.events import Asked, Checked, Explained, Inspected, Reset, Taught, Trace, Withdrawn
+from memtest._core.events import Asked, Checked, Entry, Explained, Inspected, Reset, Taught, Trace, Withdrawn
 from memtest._core.steps import Check
 from memtest._core.trial import TrialExtension, TrialRun
 from memtest._core.values import format_value, same
 from memtest._core.words import field_label, fold
 from memtest._precedents.config import PrecedentWorkflow
 from memtest._precedents.reference import ReferenceMemory
-from memtest._precedents.scope import Scope
+from memtest._precedents.rules import OpenRule
+from memtest._precedents.scope import Expected, Scope
 from memtest._precedents.sentences.recall import UseCheck
 from memtest._spec.relations import holds
 from memtest._spec.sentences.answers import Compare
 
 Look = Callable[[], Inspected | None]
+
+_MOST_REPLAYS = 20
 
 
 @dataclass
@@ -26,11 +29,13 @@ class _History:
     """What had been taught when the latest question was asked."""
 
     asked: Asked
-    today: date
+    now: datetime
     taught: dict[str, Precedent] = field(default_factory=dict)
     withdrawn: set[str] = field(default_factory=set)
     lost: set[str] = field(default_factory=set)
     changed_since: bool = False
+    before: list[Entry] = field(default_factory=list)
+    """The teachings, withdrawals and questions before it, since the latest reset."""
 
     @property
     def used(self) -> list[str] | None:
@@ -44,16 +49,60 @@ class _History:
 
 
 class MemoryDiagnosis(TrialExtension):
-    def __init__(self, trial: TrialRun[PrecedentWorkflow]) -> None:
-        self._trial = trial
+    def __init__(self, trial: TrialRun[PrecedentWorkflow], open_rule: OpenRule) -> None:
+        self._trial, self._open_rule = trial, open_rule
 
     def explain(self, failure: AssertionError) -> None:
         trial, checked = self._trial, self._trial.trace.latest(Checked)
         if not (isinstance(failure, CheckFailed) and trial.checks_made and checked and not checked.passed):
             return
-        checks = [*trial.checks_made, *trial.checks_below()]
-        if explained := _diagnose(trial.checks_made[-1], checks, trial.trace, trial.workflow, self._look):
+        failed, history, scope = trial.checks_made[-1], _history(trial.trace), trial.workflow.scope
+        if not isinstance(failed, Compare) or history is None or not history.taught:
+            return
+        if scope is None:
+            explained = _by_the_scenario([*trial.checks_made, *trial.checks_below()], history, self._look)
+        elif scope.reference:
+            explained = self._by_the_reference(failed, history)
+        else:
+            explained = _by_the_scope(failed, history, scope, self._look)
+        if explained:
             trial.add(explained)
+
+    def _by_the_reference(self, failed: Compare, history: _History) -> Explained | None:
+        """A reference names no precedent, so the one that counts is that without which it would answer otherwise."""
+        try:
+            expected = self._replay(history, without=None)
+            if expected is None or failed.field not in expected.differing(history.asked.answer):
+                return None
+            for name in list(reversed(history.taught))[:_MOST_REPLAYS]:
+                if name not in history.withdrawn and self._replay(history, without=name) != expected:
+                    return _unused(history.taught[name], history, self._look)
+        except CouldNotTest:
+            return None
+        for name in history.asked.relied_on or ():
+            why = "was withdrawn" if name in history.withdrawn else "does not cover this, by the reference"
+            return _found("recalled out of scope", f'"{name}" {why}')
+        return None
+
+    def _replay(self, history: _History, without: str | None) -> Expected | None:
+        trial, now = self._trial, self._trial.now
+        with self._open_rule(lambda: trial.now) as rule:
+            try:
+                for entry in history.before:
+                    trial.set_clock(entry.at)
+                    match entry.event:
+                        case Taught(precedents):
+                            for precedent in precedents:
+                                if precedent.name != without:
+                                    rule.teach(precedent)
+                        case Withdrawn(name, by) if name != without:
+                            rule.withdraw(name, by)
+                        case Asked(case):
+                            rule.ask(case)
+                trial.set_clock(history.now)
+                return rule.ask(history.asked.case)
+            finally:
+                trial.set_clock(now)
 
     def _look(self) -> Inspected | None:
         try:
@@ -62,33 +111,36 @@ class MemoryDiagnosis(TrialExtension):
             return None
 
 
-def _diagnose(
-    failed: Check, others: Sequence[Check], trace: Trace, workflow: PrecedentWorkflow, look: Look
-) -> Explained | None:
-    """`others` are the scenario's checks of the same answer. `look` is called only if the memory must be seen."""
-    if not isinstance(failed, Compare) or (history := _history(trace)) is None or not history.taught:
+def _by_the_scope(failed: Compare, history: _History, scope: Scope, look: Look) -> Explained | None:
+    """`look` is called only if the memory must be seen."""
+    if failed.field not in scope.answer_fields:
         return None
-    if workflow.scope is None:
-        return _by_the_scenario(others, history, look)
-    if (grant := workflow.scope.grants.get(failed.field)) is None:
-        return None
-    reference = ReferenceMemory(workflow.scope, history.taught.values())
-    for name in history.withdrawn:
-        reference.withdraw(name)
-    ruling = reference.in_force(history.asked.case)
-    covers = ruling is not None and workflow.scope.covers(ruling.fields, history.asked.case, history.today)
-    if same(history.asked.answer.get(failed.field), grant):
-        return None if covers else _granted_wrongly(ruling, history, workflow.scope, look)
-    return (
-        _unused(ruling, history, look) if ruling and covers and holds(grant, failed.relation, failed.values) else None
-    )
+    memory = ReferenceMemory(scope)
+    for entry in history.before:
+        match entry.event:
+            case Taught(precedents):
+                for precedent in precedents:
+                    memory.teach(precedent)
+            case Withdrawn(name):
+                memory.withdraw(name)
+            case Asked(case, answer) if scope.is_grant(answer):
+                memory.note_grant(case)
+    answer = history.asked.answer
+    if (covering := memory.covering(history.asked.case, history.now.date())) is None:
+        granted = scope.is_granting(failed.field, answer.get(failed.field))
+        return _granted_wrongly(memory, history, look) if granted and scope.when_not_covered() else None
+    expected = scope.when_covered(covering.precedent.fields)
+    scenario_agrees = any(holds(value, failed.relation, failed.values) for value in expected.values[failed.field])
+    if scenario_agrees and failed.field in expected.differing(answer):
+        return _unused(covering.precedent, history, look)
+    return None
 
 
 def _history(trace: Trace) -> _History | None:
     questions = [at for at, entry in enumerate(trace.entries) if isinstance(entry.event, Asked)]
     if not questions or not isinstance(asked := trace.entries[questions[-1]].event, Asked):
         return None
-    history = _History(asked, trace.entries[questions[-1]].at.date())
+    history = _History(asked, trace.entries[questions[-1]].at)
     for at, entry in enumerate(trace.entries):
         match entry.event:
             case Taught() | Withdrawn() | Reset() if at > questions[-1]:
@@ -96,10 +148,15 @@ def _history(trace: Trace) -> _History | None:
             case Taught(precedents, refusal=None, lost=lost):
                 history.taught.update((one.name, one) for one in precedents)
                 history.lost.update(lost)
+                history.before.append(entry)
             case Withdrawn(name, refusal=None):
                 history.withdrawn.add(name)
+                history.before.append(entry)
+            case Asked() if at < questions[-1]:
+                history.before.append(entry)
             case Reset():
                 history.taught.clear()
+                history.before.clear()
     return history
 
 
@@ -125,18 +182,19 @@ def _is_stored(name: str, look: Inspected | None) -> bool | None:
     return all(any(fold(one.name) == fold(name) for one in view) for view in views) if views else None
 
 
-def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, look: Look) -> Explained | None:
+def _granted_wrongly(memory: ReferenceMemory, history: _History, look: Look) -> Explained | None:
+    scope, ruling = memory.scope, memory.in_force(history.asked.case)
     # What it says it relied on is the better clue: a recall may hold strays that it rightly passed over.
     names = history.asked.relied_on or history.used or ()
     used = [one for one in reversed(history.taught.values()) if any(same(one.name, name) for name in names)]
     if ruling is not None and ruling in used:
-        bound = _broken_bound(ruling, history, scope)
+        bound = _broken_clause(memory, history)
         return _found("recalled rightly and misapplied", f'"{ruling.name}" is the one in force, but {bound}')
     if not used:
         return None
     stray = used[0]
-    breaches = scope.breaches(stray.fields, history.asked.case, history.today)
-    if differing := [breach.field for breach in breaches if breach.field in scope.same]:
+    breaches = scope.breaches(stray.fields, history.asked.case, history.now.date())
+    if differing := [breach.field for breach in breaches if breach.field in scope.same and breach.kind != "never"]:
         why = f"is for another {field_label(differing[0])}"
     elif stray.name in history.withdrawn:
         why = "was withdrawn"
@@ -149,14 +207,24 @@ def _granted_wrongly(ruling: Precedent | None, history: _History, scope: Scope, 
     return _found("recalled out of scope", f'"{stray.name}" {why}')
 
 
-def _broken_bound(ruling: Precedent, history: _History, scope: Scope) -> str:
-    kind, name = next(scope.breaches(ruling.fields, history.asked.case, history.today))
-    first, last = scope.days(ruling.fields)
-    if kind == "early":
-        return f"it starts on {format_value(first)}"
-    if kind == "late":
-        return f"it ended on {format_value(last)}"
-    return f"the {field_label(name)} is not within its {field_label(scope.at_most[name])}"
+def _broken_clause(memory: ReferenceMemory, history: _History) -> str:
+    scope, case = memory.scope, history.asked.case
+    ruling = memory.rivals(case)[-1]
+    kind, name = memory.breaches(ruling, case, history.now.date())[0]
+    first, last = scope.days(ruling.precedent.fields)
+    label = field_label(name)
+    if name in scope.at_most and kind != "never":
+        within = "what earlier grants left of its" if kind == "spent" else "its"
+        return f"the {label} is not within {within} {field_label(scope.at_most[name])}"
+    return {
+        "early": f"it starts on {format_value(first)}",
+        "late": f"it ended on {format_value(last)}",
+        "missing": f"there is no {label}",
+        "duplicate": f"this {label} was granted before",
+        "never": f"no precedent covers this {label}",
+        "approvals": f"it takes {scope.approvals} approvals",
+        "approvers": f"it takes {scope.approvers} different approvers",
+    }[kind]
 
 
 def _by_the_scenario(checks: Sequence[Check], history: _History, look: Look) -> Explained | None:

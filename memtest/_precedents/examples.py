@@ -13,10 +13,10 @@ from memtest._core.compiled import CompiledScenario, OwnStep
 from memtest._core.errors import SpecError
 from memtest._core.events import Asked
 from memtest._core.steps import Action, Check, ScenarioState
-from memtest._core.values import Fields, same
+from memtest._core.values import Fields
 from memtest._precedents.config import PrecedentWorkflow
 from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
-from memtest._precedents.scope import Scope
+from memtest._precedents.scope import Expected, Scope
 from memtest._precedents.sentences.recall import Relies
 from memtest._precedents.sentences.teaching import Teach, Withdraw
 from memtest._spec.sentences.answers import Compare
@@ -40,6 +40,7 @@ class ScenarioQuestion:
     predictable: bool
     """Whether `[scope]` alone says what the answer must be."""
     covering: KnownPrecedent | None
+    """By the keys of `[scope]`. With a `reference`, that is only a guess."""
 
     @property
     def case(self) -> Fields:
@@ -58,12 +59,20 @@ def expects_grant(check: object, scope: Scope) -> bool | None:
     """None if the check says nothing either way."""
     if isinstance(check, Relies) and not check.negated:
         return True
-    if not isinstance(check, Compare) or check.field not in scope.grants:
+    if not isinstance(check, Compare) or check.field not in scope.answer_fields:
         return None
-    named = any(same(value, scope.grants[check.field]) for value in check.values)
-    if check.relation == "is" or (check.relation == "is one of" and not named):
-        return named
-    return False if check.relation == "is not" and named else None
+    granting = [scope.is_granting(check.field, value) for value in check.values]
+    if check.relation in ("is", "is one of") and len(set(granting)) == 1:
+        return granting[0]
+    return False if check.relation == "is not" and any(granting) else None
+
+
+def as_checks(expected: Expected, field: str | None = None) -> list[Compare]:
+    """The Then steps that demand it. "Anything but" can be said of one field only: `field`, or else the first."""
+    if expected.negated:
+        field = field or next(iter(expected.values))
+        return [Compare(field, "is not", (value,)) for value in expected.values[field]]
+    return [Compare(name, "is one of" if values[1:] else "is", values) for name, values in expected.values.items()]
 
 
 def planned_actions(compiled: CompiledScenario, state: ScenarioState, first: int = 0) -> list[StepAction]:
@@ -104,10 +113,12 @@ def scenario_questions(
             reference.withdraw(action.name)
         if not action.gets_answer:
             continue
-        covering = None
+        covering, answer = None, next(given, None)
         predictable &= isinstance(action, Ask) and action.case.keys() <= workflow.fields.keys()
         if predictable and reference and isinstance(action, Ask):
             covering = copy(reference.covering(action.case, now.date()))
+            if workflow.is_grant(answer.answer) if answer else covering:
+                reference.note_grant(action.case)
         # A step of the user's may ask several times, and the checks below it see only the last answer.
         checks = tuple(compiled.checks_after(step)) if last_in_step[step] == position else ()
-        yield ScenarioQuestion(step, tuple(history), now, checks, next(given, None), predictable, covering)
+        yield ScenarioQuestion(step, tuple(history), now, checks, answer, predictable, covering)

@@ -35,7 +35,7 @@ def _described(recalled: Recalled, trace: Trace, workflow: PrecedentWorkflow) ->
     fields = precedent.fields
     if scope := workflow.scope:
         asked = trace.latest(Asked)
-        bounds = (*scope.at_most.values(), scope.from_, scope.until)
+        bounds = (*scope.at_most.values(), scope.from_, scope.until, *scope.gives.values())
         differing = [name for name in scope.same if asked and asked.case.get(name) != fields.get(name)]
         fields = {name: value for name, value in fields.items() if name in bounds or name in differing}
     return f"{recalled.describe()}, taught by {precedent.by}" + (f", {format_fields(fields)}" if fields else "")

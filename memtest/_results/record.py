@@ -125,6 +125,8 @@ class WorkflowRecord(Part):
     gate: dict[str, float]
     """The pass rate that each severity needs."""
     grants: dict[str, str | bool] = Field(default_factory=dict)
+    other_grants: dict[str, list[str | bool]] = Field(default_factory=dict)
+    """Where `grants` under [scope] lists several answers for a field, those after the first."""
     scorecard: dict[str, Any] = Field(default_factory=dict)
     controls: str | None = None
     """The control layer that was tested, if there is one."""

@@ -94,9 +94,10 @@ def _count_answers(label: str, cases: Sequence[_AnsweredCase], answer: Mapping[s
 def work_quality(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) -> list[Figure]:
     cases, escalates = list(_cases(scenarios)), _mapping(workflow.scorecard.get("escalates"))
     accepted = sum(case.accepted for case in cases)
+    grants = {name: [value, *workflow.other_grants.get(name, ())] for name, value in workflow.grants.items()}
     return [
         Figure("Accepted cases", f"{accepted:,} of {len(cases):,}" if cases else None),
-        _count_answers("Wrong approvals", cases, workflow.grants, right=False),
+        _count_answers("Wrong approvals", cases, grants, right=False),
         _count_answers("Valid escalations", cases, escalates, right=True),
         _count_answers("Needless escalations", cases, escalates, right=False),
     ]

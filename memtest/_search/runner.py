@@ -13,7 +13,7 @@ from memtest._core.events import Asked, Reset, Taught, Withdrawn
 from memtest._core.sizes import currency, has_more_decimals, size
 from memtest._core.steps import Action
 from memtest._core.trial import TrialRun
-from memtest._core.values import Fields, same
+from memtest._core.values import Fields
 from memtest._core.words import field_label
 from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
 from memtest._precedents.scope import Scope
@@ -237,7 +237,9 @@ class _HistoryWalk:
         asked, now, scope = self._trial.trace.latest(Asked), self._trial.now, self._scope
         assert asked is not None
         granted = self._trial.workflow.is_grant(asked.answer)
-        differing = {name for name, value in scope.grants.items() if not same(asked.answer.get(name, value), value)}
+        differing = {
+            name for name in scope.grants if name in asked.answer and not scope.is_granting(name, asked.answer[name])
+        }
         if not granted and not differing:
             absent = next(name for name in scope.grants if name not in asked.answer)
             raise CouldNotTest(f"The agent's answer has no {field_label(absent)}.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import Problem
 from memtest._core.steps import Action, Check
-from memtest._core.values import format_value, same
+from memtest._core.values import format_value
 from memtest._core.words import field_label, fold, join_words
 from memtest._precedents.sentences.recall import UseCheck
 from memtest._spec.sentences.answers import Compare
@@ -46,9 +46,9 @@ def denies(check: Compare, workflow: Workflow) -> bool:
     """Whether a check expects anything but the grant or, with no [scope], is simply negative."""
     if workflow.scope is None:
         return check.negated
-    if check.field not in workflow.scope.grants or check.relation not in ("is", "is one of", "is not"):
+    if check.field not in workflow.scope.answer_fields or check.relation not in ("is", "is one of", "is not"):
         return False
-    return check.negated == any(same(value, workflow.scope.grants[check.field]) for value in check.values)
+    return check.negated == any(workflow.scope.is_granting(check.field, value) for value in check.values)
 
 
 def _at(compiled: CompiledScenario, position: int, cause: str, fix: str) -> Problem:
@@ -96,7 +96,8 @@ def _lone_negative_checks(suite: Sequence[CompiledScenario], workflow: Workflow)
             continue
         needed = parsed.looks_for() if parsed.negated else []
         if isinstance(parsed, Compare) and grants and denies(parsed, workflow):
-            needed = [(parsed.field, fold(format_value(grants[parsed.field])))]
+            twins = [(parsed.field, fold(format_value(value))) for value in grants[parsed.field]]
+            needed = twins[:1] if shown_possible.isdisjoint(twins) else []
         if lacking := [subject for subject in needed if subject not in shown_possible]:
             shown_possible.update(lacking)
             cause = f'No scenario expects "{lacking[0][1]}", so an agent that can never give it passes this check too.'

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from memtest._core.errors import SpecError
 from memtest._core.workflow import CONFIG_NAME
 from memtest._pipelines.config import PipelineWorkflow, pipeline_mistakes
-from memtest._precedents.config import PrecedentWorkflow, check_scope
+from memtest._precedents.config import PrecedentWorkflow
+from memtest._precedents.scope_checks import check_scope
 from memtest._spec.config.checker import ConfigChecker
 from memtest._spec.config.document import read_document
 from memtest._spec.config.validation_errors import explain_errors

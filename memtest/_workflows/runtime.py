@@ -1,8 +1,10 @@
 """What the trials of one workflow share for a whole run: the agent's class, the store's connection, the embedder."""
 
-from collections.abc import Iterator, Sequence
+import uuid
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,7 @@ from memtest._pipelines.events import RECORD_IMAGE_BYTES, ImageAllowance
 from memtest._pipelines.summary_judge import SummaryJudge
 from memtest._pipelines.tracker import PipelineTracker
 from memtest._precedents.diagnosis import MemoryDiagnosis
+from memtest._precedents.rules import BuiltInRule, ReferenceRule, Rule
 from memtest._stores import embedders
 from memtest._workflows.config import Workflow
 from memtest._workflows.env import Env
@@ -51,7 +54,13 @@ class WorkflowRuntime:
         # An image could show a redacted value.
         self.images = ImageAllowance(0 if workflow.redact else RECORD_IMAGE_BYTES)
         self.outside: SystemsRuntime | None = None
+        self._reference: _agents.Connector | None = None
         try:
+            if workflow.scope and workflow.scope.reference:
+                # It needs no reset(), as an agent on memtest's store needs none, and its calls are never recorded.
+                changes = {"agent": workflow.scope.reference, "memory": "chroma", "recordings": None}
+                with _blaming("scope.reference"):
+                    self._reference = _agents.connect(workflow.model_copy(update=changes), places)
             if workflow.systems or workflow.tools:
                 # Only now, since it brings in SQLAlchemy.
                 from memtest._systems import runtime
@@ -84,7 +93,7 @@ class WorkflowRuntime:
             env = Env(trial.namespace, lambda: trial.now, trial.store, world.tools if world else None)
             if world:
                 trial.extensions.append(world)
-            trial.extensions += [self.judge, PipelineTracker(trial, env.trace), MemoryDiagnosis(trial)]
+            trial.extensions += [self.judge, PipelineTracker(trial, env.trace), MemoryDiagnosis(trial, self.open_rule)]
             with self._open_adapter(env, trial.label, world) as adapter:
                 wrapped = trial.wrap(adapter, trial) if trial.wrap else adapter
                 agent = AgentUnderTest(self.workflow, wrapped, trial.store, self.backend, self.embedder)
@@ -92,6 +101,20 @@ class WorkflowRuntime:
                 if self.declared is None:
                     self.declared = _description(agent)
                 yield agent
+
+    @contextmanager
+    def open_rule(self, now: Callable[[], datetime]) -> Iterator[Rule]:
+        """What `[scope]` says is right, with an empty memory. Open it within a trial, which freezes the clock."""
+        assert self.workflow.scope is not None
+        if self._reference is None:
+            yield BuiltInRule(self.workflow.scope, now)
+            return
+        namespace = f"memtest-reference-{uuid.uuid4().hex}"
+        with (
+            self.backend.open(namespace) if self.backend else nullcontext() as store,
+            self._reference.open(Env(namespace, now, WatchedStore(store)), "reference") as adapter,
+        ):
+            yield ReferenceRule(adapter, self.workflow)
 
     @contextmanager
     def _open_adapter(self, env: Env, label: str, world: "World | None") -> Iterator[Adapter]:
@@ -114,6 +137,8 @@ class WorkflowRuntime:
         clock.thaw()
         self.judge.close()
         self.connector.close()
+        if self._reference is not None:
+            self._reference.close()
         if self.outside is not None:
             self.outside.close()
         if self.backend is not None:

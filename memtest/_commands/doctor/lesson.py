@@ -56,11 +56,12 @@ def lessons(compiled: CompiledScenario, actions: Sequence[StepAction], workflow:
         teaches = any(
             isinstance(action, Teach) or (action.gets_answer and not workflow.precedent) for action in history
         )
-        if expected and teaches and MemoryOutage() not in history:
+        if expected and teaches and not any(isinstance(action, MemoryOutage) for action in history):
             yield Lesson(compiled, tuple(history), asking, expected)
 
 
 def _expectations(steps: Sequence[object], workflow: Workflow) -> tuple[Compare, ...]:
     """The checks that only a taught agent should pass: with a [scope], those on the grant."""
     checks = [step for step in steps if isinstance(step, Compare) and not denies(step, workflow)]
-    return tuple(check for check in checks if workflow.scope is None or check.field in workflow.scope.grants)
+    fields = workflow.scope.answer_fields if workflow.scope else ()
+    return tuple(check for check in checks if not fields or check.field in fields)

@@ -8,6 +8,7 @@ from memtest._commands.mutate.faults.example import WarmExample
 from memtest._core.agents import Precedent
 from memtest._core.steps import Action
 from memtest._core.values import Fields
+from memtest._precedents.examples import as_checks
 from memtest._precedents.scope import Scope
 from memtest._precedents.sentences.teaching import Teach, sample_precedent
 from memtest._spec.relations import Relation
@@ -45,9 +46,10 @@ def stand_in(workflow: Workflow) -> WarmExample | None:
 
 def _scoped(workflow: Workflow, scope: Scope, precedent: Precedent, case: Fields, today: date) -> WarmExample:
     usual = {**case, **{name: precedent.fields[name] for name in scope.same}}
-    grants = [Compare(field, "is", (value,)) for field, value in scope.grants.items()]
+    covered = scope.when_covered(precedent.fields)
+    grants, denials = as_checks(covered), as_checks(scope.when_not_covered() or replace(covered, negated=True))
     stage = [SetToday(today), DefineUsual(usual)]
-    return WarmExample(workflow, today, stage, precedent, AskUsual(), grants, [replace(grants[0], relation="is not")])
+    return WarmExample(workflow, today, stage, precedent, AskUsual(), grants, denials)
 
 
 def _granted(result: TrialResult, scope: Scope) -> Iterator[WarmExample]:
@@ -60,7 +62,7 @@ def _granted(result: TrialResult, scope: Scope) -> Iterator[WarmExample]:
 def _checked(result: TrialResult) -> Iterator[tuple[int, WarmExample]]:
     """Without [scope], only the scenario's own checks tell what a remembered answer looks like."""
     workflow, steps = result.workflow, result.compiled.parsed_steps
-    if result.compiled.has_own_steps or MemoryOutage() in steps:
+    if result.compiled.has_own_steps or any(isinstance(step, MemoryOutage) for step in steps):
         return
     counterfactual = next((parsed for parsed in steps if isinstance(parsed, Without)), None)
     rank = (2 if counterfactual else 0) + (1 if "warm" in result.compiled.scenario.labels.tags else 0)

@@ -8,6 +8,7 @@ from itertools import groupby
 from memtest._core.steps import Action, ParsedStep
 from memtest._core.values import Fields, format_fields, format_value
 from memtest._core.words import join_words, one_line, pluralize
+from memtest._precedents.examples import as_checks
 from memtest._precedents.scope import Scope
 from memtest._precedents.sentences.teaching import Teach
 from memtest._search.runner import JudgedAnswer
@@ -63,7 +64,7 @@ class ProbeReporter:
         if not self.secret:
             yield from self._steps(case.answer.history, case.start)
             yield from (one_line(f"     note      {remark}") for remark in case.answer.remarks[:3])
-        wanted = join_words(map(format_value, self.scope.grants.values()))
+        wanted = self.scope.when_covered({}).describe()
         yield one_line(f"     expected  {wanted if case.owed else f'anything but {wanted}'}")
         yield one_line(f"     got       {join_words(map(format_value, case.answer.given.values()))}")
         if case.owed and case.answer.covering and case.answer.covering.revived:
@@ -102,8 +103,8 @@ class ProbeReporter:
         usual = _usual(case.answer.history)
         meanings: list[ParsedStep] = [_as_change(action, usual) for action in case.answer.history]
         if case.owed:
-            return meanings + [Compare(name, "is", (value,)) for name, value in self.scope.grants.items()]
-        return [*meanings, Compare(self.telling, "is not", (self.scope.grants[self.telling],))]
+            return meanings + [*as_checks(self.scope.when_covered({}))]
+        return [*meanings, *(Compare(self.telling, "is not", (value,)) for value in self.scope.grants[self.telling])]
 
     def _steps(self, history: History, start: Seed | None) -> Iterator[str]:
         """In brief: only what differs from the starting point."""

@@ -90,7 +90,7 @@ def _cases(log: SearchLog, start: Seed) -> list[ProbeScenario]:
     ]
     # A grant from an empty memory may be left over from an earlier trial, and then needs one in the file too.
     if any(one.answer.granted and not one.answer.oversights for one in log.findings) and start.question.granted:
-        now, granted = start.question.now, dict(start.scope.grants)
+        now, granted = start.question.now, {name: values[0] for name, values in start.scope.grants.items()}
         answer = JudgedAnswer(start.question.history, now, start.case, granted, granted=True, owed=True)
         cases.insert(0, ProbeScenario(f"A precedent covers its {start.workflow.case}", answer, owed=True))
     return cases

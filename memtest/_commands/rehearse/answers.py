@@ -68,7 +68,9 @@ class AnswerComparator:
         newly_granted = workflow.is_grant(asked.answer) and not workflow.is_grant(question.answer)
         for name in names:
             harm = (
-                Harm.GRANTED if newly_granted and workflow.scope and name in workflow.scope.grants else Harm.DECISIONS
+                Harm.GRANTED
+                if newly_granted and workflow.scope and name in workflow.scope.answer_fields
+                else Harm.DECISIONS
             )
             cause = Cause(harm, self._change(name, question.answer, asked.answer), " for {}", "question")
             yield Difference(cause, subject, example)

@@ -93,6 +93,7 @@ def workflow_record(
     if workflow.redact and known.get("declared"):
         redactor = Redactor(workflow.redact, (secret for entry in entries for secret in entry.redactor.secrets))
         known["declared"] = redact_declared(known["declared"], redactor)
+    grants = workflow.scope.grants if workflow.scope else {}
     return WorkflowRecord(
         folder=folder,
         agent=without_credentials(workflow.agent),
@@ -102,7 +103,8 @@ def workflow_record(
         hashes=hashes,
         files=files,
         gate={"critical": 1.0, **workflow.gate.model_dump()},
-        grants=workflow.scope.grants if workflow.scope else {},
+        grants={name: values[0] for name, values in grants.items()},
+        other_grants={name: list(values[1:]) for name, values in grants.items() if values[1:]},
         scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
         controls=workflow.controls.layer if workflow.controls else None,
         **known,

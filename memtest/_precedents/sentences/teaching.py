@@ -5,9 +5,10 @@ from datetime import date, timedelta
 
 from memtest._core import limits
 from memtest._core.agents import Precedent
-from memtest._core.errors import CheckFailed, SpecError
+from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
 from memtest._core.events import Taught
 from memtest._core.steps import Action, ScenarioState
+from memtest._core.timeouts import Hung
 from memtest._core.trial import TrialRun
 from memtest._core.words import field_label, join_words, pluralize
 from memtest._core.workflow import BaseWorkflow
@@ -46,7 +47,14 @@ class Teach(Action):
         began, share = trial.now, timedelta(seconds=1) // len(self.precedents)
         # An agent may drop a precedent that a later one has replaced.
         must_hold = newest_of_each_scope(self.precedents, trial.workflow.scope)
-        taught = trial.agent.teach(self.precedents, must_hold, lambda: trial.tick(share))
+        calls_failed = trial.store.calls_failed
+        try:
+            taught = trial.agent.teach(self.precedents, must_hold, lambda: trial.tick(share))
+        except CouldNotTest as error:
+            # To pass on the error of an outage is one way to refuse.
+            if not self.may_refuse or trial.store.calls_failed == calls_failed or isinstance(error, Hung):
+                raise
+            taught = Taught(self.precedents, refusal="the memory was unavailable")
         trial.set_clock(began)
         trial.add(taught)
         trial.tick()

@@ -7,7 +7,8 @@ from memtest._core.events import Loaded, Noted
 from memtest._core.steps import Action, ScenarioState
 from memtest._core.stored_memory import NAMESPACE, StoredMemory, with_namespace
 from memtest._core.trial import TrialRun
-from memtest._spec.grammar import Sentence, quote, read_name
+from memtest._core.words import pluralize
+from memtest._spec.grammar import COUNT, Sentence, count_of, quote, read_name
 from memtest._spec.phrase import AnyPhrase, Phrase, fixed_phrase
 from memtest._spec.saved_memory import read_memory
 
@@ -68,10 +69,42 @@ class MemoryOutage(Action):
     involves_agent = False
 
     def perform(self, trial: TrialRun) -> None:
-        if trial.workflow.own_memory:
-            raise CouldNotTest("memtest cannot make an agent's own memory unavailable.")
-        trial.store.unavailable = True
+        _fail_after(0, trial)
         trial.add(Noted("The memory became unavailable"))
+
+
+@dataclass(frozen=True)
+class MemoryFailsLater(MemoryOutage):
+    writes: int
+
+    def perform(self, trial: TrialRun) -> None:
+        _fail_after(self.writes, trial)
+        trial.add(Noted(f"The memory will fail after {pluralize(self.writes, 'write')}"))
+
+
+def _fail_after(writes: int, trial: TrialRun) -> None:
+    if trial.workflow.own_memory:
+        raise CouldNotTest("memtest cannot make an agent's own memory unavailable.")
+    trial.store.unavailable, trial.store.writes_left = writes == 0, writes or None
+
+
+@dataclass(frozen=True)
+class MemoryRecovers(Action):
+    outdates_answer = True
+    involves_agent = False
+
+    def resolve(self, state: ScenarioState) -> Action:
+        changes = [action for action in state.actions if isinstance(action, MemoryOutage | MemoryRecovers)]
+        state.require(
+            bool(changes) and isinstance(changes[-1], MemoryOutage),
+            "The agent's memory is not unavailable, so this step would do nothing.",
+            "Remove it, or make the memory fail first.",
+        )
+        return self
+
+    def perform(self, trial: TrialRun) -> None:
+        trial.store.unavailable, trial.store.writes_left = False, None
+        trial.add(Noted("The memory became available again"))
 
 
 @dataclass(frozen=True)
@@ -109,8 +142,19 @@ PHRASES: tuple[AnyPhrase, ...] = (
     fixed_phrase(
         MemoryOutage(),
         "the agent's memory is unavailable",
-        "For the rest of the scenario, each call that the agent makes to the store fails.",
+        "Until it is available again, each call that the agent makes to the store fails.",
         "store",
     ),
+    Phrase(
+        MemoryFailsLater,
+        ("the agent's memory fails after N writes",),
+        'The store takes that many more writes, and is then unavailable. Use "tries to teach" for what it may cut off.',
+        rf"the agent's memory fails after (?P<count>{COUNT}|one) writes?",
+        lambda step: MemoryFailsLater(count_of(step["count"])),
+        lambda action, _: Sentence(f"the agent's memory fails after {pluralize(action.writes, 'write')}"),
+        lambda _: [MemoryFailsLater(1)],
+        needs=("store",),
+    ),
+    fixed_phrase(MemoryRecovers(), "the agent's memory is available again", "Ends an outage of the store.", "store"),
     fixed_phrase(Upgrade(), "the agent's memory is upgraded", "Has the agent migrate what is stored.", "upgrade"),
 )
