@@ -44,9 +44,12 @@ class NoOwnSteps:
         return ()
 
 
-def compile_file(path: Path, phrasebook: Phrasebook, own: OwnSteps) -> tuple[list[CompiledScenario], FileProblems]:
+def compile_file(
+    path: Path, phrasebook: Phrasebook, own: OwnSteps, draft: str | None = None
+) -> tuple[list[CompiledScenario], FileProblems]:
+    """`draft` is text to read in place of the file's own."""
     try:
-        text = tidy(_SOFT_BREAK.sub("\n", read_text(path, limits.FEATURE_BYTES)))
+        text = tidy(_SOFT_BREAK.sub("\n", read_text(path, limits.FEATURE_BYTES) if draft is None else draft))
     except SpecError as error:
         findings = FileProblems(path, [])
         findings.add(SpecError.of(replace(problem, line=problem.line or 1) for problem in error.problems), 1)

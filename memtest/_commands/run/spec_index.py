@@ -169,14 +169,14 @@ class SpecIndex:
             raise found
         return found
 
-    def parsed_file(self, path: Path, own: OwnSteps | None = None) -> ParsedFile:
+    def parsed_file(self, path: Path, own: OwnSteps | None = None, draft: str | None = None) -> ParsedFile:
         """Without the user's steps, the entries are still right but the problems are not."""
-        if own is not None or path not in self.files:
+        if own is not None or draft is not None or path not in self.files:
             try:
                 phrasebook = self.phrasebook(path)
             except SpecError as error:
                 return ParsedFile((), error.problems)
-            suite, findings = compile_file(path, phrasebook, own or NoOwnSteps())
+            suite, findings = compile_file(path, phrasebook, own or NoOwnSteps(), draft)
             problems = hide_in_problems(findings.problems, findings, suite, phrasebook.workflow, self.options.reveal)
             advice = hide_in_problems(findings.advice, findings, suite, phrasebook.workflow, self.options.reveal)
             digest = zlib.crc32(ascii([findings.lines, phrasebook.workflow.model_dump()]).encode())
