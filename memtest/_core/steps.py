@@ -1,5 +1,6 @@
 """What a step means: an action or a check, and what the scenario has set up so far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeAlias
 
@@ -36,6 +37,10 @@ class Action:
     def resolve(self, state: "ScenarioState[Any]") -> "Action":
         """Refuse the action if it makes no sense here, note what it sets up, and fill in what it leaves unsaid."""
         return self
+
+    def parts(self, state: "ScenarioState[Any]") -> Sequence["Action"]:
+        """The actions that it stands for, if it is several. A trial does those in its place."""
+        return ()
 
     def perform(self, trial: Any) -> None:
         """Do it in a `TrialRun`, and add what happened to the trace. Only what `resolve` returned is performed."""

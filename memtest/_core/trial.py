@@ -115,6 +115,11 @@ class TrialRun(Generic[W]):
         self.step = None
 
     def do(self, action: Action) -> None:
+        for position, part in enumerate(action.parts(self.state) or [action]):
+            # "is unchanged" looks back to the start of the whole step.
+            self._do_one(part, with_baseline=self._watch and position == 0)
+
+    def _do_one(self, action: Action, with_baseline: bool) -> None:
         action = self.state.do(action)
         self.done.append((self.step or 0, action))
         if action.asks:
@@ -122,7 +127,7 @@ class TrialRun(Generic[W]):
         try:
             if self._listener:
                 self._listener(self, action)
-            if self._watch and action.involves_agent:
+            if with_baseline and action.involves_agent:
                 self.add(self._baseline())
             self._perform(0, action)
         except CouldNotTest as obstacle:

@@ -77,6 +77,7 @@ class Sentence:
 
     text: str
     table: Table | None = None
+    docstring: str | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class MatchedStep(Generic[W]):
     folder: Path
     secrets: set[str]
     """Gathers the values of redacted fields, spelt as this step spells them."""
+    docstring: str = ""
 
     def note(self, name: str, text: str) -> str:
         if name in self.workflow.redact:

@@ -30,10 +30,12 @@ class Phrase(Generic[M]):
     """
     lacking: Callable[[Any], str | None] = lambda _: None
     """What a workflow must add to memtest.toml before it can use the sentence."""
+    takes_docstring: bool = False
+    """Its closing colon leads to a block of text, and not to a table."""
 
     @property
     def takes_table(self) -> bool:
-        return self.forms[0].endswith(":")
+        return self.forms[0].endswith(":") and not self.takes_docstring
 
     def examples(self, workflow: BaseWorkflow) -> Sequence[M]:
         return () if self.lacking(workflow) else self.samples(workflow)

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from memtest._conversations.config import ConversationWorkflow, conversation_mistakes
 from memtest._core.errors import SpecError
 from memtest._core.workflow import CONFIG_NAME
 from memtest._pipelines.config import PipelineWorkflow, pipeline_mistakes
@@ -17,7 +18,7 @@ from memtest._systems.config import SystemsWorkflow
 from memtest._systems.config_checks import outside_fields, systems_mistakes
 
 
-class Workflow(SystemsWorkflow, PipelineWorkflow, PrecedentWorkflow):
+class Workflow(SystemsWorkflow, PipelineWorkflow, ConversationWorkflow, PrecedentWorkflow):
     """A memtest workflow: the agent under test and the firm's words for its work."""
 
 
@@ -33,6 +34,7 @@ def load_workflow(config: Path) -> Workflow:
     try:
         workflow = Workflow.model_validate(document.data).placed(config.absolute().parent)
         mistakes += pipeline_mistakes(workflow)
+        mistakes += conversation_mistakes(workflow)
     except ValidationError as error:
         told = {mistake.keys for mistake in mistakes}
         mistakes += [each for each in explain_errors(error, document.data, config_schema()) if each.keys not in told]

@@ -8,7 +8,7 @@ from memtest._spec.phrase import AnyPhrase
 from memtest._spec.phrasebook import Phrasebook
 from memtest._workflows.config import Workflow
 from memtest._workflows.phrases import PHRASES
-from memtest._workflows.writer import table_lines
+from memtest._workflows.writer import lines_below
 
 
 def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] = ()) -> Iterator[str]:
@@ -46,4 +46,4 @@ def example_lines(phrase: AnyPhrase, phrasebook: Phrasebook) -> Iterator[str]:
     for parsed, example in zip(phrase.examples(phrasebook.workflow), phrasebook.examples(phrase), strict=True):
         action_keyword = "When" if not phrase.checks and parsed.gets_answer else "Given"
         yield f"{'Then' if phrase.checks else action_keyword} {example.text}"
-        yield from (f"  {line}" for line in table_lines(example.table or ()))
+        yield from (f"  {line}" for line in lines_below(example))

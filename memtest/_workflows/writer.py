@@ -21,8 +21,15 @@ def table_lines(table: Table) -> list[str]:
     return ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
 
 
+def lines_below(written: Sentence) -> list[str]:
+    """A step's table, or its block of text."""
+    if written.docstring is None:
+        return table_lines(written.table or ())
+    return ['"""', *written.docstring.replace('"""', r"\"\"\"").split("\n"), '"""']
+
+
 def scenario_lines(name: str, tags: Iterable[str], meanings: Sequence[ParsedStep], workflow: Workflow) -> Iterator[str]:
-    """One scenario, indented to stand under a Feature. Text with a line break can only be written in a table."""
+    """One scenario, indented to stand under a Feature. A line break can only be written below a step."""
     if tag_line := " ".join(f"@{tag}" for tag in tags):
         yield f"  {tag_line}"
     yield f"  Scenario: {' '.join(name.split())}"
@@ -36,5 +43,5 @@ def scenario_lines(name: str, tags: Iterable[str], meanings: Sequence[ParsedStep
         if "\n" in written.text:
             raise ValueError(f"a step cannot hold a line break: {written.text!r}")
         yield f"    {'And' if keyword == previous else keyword} {written.text}"
-        yield from (f"      {line}" for line in table_lines(written.table or ()))
+        yield from (f"      {line}" for line in lines_below(written))
         previous = keyword

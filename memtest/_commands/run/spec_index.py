@@ -95,9 +95,8 @@ class ScenarioEntry:
             step = replace(step, text=f"{MASK}, a step of your own", table=None, docstring=None)
         hide = self.redactor.text
         table = [list(map(hide, row)) for row in step.table] if step.table else None
-        return StepRecord(
-            keyword=step.keyword, text=hide(step.text), line=step.line, table=table, docstring=step.docstring
-        )
+        docstring = step.docstring and hide(step.docstring)
+        return StepRecord(keyword=step.keyword, text=hide(step.text), line=step.line, table=table, docstring=docstring)
 
 
 @dataclass(frozen=True)
