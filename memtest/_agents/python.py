@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memtest._agents.background import WorkTracker, forget_finished, track_tasks_on
-from memtest._agents.signatures import builder, checked_methods, has_settle
-from memtest._core.agents import Adapter, Surroundings
+from memtest._agents.signatures import builder, checked_methods, has_settle, require_signature
+from memtest._core.agents import MAY_REFUSE, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.io.loading import IMPORT_SECONDS, enter_folder, load
 from memtest._core.timeouts import Hung, Worker
@@ -78,7 +78,7 @@ class _PythonAdapter:
         self._tracker, self._work = tracker, tracker.new_trial()
         self._agent: Any = None
         self._runner: asyncio.Runner | None = None
-        self._hung = False
+        self._hung = self._feedback_checked = False
 
     def call(self, method: str, *arguments: Any) -> Any:
         if method == "restart":
@@ -91,6 +91,9 @@ class _PythonAdapter:
             raise MissingMethod(method)
         if (function := getattr(self._agent, method, None)) is None:
             raise MissingMethod(method)
+        if method == "feedback" and not self._feedback_checked:
+            require_signature(self._agent, method)
+            self._feedback_checked = True
         return self._run(method, lambda: function(*arguments))
 
     def end(self) -> None:
@@ -130,7 +133,7 @@ class _PythonAdapter:
         try:
             return self._on_worker(f"The agent's {method}()", tracked, self._timeout)
         except Refused as refusal:
-            if method in ("teach", "withdraw"):
+            if method in MAY_REFUSE:
                 raise
             raise CouldNotTest(f"The agent's {method}() raised Refused ({refusal}), which gives no answer.") from None
 

@@ -8,6 +8,9 @@ from memtest._core.agents import METHODS
 from memtest._core.errors import Problem, SpecError
 from memtest._core.io.loading import binds
 
+_COMMON_WORDS = ("settle", "feedback")
+"""With other arguments, these are the agent's own business, such as settling a payment."""
+
 
 def _signature(method: str) -> str:
     return f"def {method}({', '.join(['self', *METHODS[method]])})"
@@ -15,14 +18,13 @@ def _signature(method: str) -> str:
 
 def checked_methods(agent: Any, own_memory: bool) -> frozenset[str]:
     """The methods of an agent's class, or of an agent. Raises SpecError with the right signature for each wrong one."""
-    title = agent.__name__ if inspect.isclass(agent) else type(agent).__name__
+    title = _title(agent)
     present = frozenset(method for method in METHODS if getattr(agent, method, None) is not None)
-    if not has_settle(agent):
-        present -= {"settle"}
+    present -= {method for method in _COMMON_WORDS if method in present and not _has_right_signature(agent, method)}
     problems = []
     for method in METHODS:
         if method in present and not _has_right_signature(agent, method):
-            problems.append(Problem(f"{title}.{method} has the wrong signature.", f"It must be: {_signature(method)}"))
+            problems.append(_wrong_signature(agent, method))
     if "ask" not in present:
         problems.append(Problem(f"{title} has no ask() method.", f"Add: {_signature('ask')}"))
     if own_memory and "reset" not in present:
@@ -31,6 +33,19 @@ def checked_methods(agent: Any, own_memory: bool) -> frozenset[str]:
     if problems:
         raise SpecError.of(problems)
     return present
+
+
+def _wrong_signature(agent: Any, method: str) -> Problem:
+    return Problem(f"{_title(agent)}.{method} has the wrong signature.", f"It must be: {_signature(method)}")
+
+
+def _title(agent: Any) -> str:
+    return agent.__name__ if inspect.isclass(agent) else type(agent).__name__
+
+
+def require_signature(agent: Any, method: str) -> None:
+    if not _has_right_signature(agent, method):
+        raise SpecError.of([_wrong_signature(agent, method)])
 
 
 def has_settle(agent: Any) -> bool:

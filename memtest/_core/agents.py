@@ -8,6 +8,7 @@ METHODS: dict[str, tuple[str, ...]] = {
     "ask": ("case",),
     "teach": ("precedent",),
     "withdraw": ("name", "by"),
+    "feedback": ("feedback",),
     "memories": (),
     "reset": (),
     "export_memory": (),
@@ -19,6 +20,9 @@ METHODS: dict[str, tuple[str, ...]] = {
 }
 """Each method that an agent may have, with its arguments."""
 
+MAY_REFUSE = ("teach", "withdraw", "feedback")
+"""The methods that may raise Refused."""
+
 
 @dataclass(frozen=True)
 class Precedent:
@@ -27,6 +31,18 @@ class Precedent:
     name: str
     by: str
     fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """A person's review of one answer. `right` is the answer as it should be, so a confirmation repeats `answer`."""
+
+    name: str
+    by: str
+    case: dict[str, Any]
+    answer: dict[str, Any]
+    right: dict[str, Any]
+    note: str = ""
 
 
 class Surroundings(Protocol):
