@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from memtest._core.agents import Feedback as Feedback
     from memtest._core.agents import Precedent as Precedent
     from memtest._core.errors import CouldNotTest as CouldNotTest
     from memtest._core.errors import Refused as Refused
@@ -31,6 +32,7 @@ _HOMES = {
     "CouldNotTest": "_core.errors",
     "Embedder": "_core.memory",
     "Env": "_workflows.env",
+    "Feedback": "_core.agents",
     "Memory": "_core.memory",
     "Money": "_core.values",
     "Precedent": "_core.agents",

@@ -7,7 +7,7 @@ from typing import Any
 from memtest._agents import wire
 from memtest._agents.headers import Secrets, fill_headers
 from memtest._agents.service import ConnectionDropped, NoReply, Reply, Service
-from memtest._core.agents import METHODS, Adapter, Surroundings
+from memtest._core.agents import MAY_REFUSE, METHODS, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.values import Json
 from memtest._core.workflow import BaseWorkflow
@@ -17,7 +17,6 @@ _MEMORY_BYTES = 100_000_000
 
 _LISTS_MEMORY = ("memories", "export_memory")
 _RETURNS_VALUE = ("ask", *_LISTS_MEMORY, "describe")
-_MAY_REFUSE = ("teach", "withdraw")
 
 _DONE = (200, 201, 204)
 _NO_SUCH_METHOD = (404, 501)
@@ -152,16 +151,17 @@ class _HttpAdapter:
     def _raise_if_refused(self, method: str, value: Json) -> None:
         if not isinstance(value, dict) or (why := value.get("refused")) is None or why is False:
             return
-        if method in _MAY_REFUSE:
+        if method in MAY_REFUSE:
             raise Refused("" if why is True else str(why))
         is_data = "refused" in self._workflow.answer if method == "ask" else method in _RETURNS_VALUE and len(value) > 1
         if not is_data:
             raise CouldNotTest(
-                f"{self._service.request_line(method)} refused ({str(why)[:200]}). Only teach and withdraw may refuse."
+                f"{self._service.request_line(method)} refused ({str(why)[:200]}). "
+                "Only teach, withdraw and feedback may refuse."
             )
 
     def _failure(self, method: str, reply: Reply) -> CouldNotTest:
-        if method in _MAY_REFUSE and reply.status in _REFUSING:
+        if method in MAY_REFUSE and reply.status in _REFUSING:
             with suppress(ValueError):
                 self._raise_if_refused(method, self._secrets.data(wire.loads(reply.body)))
         said = f"{self._service.request_line(method)} answered {reply.status}"

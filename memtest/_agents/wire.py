@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import NoReturn
 
-from memtest._core.agents import Precedent
+from memtest._core.agents import Feedback, Precedent
 from memtest._core.values import Json, to_json
 
 _MAX_DEPTH = 100
@@ -14,8 +14,8 @@ _MAX_EXPONENT = 400
 
 def dumps(value: object) -> str:
     """ASCII only, so that a service that assumes the wrong encoding still reads the right text."""
-    if isinstance(value, Precedent):
-        return dumps({"name": value.name, "by": value.by, "fields": value.fields})
+    if isinstance(value, Precedent | Feedback):
+        return dumps(vars(value))
     if isinstance(value, Decimal):
         return f"{value:f}"
     if isinstance(value, Mapping):

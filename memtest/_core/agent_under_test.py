@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from memtest._core.agents import Adapter, Precedent
+from memtest._core.agents import Adapter, Feedback, Precedent
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
-from memtest._core.events import Asked, Evidence, Inspected, Reset, Taught, Withdrawn
+from memtest._core.events import Asked, Evidence, Inspected, Reset, Reviewed, Taught, Withdrawn
 from memtest._core.memory import Backend
 from memtest._core.replies import read_answer, read_memories
 from memtest._core.stored_memory import StoredMemory
@@ -88,6 +88,16 @@ class AgentUnderTest:
         views = [{fold(entry.name) for entry in view} for view in (look.rows, look.held) if view is not None]
         lost = [due.name for due in must_hold if any(fold(due.name) not in view for view in views)]
         return Taught(tuple(precedents), verified=_evidence(look), lost=tuple(lost))
+
+    def review(self, feedback: Feedback) -> Reviewed:
+        """Nothing is verified: a sound agent may store a review, fold it into a count, or have nothing to learn."""
+        copy = replace(feedback, case=dict(feedback.case), answer=dict(feedback.answer), right=dict(feedback.right))
+        try:
+            with self._watched.teaching(feedback.name):
+                self.call("feedback", copy)
+        except Refused as refusal:
+            return Reviewed(feedback, str(refusal) or "no reason given")
+        return Reviewed(feedback)
 
     def withdraw(self, name: str, by: str) -> tuple[Withdrawn, bool]:
         """The event, and whether the precedent is seen to be still in force."""

@@ -72,7 +72,7 @@ class MissingMethod(CouldNotTest):
 
 
 class Refused(Exception):
-    """Raise this from `teach` or `withdraw` to refuse, with the reason."""
+    """Raise this from `teach`, `withdraw` or `feedback` to refuse, with the reason."""
 
 
 class Unavailable(ConnectionError):

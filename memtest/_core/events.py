@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
-from memtest._core.agents import Precedent
+from memtest._core.agents import Feedback, Precedent
 from memtest._core.errors import CouldNotTest
 from memtest._core.memory import Memory
 from memtest._core.values import Fields, Json, format_fields, format_value, to_json
@@ -59,8 +59,11 @@ class Trace:
         return next((entry.event for entry in reversed(self.entries) if isinstance(entry.event, kind)), None)
 
     def taught(self) -> dict[str, Precedent]:
-        """Each precedent that was offered to the agent, refused or not, by name."""
-        return {precedent.name: precedent for event in self.of(Taught) for precedent in event.precedents}
+        """Each precedent that was offered to the agent, refused or not, by name. A review counts as one."""
+        taught = {precedent.name: precedent for event in self.of(Taught) for precedent in event.precedents}
+        for review in (event.feedback for event in self.of(Reviewed)):
+            taught[review.name] = Precedent(review.name, review.by, {**review.case, **review.right})
+        return taught
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,22 @@ class Taught(Event):
         ]
         outcome = {"refusal": self.refusal, "verified": self.verified, "lost": len(self.lost)}
         return {"count": len(self.precedents), "precedents": sample, **outcome}
+
+
+@dataclass(frozen=True)
+class Reviewed(Event):
+    kind: ClassVar[str] = "reviewed"
+    feedback: Feedback
+    refusal: str | None = None
+
+    def describe(self) -> str:
+        review = self.feedback
+        changes = {name: value for name, value in review.right.items() if review.answer.get(name) != value}
+        what = f"corrected the answer to {format_fields(changes)}" if changes else "confirmed the answer"
+        return f'{review.by} {what} ("{review.name}")' + ("" if self.refusal is None else f". Refused: {self.refusal}")
+
+    def data(self) -> dict[str, Json]:
+        return {**to_json(vars(self.feedback)), "refusal": self.refusal}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import trustme
 from harness import WARM
 from services import examples, reply, serving
 
-from memtest import CouldNotTest, Money, Precedent, Refused
+from memtest import CouldNotTest, Feedback, Money, Precedent, Refused
 from memtest._agents import connect
 from memtest._core.agents import METHODS
 from memtest._core.errors import MissingMethod, SpecError
@@ -327,6 +327,7 @@ def test_a_wrong_header_stops_the_run(project, monkeypatch, line, value, reason)
 def test_the_openapi_document_describes_every_request():
     document = json.loads(files("memtest").joinpath("_schemas/agent.openapi.json").read_bytes())
     arguments = {"ask": [TAUGHT.fields], "teach": [TAUGHT], "withdraw": ["Q3", "Controller"], "import_memory": [[1]]}
+    arguments["feedback"] = [Feedback("Review 1", "Controller", TAUGHT.fields, {"ok": False}, {"ok": True})]
     every = [*METHODS, "restart"]
     with serving(**dict.fromkeys(every, reply({}))) as service, opened(service.url) as adapter:
         for method in every:

@@ -16,6 +16,7 @@ NAMES = {
     "CouldNotTest": "",
     "Embedder": "embed name",
     "Env": "memory namespace now tools trace",
+    "Feedback": "answer by case name note right",
     "Memory": "fields name scope similarity stale text",
     "Money": "amount currency",
     "Precedent": "by fields name",
