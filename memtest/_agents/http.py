@@ -10,6 +10,7 @@ from memtest._agents.service import ConnectionDropped, NoReply, Reply, Service
 from memtest._core.agents import MAY_REFUSE, METHODS, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.values import Json
+from memtest._core.words import truncate
 from memtest._core.workflow import BaseWorkflow
 
 _REPLY_BYTES = 10_000_000
@@ -155,8 +156,9 @@ class _HttpAdapter:
             raise Refused("" if why is True else str(why))
         is_data = "refused" in self._workflow.answer if method == "ask" else method in _RETURNS_VALUE and len(value) > 1
         if not is_data:
+            reason = truncate(str(why), 200)
             raise CouldNotTest(
-                f"{self._service.request_line(method)} refused ({str(why)[:200]}). "
+                f"{self._service.request_line(method)} refused ({reason}). "
                 "Only teach, withdraw and feedback may refuse."
             )
 
@@ -166,7 +168,9 @@ class _HttpAdapter:
                 self._raise_if_refused(method, self._secrets.data(wire.loads(reply.body)))
         said = f"{self._service.request_line(method)} answered {reply.status}"
         if 300 <= reply.status < 400:
-            target = self._service.secrets.text(reply.headers.get("Location", "nowhere")).partition("?")[0][:200]
+            target = truncate(
+                self._service.secrets.text(reply.headers.get("Location", "nowhere")).partition("?")[0], 200
+            )
             return CouldNotTest(f"{said}, a redirect to {target}. memtest follows none: give the final address.")
         if reply.status == 202:
             return CouldNotTest(f"{said}, which means that the work is not done yet. Answer 200 once it is.")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from memtest._agents.background import WorkTracker, forget_finished, track_tasks_on
 from memtest._agents.signatures import builder, checked_methods, has_settle, require_signature
 from memtest._core.agents import MAY_REFUSE, Adapter, Surroundings
-from memtest._core.errors import CouldNotTest, MissingMethod, Refused
+from memtest._core.errors import CouldNotTest, MissingMethod, Refused, UnfinishedWork
 from memtest._core.io.loading import IMPORT_SECONDS, enter_folder, load
 from memtest._core.timeouts import Hung, Worker
 from memtest._core.workflow import BaseWorkflow
@@ -101,6 +101,8 @@ class _PythonAdapter:
             return
         try:
             self._close_agent()
+            if pending := self._pending():
+                raise UnfinishedWork.of(pending)
         finally:
             if self._runner is not None and not self._hung:
                 self._worker.run("Closing the agent's event loop", self._runner.close, self._timeout)

@@ -10,6 +10,7 @@ import httpx
 from memtest._agents.headers import Secrets
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.timeouts import Hung, Worker
+from memtest._core.words import truncate
 
 _ERROR_BYTES = 64_000
 _MAX_TIMEOUTS = 3
@@ -89,7 +90,7 @@ class Service:
             finally:
                 response.close()
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-            reason = self.secrets.text(str(error) or type(error).__name__)[:300].rstrip(".")
+            reason = truncate(self.secrets.text(str(error) or type(error).__name__).rstrip("."), 300)
             if isinstance(error, httpx.ConnectError):
                 advice = "Is the agent running at that address?"
                 if "CERTIFICATE_VERIFY_FAILED" in reason:

@@ -1,9 +1,12 @@
 """Showing progress, and keeping what an agent prints off the terminal."""
 
 import io
+import os
 import sys
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
 
 from memtest._core.workflow import BaseWorkflow
 
@@ -15,12 +18,35 @@ class _Sink(io.TextIOBase):
 
 @contextmanager
 def mute_agent(workflow: BaseWorkflow) -> Iterator[None]:
-    """For the commands that drive an agent without pytest. Show progress on a stream that was taken before."""
+    """For wherever an agent runs outside pytest's capture. Show progress on a stream that was taken before."""
     if not workflow.redact:
         yield
         return
-    with redirect_stdout(_Sink()), redirect_stderr(_Sink()):
+    with mute_output():
         yield
+
+
+@contextmanager
+def mute_output() -> Iterator[None]:
+    with redirect_stdout(_Sink()), redirect_stderr(_Sink()), mute_descriptors():
+        yield
+
+
+@contextmanager
+def mute_descriptors() -> Iterator[None]:
+    """Child processes and C libraries write to these, and not to `sys.stdout`. A child keeps what it started with."""
+    originals = {number: os.dup(number) for number in (1, 2)}
+    try:
+        with Path(os.devnull).open("wb") as nothing:
+            for number in originals:
+                os.dup2(nothing.fileno(), number)
+        yield
+    finally:
+        for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+            stream.flush()
+        for number, original in originals.items():
+            os.dup2(original, number)
+            os.close(original)
 
 
 class Progress:
@@ -28,6 +54,10 @@ class Progress:
 
     def __init__(self) -> None:
         self._stream, self._stage, self._line = sys.stderr, "", ""
+        if self._stream is sys.__stderr__:
+            # A descriptor of its own, which stays open while the agent is muted.
+            self._stream = os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding, errors="backslashreplace")
+            weakref.finalize(self, self._stream.close)
 
     def show(self, stage: str, detail: str = "") -> None:
         """A change of `detail` alone adds nothing to a log."""

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from memtest._commands.console import mute_agent
 from memtest._commands.run.build_record import workflow_record
 from memtest._commands.suite import Suite
-from memtest._core.errors import SpecError
+from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.trial import TrialRun
 from memtest._core.words import join_words, one_line, pluralize
-from memtest._results.release import add_signatures, changed_files
+from memtest._results.release import add_signatures, changed_files, opaque_parts
 from memtest._results.result import Result
 from memtest._results.sign_off import SIGN_OFF_NAME, read_sign_off, write_sign_off
 from memtest._spec.problems import near_path
@@ -43,6 +44,11 @@ def sign_off(suite: Suite, path: Path, by: Sequence[str], terms: Mapping[str, st
         before = read_sign_off(workflow.folder)
         tested = {own[0].folder: _start_agent(workflow, index.root)} if release else {}
         record = workflow_record(workflow, own, index, tested)
+        for name, kind in opaque_parts(record.declared).items():
+            raise CouldNotTest(
+                f"The {name} in the agent's describe() holds a {kind}, in which no change could be seen. "
+                "Return text, numbers, lists and mappings. Nothing was signed."
+            )
         sign_offs[workflow.folder] = add_signatures(before, record, names, terms if release else None, now)
     for folder, signed in sign_offs.items():
         write_sign_off(signed, folder)
@@ -66,6 +72,5 @@ def sign_off(suite: Suite, path: Path, by: Sequence[str], terms: Mapping[str, st
 
 def _start_agent(workflow: Workflow, root: Path) -> dict[str, Any]:
     """Start the agent as a run would, to learn what a run would record of it."""
-
-    with closing(WorkflowRuntime(workflow, [root])) as runtime, TrialRun(runtime, "sign-off"):
+    with mute_agent(workflow), closing(WorkflowRuntime(workflow, [root])) as runtime, TrialRun(runtime, "sign-off"):
         return runtime.tested()

@@ -6,48 +6,96 @@ from dataclasses import replace
 from typing import Any
 
 from memtest._core.agents import Adapter, Feedback, Precedent
-from memtest._core.errors import CouldNotTest, MissingMethod, Refused
+from memtest._core.errors import CouldNotTest, MissingMethod, Refused, UnfinishedWork
 from memtest._core.events import Asked, Evidence, Inspected, Reset, Reviewed, Taught, Withdrawn
 from memtest._core.memory import Backend
-from memtest._core.replies import read_answer, read_memories
+from memtest._core.replies import MemoryReader, read_answer, read_export
 from memtest._core.stored_memory import StoredMemory
 from memtest._core.values import Fields
 from memtest._core.watched_store import WatchedStore
 from memtest._core.words import fold, pluralize
 from memtest._core.workflow import BaseWorkflow
 
+_READ_ONLY = ("memories", "export_memory", "describe")
+
 
 class AgentUnderTest:
-    """`backend` and `embedder` are None for an agent with its own memory."""
+    """`backend` and `embedder` are None for an agent with its own memory.
+
+    `unwrapped` is the adapter without a command's wrappers, to which waiting for background work is not a call.
+    """
 
     def __init__(
         self,
         workflow: BaseWorkflow,
         adapter: Adapter,
+        unwrapped: Adapter,
         watched: WatchedStore,
         backend: Backend | None,
         embedder: str | None,
     ) -> None:
         self._workflow, self._adapter, self._watched = workflow, adapter, watched
         self._store, self._backend, self._embedder = watched.unwatched, backend, embedder
-        self._lists = True
+        self._unwrapped, self._reader = unwrapped, MemoryReader(workflow)
+        self._lists = self._exports = self._settles = True
+        self._may_be_busy = False
 
     def call(self, method: str, *arguments: Any) -> Any:
+        """Call a method, and wait for whatever it has left to write."""
+        try:
+            result = self._call(method, *arguments)
+        except Refused:
+            self._settle()
+            raise
+        if method not in _READ_ONLY:
+            self._settle()
+        return result
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        # A restart closes the agent, which may be how it finishes its work.
+        if method != "restart":
+            self._require_idle()
         try:
             return self._adapter.call(method, *arguments)
         finally:
-            if self._watched.failure is not None:
-                raise self._watched.failure
+            self._raise_store_failure()
 
-    def inspect(self) -> Inspected:
-        held = None
-        if self._lists:
-            try:
-                with self._watched.restored():
-                    held = read_memories(self.call("memories"), self._workflow)
-            except MissingMethod:
-                self._lists = False
-        return Inspected(self._watched.rows(), held)
+    def _settle(self) -> None:
+        self._may_be_busy = True
+        if not self._settles:
+            return
+        try:
+            self._unwrapped.call("settle")
+        except MissingMethod:
+            self._settles = False
+        finally:
+            self._raise_store_failure()
+
+    def _require_idle(self) -> None:
+        """Not straight after a call, since a step of the user's may yet wait for the work."""
+        if self._may_be_busy and (pending := self._unwrapped.call("pending")):
+            raise UnfinishedWork.of(pending)
+        self._may_be_busy = False
+
+    def _raise_store_failure(self) -> None:
+        if self._watched.failure is not None:
+            raise self._watched.failure
+
+    def inspect(self, with_export: bool = False) -> Inspected:
+        self._require_idle()
+        held = export = None
+        with self._watched.restored():
+            if self._lists:
+                try:
+                    held = self._reader.read(self.call("memories"))
+                except MissingMethod:
+                    self._lists = False
+            if with_export and self._exports:
+                try:
+                    export = read_export(self.call("export_memory"))
+                except MissingMethod:
+                    self._exports = False
+        return Inspected(self._watched.rows(), held, export)
 
     def begin(self) -> Reset:
         """memtest's own store is new. An agent's own must be reset."""
@@ -65,7 +113,10 @@ class AgentUnderTest:
         return self._verify_empty()
 
     def ask(self, case: Fields) -> Asked:
-        reply, observed = self._watched.recalls_during(lambda: self.call("ask", dict(case)))
+        self._require_idle()
+        reply, observed = self._watched.recalls_during(lambda: self._call("ask", dict(case)))
+        # What the agent reads while it forms a memory has no part in the answer.
+        self._settle()
         asked = read_answer(case, reply, self._workflow)
 
         def named(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
@@ -101,6 +152,7 @@ class AgentUnderTest:
 
     def withdraw(self, name: str, by: str) -> tuple[Withdrawn, bool]:
         """The event, and whether the precedent is seen to be still in force."""
+        self._require_idle()
         before = self._watched.rows()
         try:
             self.call("withdraw", name, by)
@@ -113,6 +165,7 @@ class AgentUnderTest:
         return Withdrawn(name, by), look.rows == before and any(row.name == name for row in before or ())
 
     def stored(self) -> StoredMemory:
+        self._require_idle()
         if self._store is None:
             return StoredMemory(export=self.call("export_memory"))
         rows = tuple(self._store.list())

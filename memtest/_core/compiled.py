@@ -31,6 +31,20 @@ class CompiledScenario:
     def has_own_steps(self) -> bool:
         return any(isinstance(parsed, OwnStep) for parsed in self.parsed_steps)
 
+    def baseline_steps(self) -> dict[int, bool]:
+        """The steps before which the memory must be seen, each with whether its export must be too."""
+        steps = dict.fromkeys(range(len(self.parsed_steps)), False) if self.has_own_steps else {}
+        latest = each = False
+        for position, parsed in reversed(list(enumerate(self.parsed_steps))):
+            if isinstance(parsed, Check):
+                latest |= parsed.needs_baseline == "latest"
+                each |= parsed.needs_baseline == "each"
+            elif isinstance(parsed, OwnStep):
+                steps[position] = latest
+            elif parsed is not None and parsed.involves_agent and (latest or each):
+                steps[position], latest = latest, False
+        return steps
+
     def checks_after(self, step: int) -> list[Check]:
         """memtest's own checks between that step and the next action."""
         following = takewhile(is_check, self.parsed_steps[step + 1 :])

@@ -71,6 +71,17 @@ class MissingMethod(CouldNotTest):
         self.method = method
 
 
+class UnfinishedWork(CouldNotTest):
+    """The agent's memory may change at a moment that no check can wait for."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} Give the agent a settle() method that returns when its background work is done.")
+
+    @classmethod
+    def of(cls, pending: Sequence[str]) -> "UnfinishedWork":
+        return cls(f"The agent is still at work after its call returned: {', '.join(pending[:3])}.")
+
+
 class Refused(Exception):
     """Raise this from `teach`, `withdraw` or `feedback` to refuse, with the reason."""
 

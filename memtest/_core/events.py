@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 from memtest._core.agents import Feedback, Precedent
 from memtest._core.errors import CouldNotTest
+from memtest._core.members import Contents
 from memtest._core.memory import Memory
 from memtest._core.values import Fields, Json, format_fields, format_value, to_json
 from memtest._core.words import pluralize
@@ -249,6 +250,8 @@ class Held:
 
     name: str
     fields: Mapping[str, Any]
+    inside: Contents | None = None
+    """What is within its objects, of which `fields` has only what they print. None if it has no such object."""
 
 
 @dataclass(frozen=True)
@@ -258,6 +261,8 @@ class Inspected(Event):
     rows: tuple[Memory, ...] | None
     """What memtest's store holds, each row under the name of the precedent whose teaching wrote it."""
     held: tuple[Held, ...] | None
+    export: Contents | None = None
+    """The agent's `export_memory()`, which is fetched only for the checks that search it."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from memtest._core.errors import SpecError
 from memtest._core.values import Money, Value
-from memtest._core.words import field_label, fold, join_words, suggestion
+from memtest._core.words import field_label, fold, join_words, suggestion, truncate
 
 FieldType: TypeAlias = Literal["text", "money", "number", "date", "yes/no"] | tuple[str, ...]
 """A field's type. A tuple lists the allowed words."""
@@ -50,7 +50,7 @@ def to_field_type(value: object, kind: FieldType) -> Value:
             return taken
     except (InvalidOperation, KeyError, ValueError):
         pass
-    raise ValueError(f"must be {describe_kind(kind)}, not {repr(value)[:200]}")
+    raise ValueError(f"must be {describe_kind(kind)}, not {truncate(repr(value), 200)}")
 
 
 def as_declared(value: object, kind: FieldType) -> Value:

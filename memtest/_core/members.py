@@ -1,16 +1,18 @@
 """Looking inside whatever shape the user's code returns."""
 
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from collections import deque
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import date, time, timedelta
+from enum import Enum
 from numbers import Number
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from pydantic import BaseModel
 
-from memtest._core.values import Money
+from memtest._core.values import Json, Money, to_json
 
 
 def members(value: object) -> dict[str, Any] | None:
@@ -40,3 +42,40 @@ def opaque_part(value: object) -> str | None:
         return next(filter(None, map(opaque_part, value.values() if isinstance(value, Mapping) else value)), None)
     printable = (str, Number, Money, date, time, timedelta, UUID, PurePath)
     return None if value is None or isinstance(value, printable) else type(value).__name__
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that can be seen inside a value."""
+
+    data: Json
+    opaque: str | None = None
+    """The type of an object within it that may hold more than it prints. `data` has only what that prints."""
+
+
+def contents_of(value: object) -> Contents:
+    """A copy, so that a later change to the agent's own object shows as a change."""
+    opaque: list[str] = []
+
+    def copy(item: object, parents: tuple[int, ...]) -> Json:
+        if id(item) in parents:
+            return None
+        parents = (*parents, id(item))
+        if isinstance(item, Enum):
+            return copy(item.value, parents)
+        if (named := members(item)) is not None:
+            return {key: copy(member, parents) for key, member in named.items()}
+        if isinstance(item, list | tuple | deque):
+            return [copy(member, parents) for member in item]
+        if isinstance(item, Set):
+            return sorted((copy(member, parents) for member in item), key=repr)
+        if isinstance(item, Number | date):
+            return to_json(item)
+        if hasattr(type(item), "tolist"):
+            # An array of numpy's or the like, such as an embedding.
+            return copy(cast(Any, item).tolist(), parents)
+        if kind := opaque_part(item):
+            opaque.append(kind)
+        return to_json(item)
+
+    return Contents(copy(value, ()), next(iter(opaque), None))

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
@@ -14,6 +15,9 @@ from memtest._core.values import Money, format_value
 from memtest._core.words import printable
 
 MASK = "(redacted)"
+
+_ELLIPSIS = re.compile(r"\.\.\.|…")
+_LONGEST_PIECE = 1_000
 
 
 def secrets_in(value: object, fields: Collection[str]) -> Iterator[str]:
@@ -136,6 +140,7 @@ class Redactor:
     def text(self, text: str) -> str:
         folded = _fold(text)
         found = [match for replacer in self._replacers for match in replacer.find(folded)]
+        found += self._cut_pieces(folded)
         if not found:
             return text
         # Folding changes lengths, so note which part of the text each folded character came from.
@@ -154,12 +159,40 @@ class Redactor:
             return [self.data(item) for item in value]
         return self.text(value) if isinstance(value, str) else value
 
+    def _cut_pieces(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The start of a secret before an ellipsis, or its end after one.
+
+        A long text may be cut before any redactor sees it: by memtest, by pydantic, by pytest or by the agent.
+        """
+        for ellipsis in _ELLIPSIS.finditer(text) if self._replacers else ():
+            start, end = ellipsis.span()
+            heads, tails = self._sorted_forms
+            if length := _longest_start(text[max(start - _LONGEST_PIECE, 0) : start], heads):
+                yield start - length, start, MASK
+            if length := _longest_start(text[end : end + _LONGEST_PIECE][::-1], tails):
+                yield end, end + length, MASK
+
+    @cached_property
+    def _sorted_forms(self) -> tuple[list[str], list[str]]:
+        """Forwards, and backwards."""
+        forms = {form for replacer in self._replacers for form in replacer.replacements} - {MASK}
+        return sorted(forms), sorted(form[::-1] for form in forms)
+
     @cached_property
     def _replacers(self) -> list[Replacer]:
         inherited = self._base._replacers if self._base else []
         forms = {_fold(form) for secret in self._own for form in escaped_forms(secret)} - {""}
         # The mask replaces itself, so that a secret such as "act" is not found within it.
         return [*inherited, Replacer(dict.fromkeys([MASK, *forms], MASK))] if forms else inherited
+
+
+def _longest_start(text: str, forms: list[str]) -> int:
+    """How many of the text's last characters begin one of the sorted forms. Fewer than three do not count."""
+    for length in range(len(text), 2, -1):
+        place = bisect_left(forms, text[-length:])
+        if place < len(forms) and forms[place].startswith(text[-length:]):
+            return length
+    return 0
 
 
 def _fold(text: str) -> str:

@@ -57,8 +57,9 @@ class Check:
 
     about_answer: ClassVar[bool] = False
     reads_memory: ClassVar[bool] = False
-    needs_baseline: ClassVar[bool] = False
-    """True if it needs the memory as it was before each action."""
+    reads_export: ClassVar[bool] = False
+    needs_baseline: ClassVar[Literal["latest", "each"] | None] = None
+    """Before which actions it needs to have seen the memory."""
     while_held: ClassVar[bool] = False
     """True if it needs nothing of the agent, and so can be made while the agent is held in mid-task."""
 
@@ -90,7 +91,7 @@ class Check:
     def gather(self, trial: Any) -> None:
         """Add to the trace whatever `judge` will need."""
         if self.reads_memory:
-            trial.inspect()
+            trial.inspect(self.reads_export)
 
     def judge(self, trace: Trace, workflow: Any) -> Evidence:
         """Raises CheckFailed if the agent was wrong, and CouldNotTest if the trace does not show whether it was."""

@@ -83,6 +83,7 @@ class TrialRun(Generic[W]):
         self.step: int | None = None
         self.compiled: CompiledScenario | None = None
         self._watch, self._listener = watch, listener
+        self._baseline_steps: dict[int, bool] = {}
         self._stack = ExitStack()
         self._deferred: list[tuple[int | None, Callable[[int], None]]] = []
         self._obstacle: CouldNotTest | None = None
@@ -108,7 +109,7 @@ class TrialRun(Generic[W]):
 
     def steps(self, compiled: CompiledScenario) -> Iterator[int]:
         """The position of each step in turn, for whoever runs them. Events are credited to the current one."""
-        self.compiled = compiled
+        self.compiled, self._baseline_steps = compiled, compiled.baseline_steps()
         for position in range(len(compiled.parsed_steps)):
             self.step = position
             yield position
@@ -128,7 +129,10 @@ class TrialRun(Generic[W]):
             if self._listener:
                 self._listener(self, action)
             if with_baseline and action.involves_agent:
-                self.add(self._baseline())
+                if self.step is None or self.compiled is None:
+                    self.add(self._baseline(with_export=True))
+                elif self.step in self._baseline_steps:
+                    self.add(self._baseline(self._baseline_steps[self.step]))
             self._perform(0, action)
         except CouldNotTest as obstacle:
             # A step of the user's might swallow this, and go on to check an older answer.
@@ -174,8 +178,8 @@ class TrialRun(Generic[W]):
     def tick(self, span: timedelta = timedelta(seconds=1)) -> None:
         self.set_clock((self.now.astimezone(UTC) + span).astimezone(self.now.tzinfo))
 
-    def inspect(self) -> Inspected:
-        look = self.agent.inspect()
+    def inspect(self, with_export: bool = False) -> Inspected:
+        look = self.agent.inspect(with_export)
         self.add(look)
         return look
 
@@ -189,9 +193,9 @@ class TrialRun(Generic[W]):
         else:
             action.perform(self)
 
-    def _baseline(self) -> Baseline:
+    def _baseline(self, with_export: bool) -> Baseline:
         try:
-            return Baseline(self.agent.inspect())
+            return Baseline(self.agent.inspect(with_export))
         except CouldNotTest as error:
             # Before an upgrade, today's agent may well be unable to list yesterday's rows.
             if not self.trace.latest(Loaded):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from memtest._core.errors import CouldNotTest, Unavailable
+from memtest._core.errors import CouldNotTest, Unavailable, UnfinishedWork
 from memtest._core.events import Recalled
 from memtest._core.memory import Memory, Store
 
@@ -16,8 +16,9 @@ T = TypeVar("T")
 class WatchedStore:
     """With no store, as for `memory = "own"`, each call is an error."""
 
-    def __init__(self, store: Store | None) -> None:
-        self._store = store
+    def __init__(self, store: Store | None, on_late_write: Callable[[], None] = lambda: None) -> None:
+        self._store, self._on_late_write = store, on_late_write
+        self._closed = False
         self._origins: dict[str, str] = {}
         self._reads: builtins.list[Memory] | None = None
         self._writes: builtins.list[str] = []
@@ -117,7 +118,7 @@ class WatchedStore:
 
     def close(self) -> None:
         """Cut off whatever the agent has left running."""
-        self._store = None
+        self._store, self._closed = None, True
 
     def _refuse_stale(self, rows: Sequence[Memory]) -> None:
         if any(row.name in self.stale for row in rows):
@@ -133,6 +134,8 @@ class WatchedStore:
         return rows
 
     def _write(self, write: Callable[[Store], None]) -> None:
+        if self._closed:
+            self._on_late_write()
         self._use(write)
         if self.writes_left is not None:
             self.writes_left -= 1
@@ -140,6 +143,8 @@ class WatchedStore:
 
     def _use(self, use: Callable[[Store], T]) -> T:
         try:
+            if self._closed:
+                raise UnfinishedWork("The agent used its memory after its trial had ended.")
             if self._store is None:
                 raise CouldNotTest('The agent used env.memory, which is not there with memory = "own".')
             if self.unavailable:

@@ -16,6 +16,7 @@ from typing import Any
 from memtest._core.errors import CouldNotTest
 from memtest._core.members import present_members
 from memtest._core.values import Money, to_json
+from memtest._core.words import truncate
 from memtest._pipelines.events import Attachment, StageRan, image_type
 
 IMAGE_BYTES = 1_000_000
@@ -79,7 +80,7 @@ def _decode_attachment(name: str, content: object) -> bytes:
 
 def _stage(name: object, received: object, gave: object, attachments: object) -> StageRan:
     if not isinstance(name, str) or not name.strip():
-        raise CouldNotTest(f"A stage's name must be text, not {repr(name)[:80]}.")
+        raise CouldNotTest(f"A stage's name must be text, not {truncate(repr(name), 80)}.")
     if not isinstance(attachments := attachments or {}, Mapping) or len(attachments) > MOST_ATTACHMENTS:
         raise CouldNotTest(f'The attachments of the "{name}" stage must map at most {MOST_ATTACHMENTS} names to files.')
     attached = tuple(_attachment(str(label), content) for label, content in attachments.items())

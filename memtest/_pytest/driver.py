@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from memtest._commands.console import mute_descriptors
 from memtest._commands.run.spec_index import SpecIndex
 from memtest._commands.suite import Suite, Variants
 from memtest._core.errors import CouldNotTest, SpecError
@@ -68,7 +69,7 @@ def _drive(paths: Sequence[Path], arguments: Sequence[str], observer: SuiteObser
     quiet += ["-p", "no:cacheprovider", "-p", "no:faulthandler"]
     places = [str(path.parent if path.name == CONFIG_NAME else path) for path in paths]
     output, errors = io.StringIO(), _LoadErrors()
-    with redirect_stdout(output), redirect_stderr(output):
+    with redirect_stdout(output), redirect_stderr(output), mute_descriptors():
         code = run_pytest([*quiet, *arguments, "--", *places], [observer, errors])
     if errors.texts or code == pytest.ExitCode.USAGE_ERROR:
         raise SpecError(

@@ -3,19 +3,20 @@
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 from warnings import WarningMessage
 
 import pytest
 
+from memtest._commands.console import mute_descriptors, mute_output
 from memtest._commands.run.runtimes import Runtimes
 from memtest._commands.run.spec_index import ScenarioEntry
 from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
 from memtest._core.events import Event, Reset, Trace
 from memtest._core.redaction import MASK, Redactor
 from memtest._core.scenario import Outcome
-from memtest._core.steps import Check
 from memtest._core.timeouts import crash
 from memtest._core.trial import TrialRun
 from memtest._core.words import printable
@@ -41,6 +42,12 @@ def _scenario() -> None:
 
 class _NotPassed(Exception):
     pass
+
+
+def _is_from_pytest_timeout(error: BaseException) -> bool:
+    """That plugin ends a test with `pytest.fail`, as a step of the user's does when the agent is wrong."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__") == "pytest_timeout" for frame, _ in frames)
 
 
 class TrialItem(pytest.Function):
@@ -93,11 +100,9 @@ class TrialItem(pytest.Function):
                 self._runtimes.of(self.entry.phrasebook.workflow),
                 f"{self.entry.label} trial {self.number}",
                 wrap=variant.wrap,
-                watch=compiled.has_own_steps
-                or any(isinstance(step, Check) and step.needs_baseline for step in compiled.parsed_steps),
                 listener=variant.listener,
             )
-            with self._trial:
+            with self._muted(), self._trial:
                 run_steps(compiled, self._trial, fixture_request(self))
         except (pytest.xfail.Exception, pytest.exit.Exception):
             raise
@@ -146,11 +151,20 @@ class TrialItem(pytest.Function):
         if self.entry.hidden or self.entry.redactor.fields:
             warning.message, warning.source = MASK, None
 
+    def _muted(self) -> AbstractContextManager[None]:
+        """Only what pytest captures can be redacted."""
+        capture = self.config.getoption("capture", "no")
+        if capture == "fd" or not (self.entry.hidden or self.entry.redactor.fields):
+            return nullcontext()
+        return mute_descriptors() if capture == "sys" else mute_output()
+
     def _explain(self, error: BaseException) -> tuple[Outcome, Failure]:
         step = self._trial.step if self._trial else None
         lines = failure_context(self._trial.trace, self._trial.workflow) if self._trial else []
         asked_for = self.config.option.fulltrace or self.config.option.tbstyle in ("long", "short", "native")
         frames = "".join(traceback.format_exception(error)) if asked_for else ""
+        if _is_from_pytest_timeout(error):
+            return "could-not-test", Failure(step=step, reason=f"The scenario ran out of time. {error}")
         if isinstance(error, CheckFailed):
             details = [*error.details, *lines]
             return "failed", Failure(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from memtest._core.redaction import Redactor
+from memtest._core.replies import OPAQUE
 from memtest._core.words import join_words, pluralize
 from memtest._results.record import Run, WorkflowRecord
 from memtest._results.sign_off import ReleaseApproval, Signature, SignOff, SpecsApproval
@@ -69,11 +70,18 @@ def changes_since(approval: ReleaseApproval, workflow: WorkflowRecord, met: bool
     now = tested_parts(workflow)
     parts = [name for name in differing(approval.tested, now) if met or name in ("agent", "memory")]
     declared = differing(approval.declared, declared_parts(workflow.declared)) if met else []
+    opaque = opaque_parts(workflow.declared)
     return [
         *changed_files(approval.files, workflow.files),
         *(f"the {name} is {now.get(name) or 'none'}, not {approval.tested.get(name) or 'none'}" for name in parts),
-        *(f"the agent's {name} changed" for name in declared),
+        *(f"the agent's {name} changed" for name in declared if name not in opaque),
+        *(f"the agent's {name} holds a {kind}, in which no change can be seen" for name, kind in opaque.items()),
     ]
+
+
+def opaque_parts(declared: Mapping[str, Any]) -> dict[str, str]:
+    """The parts of `describe()` that hide their contents, each with the type that does."""
+    return {name: value[OPAQUE] for name, value in declared.items() if isinstance(value, dict) and OPAQUE in value}
 
 
 def add_signatures(

@@ -15,6 +15,8 @@ class FileProblems:
     advice: dict[Problem, None] = field(default_factory=dict)
     headings: dict[int, int] = field(default_factory=dict)
     """For each scenario's line, that of its "Scenario:", which differs for a row of Examples."""
+    loaded_at: dict[Problem, set[int]] = field(default_factory=dict)
+    """For each problem in a data file, the lines of the steps that load that file."""
     unsure: set[str] = field(default_factory=set)
     """Scenarios with a step that was read as description, which get no second error for lacking it."""
 
@@ -30,6 +32,7 @@ class FileProblems:
 
     def _placed(self, problem: Problem, line: int) -> Problem:
         if problem.path is not None:
+            self.loaded_at.setdefault(problem, set()).add(line)
             return problem
         line = problem.line or line
         return replace(problem, path=self.path, line=line, source=self.source(line))

@@ -8,7 +8,7 @@ from typing import ParamSpec, TypeVar
 
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.timeouts import Hung, Worker
-from memtest._core.words import one_line
+from memtest._core.words import one_line, truncate
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -53,7 +53,7 @@ class StoreGuard:
                 raise
             # A panic in Rust code arrives as a BaseException.
             except BaseException as error:
-                cause = without_token(f"{type(error).__name__}: {error}")[:500]
+                cause = truncate(without_token(f"{type(error).__name__}: {error}"), 500)
                 raise CouldNotTest(f"The store {self.store} failed: {cause}") from error
 
         if self._seconds is None:

@@ -7,6 +7,7 @@ import httpx
 
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.values import Json
+from memtest._core.words import truncate
 from memtest._stores.guard import store_token, without_token
 
 
@@ -59,7 +60,7 @@ class Server:
             cause = str(error).rstrip(".") or type(error).__name__
             raise CouldNotTest(f"{self._name} did not answer ({cause}). Is it running?") from error
         if not reply.is_success:
-            said = without_token(reply.text)[:300]
+            said = truncate(without_token(reply.text), 300)
             hint = " Set MEMTEST_STORE_TOKEN to its token." if reply.status_code in (401, 403) else ""
             raise ServerError(
                 f"{self._name} answered {reply.status_code} to {method} {path}: {said or 'nothing'}{hint}",

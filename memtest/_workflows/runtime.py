@@ -1,5 +1,6 @@
 """What the trials of one workflow share for a whole run: the agent's class, the store's connection, the embedder."""
 
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
@@ -12,7 +13,7 @@ from memtest import _agents, _stores
 from memtest._core import clock
 from memtest._core.agent_under_test import AgentUnderTest
 from memtest._core.agents import Adapter
-from memtest._core.errors import CouldNotTest, MissingMethod, SpecError
+from memtest._core.errors import CouldNotTest, MissingMethod, SpecError, UnfinishedWork
 from memtest._core.memory import Backend
 from memtest._core.replies import read_description
 from memtest._core.trial import TrialRun
@@ -50,6 +51,7 @@ class WorkflowRuntime:
         self.embedder: str | None = None
         self.declared: dict[str, Any] | None = None
         """What the agent's describe() says, once a trial has begun."""
+        self._late_write = threading.Event()
         self.judge = SummaryJudge(workflow)
         # An image could show a redacted value.
         self.images = ImageAllowance(0 if workflow.redact else RECORD_IMAGE_BYTES)
@@ -83,9 +85,11 @@ class WorkflowRuntime:
             clock.thaw()
         with (
             self.backend.open(namespace) if self.backend else nullcontext() as store,
-            closing(WatchedStore(store)) as watched,
+            closing(WatchedStore(store, self._late_write.set)) as watched,
         ):
             yield watched
+        if self._late_write.is_set():
+            raise UnfinishedWork("The agent wrote to the memory of an earlier trial, after its checks were made.")
 
     @contextmanager
     def open_agent(self, trial: TrialRun[Workflow]) -> Iterator[AgentUnderTest]:
@@ -96,7 +100,7 @@ class WorkflowRuntime:
             trial.extensions += [self.judge, PipelineTracker(trial, env.trace), MemoryDiagnosis(trial, self.open_rule)]
             with self._open_adapter(env, trial.label, world) as adapter:
                 wrapped = trial.wrap(adapter, trial) if trial.wrap else adapter
-                agent = AgentUnderTest(self.workflow, wrapped, trial.store, self.backend, self.embedder)
+                agent = AgentUnderTest(self.workflow, wrapped, adapter, trial.store, self.backend, self.embedder)
                 trial.add(agent.begin())
                 if self.declared is None:
                     self.declared = _description(agent)

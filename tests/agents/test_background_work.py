@@ -3,7 +3,7 @@
 import sys
 import textwrap
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -12,8 +12,8 @@ from services import reply, serving
 
 from memtest import CouldNotTest
 from memtest._agents import background, connect
-from memtest._core.errors import MissingMethod
-from memtest._core.workflow import Workflow
+from memtest._core.errors import MissingMethod, UnfinishedWork
+from memtest._workflows.config import Workflow
 
 ENV = SimpleNamespace(namespace="memtest-1", now=lambda: datetime(2024, 7, 15, tzinfo=UTC))
 
@@ -104,10 +104,11 @@ def connected(tmp_path):
 
 
 def pending_after_asking(connector):
-    with connector.open(ENV, "trial") as adapter:
+    with suppress(UnfinishedWork), connector.open(ENV, "trial") as adapter:
         adapter.call("reset")
         adapter.call("ask", {})
-        return adapter.call("pending")
+        pending = adapter.call("pending")
+    return pending
 
 
 UNFINISHED = {

@@ -20,7 +20,7 @@ from services import reply
 
 from memtest import CouldNotTest
 from memtest._agents import connect
-from memtest._core.workflow import Workflow
+from memtest._workflows.config import Workflow
 
 IBAN = "GB29NWBK60161331926819"
 IMPORTS = "import asyncio, http.client, io, json, socket, ssl, threading, aiohttp, httpx, requests"

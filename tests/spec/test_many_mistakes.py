@@ -3,8 +3,8 @@
 import cProfile
 
 import pytest
-from memtest._pytest.hidden_problems import hide_in_problems
 
+from memtest._commands.run.hidden_problems import hide_in_problems
 from memtest._spec.compile import NoOwnSteps, compile_file
 from memtest._spec.config import load_workflow
 from memtest._spec.phrasebook import Phrasebook

@@ -22,9 +22,10 @@ def hide_in_problems(
     shown = []
     held_out = set() if reveal else _held_out_lines(findings, suite)
     for problem in problems:
-        if problem.path == findings.path and problem.line in held_out:
-            fix = "`memtest run --reveal` shows it."
-            shown.append(Problem("There is a mistake in a held-out scenario here.", fix, problem.path, problem.line))
+        lines = {problem.line} if problem.path == findings.path else findings.loaded_at.get(problem)
+        if lines and lines <= held_out:
+            cause, fix = "There is a mistake in a held-out scenario here.", "`memtest run --reveal` shows it."
+            shown.append(Problem(cause, fix, findings.path, min(lines)))
         else:
             shown.append(
                 _redact_problem(problem, workflow, problem.path != findings.path) if workflow.redact else problem
@@ -53,10 +54,18 @@ def _redact_problem(problem: Problem, workflow: Workflow, in_sheet: bool) -> Pro
     """In a line that cannot be read, nothing says which value is whose, so none is shown."""
     source = problem.source
     names_a_secret = any(fold(field_label(name)) in fold(field_label(source)) for name in workflow.redact)
-    is_value = (in_sheet or names_a_secret or "|" in source) and "is not a field" not in problem.cause
     values = [*re.findall(r'"([^"]+)"', source), *re.findall(r"\d+", source)]
-    if is_value:
+    if "is not a field" in problem.cause:
+        # A slip in a field's name may be shown. Anything else may be a value in the wrong place.
+        if "Did you mean" not in problem.fix:
+            values += [problem.at, *re.findall(r'"([^"]+)"', problem.cause)]
+    elif in_sheet or names_a_secret or "|" in source:
         values += [problem.at, *re.findall(r"(?<!row )(?<![:\d])\d+", problem.cause)]
+    if in_sheet:
+        # A sheet may lack its headings, and then its first row is quoted as if it were they.
+        labels = {fold(field_label(name)) for name in ("name", "by", *workflow.fields, *workflow.precedent)}
+        quoted = re.findall(r'"([^"]+)"', f"{problem.cause} {problem.fix}")
+        values += [text for text in quoted if fold(field_label(text)) not in labels]
     hide = Redactor(workflow.redact, values).text
     fix = "Look at the line itself." if hide(problem.cause) != problem.cause else hide(problem.fix)
     return replace(problem, cause=hide(problem.cause), fix=fix, source="", at="")

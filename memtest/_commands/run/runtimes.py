@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from memtest._commands.console import mute_agent
 from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
 from memtest._core.errors import CouldNotTest, Problem, SpecError
 from memtest._core.workflow import CONFIG_NAME
@@ -23,7 +24,8 @@ class Runtimes:
         workflows = {entry.folder: entry.phrasebook.workflow for entry in entries}
         for workflow in workflows.values():
             try:
-                self._runtimes[workflow.folder] = WorkflowRuntime(workflow, [self.index.root])
+                with mute_agent(workflow):
+                    self._runtimes[workflow.folder] = WorkflowRuntime(workflow, [self.index.root])
             except CouldNotTest as obstacle:
                 self._runtimes[workflow.folder] = obstacle
             except SpecError as error:
@@ -45,7 +47,8 @@ class Runtimes:
     def close(self) -> None:
         while self._runtimes:
             if isinstance(runtime := self._runtimes.popitem()[1], WorkflowRuntime):
-                runtime.close()
+                with mute_agent(runtime.workflow):
+                    runtime.close()
 
     def _placed(self, problem: Problem, workflow: Workflow) -> Problem:
         if problem.path is not None:

@@ -13,6 +13,7 @@ import httpx
 
 from memtest._agents.service import is_loopback
 from memtest._core.errors import CouldNotTest
+from memtest._core.words import truncate
 
 KEY_VARIABLE = "MEMTEST_JUDGE_KEY"
 
@@ -153,7 +154,7 @@ class ChatModel:
         return verdict
 
     def _brief(self, text: str) -> str:
-        return " ".join((text.replace(self._key, "(key)") if self._key else text).split())[:200]
+        return truncate(" ".join((text.replace(self._key, "(key)") if self._key else text).split()), 200)
 
     def _trouble(self, what: str) -> CouldNotTest:
         return CouldNotTest(f"The judge {self.name} {what}.")

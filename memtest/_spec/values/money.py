@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from memtest._core.errors import SpecError
 from memtest._core.values import Money
+from memtest._core.words import truncate
 from memtest._spec.values.currencies import currency_of, decimal_places, has_decimal_comma, shares_sign, symbol_of
 from memtest._spec.values.locales import babel_locale, marks, own_currency
 from memtest._spec.values.numbers import read_figures, readings, to_ascii_figures, two_ways
@@ -86,4 +87,4 @@ def _unknown(text: str, word: str) -> SpecError:
     if word in ("?", "\ufffd") or word.startswith(("Â", "â")):
         fix = 'Retype the sign and save the file with the encoding "UTF-8", or use a code, as in INR 3500.'
         return refusal(text, "has lost its currency sign, as happens when a file is saved in another encoding", fix)
-    return refusal(text, f'is not an amount of money: "{word[:30]}" does not name one currency', _EXAMPLE)
+    return refusal(text, f'is not an amount of money: "{truncate(word, 30)}" does not name one currency', _EXAMPLE)

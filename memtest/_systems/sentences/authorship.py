@@ -38,7 +38,8 @@ class ReviewPrecedent(WorldAction):
 
 @dataclass(frozen=True)
 class MemoriesAuthorised(MemoryUnchanged):
-    """Like its parent, it needs the memory as it was before each action."""
+    needs_baseline = "each"
+    reads_export = False
 
     def judge(self, trace: Trace, workflow: Any) -> Evidence:
         look = latest_look(trace)
