@@ -1,7 +1,10 @@
 """memtest: Gherkin tests for agents that remember.
 
 The names below are the whole public API. They load on first use, because pytest imports this package in every
-project where it is installed.
+project where it is installed. For the same reason `dir()` lists only those that have been used: freezegun reads each
+name that it lists, under a frozen clock.
+
+PYTEST_DONT_REWRITE, or pytest would warn whenever this package was imported before it started.
 """
 
 from importlib import import_module
@@ -52,6 +55,3 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'memtest' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"memtest.{_HOMES[name]}"), name)
         return value
-
-    def __dir__() -> list[str]:
-        return __all__

@@ -1,71 +1,18 @@
-"""The `memtest` command. Each command imports what it needs when it runs, so that all of them start quickly."""
+"""The `memtest` command. This module imports nothing heavy, since the supervising process needs none of it."""
 
-import io
 import sys
-from typing import Annotated
 
-import typer
-
-from memtest._cli.agents import doctor, mutate, probe, run
-from memtest._cli.conform import conform
-from memtest._cli.records import compare, report
-from memtest._cli.rendering import as_command
-from memtest._cli.specs import check, init, sign, steps
-from memtest._cli.upgrades import rehearse, snapshot
-from memtest._core.errors import CouldNotTest, SpecError
-from memtest._core.words import one_line, printable
-
-app = typer.Typer(
-    help="Test an agent that remembers: cold start, retention, warm recall and over-generalisation.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for _command in (init, run, check, steps, doctor, probe, report, compare, sign, snapshot, rehearse, mutate):
-    app.command(context_settings={"ignore_unknown_options": _command is run})(as_command(_command))
-app.command()(conform)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"memtest {version('pytest-memtest')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    pass
+from memtest._cli.supervisor import is_supervised, needs_supervisor, supervise
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """A command raises SpecError for exit 2, CouldNotTest for exit 3, and `typer.Exit` for the rest."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        app(arguments, prog_name="memtest")
-    except SpecError as error:
-        from memtest._spec.problems import file_notes, problems_text
+    """With `arguments`, the command runs in this very process."""
+    if arguments is None and not is_supervised() and needs_supervisor(sys.argv[1:]):
+        sys.exit(supervise())
 
-        for note in file_notes():
-            print(one_line(f"Note: {note}"), end="\n\n")
-        print(printable(f"{error.trace}\n\n{problems_text(error.problems)}").lstrip())
-        sys.exit(2)
-    except CouldNotTest as error:
-        print(printable(f"{error.traceback}Could not test. {error}"))
-        sys.exit(3)
-    except SystemExit as ending:
-        if ending.code == 130:
-            print("Interrupted. No existing file was changed.", file=sys.stderr)
-        raise
-    except Exception:
-        # Python's own exit 1 would say that the agent was wrong.
-        import traceback
+    from memtest._cli.app import run_command
+    from memtest._cli.supervised import own_process
 
-        traceback.print_exc()
-        sys.exit(3)
+    if arguments is not None:
+        sys.exit(run_command(arguments))
+    sys.exit(own_process(lambda: run_command(sys.argv[1:])))

@@ -29,22 +29,13 @@ def run(
 
     Exits 0 if they passed, 1 if the agent was wrong, 2 if a spec is wrong, and 3 if memtest could not test.
     """
-    import pytest
-
-    from memtest._pytest.launch import run_pytest
+    from memtest._pytest.launch import run_scenarios
 
     values = {"agent": agent, "memory": memory, "trials": trials, "shard": shard, **outputs}
     flags = [f"--memtest-{name}={value}" for name, value in values.items() if value not in (None, "")]
     flags += [f"--memtest-{name}" for name, wanted in (("release", release), ("reveal", reveal)) if wanted]
-    rest = [str(Path(word).parent) if Path(word).name == "memtest.toml" else word for word in arguments or []]
-    code = run_pytest(["-q", "--tb=no", "-rN", *flags, *rest])
-    if code == pytest.ExitCode.USAGE_ERROR and outputs:
-        from memtest._commands.run.build_record import write_refusal
-
-        problem = "pytest could not load the project, or does not know a path or an option."
-        print(*write_refusal(problem, outputs), sep="\n", end="")
-    # The plugin has rendered the result, as it does under plain pytest.
-    raise typer.Exit(2 if code in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED) else code)
+    # The plugin renders the result, as it does under plain pytest.
+    raise typer.Exit(run_scenarios([*flags, *(arguments or [])], outputs))
 
 
 def doctor(path: PathOrHere = Path(), agent: AgentOption = None, memory: MemoryOption = None) -> Iterable[Result]:

@@ -9,15 +9,30 @@ from typing import Annotated, Any
 import typer
 
 from memtest._core.io.outputs import require_free
+from memtest._core.timeouts import crash
 from memtest._core.words import one_line, printable
 from memtest._results.outputs import outputs_of, write_outputs
 from memtest._results.result import Result, worst_code
+
+
+def refusing_exit(function: Callable[..., None]) -> Callable[..., None]:
+    """A command's own verdict is a `typer.Exit`. A `sys.exit()` comes from users' code, and is no verdict."""
+
+    @functools.wraps(function)
+    def command(**arguments: Any) -> None:
+        try:
+            function(**arguments)
+        except SystemExit as ending:
+            raise crash("The project's code, such as a conftest.py,", ending) from None
+
+    return command
 
 
 def as_command(function: Callable[..., Iterable[Result] | None]) -> Callable[..., None]:
     """Give it a flag for each output that the registry offers it. With an `outputs` parameter, it gets those paths."""
     offered, signature = outputs_of(function.__name__), inspect.signature(function)
 
+    @refusing_exit
     @functools.wraps(function)
     def command(**arguments: Any) -> None:
         given = {name: arguments.pop(name) for name in offered}

@@ -5,8 +5,9 @@ import os
 import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from typing import TextIO
 
 from memtest._core.workflow import BaseWorkflow
 
@@ -28,13 +29,14 @@ def mute_agent(workflow: BaseWorkflow) -> Iterator[None]:
 
 @contextmanager
 def mute_output() -> Iterator[None]:
-    with redirect_stdout(_Sink()), redirect_stderr(_Sink()), mute_descriptors():
+    with mute_descriptors(), redirect_stdout(_Sink()), redirect_stderr(_Sink()):
         yield
 
 
 @contextmanager
 def mute_descriptors() -> Iterator[None]:
     """Child processes and C libraries write to these, and not to `sys.stdout`. A child keeps what it started with."""
+    _flush()
     originals = {number: os.dup(number) for number in (1, 2)}
     try:
         with Path(os.devnull).open("wb") as nothing:
@@ -42,11 +44,22 @@ def mute_descriptors() -> Iterator[None]:
                 os.dup2(nothing.fileno(), number)
         yield
     finally:
-        for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
-            stream.flush()
+        _flush()
         for number, original in originals.items():
             os.dup2(original, number)
             os.close(original)
+
+
+def _flush() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)):
+        with suppress(OSError, ValueError):
+            stream.flush()
+
+
+def _descriptor(stream: TextIO) -> int | None:
+    with suppress(OSError, ValueError):
+        return stream.fileno()
+    return None
 
 
 class Progress:
@@ -54,7 +67,7 @@ class Progress:
 
     def __init__(self) -> None:
         self._stream, self._stage, self._line = sys.stderr, "", ""
-        if self._stream is sys.__stderr__:
+        if _descriptor(sys.stderr) == 2:
             # A descriptor of its own, which stays open while the agent is muted.
             self._stream = os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding, errors="backslashreplace")
             weakref.finalize(self, self._stream.close)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memtest._core.errors import CouldNotTest, Refused, SpecError
+from memtest._core.supervision import calling
 
 T = TypeVar("T")
 
@@ -33,9 +34,10 @@ class Worker:
             self._thread = threading.Thread(target=_serve, args=(self._jobs,), name="memtest-agent", daemon=True)
             self._thread.start()
         future: Future[T] = Future()
-        self._jobs.put((job, future))
         try:
-            error = future.exception(timeout)
+            with calling(what, timeout):
+                self._jobs.put((job, future))
+                error = future.exception(timeout)
         except TimeoutError:
             self._abandon()
             raise Hung(f"{what} did not return within {timeout:g} seconds (`timeout` in memtest.toml).") from None

@@ -91,6 +91,8 @@ class BaseWorkflow(Section):
     """The firm's noun for what the agent receives, such as `invoice`."""
     tags: tuple[str, ...] = ()
     """Tags of your own that would otherwise be taken for a misspelling of memtest's."""
+    exclude: tuple[str, ...] = ()
+    """Feature files and folders below this one that are not memtest's, as patterns: `["tests/bdd", "*/old_*"]`."""
     redact: tuple[str, ...] = ()
     """Fields whose values are kept out of every output."""
     fields: dict[str, FieldType] = Field(default_factory=dict)

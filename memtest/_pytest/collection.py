@@ -24,7 +24,6 @@ from memtest._workflows.files import (
     MISSAVED_CONFIGS,
     configs_at,
     feature_files,
-    find_config,
     is_feature,
     may_hold_specs,
     no_workflow,
@@ -71,6 +70,8 @@ class CollectionPlugin:
 
     def collector(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if not (is_feature(path) or path.name.lower() in MISSAVED_CONFIGS or path.name.lower().endswith(_MISSAVED)):
+            return None
+        if path.name.lower() not in MISSAVED_CONFIGS and not self._index.claims(path):
             return None
         node: FeatureFile = FeatureFile.from_parent(parent, path=path, nodeid=self._index.relative(path))
         node.collection = self
@@ -152,7 +153,8 @@ class CollectionPlugin:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
-        problems = [problem for found in self._problems.values() for problem in found] + list(_bound_twice(items))
+        problems = [problem for found in self._problems.values() for problem in found]
+        problems += _bound_twice(items, self._index)
         if self._index.options.only and len(paths := named_paths(self._config)) > 1:
             problems += [no_workflow(path) for path in paths if not configs_at(path)]
         if problems:
@@ -212,10 +214,11 @@ class CollectionPlugin:
         self._runtimes.close()
 
 
-def _bound_twice(items: Sequence[pytest.Item]) -> Iterator[Problem]:
+def _bound_twice(items: Sequence[pytest.Item], index: SpecIndex) -> Iterator[Problem]:
     """Feature files of a workflow that `scenarios(...)` has also bound, which would run them without the check."""
     bound = {feature: item.path for item in items if (feature := bound_feature(item))}
     for feature, module in bound.items():
-        if find_config(feature):
+        if index.claims(feature):
             cause = f"{module.name} binds this file with scenario(...) or scenarios(...), so it would run twice."
-            yield Problem(cause, "Remove that call: memtest collects the file by itself.", feature, 1)
+            fix = f"Remove that call: memtest collects the file by itself. Or list it under `exclude` in {CONFIG_NAME}."
+            yield Problem(cause, fix, feature, 1)

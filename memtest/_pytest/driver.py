@@ -1,7 +1,8 @@
 """Running pytest in this process on behalf of a command, since only pytest knows the user's steps and fixtures."""
 
 import io
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Generator, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
@@ -64,18 +65,36 @@ class _LoadErrors:
         self.raised = excinfo.value
 
 
+class _PlainSettings:
+    """Undoes what `addopts` may ask of an ordinary run: workers, reports, and picking tests by their last outcome."""
+
+    def __init__(self) -> None:
+        self.python_path: list[str] = []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
+        self.python_path = list(map(str, config.getini("pythonpath")))
+        vars(config.option).update(numprocesses=0, dist="no", distload=False, tx=[], xmlpath=None)
+        for name in ("lfplugin", "nfplugin", "stepwiseplugin", "faulthandler"):
+            config.pluginmanager.set_blocked(name)
+        return (yield)
+
+
 def _drive(paths: Sequence[Path], arguments: Sequence[str], observer: SuiteObserver) -> int:
-    quiet = ["-q", "--tb=no", "-n0", "--capture=sys", "--maxfail=0", "--junitxml=", "-p", "no:randomly"]
-    quiet += ["-p", "no:cacheprovider", "-p", "no:faulthandler"]
+    quiet = ["-q", "--tb=no", "--capture=sys", "--maxfail=0", "-p", "no:randomly"]
     places = [str(path.parent if path.name == CONFIG_NAME else path) for path in paths]
-    output, errors = io.StringIO(), _LoadErrors()
-    with redirect_stdout(output), redirect_stderr(output), mute_descriptors():
-        code = run_pytest([*quiet, *arguments, "--", *places], [observer, errors])
+    output, errors, settings = io.StringIO(), _LoadErrors(), _PlainSettings()
+    with mute_descriptors(), redirect_stdout(output), redirect_stderr(output):
+        code = run_pytest([*quiet, *arguments, "--", *places], [observer, errors, settings])
+    # pytest takes these off again, and the command may yet import the agent.
+    sys.path[:0] = [path for path in settings.python_path if path not in sys.path]
     if errors.texts or code == pytest.ExitCode.USAGE_ERROR:
         raise SpecError(
             "pytest could not load the project.", trace="\n".join(errors.texts) or output.getvalue().strip()
         )
     if errors.raised is not None:
+        if isinstance(errors.raised, pytest.exit.Exception):
+            raise CouldNotTest(f"The project's code called pytest.exit(): {errors.raised}")
         raise errors.raised
     if code == pytest.ExitCode.INTERNAL_ERROR:
         raise CouldNotTest("pytest broke down.", traceback=output.getvalue())

@@ -11,6 +11,16 @@ from memtest._commands.run.options import RunOptions
 from memtest._core import limits
 from memtest._results.outputs import outputs_of
 
+OUTCOME = "memtest-outcome"
+"""The name of the plugin that `memtest run` registers, to be told the `exit_code` of the verdict."""
+
+_LOOKING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test", "markers", "cacheshow")
+
+
+def is_only_looking(config: pytest.Config) -> bool:
+    """Whether pytest was asked to list something, and not for a verdict. A release always needs one."""
+    return not config.option.memtest_release and any(getattr(config.option, name, None) for name in _LOOKING)
+
 
 def run_options(config: pytest.Config) -> RunOptions:
     given = {name: config.getoption(f"memtest_{name}") for name in outputs_of("run")}

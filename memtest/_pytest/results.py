@@ -12,11 +12,13 @@ from typing import Any
 
 import pytest
 
-from memtest._commands.run.build_record import RunData, build_record, write_placeholders
+from memtest._commands.run.build_record import RunData, build_record
+from memtest._commands.run.incomplete import write_placeholders
 from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
+from memtest._core import supervision
 from memtest._core.errors import CouldNotTest
 from memtest._pytest.item import RESULT, TrialItem
-from memtest._pytest.options import given_path, named_paths
+from memtest._pytest.options import OUTCOME, given_path, is_only_looking, named_paths
 from memtest._results.outputs import terminal, write_outputs
 from memtest._results.outputs.junit import amend_junit
 from memtest._results.outputs.terminal import run_result
@@ -57,7 +59,8 @@ class ResultsPlugin:
             errors = write_placeholders(self._assemble(complete=False), self._options.outputs)
             if errors:
                 pytest.exit("\n".join(errors), returncode=3)
-        if self._options.keeps_traces and threading.current_thread() is threading.main_thread():
+        unhandled = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+        if self._options.keeps_traces and unhandled and threading.current_thread() is threading.main_thread():
             # CI systems cancel a job with SIGTERM, which should leave the same record as Ctrl-C.
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -115,8 +118,7 @@ class ResultsPlugin:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None]:
         yield
-        only_looking = self._config.option.collectonly or self._config.option.setuponly
-        if (only_looking and not self._options.release) or exitstatus == pytest.ExitCode.USAGE_ERROR:
+        if is_only_looking(self._config) or exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
         if not (self._selected or self.problems or self.skipped or self._options.demands_scenarios):
             return
@@ -132,6 +134,12 @@ class ResultsPlugin:
         if self._others_failed and code in (0, 3):
             code = exitstatus or 1
         session.exitstatus = code
+        if outcome := self._config.pluginmanager.get_plugin(OUTCOME):
+            outcome.exit_code = code
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        supervision.forget_worker(node.gateway.id)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if (record := self._record) is None:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from memtest._core import limits
 from memtest._core.errors import SpecError
 
 Document = TypeVar("Document", bound=BaseModel)
@@ -15,9 +16,14 @@ def read_versioned(path: Path, model: type[Document], noun: str, again: str) -> 
     """The defaults of the model's `format` and `version` say what can be read. `again` says how to get a sound file."""
     name, newest = (model.model_fields[key].default for key in ("format", "version"))
     try:
+        if path.stat().st_size > limits.RECORD_BYTES:
+            cause = f"This {noun} is past the limit of {limits.RECORD_BYTES // 1_000_000} MB."
+            raise SpecError(cause, "Run fewer trials, or split the workflows into several runs.", path=path)
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise SpecError(f"This {noun} cannot be read: {error.strerror}.", again, path=path) from None
+    except MemoryError:
+        raise SpecError(f"This {noun} is too large for this machine's memory.", again, path=path) from None
     except (ValueError, RecursionError) as error:
         cause = f"This is not a {noun}, or it is damaged: it is not whole JSON."
         if isinstance(error, json.JSONDecodeError):

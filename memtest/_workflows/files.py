@@ -3,7 +3,8 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 
 from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import Problem
@@ -62,7 +63,16 @@ def feature_files(workflow: Workflow) -> list[Path]:
             children.clear()
         else:
             found += (folder / name for name in files if is_feature(folder / name))
-    return found
+    return [path for path in found if not is_excluded(path, workflow)]
+
+
+def is_excluded(path: Path, workflow: Workflow) -> bool:
+    if not workflow.exclude:
+        return False
+    relative = Path(os.path.relpath(path, workflow.folder))
+    places = [place.as_posix() for place in (relative, *relative.parents[:-1])]
+    patterns = [PurePosixPath(pattern.replace("**/", "*")).as_posix() for pattern in workflow.exclude]
+    return any(place == pattern or fnmatchcase(place, pattern) for place in places for pattern in patterns)
 
 
 def fingerprints(workflow: Workflow, suite: Iterable[CompiledScenario]) -> tuple[dict[str, str], dict[str, str]]:

@@ -6,7 +6,7 @@ import pkgutil
 import typer.main
 
 import memtest
-from memtest._cli import app
+from memtest._cli.app import app
 from memtest._workflows.config import Workflow
 
 NAMES = {

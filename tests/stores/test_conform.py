@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from memtest._cli import app
+from memtest._cli.app import app
 from memtest._commands.conform import CHECKS, attempt
 from memtest._commands.conform.checks import StoreUnderTest
 from memtest._core.errors import CheckFailed

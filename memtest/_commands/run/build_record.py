@@ -1,9 +1,9 @@
-"""From what a run has gathered to its record, and from the record to the files that were asked for."""
+"""From what a run has gathered to its record."""
 
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,6 @@ from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
 from memtest._core.errors import SpecError
 from memtest._core.redaction import Redactor, without_credentials
 from memtest._results.gate import with_verdict
-from memtest._results.outputs import write_outputs
-from memtest._results.outputs.terminal import run_result
 from memtest._results.record import Record, Run, TrialRecord, WorkflowRecord
 from memtest._results.release import redact_declared, with_release_objections
 from memtest._results.sign_off import SIGN_OFF_NAME, read_sign_off
@@ -117,26 +115,3 @@ def _commit(root: Path) -> str | None:
         return subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=10).stdout.strip() or None
     except (OSError, subprocess.TimeoutExpired):
         return None
-
-
-def write_refusal(problem: str, paths: Mapping[str, Path]) -> list[str]:
-    """For a run that pytest would not even begin, so that it too leaves no older run's green page behind."""
-    run = Run(
-        memtest=version("pytest-memtest"),
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        seconds=0,
-        complete=False,
-        partial=False,
-        problems=[problem],
-        workflows=[],
-        scenarios=[],
-    )
-    return write_outputs([run_result(with_verdict(run))], paths)
-
-
-def write_placeholders(record: Record, paths: Mapping[str, Path]) -> list[str]:
-    """For the start of a run, so that one which is killed leaves no older run's green page behind."""
-    brief, errors = record.model_copy(update={"scenarios": []}), []
-    for name, path in paths.items():
-        errors += write_outputs([run_result(record if name == "record" else brief)], {name: path})
-    return errors

@@ -20,7 +20,7 @@ from memtest._results.record import ScenarioRecord, StepRecord, TrialRecord
 from memtest._spec.compile import NoOwnSteps, OwnSteps, compile_file
 from memtest._spec.phrasebook import Phrasebook
 from memtest._workflows.config import Workflow, load_workflow
-from memtest._workflows.files import configs_at, find_config
+from memtest._workflows.files import configs_at, find_config, is_excluded
 from memtest._workflows.phrases import PHRASES
 
 _NO_SECRETS = Redactor()
@@ -149,7 +149,11 @@ class SpecIndex:
         ]
 
     def claims(self, path: Path) -> bool:
-        return find_config(path) is not None
+        """Whether a file belongs to a workflow, which has not excluded it."""
+        try:
+            return find_config(path) is not None and not is_excluded(path, self.phrasebook(path).workflow)
+        except SpecError:
+            return True
 
     def relative(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()

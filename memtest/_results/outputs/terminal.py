@@ -1,12 +1,11 @@
 """A run as plain text: each failure, and the verdict."""
 
-import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from memtest._core.scenario import SEVERITIES, STAGES
+from memtest._core.shell import quote_target, quote_word
 from memtest._core.words import one_line, pluralize, printable, truncate
 from memtest._results.record import Failure, Record, ScenarioRecord, TrialRecord
 from memtest._results.reliability import reliability_text
@@ -22,9 +21,8 @@ _cut = partial(truncate, most=600)
 def rerun(scenario: ScenarioRecord, flags: Sequence[str], place: Place = str) -> str:
     name = scenario.id.removeprefix(f"{scenario.file}::").partition("[")[0]
     target = f"{place(scenario.file)}::{name}"
-    quoted = shlex.quote(target) if re.search(r'["$`\\!]', target) else f'"{target}"'
     trials = ["--trials", str(scenario.planned)] if scenario.planned > 1 else []
-    return " ".join(["memtest run", quoted, *map(shlex.quote, [*flags, *trials])])
+    return " ".join(["memtest run", quote_target(target), *map(quote_word, [*flags, *trials])])
 
 
 def failure_text(scenario: ScenarioRecord, trial: TrialRecord, flags: Sequence[str], place: Place = str) -> str:
