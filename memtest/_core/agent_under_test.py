@@ -117,7 +117,7 @@ class AgentUnderTest:
         reply, observed = self._watched.recalls_during(lambda: self._call("ask", dict(case)))
         # What the agent reads while it forms a memory has no part in the answer.
         self._settle()
-        asked = read_answer(case, reply, self._workflow)
+        asked = replace(read_answer(case, reply, self._workflow), rows=self._watched.rows_used())
 
         def named(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
             return names and tuple(map(self._watched.precedent_of, names))

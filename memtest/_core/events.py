@@ -183,6 +183,23 @@ class Recalled:
 
 
 @dataclass(frozen=True)
+class RowsUsed:
+    """What the agent read from a watched store while it answered, and what it changed there."""
+
+    read: tuple[Memory, ...] = ()
+    written: tuple[Memory, ...] = ()
+    removed: tuple[str, ...] = ()
+
+    def data(self) -> dict[str, Json]:
+        return {
+            "wrote": [{"name": row.name, "text": row.text} for row in self.written[:50]],
+            "wrote_count": len(self.written),
+            "removed": list(self.removed[:50]),
+            "removed_count": len(self.removed),
+        }
+
+
+@dataclass(frozen=True)
 class Asked(Event):
     """A question and its answer. None stands for "not known", which is not the same as "nothing"."""
 
@@ -197,6 +214,7 @@ class Asked(Event):
     usage: Mapping[str, float] | None = None
     stages: object = field(default=None, compare=False)
     """The answer's own `stages`, not yet read."""
+    rows: RowsUsed | None = field(default=None, compare=False)
 
     @property
     def recalled(self) -> tuple[Recalled, ...] | None:
@@ -209,11 +227,15 @@ class Asked(Event):
         return f"Asked: {format_fields(self.case)}. Answered: {format_fields(self.answer)}"
 
     def data(self) -> dict[str, Json]:
+        # In a conversation a row's name may mean nothing to the reader, and any turn may write.
+        rows = self.rows if "conversation" in self.case else None
+        texts = {row.name: {"text": row.text} for row in rows.read} if rows else {}
         recalled = None
         if self.recalled is not None:
             recalled = [
                 {
                     "name": recall.name,
+                    **texts.get(recall.name, {}),
                     "evidence": recall.evidence,
                     "similarity": recall.similarity and round(recall.similarity, 4),
                 }
@@ -226,6 +248,7 @@ class Asked(Event):
             "recalled": recalled,
             "recalled_count": None if self.recalled is None else len(self.recalled),
             "usage": to_json(self.usage),
+            **(rows.data() if rows else {}),
         }
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from memtest._core.errors import CouldNotTest, Unavailable, UnfinishedWork
-from memtest._core.events import Recalled
+from memtest._core.events import Recalled, RowsUsed
 from memtest._core.memory import Memory, Store
 
 T = TypeVar("T")
@@ -22,6 +22,9 @@ class WatchedStore:
         self._origins: dict[str, str] = {}
         self._reads: builtins.list[Memory] | None = None
         self._writes: builtins.list[str] = []
+        self._rows_read: tuple[Memory, ...] | None = None
+        self._changes: dict[str, Memory | None] | None = None
+        """During an answer, each row as it was last written, or None if it was removed."""
         self._saved_by: str | None = None
         self.stale: set[str] = set()
         """The rows whose vectors another embedder made."""
@@ -38,8 +41,7 @@ class WatchedStore:
         self, name: str, text: str, *, scope: Mapping[str, str] | None = None, fields: Mapping[str, Any] | None = None
     ) -> None:
         self._write(lambda store: store.retain(name, text, scope=scope, fields=fields))
-        self._writes.append(name)
-        self.stale.discard(name)
+        self._note_write(Memory(name, text, dict(scope or {}), dict(fields or {})))
 
     def recall(
         self, query: str, *, scope: Mapping[str, str] | None = None, limit: int | None = None
@@ -50,14 +52,17 @@ class WatchedStore:
 
     def forget(self, name: str) -> None:
         self._write(lambda store: store.forget(name))
-        self.stale.discard(name)
+        self._note_removal(name)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
         rows = self._read(lambda store: store.list(scope=scope))
         return [replace(row, stale=True) if row.name in self.stale else row for row in rows]
 
     def reset(self) -> None:
+        rows = self._store.list() if self._store and self._changes is not None else []
         self._write(lambda store: store.reset())
+        for row in rows:
+            self._note_removal(row.name)
         self.stale.clear()
 
     @property
@@ -84,9 +89,10 @@ class WatchedStore:
 
     def recalls_during(self, call: Callable[[], T]) -> tuple[T, tuple[Recalled, ...] | None]:
         """The call's result, and what the store handed back meanwhile. A listing counts: it hands back everything."""
-        self._reads = None
+        self._reads, self._changes = None, {}
         result = call()
         reads: builtins.list[Memory] | None = self._reads
+        self._rows_read = None if reads is None else tuple({(row.name, row.text): row for row in reads}.values())
         if reads is None:
             return result, None
         best: dict[str, float | None] = {}
@@ -95,6 +101,17 @@ class WatchedStore:
             scores = [one for one in (best.get(name), row.similarity) if one is not None]
             best[name] = max(scores, default=None)
         return result, tuple(Recalled(name, "observed", similarity) for name, similarity in best.items())
+
+    def rows_used(self) -> RowsUsed | None:
+        """What the latest `recalls_during` read, and what has changed since it began. None if memtest sees no store."""
+        changes, self._changes = self._changes or {}, None
+        if self._store is None and self._rows_read is None and not changes:
+            return None
+        return RowsUsed(
+            read=self._rows_read or (),
+            written=tuple(row for row in changes.values() if row is not None),
+            removed=tuple(name for name, row in changes.items() if row is None),
+        )
 
     @contextmanager
     def teaching(self, precedent: str) -> Iterator[None]:
@@ -119,6 +136,17 @@ class WatchedStore:
     def close(self) -> None:
         """Cut off whatever the agent has left running."""
         self._store, self._closed = None, True
+
+    def _note_write(self, row: Memory) -> None:
+        self._writes.append(row.name)
+        self.stale.discard(row.name)
+        if self._changes is not None:
+            self._changes[row.name] = row
+
+    def _note_removal(self, name: str) -> None:
+        self.stale.discard(name)
+        if self._changes is not None:
+            self._changes[name] = None
 
     def _refuse_stale(self, rows: Sequence[Memory]) -> None:
         if any(row.name in self.stale for row in rows):
