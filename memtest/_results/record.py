@@ -99,6 +99,12 @@ class ScenarioRecord(Part):
         return "passed" if self.finished else "not-run"
 
     @property
+    def worst_trial(self) -> TrialRecord | None:
+        """The first trial with its worst outcome."""
+        standing = self.standing
+        return next((trial for trial in self.trials if trial.outcome == standing), next(iter(self.trials), None))
+
+    @property
     def finished(self) -> bool:
         return len({trial.number for trial in self.trials}) >= max(self.planned, 1)
 
@@ -127,6 +133,8 @@ class WorkflowRecord(Part):
     grants: dict[str, str | bool] = Field(default_factory=dict)
     other_grants: dict[str, list[str | bool]] = Field(default_factory=dict)
     """Where `grants` under [scope] lists several answers for a field, those after the first."""
+    scope: dict[str, Any] | None = None
+    """The `[scope]` table, without the keys that were left out. Null if there is none, or in an older record."""
     scorecard: dict[str, Any] = Field(default_factory=dict)
     controls: str | None = None
     """The control layer that was tested, if there is one."""

@@ -3,11 +3,15 @@
 Redaction may have masked any fact, and another release may have shaped it otherwise. Such an event is `Unreadable`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from memtest._core.values import Money, format_value
+from memtest._core.words import field_label
 from memtest._pipelines.judge_settings import Slip
 from memtest._pipelines.statements import Statement
 from memtest._results.record import EventRecord, TrialRecord
@@ -15,6 +19,7 @@ from memtest._systems.controls import CallOutcome
 
 
 class RecordedAnswer(BaseModel):
+    case: dict[str, Any] = {}
     answer: dict[str, Any]
     usage: dict[str, Any] | str | None = None
 
@@ -22,6 +27,7 @@ class RecordedAnswer(BaseModel):
 class RecordedCheck(BaseModel):
     passed: bool
     about: str | None = None
+    evidence: str | None = None
 
 
 class RecordedComparison(BaseModel):
@@ -78,12 +84,39 @@ _SHAPES: dict[str, type[BaseModel]] = {
 }
 
 
+def read_event(event: EventRecord) -> BaseModel | None:
+    """None for a kind that has no shape here."""
+    if (shape := _SHAPES.get(event["kind"])) is None:
+        return None
+    try:
+        return shape.model_validate(event["data"])
+    except ValidationError:
+        return Unreadable(shape=shape)
+
+
 def read_events(trial: TrialRecord, *wanted: type[BaseModel]) -> Iterator[tuple[EventRecord, BaseModel]]:
     """Each event of one of these shapes, with its facts."""
     for event in trial.trace:
-        shape = _SHAPES.get(event["kind"])
-        if shape is not None and shape in wanted:
+        if _SHAPES.get(event["kind"]) in wanted and (facts := read_event(event)) is not None:
+            yield event, facts
+
+
+def format_json_value(value: object) -> str:
+    """A value from a record's JSON, as people write it."""
+    if isinstance(value, Mapping):
+        if value.keys() == {"amount", "currency"}:
             try:
-                yield event, shape.model_validate(event["data"])
-            except ValidationError:
-                yield event, Unreadable(shape=shape)
+                return str(Money(value["amount"], value["currency"]))
+            except ValueError:
+                return str(value["amount"])
+        # Without its colon, "may pay: no" would read as the start of "may pay no more than".
+        return ", ".join(
+            f"{field_label(name)}{':' if isinstance(item, bool) else ''} {format_json_value(item)}"
+            for name, item in value.items()
+        )
+    if isinstance(value, list):
+        return ", ".join(map(format_json_value, value)) or "none"
+    if isinstance(value, str) and len(value) == 10 and value[4] == value[7] == "-":
+        with suppress(ValueError):
+            return format_value(date.fromisoformat(value))
+    return "none" if value is None else format_value(value)

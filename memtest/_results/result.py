@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from memtest._core.words import one_line
+from memtest._results.exhibits import Exhibit, TextTable
 
 if TYPE_CHECKING:
     from memtest._results.record import Record
@@ -24,6 +25,8 @@ class Finding:
     """Text to show as it stands, such as a traceback or a scenario."""
     name: str = ""
     """What it is called from run to run, if not its title."""
+    instances: TextTable | None = None
+    """Every case of it, where `lines` show one example. The terminal leaves these out."""
 
     def describe(self) -> str:
         lines = [f"{self.status.replace('-', ' ').capitalize()}: {self.title}"]
@@ -47,7 +50,9 @@ class Result:
     notes: Sequence[str] = ()
     """What it cannot show."""
     record: "Record | None" = None
-    """Of a run, whose outputs show every scenario."""
+    """Of a run, whose outputs show every scenario; or of a backtest, with a scenario for each row."""
+    exhibits: Sequence[Exhibit] = ()
+    """Tables and charts, for the page and for Markdown."""
 
 
 def worst_code(codes: Collection[int]) -> int:

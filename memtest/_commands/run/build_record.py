@@ -1,18 +1,18 @@
 """From what a run has gathered to its record."""
 
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
 from memtest._core.errors import SpecError
 from memtest._core.redaction import Redactor, without_credentials
+from memtest._results.commit import current_commit
 from memtest._results.gate import with_verdict
 from memtest._results.record import Record, Run, TrialRecord, WorkflowRecord
+from memtest._results.recorded_scope import scope_data
 from memtest._results.release import redact_declared, with_release_objections
 from memtest._results.sign_off import SIGN_OFF_NAME, read_sign_off
 from memtest._spec.problems import file_notes
@@ -61,7 +61,7 @@ def build_record(data: RunData, index: SpecIndex) -> Record:
         memtest=version("pytest-memtest"),
         started=data.started.isoformat(timespec="seconds"),
         seconds=round(data.seconds, 3),
-        commit=_commit(index.root) if options.keeps_traces else None,
+        commit=current_commit(index.root) if options.keeps_traces else None,
         complete=data.complete and all(scenario.finished for scenario in scenarios if scenario.selected),
         partial=partial,
         shard=options.shard,
@@ -88,8 +88,8 @@ def workflow_record(
     suite = (entry.compiled for entry in entries)
     hashes, files = fingerprints(workflow, suite) if hashed else ({}, {})
     known = dict(tested.get(folder, {}))
+    redactor = Redactor(workflow.redact, (secret for entry in entries for secret in entry.redactor.secrets))
     if workflow.redact and known.get("declared"):
-        redactor = Redactor(workflow.redact, (secret for entry in entries for secret in entry.redactor.secrets))
         known["declared"] = redact_declared(known["declared"], redactor)
     grants = workflow.scope.grants if workflow.scope else {}
     return WorkflowRecord(
@@ -103,15 +103,8 @@ def workflow_record(
         gate={"critical": 1.0, **workflow.gate.model_dump()},
         grants={name: values[0] for name, values in grants.items()},
         other_grants={name: list(values[1:]) for name, values in grants.items() if values[1:]},
+        scope=scope_data(workflow.scope, redactor) if workflow.scope else None,
         scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
         controls=workflow.controls.layer if workflow.controls else None,
         **known,
     )
-
-
-def _commit(root: Path) -> str | None:
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-    try:
-        return subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=10).stdout.strip() or None
-    except (OSError, subprocess.TimeoutExpired):
-        return None

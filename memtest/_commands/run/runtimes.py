@@ -16,6 +16,8 @@ from memtest._workflows.runtime import WorkflowRuntime
 class Runtimes:
     def __init__(self, index: SpecIndex) -> None:
         self.index = index
+        self.traced = 0
+        """How many trials this process has made a record of."""
         self._runtimes: dict[Path, WorkflowRuntime | CouldNotTest] = {}
         self._announced: dict[Path, object] = {}
 

@@ -25,14 +25,14 @@ class Output:
     commands: tuple[str, ...]
 
 
-_SEARCHES = ("rehearse", "probe", "mutate")
+_OTHERS = ("rehearse", "probe", "mutate", "backtest", "compare")
 OUTPUTS = {
-    "record": Output("record", "Write the record of the run, as JSON.", "json_record", ("run", "report")),
-    "html": Output("report", "Write the report, as one page.", "html", ("run", "report", *_SEARCHES)),
-    "markdown": Output("summary", "Write a summary for a pull request.", "markdown", ("run", "report", *_SEARCHES)),
+    "record": Output("record", "Write the record of the run, as JSON.", "json_record", ("run", "report", "backtest")),
+    "html": Output("report", "Write the report, as one page.", "html", ("run", "report", *_OTHERS)),
+    "markdown": Output("summary", "Write a summary for a pull request.", "markdown", ("run", "report", *_OTHERS)),
     "issues": Output("table", "Write the slips of summaries, as CSV.", "summaries", ("report",)),
     # For `run`, pytest has this flag itself.
-    "junitxml": Output("JUnit file", "Write the findings as JUnit XML.", "junit", _SEARCHES),
+    "junitxml": Output("JUnit file", "Write the findings as JUnit XML.", "junit", _OTHERS),
 }
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from memtest._core.scenario import SEVERITIES
 from memtest._core.words import field_label, join_words, one_line, pluralize, truncate
 from memtest._results.comparison import Change, ChangedAnswer, ChangeKind, Comparison, chance_text, wording
-from memtest._results.outputs.page import format_json_value
 from memtest._results.outputs.terminal import HEADLINES
 from memtest._results.record import Record, ScenarioRecord
+from memtest._results.recorded_events import format_json_value
 
 _HEADINGS: dict[ChangeKind, str] = {
     "failing": "Newly failing",

@@ -2,9 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
-from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -13,27 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from memtest._core.io.atomic import replacing
-from memtest._core.values import Money, format_value
+from memtest._core.values import format_value
 from memtest._core.words import field_label, join_words, pluralize, printable
 from memtest._results import summary_issues
 from memtest._results.outputs import summaries
-
-
-def format_json_value(value: object) -> str:
-    """A value from a record's JSON, as people write it."""
-    if isinstance(value, Mapping):
-        if value.keys() == {"amount", "currency"}:
-            try:
-                return str(Money(value["amount"], value["currency"]))
-            except ValueError:
-                return str(value["amount"])
-        return ", ".join(f"{field_label(name)} {format_json_value(item)}" for name, item in value.items())
-    if isinstance(value, list):
-        return ", ".join(map(format_json_value, value)) or "none"
-    if isinstance(value, str) and len(value) == 10 and value[4] == value[7] == "-":
-        with suppress(ValueError):
-            return format_value(date.fromisoformat(value))
-    return "none" if value is None else format_value(value)
+from memtest._results.recorded_events import format_json_value
 
 
 def _moment(text: str, with_time: bool = True) -> str:

@@ -1,0 +1,138 @@
+"""The questions of a recorded trial, and the one thing that sets a failing question apart from a passing one."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memtest._core.redaction import MASK
+from memtest._core.values import same
+from memtest._core.words import field_label
+from memtest._results.record import EventRecord, ScenarioRecord, TrialRecord, WorkflowRecord
+from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, format_json_value, read_event
+
+# These leave what the agent knows, and the world around it, as they were.
+_LEAVE_NO_MARK = ("asked", "checked", "explained", "clock", "replayed", "stage", "compared", "observed", "demanded")
+
+
+@dataclass(frozen=True)
+class RecordedQuestion:
+    scenario: ScenarioRecord
+    case: Mapping[str, Any]
+    answer: Mapping[str, Any]
+    day: str
+    """In ISO form."""
+    history: tuple[str, ...]
+    """What was done before it, such as each teaching, as the timeline words it."""
+    passed: bool | None = None
+    """Whether the checks of its answer passed. None if there was none."""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A question that was answered rightly, and differs from a failing one in just one thing."""
+
+    failing: RecordedQuestion
+    passing: RecordedQuestion
+    field: str | None
+    """The field of the case that differs. None if it is the date or the history."""
+
+    def describe(self) -> str:
+        """'with category freight in place of storage'."""
+        if self.field is None and self.failing.day != self.passing.day:
+            return f"on {format_json_value(self.passing.day)}"
+        if self.field is None:
+            return f"before this: {self.failing.history[-1]}"
+        label = field_label(self.field)
+        if self.field not in self.passing.case:
+            return f"with no {label}"
+        right = _quoted(self.passing.case[self.field])
+        if self.field not in self.failing.case:
+            return f"with {label} {right}"
+        return f"with {label} {right} in place of {_quoted(self.failing.case[self.field])}"
+
+
+def _quoted(value: object) -> str:
+    return f'"{value}"' if isinstance(value, str) and format_json_value(value) == value else format_json_value(value)
+
+
+def questions_of(scenario: ScenarioRecord, trial: TrialRecord) -> list[RecordedQuestion]:
+    questions: list[RecordedQuestion] = []
+    history: tuple[str, ...] = ()
+    for event in trial.trace:
+        facts = read_event(event)
+        if isinstance(facts, RecordedAnswer):
+            questions.append(RecordedQuestion(scenario, facts.case, facts.answer, event["at"][:10], history))
+            if "conversation" in facts.case:
+                # What is said is remembered, so it is part of the next question's history.
+                history += (f"{facts.case.get('speaker')} said {_quoted(facts.case.get('message'))}",)
+        elif isinstance(facts, RecordedCheck) and questions:
+            latest = questions[-1]
+            if latest.passed is not False and (facts.about or not facts.passed):
+                questions[-1] = replace(latest, passed=facts.passed)
+        elif _is_history(event):
+            history += (event["text"],)
+    return questions
+
+
+def _is_history(event: EventRecord) -> bool:
+    return event["step"] is not None and event["kind"] not in _LEAVE_NO_MARK
+
+
+def passing_questions(scenarios: Iterable[ScenarioRecord]) -> dict[tuple[str, ...], list[RecordedQuestion]]:
+    """By their history. One that many scenarios ask is listed once."""
+    seen, found = set(), dict[tuple[str, ...], list[RecordedQuestion]]()
+    for scenario in scenarios:
+        for trial in scenario.trials[:1]:
+            for question in questions_of(scenario, trial):
+                key = (question.history, question.day, repr(question.case))
+                if question.passed and key not in seen:
+                    seen.add(key)
+                    found.setdefault(question.history, []).append(question)
+    return found
+
+
+def find_contrast(
+    failing: RecordedQuestion,
+    passing: Mapping[tuple[str, ...], Sequence[RecordedQuestion]],
+    workflow: WorkflowRecord,
+    diagnosis: str,
+) -> Contrast | None:
+    """Of the passing questions that differ in one thing, the one that says most.
+
+    Where the workflow grants, only a rightly granted case counts: a refused one can differ in any field, and would
+    point at a field that has nothing to do with the failure. A difference that the diagnosis speaks of comes first.
+    """
+    if MASK in repr((failing.case, failing.history)):
+        # What is masked may differ too.
+        return None
+    found = [
+        contrast
+        for contrast in _contrasts(failing, passing)
+        if not workflow.grants or _is_grant(contrast.passing.answer, workflow)
+    ]
+
+    def is_diagnosed(contrast: Contrast) -> bool:
+        if contrast.field is not None:
+            return f" {field_label(contrast.field)}" in diagnosis
+        return contrast.passing.history != failing.history and ("replaced" in diagnosis or "withdrawn" in diagnosis)
+
+    return max(found, key=is_diagnosed, default=None)
+
+
+def _contrasts(
+    failing: RecordedQuestion, passing: Mapping[tuple[str, ...], Sequence[RecordedQuestion]]
+) -> Iterator[Contrast]:
+    for other in passing.get(failing.history, ()):
+        fields = [name for name in {**failing.case, **other.case} if failing.case.get(name) != other.case.get(name)]
+        if len(fields) + (other.day != failing.day) == 1:
+            yield Contrast(failing, other, fields[0] if fields else None)
+    for other in passing.get(failing.history[:-1], ()) if failing.history else ():
+        if (other.case, other.day) == (failing.case, failing.day):
+            yield Contrast(failing, other, None)
+
+
+def _is_grant(answer: Mapping[str, Any], workflow: WorkflowRecord) -> bool:
+    for name, first in workflow.grants.items():
+        if not any(same(answer.get(name), grant) for grant in (first, *workflow.other_grants.get(name, ()))):
+            return False
+    return True
