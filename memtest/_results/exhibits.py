@@ -1,7 +1,7 @@
 """Tables and charts that a `Result` carries to the page and to Markdown. Their text is already redacted."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import ClassVar, TypeAlias
 
@@ -43,6 +43,8 @@ class LineChart:
     target: float | None = None
     """A share to mark with a dashed line."""
     note: str = ""
+    bands: Mapping[str, Sequence[tuple[float, float]]] = field(default_factory=dict)
+    """For a line of that name, the low and the high bound at each of its points."""
 
 
 Exhibit: TypeAlias = TextTable | BarChart | LineChart

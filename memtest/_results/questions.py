@@ -11,7 +11,9 @@ from memtest._results.record import EventRecord, ScenarioRecord, TrialRecord, Wo
 from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, format_json_value, read_event
 
 # These leave what the agent knows, and the world around it, as they were.
-_LEAVE_NO_MARK = ("asked", "checked", "explained", "clock", "replayed", "stage", "compared", "observed", "demanded")
+_LEAVE_NO_MARK = frozenset(
+    ("asked", "checking", "checked", "explained", "clock", "replayed", "stage", "compared", "observed", "demanded")
+)
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,30 @@ Redaction may have masked any fact, and another release may have shaped it other
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from memtest._core.events import Event
 from memtest._core.values import Money, format_value
 from memtest._core.words import field_label
 from memtest._pipelines.judge_settings import Slip
 from memtest._pipelines.statements import Statement
 from memtest._results.record import EventRecord, TrialRecord
 from memtest._systems.controls import CallOutcome
+
+
+@dataclass(frozen=True)
+class CheckBegan(Event):
+    """The wording of the next check, where a step of the user's makes it. The scenario's own steps do not have it."""
+
+    kind: ClassVar[str] = "checking"
+    sentence: str
+
+    def describe(self) -> str:
+        return self.sentence
 
 
 class RecordedAnswer(BaseModel):

@@ -8,6 +8,8 @@ from memtest._core.words import one_line
 from memtest._results.exhibits import Exhibit, TextTable
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from memtest._results.record import Record
 
 FindingStatus: TypeAlias = Literal["failed", "could-not-test", "accepted", "warning", "passed"]
@@ -50,9 +52,11 @@ class Result:
     notes: Sequence[str] = ()
     """What it cannot show."""
     record: "Record | None" = None
-    """Of a run, whose outputs show every scenario; or of a backtest, with a scenario for each row."""
+    """Of a run, whose outputs show every scenario."""
     exhibits: Sequence[Exhibit] = ()
     """Tables and charts, for the page and for Markdown."""
+    document: "BaseModel | None" = None
+    """What `--record` writes, for a command whose record is not that of a run."""
 
 
 def worst_code(codes: Collection[int]) -> int:

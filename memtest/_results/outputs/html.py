@@ -43,7 +43,7 @@ Numbered = tuple[int, ScenarioRecord]
 
 
 def write(results: Sequence[Result], path: Path) -> None:
-    if results[0].command == "run" and (record := results[0].record):
+    if record := results[0].record:
         write_report(record, path)
     else:
         write_page(path, "results.html", results=results)

@@ -22,7 +22,7 @@ _MOST, _BLOCK, _LINE, _WORKFLOWS = 10, 2_500, 500, 8
 def write(results: Sequence[Result], path: Path) -> None:
     blocks: list[str] = []
     for result in results:
-        blocks += _blocks(result.record) if result.command == "run" and result.record else _finding_blocks(result)
+        blocks += _blocks(result.record) if result.record else _finding_blocks(result)
     with replacing(path) as stream:
         stream.write("\n\n".join(blocks) + "\n")
 

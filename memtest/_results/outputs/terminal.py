@@ -7,6 +7,7 @@ from functools import partial
 from memtest._core.scenario import SEVERITIES, STAGES
 from memtest._core.shell import quote_target, quote_word
 from memtest._core.words import one_line, pluralize, printable, truncate
+from memtest._results.causes import failure_causes
 from memtest._results.record import Failure, Record, ScenarioRecord, TrialRecord
 from memtest._results.reliability import reliability_text
 from memtest._results.result import Result
@@ -48,7 +49,7 @@ def failure_text(scenario: ScenarioRecord, trial: TrialRecord, flags: Sequence[s
     return "\n".join([*map(one_line, lines), *trace])
 
 
-def failures(record: Record, place: Place = str) -> Iterator[str]:
+def failures(record: Record, place: Place = str, everything: bool = False) -> Iterator[str]:
     """The worst trial of each scenario, critical ones first. One obstacle that stopped many is told once."""
     open_scenarios = [scenario for scenario in record.scenarios if not scenario.hidden]
     for standing in ("failed", "could-not-test"):
@@ -66,6 +67,11 @@ def failures(record: Record, place: Place = str) -> Iterator[str]:
                     f"\n  The same stopped {len(others):,} more: {one_line(places)}{', ...' if len(others) > 3 else ''}"
                 )
             yield text
+
+
+def causes_in_brief(record: Record) -> Iterator[str]:
+    if lines := [one_line(f"{cause.sentence}  [{cause.extent}]") for cause in failure_causes(record)]:
+        yield "\n".join(lines)
 
 
 def summary(record: Record) -> Iterator[str]:
