@@ -9,6 +9,8 @@ from memtest._core.values import format_fields, format_value
 from memtest._core.words import pluralize
 from memtest._results.result import Finding
 
+_MOST_INSTANCES = 5_000
+
 
 class Harm(IntEnum):
     """Worst first."""
@@ -34,6 +36,8 @@ class UpgradeFinding:
     acceptable: bool = True
     accepted: str | None = None
     """Why it is intended."""
+    instances: tuple[tuple[tuple[str, str], ...], ...] = ()
+    """The example of each precedent or question, up to a limit."""
 
     @property
     def fails(self) -> bool:
@@ -80,18 +84,19 @@ class Difference:
 
 class DifferenceGroups:
     def __init__(self) -> None:
-        self._causes: dict[Cause, tuple[Lines, set[Hashable]]] = {}
+        self._causes: dict[Cause, dict[Hashable, Lines]] = {}
 
     def add(self, difference: Difference) -> None:
-        _, subjects = self._causes.setdefault(difference.cause, (difference.example, set()))
-        subjects.add(difference.subject)
+        subjects = self._causes.setdefault(difference.cause, {})
+        subjects.setdefault(difference.subject, difference.example if len(subjects) < _MOST_INSTANCES else ())
 
     def findings(self, redactor: Redactor) -> list[UpgradeFinding]:
         found = []
-        for cause, (example, subjects) in self._causes.items():
+        for cause, subjects in self._causes.items():
             headline = cause.name + cause.counting.format(pluralize(len(subjects), cause.noun))
-            lines = _redacted_lines(example, redactor)
-            found.append(UpgradeFinding(cause.harm, cause.name, headline, len(subjects), lines, cause.acceptable))
+            each = tuple(_redacted_lines(example, redactor) for example in list(subjects.values())[:_MOST_INSTANCES])
+            finding = UpgradeFinding(cause.harm, cause.name, headline, len(subjects), each[0], cause.acceptable)
+            found.append(replace(finding, instances=each))
         return sorted(found, key=lambda finding: (finding.harm, -finding.count, finding.name))
 
 

@@ -68,3 +68,5 @@ class Snapshot:
     """False if the old release's memory did not itself outlast a restart."""
     notes: tuple[str, ...] = ()
     """What this snapshot cannot show."""
+    agent: str | None = None
+    """The agent that it was taken of. An older file does not say."""

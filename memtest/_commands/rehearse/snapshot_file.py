@@ -89,6 +89,7 @@ def _snapshot_data(snapshot: Snapshot) -> Json:
     memories = [_state_data(state, rows, precedents) for state in snapshot.states]
     return {
         "folder": snapshot.folder,
+        "agent": snapshot.agent,
         "embedder": snapshot.embedder,
         "restarts": snapshot.restarts,
         "notes": list(snapshot.notes),
@@ -106,7 +107,7 @@ def _snapshot(data: Json) -> Snapshot:
         for entry in data["precedents"]
     ]
     states = tuple(_state(state, embedder, rows, precedents) for state in data["memories"])
-    return Snapshot(data["folder"], embedder, states, data["restarts"], tuple(data["notes"]))
+    return Snapshot(data["folder"], embedder, states, data["restarts"], tuple(data["notes"]), data.get("agent"))
 
 
 def _state_data(state: SavedState, rows: RowPool, precedents: RowPool) -> Json:

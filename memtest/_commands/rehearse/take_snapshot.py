@@ -15,6 +15,7 @@ from memtest._commands.rehearse.workflows import folder_name, open_runtime
 from memtest._commands.suite import Suite
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.io.outputs import require_free
+from memtest._core.redaction import without_credentials
 from memtest._core.trial import TrialRun
 from memtest._core.words import join_words, one_line, pluralize
 from memtest._results.result import Result
@@ -112,7 +113,9 @@ def _require_unredacted(workflow: Workflow, unredacted: bool) -> list[str]:
 def _finish(runtime: WorkflowRuntime, collection: SavedMemories, path: Path) -> Snapshot:
     notes = (*collection.notes, *collection.blind_spots())
     name = folder_name(runtime.workflow, path)
-    return keep_repeatable(runtime, Snapshot(name, runtime.embedder, tuple(collection.states()), notes=notes))
+    agent = without_credentials(runtime.workflow.agent)
+    snapshot = Snapshot(name, runtime.embedder, tuple(collection.states()), notes=notes, agent=agent)
+    return keep_repeatable(runtime, snapshot)
 
 
 def _ask_past_cases(runtime: WorkflowRuntime, saved: StartSaved, rows: list[DataRow], file: str) -> SavedMemories:
