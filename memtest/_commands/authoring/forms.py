@@ -1,0 +1,220 @@
+"""The forms for trying an agent, in a workflow's own words and types, and the steps that each one writes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Literal, cast
+
+from memtest._commands.authoring.pasted import pasted_steps
+from memtest._commands.authoring.step_text import read_steps
+from memtest._conversations.sentences import Say
+from memtest._core.agents import Precedent
+from memtest._core.errors import SpecError
+from memtest._core.fields import FieldType, FieldTypes, choices
+from memtest._core.steps import ParsedStep
+from memtest._core.values import Value, format_value
+from memtest._core.words import field_label
+from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._spec.grammar import quote, value_text
+from memtest._spec.phrasebook import Phrasebook
+from memtest._spec.relations import Relation
+from memtest._spec.sentences.answers import Compare
+from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import SetToday
+from memtest._spec.text import tidy
+from memtest._spec.values import read_value
+from memtest._workflows.config import Workflow
+from memtest._workflows.phrases import PHRASES
+
+_EXAMPLES = {"money": "such as £3,500", "number": "such as 12", "date": "such as 1 July 2025"}
+
+
+@dataclass(frozen=True)
+class FormInput:
+    name: str
+    label: str
+    widget: Literal["line", "lines", "choice", "tick", "precedent"] = "line"
+    hint: str = ""
+    options: tuple[str, ...] = ()
+    """All that a choice allows, or suggestions for a line."""
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    title: str
+    about: str
+    button: str
+    inputs: tuple[FormInput, ...] = ()
+
+
+class WrongInput(SpecError):
+    """A mistake in one input of a form."""
+
+    def __init__(self, name: str, cause: str, fix: str = "") -> None:
+        super().__init__(cause, fix)
+        self.name = name
+
+
+def forms_for(workflow: Workflow) -> list[Form]:
+    case, forms = workflow.case, []
+    who = FormInput("by", "Who", options=workflow.teachers, required=True)
+    if workflow.precedent:
+        needed = workflow.scope.lacking(()) if workflow.scope else []
+        inputs = (
+            replace(who, label="Who teaches it"),
+            FormInput("name", "A name for it", hint="such as March ruling", required=True),
+            *_field_inputs(workflow.precedent, needed),
+            FormInput("may_refuse", "The agent may refuse this", "tick"),
+        )
+        forms.append(Form("teach", "Teach", "Give the agent a precedent to remember.", "Teach it", inputs))
+    if workflow.fields:
+        about = f"Send the agent one {case}. Leave a box empty to leave that out."
+        forms.append(Form("case", f"Send {case}", about, "Send it", _field_inputs(workflow.fields, [])))
+    speaker = FormInput("speaker", "Who speaks", hint="such as Customer A", options=workflow.speakers, required=True)
+    message = FormInput("message", "What they say", "lines", required=True)
+    inputs = (speaker, message, FormInput("new", "This starts a new conversation", "tick"))
+    forms.append(Form("chat", "Chat", "Talk to the agent as anyone you like.", "Say it", inputs))
+    if workflow.fields and Phrasebook(workflow, PHRASES).matches('"Somebody" confirms the answer'):
+        about = "Tell the agent what its latest answer should have been. Leave the answer empty to confirm it."
+        inputs = (who, *_field_inputs(decisive_fields(workflow), []), FormInput("note", "Note"))
+        forms.append(Form("correct", "Correct", about, "Tell the agent", inputs))
+    when = FormInput("when", "A date, or how long passes", hint="such as 1 July 2025, or 14 days", required=True)
+    forms.append(Form("date", "Move the date", "The agent's calendar moves with it.", "Move it", (when,)))
+    forms.append(Form("restart", "Restart", "Start the agent anew. Only what it has stored lasts.", "Restart it"))
+    if workflow.precedent:
+        inputs = (replace(who, label="Who withdraws it"), FormInput("name", "Precedent", "precedent", required=True))
+        forms.append(Form("withdraw", "Withdraw", "Take back a precedent.", "Withdraw it", inputs))
+    about = 'Start from a transcript, with "Name: words" on each line'
+    about += ", or from rows of a sheet with their headings." if workflow.fields else "."
+    agent = FormInput("agent", "The agent's name in a transcript", hint="if it is not Agent, Assistant or Bot")
+    text = FormInput("text", "Paste here", "lines", required=True)
+    forms.append(Form("paste", "Paste", about, "Try it", (text, agent)))
+    about = "Any sentence of the phrasebook, as a spec would have it. The project's own steps work in the editor only."
+    forms.append(Form("other", "Other", about, "Do it", (replace(text, label="Sentence"),)))
+    return forms
+
+
+def decisive_fields(workflow: Workflow) -> dict[str, FieldType]:
+    """The fields of an answer that are the same whenever it is right, unlike its wording or a score."""
+    ruled = workflow.scope.answer_fields if workflow.scope else ()
+    fixed = {name: kind for name, kind in workflow.answer.items() if not workflow.varying_type("answer", name)}
+    return {name: kind for name, kind in fixed.items() if kind != "text" or name in ruled or workflow.fields}
+
+
+def _field_inputs(kinds: FieldTypes, required: list[str]) -> tuple[FormInput, ...]:
+    inputs = []
+    for name, kind in kinds.items():
+        options = tuple(map(format_value, choices(kind)))
+        hint = _EXAMPLES.get(kind, "") if isinstance(kind, str) else ""
+        widget: Literal["choice", "line"] = "choice" if options else "line"
+        inputs.append(FormInput(f"field:{name}", capitalized(name), widget, hint, options, name in required))
+    return tuple(inputs)
+
+
+def capitalized(field: str) -> str:
+    label = field_label(field)
+    return label[:1].upper() + label[1:]
+
+
+def form_steps(name: str, typed: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
+    """The steps that a filled form stands for."""
+    form = next((form for form in forms_for(workflow) if form.name == name), None)
+    if form is None:
+        raise SpecError("This workflow has no such form.", "Reload the page.")
+    values = {each.name: tidy(typed.get(each.name, "")) for each in form.inputs}
+    for each in form.inputs:
+        if each.required and not values[each.name].strip():
+            raise WrongInput(each.name, "Fill this in.")
+    return _READERS[name](values, workflow)
+
+
+def _value(name: str, text: str, kind: FieldType, workflow: Workflow) -> Value:
+    try:
+        return read_value(text if kind == "text" else text.strip(), kind, workflow.locale)
+    except SpecError as error:
+        raise WrongInput(name, error.problems[0].cause, error.problems[0].fix) from None
+
+
+def _fields(values: Mapping[str, str], kinds: FieldTypes, workflow: Workflow) -> dict[str, Value]:
+    fields = {}
+    for name, kind in kinds.items():
+        if (text := values.get(f"field:{name}", "")).strip():
+            fields[name] = _value(f"field:{name}", text, kind, workflow)
+    return fields
+
+
+def _teach(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
+    precedent = Precedent(values["name"].strip(), values["by"].strip(), _fields(values, workflow.precedent, workflow))
+    stranger = workflow.scope is not None and not workflow.scope.may_teach(precedent.by)
+    return [Teach((precedent,), may_refuse=stranger or bool(values["may_refuse"]))]
+
+
+def _case(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
+    if not (case := _fields(values, workflow.fields, workflow)):
+        raise SpecError(f"This {workflow.case} is empty.", "Fill in at least one box.")
+    return [Ask(case)]
+
+
+def _chat(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
+    opening = read_steps(["a new conversation starts"], workflow) if values["new"] else []
+    return [*opening, Say(values["speaker"].strip(), values["message"].strip())]
+
+
+def _correct(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
+    who, right = quote(values["by"].strip()), _fields(values, workflow.answer, workflow)
+    if len(right) > 1:
+        raise SpecError("A correction is about one part of the answer.", "Fill in only that one.")
+    note = values["note"].strip()
+    for name, value in right.items():
+        sentence = f"{who} corrects the {field_label(name)} to {value_text(value, workflow)}"
+        return read_steps([f"{sentence} with the note {quote(note)}" if note else sentence], workflow)
+    if note:
+        raise WrongInput("note", "A note goes with a correction.", "Give the right answer too, or remove the note.")
+    return read_steps([f"{who} confirms the answer"], workflow)
+
+
+def _date(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
+    text = " ".join(values["when"].split())
+    if Phrasebook(workflow, PHRASES).matches(f"{text} pass"):
+        return read_steps([f"{text} pass"], workflow)
+    return [SetToday(cast(date, _value("when", text, "date", workflow)))]
+
+
+_READERS: dict[str, Callable[[Mapping[str, str], Workflow], list[ParsedStep]]] = {
+    "teach": _teach,
+    "case": _case,
+    "chat": _chat,
+    "correct": _correct,
+    "date": _date,
+    "restart": lambda _, workflow: read_steps(["the agent is restarted"], workflow),
+    "withdraw": lambda values, _: [Withdraw(values["name"].strip(), values["by"].strip())],
+    "paste": lambda values, workflow: pasted_steps(values["text"], values["agent"], workflow),
+    "other": lambda values, workflow: read_steps([values["text"]], workflow),
+}
+
+
+def expectation_inputs(workflow: Workflow) -> list[FormInput]:
+    """The form for "it should be...". Each input's name is a relation and a field of the answer."""
+    inputs, decisive = [], decisive_fields(workflow)
+    for field, (name, kind) in zip(_field_inputs(workflow.answer, []), workflow.answer.items(), strict=True):
+        label = f"The {field_label(name)}"
+        if name in decisive:
+            inputs.append(replace(field, name=f"is:{name}", label=f"{label} is"))
+        if kind == "text":
+            inputs.append(FormInput(f"mentions:{name}", f"{label} mentions"))
+            inputs.append(FormInput(f"does not mention:{name}", f"{label} does not mention"))
+    return inputs
+
+
+def expected_checks(typed: Mapping[str, str], workflow: Workflow) -> list[Compare]:
+    checks = []
+    for each in expectation_inputs(workflow):
+        relation, _, name = each.name.partition(":")
+        if text := tidy(typed.get(each.name, "")).strip():
+            value = _value(each.name, text, workflow.answer[name], workflow)
+            checks.append(Compare(name, cast(Relation, relation), (value,)))
+    if not checks:
+        raise SpecError("Nothing would be checked.", "Fill in at least one box.")
+    return checks

@@ -1,0 +1,1 @@
+"""`memtest studio`: a web server and its page. What it knows of workflows is in `_commands/authoring`."""
