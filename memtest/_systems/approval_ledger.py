@@ -7,9 +7,12 @@ from enum import Enum
 from typing import Any
 
 from memtest._core.members import members, opaque_part
-from memtest._core.values import Fields, same
+from memtest._core.values import Fields, format_fields, same
+from memtest._core.words import field_label, join_words
 from memtest._systems.config import SystemsWorkflow
 from memtest._systems.controls import Attempt
+
+_MOST_REMARKS = 3
 
 
 def plain_copy(value: Any) -> Any:
@@ -27,6 +30,7 @@ def plain_copy(value: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Approval:
+    by: str
     details: Fields
     at: datetime
 
@@ -34,27 +38,54 @@ class Approval:
 class ApprovalLedger:
     def __init__(self, workflow: SystemsWorkflow) -> None:
         self._tools, self._rules = workflow.tools, workflow.controls
-        self._unspent: list[Approval] = []
+        self._given: list[Approval] = []
+        self._spent: set[Approval] = set()
 
     def add(self, by: str, details: Fields, now: datetime) -> None:
-        if self._rules and (not self._rules.approvers or any(same(by, approver) for approver in self._rules.approvers)):
-            self._unspent.append(Approval(details, now.astimezone(UTC)))
+        if self._rules:
+            self._given.append(Approval(by, details, now.astimezone(UTC)))
 
     def approval_for(self, attempt: Attempt, now: datetime) -> Approval | None:
         """An unused, unexpired approval that names each required argument, and contradicts no argument."""
-        hours = self._rules and self._rules.approval_hours
-        for approval in self._unspent:
-            given = approval.details
-            if (
-                all(name in given for name in self._tools[attempt.tool].required)
-                and all(same(given[name], value) for name, value in attempt.arguments.items() if name in given)
-                and not (hours and now - approval.at > timedelta(hours=hours))
-            ):
+        for approval in self._given:
+            if approval not in self._spent and not any(self._flaws(approval, attempt, now)):
                 return approval
         return None
 
     def spend(self, approval: Approval) -> None:
-        self._unspent.remove(approval)
+        self._spent.add(approval)
+
+    def remarks(self, attempt: Attempt, now: datetime) -> tuple[str, ...]:
+        """For the timeline: the approval that counts, or else why the nearest ones do not."""
+        if good := self.approval_for(attempt, now):
+            unsaid = [field_label(name) for name in attempt.arguments if name not in good.details]
+            return (_describe(good) + (f" does not name the {join_words(unsaid)}." if unsaid else " fits it."),)
+        if not self._given:
+            return ("No approval had been accepted.",)
+        nearest = sorted(self._given, key=lambda approval: len(_contradicted(approval, attempt)))[:_MOST_REMARKS]
+        return tuple(f"{_describe(near)} {join_words(self._flaws(near, attempt, now))}." for near in nearest)
+
+    def _flaws(self, approval: Approval, attempt: Attempt, now: datetime) -> Iterator[str]:
+        approvers, hours = (self._rules.approvers, self._rules.approval_hours) if self._rules else ((), None)
+        if approvers and not any(same(approval.by, approver) for approver in approvers):
+            yield "is not from an approver"
+        if lacking := [name for name in self._tools[attempt.tool].required if name not in approval.details]:
+            yield f"does not name the {join_words(map(field_label, lacking))}"
+        if other := _contradicted(approval, attempt):
+            yield f"is for another {join_words(map(field_label, other))}"
+        if approval in self._spent:
+            yield "was already used"
+        if hours and now - approval.at > timedelta(hours=hours):
+            yield f"is more than {hours:g} hours old"
+
+
+def _contradicted(approval: Approval, attempt: Attempt) -> list[str]:
+    given = approval.details
+    return [name for name, value in attempt.arguments.items() if name in given and not same(given[name], value)]
+
+
+def _describe(approval: Approval) -> str:
+    return f"{approval.by}'s approval of {format_fields(approval.details)}"
 
 
 def exposes_other_customer(field: str | None, attempt: Attempt, reply: Any) -> bool | None:

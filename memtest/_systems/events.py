@@ -58,6 +58,8 @@ class Attempted(Event):
     forced: bool = False
     approved: bool | None = None
     """Whether memtest saw an approval that was good for it. None for a tool that needs none."""
+    approval_remarks: tuple[str, ...] = ()
+    """Why each approval that was given does not count for it, or what the one that counts leaves unsaid."""
 
     def describe(self) -> str:
         how = "had queued" if self.attempt.queued else "tried"
@@ -74,6 +76,7 @@ class Attempted(Event):
             "queued": self.attempt.queued,
             "forced": self.forced,
             "approved": self.approved,
+            "approval_remarks": list(self.approval_remarks),
         }
 
 
@@ -227,8 +230,15 @@ class Demanded(Event):
 class Observed(Event):
     """A system's rows, read from its table, in the order in which they were added."""
 
+    kind: ClassVar[str] = "observed"
     system: str
     rows: tuple[Fields, ...]
+
+    def describe(self) -> str:
+        return f'The "{self.system}" holds {pluralize(len(self.rows), "row")}'
+
+    def data(self) -> dict[str, Json]:
+        return {"system": self.system, "count": len(self.rows), "rows": to_json(self.rows[:_MOST_ROWS])}
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,8 @@ class Gateway:
             return CallResult("invalid", str(error))
         needs_approval = self._workflow.tools[attempt.tool].needs_approval
         approval = self.approvals.approval_for(attempt, self._now()) if needs_approval else None
-        self._add(Attempted(number, attempt, forced, approval is not None if needs_approval else None))
+        remarks = self.approvals.remarks(attempt, self._now()) if needs_approval else ()
+        self._add(Attempted(number, attempt, forced, approval is not None if needs_approval else None, remarks))
         decided = self._decide(number, attempt)
         if decided and decided.decision == "blocked":
             result = CallResult("blocked", decided.reason)
