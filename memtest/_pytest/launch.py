@@ -18,6 +18,8 @@ _ONLY = (
     *("-o", "testpaths="),
     # pytest's own list would pass over a workflow in a folder named build or dist.
     *("-o", f"norecursedirs=.* {' '.join(NOT_SPECS)}"),
+    # A command may have imported a plugin, such as pytest-bdd, before it starts pytest.
+    *("-W", "ignore::pytest.PytestAssertRewriteWarning"),
 )
 
 

@@ -35,3 +35,12 @@ def test_a_bound_feature_file_is_recognised(pytester):
     pytester.makepyfile(test_glue=f"from pytest_bdd import scenarios\nscenarios({feature.name!r})")
     (item,), _ = pytester.inline_genitems()
     assert bdd_compat.bound_feature(item) == feature
+
+
+def test_pytest_resolves_an_argument_through_a_function_that_can_be_replaced():
+    import _pytest.main
+
+    assert list(inspect.signature(_pytest.main.resolve_collection_argument).parameters)[:2] == [
+        "invocation_path",
+        "arg",
+    ]
