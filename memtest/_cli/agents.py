@@ -24,6 +24,9 @@ def run(
     release: Annotated[bool, typer.Option("--release", help="Demand a complete run and a fresh sign-off.")] = False,
     reveal: Annotated[bool, typer.Option("--reveal", help="Show held-out scenarios in full.")] = False,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run the Ith of N parts of the scenarios.")] = None,
+    all_failures: Annotated[
+        bool, typer.Option("--all-failures", help="Print every failure, not one example of each cause.")
+    ] = False,
 ) -> None:
     """Run scenarios. Other options, such as -k, -m, -n and --junitxml, go to pytest.
 
@@ -33,7 +36,8 @@ def run(
 
     values = {"agent": agent, "memory": memory, "trials": trials, "shard": shard, **outputs}
     flags = [f"--memtest-{name}={value}" for name, value in values.items() if value not in (None, "")]
-    flags += [f"--memtest-{name}" for name, wanted in (("release", release), ("reveal", reveal)) if wanted]
+    switches = {"release": release, "reveal": reveal, "all-failures": all_failures}
+    flags += [f"--memtest-{name}" for name, wanted in switches.items() if wanted]
     # The plugin renders the result, as it does under plain pytest.
     raise typer.Exit(run_scenarios([*flags, *(arguments or [])], outputs))
 

@@ -14,6 +14,7 @@ from memtest._core.trial import TrialRun
 from memtest._core.values import Value
 from memtest._core.words import field_label
 from memtest._precedents.sentences.teaching import Teach
+from memtest._results.recorded_events import CheckBegan
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.sentences.cases import Ask
 from memtest._spec.text import tidy
@@ -59,6 +60,9 @@ class Trial:
         if parsed is None:
             raise self._phrasebook.unknown(sentence)
         if isinstance(parsed, Check):
+            # Nothing says which words of a sentence are values to redact.
+            if not self._phrasebook.workflow.redact:
+                self._running().add(CheckBegan(tidy(sentence)))
             self._running().check(parsed)
         else:
             self._running().do(parsed)

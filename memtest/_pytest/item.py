@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,7 @@ from memtest._commands.console import mute_descriptors, mute_output
 from memtest._commands.run.runtimes import Runtimes
 from memtest._commands.run.spec_index import ScenarioEntry
 from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
-from memtest._core.events import Event, Reset, Trace
+from memtest._core.events import Entry, Event, Reset, Trace
 from memtest._core.redaction import MASK, Redactor
 from memtest._core.scenario import Outcome
 from memtest._core.timeouts import crash
@@ -34,6 +34,7 @@ from memtest._workflows.variants import TrialResult, Variant
 
 RESULT = "memtest-result"
 """The user property in which a trial's record travels from an xdist worker."""
+_WHOLE_TRACES, _LAST_ENTRIES = 500, 10
 
 
 def _scenario() -> None:
@@ -198,12 +199,19 @@ class TrialItem(pytest.Function):
                 text=redactor.text(entry.event.describe()),
                 data=redactor.data(self._fitted(entry.event, outcome).data()),
             )
-            for entry in (trace.entries if self._runtimes.index.options.keeps_traces else ())
+            for entry in self._kept(trace, outcome)
             if entry.event.kind
         ]
         if failure is not None and redactor.fields:
             failure = Failure(**{name: redactor.data(value) for name, value in failure})
         return bare.model_copy(update={"failure": failure, "trace": events})
+
+    def _kept(self, trace: Trace, outcome: Outcome) -> Sequence[Entry]:
+        """With no record to write, traces serve only the terminal's causes, so a long run keeps little of them."""
+        self._runtimes.traced += 1
+        if self._runtimes.index.options.keeps_traces or self._runtimes.traced <= _WHOLE_TRACES:
+            return trace.entries
+        return trace.entries[-_LAST_ENTRIES:] if outcome == "failed" else ()
 
     def _fitted(self, event: Event, outcome: Outcome) -> Event:
         return self._runtimes.of(self.entry.phrasebook.workflow).images.fit(event, outcome == "passed")

@@ -49,6 +49,7 @@ def add_options(parser: pytest.Parser) -> None:
         add(f"--memtest-{name}", metavar="FILE", help=output.help)
     add("--memtest-release", action="store_true", help="Pass only with a complete run and a fresh sign-off.")
     add("--memtest-reveal", action="store_true", help="Show held-out scenarios in full.")
+    add("--memtest-all-failures", action="store_true", help="Print every failure, not one example of each cause.")
     add("--memtest-shard", metavar="I/N", type=_shard, help="Run the Ith of N equal parts of the scenarios.")
     add("--memtest-only", action="store_true", help=argparse.SUPPRESS)
 

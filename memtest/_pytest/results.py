@@ -144,9 +144,11 @@ class ResultsPlugin:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if (record := self._record) is None:
             return
-        blocks: list[str] = []
         if self._config.option.tbstyle == "no":
-            blocks = record.problems or list(terminal.failures(record, lambda file: near_path(self._index.root / file)))
+            blocks = record.problems or list(terminal.failures(record, self._place, self._options.all_failures))
+        else:
+            # pytest has just printed each failure.
+            blocks = list(terminal.causes_in_brief(record))
         if not self._options.only:
             terminalreporter.section("memtest")
         for block in blocks:
@@ -156,6 +158,9 @@ class ResultsPlugin:
             headline = line.startswith(terminal.HEADLINES[record.verdict.status])
             passed = record.verdict.status == "passed"
             terminalreporter.line(line, bold=headline, green=headline and passed, red=headline and not passed)
+
+    def _place(self, file: str) -> str:
+        return near_path(self._index.root / file)
 
     def _lost_trial(self, entry: ScenarioEntry, number: int, reason: str) -> TrialRecord:
         """The run itself is at fault, which no pass rate excuses."""

@@ -15,6 +15,7 @@ class RunOptions:
     release: bool = False
     reveal: bool = False
     shard: tuple[int, int] | None = None
+    all_failures: bool = False
     only: bool = False
 
     @property
