@@ -13,6 +13,7 @@ from memtest._cli.conform import conform
 from memtest._cli.records import compare, report
 from memtest._cli.rendering import as_command, refusing_exit
 from memtest._cli.specs import check, init, sign, steps
+from memtest._cli.studio import studio
 from memtest._cli.upgrades import rehearse, snapshot
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.words import one_line, printable
@@ -28,6 +29,7 @@ app = typer.Typer(
 for _command in (init, run, check, steps, doctor, probe, report, compare, sign, snapshot, rehearse, mutate):
     app.command(context_settings={"ignore_unknown_options": _command is run})(as_command(_command))
 app.command()(refusing_exit(conform))
+app.command()(studio)
 
 
 def _print_version(wanted: bool) -> None:

@@ -31,10 +31,10 @@ def run_pytest(arguments: Sequence[str], plugins: Sequence[object] = ()) -> int:
         return pytest.ExitCode.USAGE_ERROR
 
 
-def run_scenarios(arguments: Sequence[str], outputs: Mapping[str, Path]) -> int:
+def run_scenarios(arguments: Sequence[str], outputs: Mapping[str, Path], plugins: Sequence[object] = ()) -> int:
     """For `memtest run`. A conftest.py can give pytest any exit status, so 0 needs the run's own verdict."""
     outcome = _Outcome()
-    code = run_pytest(["-q", "--tb=no", "-rN", *map(_as_argument, arguments)], [outcome])
+    code = run_pytest(["-q", "--tb=no", "-rN", *map(_as_argument, arguments)], [outcome, *plugins])
     if code == pytest.ExitCode.USAGE_ERROR and outputs:
         problem = "pytest could not load the project, or does not know a path or an option."
         print(*write_refusal(problem, outputs), sep="\n", end="")

@@ -101,12 +101,16 @@ def fingerprints(workflow: Workflow, suite: Iterable[CompiledScenario]) -> tuple
 
 
 def _hash(path: Path) -> str:
-    """A checkout on Windows must give the same."""
     try:
         content = path.read_bytes()
     except OSError:
         return "unreadable"
-    return hashlib.sha256(content if path.suffix.lower() == ".xlsx" else content.replace(b"\r\n", b"\n")).hexdigest()
+    return hashlib.sha256(content).hexdigest() if path.suffix.lower() == ".xlsx" else text_hash(content)
+
+
+def text_hash(content: bytes) -> str:
+    """A checkout on Windows must give the same."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def find_config(path: Path) -> Path | None:
