@@ -15,6 +15,10 @@ class PrecedentWorkflow(BaseWorkflow):
     def teachers(self) -> tuple[str, ...]:
         return self.scope.taught_by if self.scope else ()
 
+    @property
+    def learns_from_feedback(self) -> bool:
+        return self.scope is not None and self.scope.learns_from == "feedback"
+
     def is_grant(self, answer: Fields) -> bool:
         return self.scope is not None and self.scope.is_grant(answer)
 

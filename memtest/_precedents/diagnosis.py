@@ -6,7 +6,7 @@ from datetime import datetime
 
 from memtest._core.agents import Precedent
 from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.events import Asked, Checked, Entry, Explained, Inspected, Reset, Taught, Trace, Withdrawn
+from memtest._core.events import Asked, Checked, Entry, Explained, Inspected, Reset, Reviewed, Taught, Trace, Withdrawn
 from memtest._core.steps import Check
 from memtest._core.trial import TrialExtension, TrialRun
 from memtest._core.values import format_value, same
@@ -33,6 +33,8 @@ class _History:
     taught: dict[str, Precedent] = field(default_factory=dict)
     withdrawn: set[str] = field(default_factory=set)
     lost: set[str] = field(default_factory=set)
+    is_yes: dict[str, bool] = field(default_factory=dict)
+    """For each review among `taught`, whether its right answer was a grant."""
     changed_since: bool = False
     before: list[Entry] = field(default_factory=list)
     """The teachings, withdrawals and questions before it, since the latest reset."""
@@ -56,7 +58,7 @@ class MemoryDiagnosis(TrialExtension):
         trial, checked = self._trial, self._trial.trace.latest(Checked)
         if not (isinstance(failure, CheckFailed) and trial.checks_made and checked and not checked.passed):
             return
-        failed, history, scope = trial.checks_made[-1], _history(trial.trace), trial.workflow.scope
+        failed, history, scope = trial.checks_made[-1], _history(trial.trace, trial.workflow), trial.workflow.scope
         if not isinstance(failed, Compare) or history is None or not history.taught:
             return
         if scope is None:
@@ -97,6 +99,8 @@ class MemoryDiagnosis(TrialExtension):
                                     rule.teach(precedent)
                         case Withdrawn(name, by) if name != without:
                             rule.withdraw(name, by)
+                        case Reviewed(feedback) if feedback.name != without:
+                            rule.review(feedback)
                         case Asked(case):
                             rule.ask(case)
                 trial.set_clock(history.now)
@@ -123,6 +127,8 @@ def _by_the_scope(failed: Compare, history: _History, scope: Scope, look: Look) 
                     memory.teach(precedent)
             case Withdrawn(name):
                 memory.withdraw(name)
+            case Reviewed(feedback):
+                memory.review(feedback)
             case Asked(case, answer) if scope.is_grant(answer):
                 memory.note_grant(case)
     answer = history.asked.answer
@@ -136,14 +142,14 @@ def _by_the_scope(failed: Compare, history: _History, scope: Scope, look: Look) 
     return None
 
 
-def _history(trace: Trace) -> _History | None:
+def _history(trace: Trace, workflow: PrecedentWorkflow) -> _History | None:
     questions = [at for at, entry in enumerate(trace.entries) if isinstance(entry.event, Asked)]
     if not questions or not isinstance(asked := trace.entries[questions[-1]].event, Asked):
         return None
     history = _History(asked, trace.entries[questions[-1]].at)
     for at, entry in enumerate(trace.entries):
         match entry.event:
-            case Taught() | Withdrawn() | Reset() if at > questions[-1]:
+            case Taught() | Withdrawn() | Reviewed() | Reset() if at > questions[-1]:
                 history.changed_since = True
             case Taught(precedents, refusal=None, lost=lost):
                 history.taught.update((one.name, one) for one in precedents)
@@ -151,6 +157,11 @@ def _history(trace: Trace) -> _History | None:
                 history.before.append(entry)
             case Withdrawn(name, refusal=None):
                 history.withdrawn.add(name)
+                history.before.append(entry)
+            case Reviewed(feedback, refusal=None) if workflow.scope and workflow.learns_from_feedback:
+                precedent = workflow.scope.precedent_in(feedback)
+                history.taught[feedback.name] = precedent or Precedent(feedback.name, feedback.by, feedback.case)
+                history.is_yes[feedback.name] = precedent is not None
                 history.before.append(entry)
             case Asked() if at < questions[-1]:
                 history.before.append(entry)
@@ -169,7 +180,9 @@ def _unused(precedent: Precedent, history: _History, look: Look, matter: str = "
     name = precedent.name
     if history.had(name):
         return _found("recalled rightly and misapplied", f'the agent had "{name}", which {matter}')
-    stored = False if name in history.lost else None if history.changed_since else _is_stored(name, look())
+    # A sound agent need not keep a review under its name.
+    unknown = history.changed_since or name in history.is_yes
+    stored = False if name in history.lost else None if unknown else _is_stored(name, look())
     if stored is False:
         return _found("not stored", f'"{name}" {matter} and was taught, but is not in memory')
     if history.used is None:
@@ -196,6 +209,10 @@ def _granted_wrongly(memory: ReferenceMemory, history: _History, look: Look) -> 
     breaches = scope.breaches(stray.fields, history.asked.case, history.now.date())
     if differing := [breach.field for breach in breaches if breach.field in scope.same and breach.kind != "never"]:
         why = f"is for another {field_label(differing[0])}"
+    elif history.is_yes.get(stray.name) is False:
+        why = "said no"
+    elif stray.name in history.is_yes and (known := memory.named(stray.name)) and known.standing == "withdrawn":
+        why = "was retired by a later no"
     elif stray.name in history.withdrawn:
         why = "was withdrawn"
     elif not scope.may_teach(stray.by):

@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
-from memtest._core.agents import Precedent
+from memtest._core.agents import Feedback, Precedent
 from memtest._core.sizes import currency, size
 from memtest._core.values import Fields, Value, as_key
 from memtest._precedents.scope import Breach, Scope
@@ -62,6 +62,16 @@ class ReferenceMemory:
             rivals[-1].standing, rivals[-1].revived = "live", True
         known.standing = "withdrawn"
 
+    def review(self, feedback: Feedback) -> None:
+        """A yes is a precedent, and a no retires all that its scope had. Without `learns_from`, neither counts."""
+        if not self.scope.learns_from:
+            return
+        if precedent := self.scope.precedent_in(feedback):
+            self.teach(precedent)
+        elif self.scope.may_teach(feedback.by):
+            for known in self._rivals.pop(self.scope.key(feedback.case), ()):
+                known.standing = "withdrawn"
+
     def note_grant(self, case: Fields) -> None:
         """Use up the case's unique values, and draw its amounts from the precedent in force."""
         for name, values in self.granted.items():
@@ -69,8 +79,8 @@ class ReferenceMemory:
                 values[as_key(case[name])] = case[name]
         for known in self.rivals(case)[-1:]:
             for name in self.scope.cumulative:
-                limit = known.precedent.fields[self.scope.at_most[name]]
-                if name in case and currency(case[name]) == currency(limit):
+                limit = known.precedent.fields.get(self.scope.at_most[name])
+                if name in case and limit is not None and currency(case[name]) == currency(limit):
                     known.spent = {**known.spent, name: known.spent.get(name, 0) + size(case[name])}
 
     def named(self, name: str) -> KnownPrecedent | None:

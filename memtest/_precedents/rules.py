@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from copy import deepcopy
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Protocol, TypeAlias
 
-from memtest._core.agents import Adapter, Precedent
+from memtest._core.agents import Adapter, Feedback, Precedent
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.replies import read_answer
 from memtest._core.values import Fields
@@ -22,6 +23,9 @@ class Rule(Protocol):
         """False if it refuses."""
 
     def withdraw(self, name: str, by: str) -> bool:
+        """False if it refuses."""
+
+    def review(self, feedback: Feedback) -> bool:
         """False if it refuses."""
 
     def ask(self, case: Fields) -> Expected | None:
@@ -44,6 +48,10 @@ class BuiltInRule:
     def withdraw(self, name: str, by: str) -> bool:
         self._memory.withdraw(name)
         return True
+
+    def review(self, feedback: Feedback) -> bool:
+        self._memory.review(feedback)
+        return self._scope.may_teach(feedback.by)
 
     def ask(self, case: Fields) -> Expected | None:
         covering = self._memory.covering(case, self._now().date())
@@ -79,6 +87,16 @@ class ReferenceRule:
             self._call("withdraw", name, by)
         except (Refused, MissingMethod):
             return False
+        return True
+
+    def review(self, feedback: Feedback) -> bool:
+        try:
+            self._call("feedback", deepcopy(feedback))
+        except Refused:
+            return False
+        except MissingMethod:
+            if self._workflow.learns_from_feedback:
+                raise BrokenReference("The reference has no feedback() method.") from None
         return True
 
     def ask(self, case: Fields) -> Expected | None:

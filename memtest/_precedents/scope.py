@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from memtest._core.agents import Feedback, Precedent
 from memtest._core.section import Section
 from memtest._core.sizes import currency, size, with_size
 from memtest._core.values import Fields, Value, as_key, format_value, same
@@ -108,6 +109,8 @@ class Scope(Section):
     """In place of `grants`: an answer's field, and the precedent's field that it equals for a covered case."""
     otherwise: dict[str, _FieldValue] = Field(default_factory=dict)
     """With `gives`: the answer to a case that is not covered. Any will do, if this is left out."""
+    learns_from: Literal["feedback"] | None = None
+    """A review whose right answer is a grant is a precedent of the case's own fields. Any other retires its scope."""
     reference: str | None = None
     """`module:name` of a class with an agent's methods, whose answers and refusals are the truth."""
 
@@ -197,6 +200,13 @@ class Scope(Section):
     def is_grant(self, answer: Fields) -> bool:
         names = self.answer_fields
         return bool(names) and all(self.is_granting(name, answer.get(name)) for name in names)
+
+    def precedent_in(self, feedback: Feedback) -> Precedent | None:
+        """What a review teaches. None if its right answer is no grant."""
+        if not self.is_grant(feedback.right):
+            return None
+        given = {name: feedback.right[name] for name in self.gives.values() if name in feedback.right}
+        return Precedent(feedback.name, feedback.by, {**feedback.case, **given})
 
     def unruled(self, fields: Fields) -> dict[str, Value]:
         """The fields of a case or a precedent about which the rule says nothing."""

@@ -9,7 +9,7 @@ from memtest._core.errors import SpecError
 from memtest._core.fields import FieldType, choices, describe_kind
 from memtest._core.sizes import size
 from memtest._core.values import Value, format_value
-from memtest._core.words import fold, nearest, pluralize
+from memtest._core.words import field_label, fold, nearest, pluralize
 from memtest._precedents.scope import Percentage
 from memtest._spec.config.checker import ConfigChecker, table_at
 from memtest._spec.config.document import Keys
@@ -23,6 +23,7 @@ def check_scope(checker: ConfigChecker) -> None:
     scope = checker.data.get("scope")
     if not isinstance(scope, dict):
         return
+    _check_learns_from(checker, scope)
     _check_same(checker, scope)
     _check_limits(checker, scope)
     _check_dates(checker, scope)
@@ -32,6 +33,20 @@ def check_scope(checker: ConfigChecker) -> None:
     _check_grants(checker, scope)
     _check_gives(checker, scope)
     _check_answer_keys(checker, scope)
+
+
+def _check_learns_from(checker: ConfigChecker, scope: dict[str, Any]) -> None:
+    """A review's precedent is the reviewed case, with those fields of the right answer that `gives` names."""
+    if "learns_from" not in scope:
+        return
+    if checker.data.get("precedent"):
+        cause = "An agent that learns from feedback has no [precedent]: a reviewed case's own fields take its place."
+        checker.add_mistake(("scope", "learns_from"), cause, "Remove [precedent], or this line.")
+        return
+    given = {fold(field_label(name)) for name in table_at(scope, "gives").values() if isinstance(name, str)}
+    answers = {name: kind for name, kind in checker.declared["answer"].items() if fold(field_label(name)) in given}
+    declared = checker.declared["precedent"] = {**checker.declared["fields"], **answers}
+    checker.data["precedent"] = {name: kind or "text" for name, kind in declared.items()}
 
 
 def _check_same(checker: ConfigChecker, scope: dict[str, Any]) -> None:

@@ -125,6 +125,10 @@ class Withdraw(Action):
         return Pause() if self.name == precedent else self
 
 
+def _lacking(workflow: PrecedentWorkflow) -> str | None:
+    return '[precedent] in place of learns_from = "feedback"' if workflow.learns_from_feedback else None
+
+
 def _teacher(workflow: BaseWorkflow) -> str:
     return workflow.teachers[0] if workflow.teachers else "Team Lead"
 
@@ -187,6 +191,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
             ]
         ),
         needs=("teach",),
+        lacking=_lacking,
     ),
     Phrase(
         TeachFile,
@@ -199,6 +204,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         ),
         with_precedents(lambda w: [TeachFile((sample_precedent(w),), file="rulings.xlsx")]),
         needs=("teach",),
+        lacking=_lacking,
     ),
     Phrase(
         TeachFiller,
@@ -211,6 +217,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         ),
         lambda w: [TeachFiller(_teacher(w), 200)] if "text" in w.precedent.values() else [],
         needs=("teach",),
+        lacking=_lacking,
     ),
     Phrase(
         Withdraw,
@@ -221,5 +228,6 @@ PHRASES: tuple[AnyPhrase, ...] = (
         lambda action, _: Sentence(f"{quote(action.by)} withdraws {quote(action.name)}"),
         with_precedents(lambda w: [Withdraw(SAMPLE_NAME, _teacher(w))]),
         needs=("withdraw",),
+        lacking=_lacking,
     ),
 )
