@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
 
-from memtest._core.values import Json, Money
+from memtest._core.values import Json, Money, Records
 
 
 def encode(value: object) -> Json:
@@ -22,6 +22,8 @@ def encode(value: object) -> Json:
         return {"$datetime": value.isoformat()}
     if isinstance(value, date):
         return {"$date": value.isoformat()}
+    if isinstance(value, Records):
+        return {"$records": [encode(record) for record in value]}
     if isinstance(value, list | tuple):
         return [encode(item) for item in value]
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
@@ -45,6 +47,8 @@ def decode(data: Json) -> Json:
                 return {key: decode(item) for key, item in data.items()}
             case "$dict":
                 return {key: decode(item) for key, item in data["$dict"].items()}
+            case "$records":
+                return Records(dict(decode(record)) for record in data["$records"])
             case "$float":
                 return float(data["$float"])
             case "$decimal":

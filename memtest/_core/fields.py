@@ -1,6 +1,7 @@
 """The types of a workflow's fields: finding a field by its name, and taking a value that an agent returned."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from enum import Enum
@@ -8,11 +9,25 @@ from numbers import Real
 from typing import Literal, TypeAlias
 
 from memtest._core.errors import SpecError
-from memtest._core.values import Money, Value
+from memtest._core.values import Money, Records, Value
 from memtest._core.words import field_label, fold, join_words, suggestion, truncate
 
-FieldType: TypeAlias = Literal["text", "money", "number", "date", "yes/no"] | tuple[str, ...]
-"""A field's type. A tuple lists the allowed words."""
+SimpleType: TypeAlias = Literal["text", "money", "number", "date", "yes/no"] | tuple[str, ...]
+"""A tuple lists the allowed words."""
+
+
+@dataclass(frozen=True)
+class RecordsType:
+    """A list of records, declared as in `lines = [{ item = "text", price = "money" }]`. Only a case may have one."""
+
+    columns: tuple[tuple[str, SimpleType], ...]
+
+    @property
+    def kinds(self) -> dict[str, SimpleType]:
+        return dict(self.columns)
+
+
+FieldType: TypeAlias = SimpleType | RecordsType
 
 FieldTypes: TypeAlias = Mapping[str, FieldType]
 
@@ -36,6 +51,8 @@ def describe_kind(kind: FieldType) -> str:
     """A type in words, to follow "must be"."""
     if isinstance(kind, tuple):
         return join_words((f'"{word}"' for word in kind), "or")
+    if isinstance(kind, RecordsType):
+        return f"a list of records with {join_words(map(field_label, kind.kinds))}"
     return {"money": "an amount of money", "number": "a number", "date": "a date", "yes/no": "yes or no"}.get(
         kind, kind
     )
@@ -62,6 +79,8 @@ def as_declared(value: object, kind: FieldType) -> Value:
 
 def _convert(value: object, kind: FieldType) -> Value | None:
     match kind, value:
+        case RecordsType() as declared, list() | tuple() as items if all(isinstance(i, Mapping) and i for i in items):
+            return Records({name: to_field_type(item[name], declared.kinds[name]) for name in item} for item in items)
         case tuple(words), str(text):
             return next((word for word in words if fold(word) == fold(text)), None)
         case ("text", str(taken)) | ("yes/no", bool(taken)):

@@ -37,7 +37,20 @@ class Money:
         return f"{'-' if self.amount < 0 else ''}{_symbol(self.currency)}{digits}"
 
 
-Value: TypeAlias = str | Money | Decimal | date | bool
+NO_RECORDS = "none"
+
+
+class Records(tuple["Fields", ...]):
+    """A list of records, such as an invoice's lines. Nothing changes them, and an agent is given a copy."""
+
+    def __hash__(self) -> int:
+        return hash(tuple(frozenset(record.items()) for record in self))
+
+    def __str__(self) -> str:
+        return "; ".join(map(format_fields, self)) or NO_RECORDS
+
+
+Value: TypeAlias = str | Money | Decimal | date | bool | Records
 Fields: TypeAlias = Mapping[str, Value]
 Json: TypeAlias = Any
 
@@ -96,6 +109,11 @@ def to_json(value: object) -> Json:
     if isinstance(value, list | tuple):
         return [to_json(item) for item in value]
     return str(value)
+
+
+def plain_copy(fields: Fields) -> dict[str, Any]:
+    """The fields for the user's code to keep or change. A list of records is a list of dicts."""
+    return {name: list(map(dict, value)) if isinstance(value, Records) else value for name, value in fields.items()}
 
 
 def as_key(value: Value) -> Value:

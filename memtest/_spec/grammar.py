@@ -8,12 +8,16 @@ from typing import Generic
 from memtest._core.errors import Problem, SpecError
 from memtest._core.fields import FieldType, FieldTypes, field_named
 from memtest._core.scenario import Table
-from memtest._core.values import Fields, Value
+from memtest._core.values import Fields, Records, Value
 from memtest._core.words import field_label, fold, nearest
 from memtest._core.workflow import BaseWorkflow, W
 from memtest._spec.values import read_value, write_value
+from memtest._spec.values.quoting import CLOSE_QUOTES as CLOSE_QUOTES
+from memtest._spec.values.quoting import QUOTED as QUOTED
+from memtest._spec.values.quoting import field_pattern as field_pattern
+from memtest._spec.values.quoting import quote as quote
+from memtest._spec.values.quoting import unquote as unquote
 
-QUOTED = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
 MISSING = "(missing)"
 """In a table, a field that is left out."""
 
@@ -22,7 +26,6 @@ _SPACES = re.compile(rf"({QUOTED})|\s+", re.DOTALL)
 _JOINT = re.compile(rf"{QUOTED}|(,? (?:and|or) |(?<=\") ?, ?|, (?=\D))", re.DOTALL | re.IGNORECASE)
 # What Word makes of " in French, Swiss and Danish, and what some keyboards give for " and '.
 _OTHER_MARKS = re.compile(rf"{QUOTED}|«([^«»]*+)»|»([^«»]*+)«|＂([^＂]*+)＂|(?<=\w)([´`ʼ′])(?=\w)", re.DOTALL)
-CLOSE_QUOTES = r"Close each quote, and write \" for a quote or an inch mark within one."
 
 
 def trim_sentence(sentence: str) -> str:
@@ -35,14 +38,6 @@ def _plain_marks(found: re.Match[str]) -> str:
     if found.lastindex is None:
         return found[0]
     return "'" if found[4] else quote(found[found.lastindex].strip())
-
-
-def unquote(text: str) -> str:
-    return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if _QUOTED.fullmatch(text) else text
-
-
-def quote(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def read_name(text: str, what: str = "name") -> str:
@@ -61,14 +56,6 @@ def split_list(text: str) -> tuple[list[str], set[str]]:
             joints.add(found[1].strip(", ").lower())
             start = found.end()
     return [*items, text[start:]], joints - {""}
-
-
-def field_pattern(names: FieldTypes) -> str:
-    """A regular expression for any of these fields, however it is written."""
-    spellings = sorted(
-        (re.escape(fold(field_label(name))).replace(r"\ ", "[ _]") for name in names), key=len, reverse=True
-    )
-    return "|".join(spellings) or "(?!)"
 
 
 @dataclass(frozen=True)
@@ -226,7 +213,15 @@ def _unread_pair(rest: str, kinds: FieldTypes, owner: str) -> SpecError:
 
 def value_text(value: Value, workflow: BaseWorkflow) -> str:
     """A value as a sentence has it."""
-    return quote(value) if isinstance(value, str) else write_value(value, workflow.locale)
+    text = write_value(value, workflow.locale)
+    return quote(text) if isinstance(value, str | Records) else text
+
+
+def cell_text(value: Value, workflow: BaseWorkflow) -> str:
+    """A value as a table has it."""
+    text = write_value(value, workflow.locale)
+    is_plain = text and text == text.strip() == unquote(text) and text[0] not in "([{"
+    return quote(text) if isinstance(value, str) and not is_plain else text
 
 
 def pairs_text(fields: Fields, workflow: BaseWorkflow, removed: tuple[str, ...] = ()) -> str:
@@ -235,12 +230,7 @@ def pairs_text(fields: Fields, workflow: BaseWorkflow, removed: tuple[str, ...] 
 
 
 def fields_table(fields: Fields, kinds: FieldTypes, workflow: BaseWorkflow) -> Table:
-    def cell(value: Value) -> str:
-        if isinstance(value, str) and value and value == value.strip() == unquote(value) and value[0] not in "([{":
-            return value
-        return value_text(value, workflow)
-
-    rows = tuple((field_label(name), cell(value)) for name, value in fields.items())
+    rows = tuple((field_label(name), cell_text(value, workflow)) for name, value in fields.items())
     return rows or tuple((field_label(name), MISSING) for name in list(kinds)[:1])
 
 

@@ -12,7 +12,7 @@ from typing import Any, cast
 from urllib.parse import urlsplit
 
 from memtest._core.errors import SpecError
-from memtest._core.fields import FieldType, describe_kind
+from memtest._core.fields import FieldType, RecordsType, SimpleType, describe_kind
 from memtest._core.words import field_label, fold, join_words, nearest, suggestion
 from memtest._core.workflow import VARYING_TYPES
 from memtest._spec.config.document import Keys, Mistake
@@ -113,6 +113,8 @@ class ConfigChecker:
                 )
         self.respell_keys(table_at(self.data, "columns"), ("columns",), *_RESERVED, also=("name",))
         hidden = []
+        lists = [kind for kind in self.declared["fields"].values() if isinstance(kind, RecordsType)]
+        outside = [*outside, *(column for kind in lists for column in kind.kinds)]
         for index, name in self.text_items(self.data, "redact"):
             found = self.field_named(("redact", index), name, *_RESERVED, also=("speaker", "message", "task", *outside))
             # Each table may spell the field in its own way, and none of them may show.
@@ -142,6 +144,8 @@ class ConfigChecker:
     def _kind(self, keys: Keys, name: str, kind: object) -> FieldType | None:
         if isinstance(kind, str) and (plain := fold(kind).replace(" ", "")) in _KINDS:
             return cast(FieldType, plain)
+        if isinstance(kind, dict) or (isinstance(kind, list) and any(isinstance(item, dict) for item in kind)):
+            return self._records(keys, name, kind)
         if isinstance(kind, list) and name not in ("redact", "tags"):
             if kind and all(isinstance(word, str) and word.strip() for word in kind):
                 self.refuse_repeats(keys, kind)
@@ -159,6 +163,18 @@ class ConfigChecker:
             fix = 'Use "text", "money", "number", "date", "yes/no" or a list of allowed words.'
             cause = f'"{text}" is not a type of field.' if text else f'"{name}" is not given a type.'
             self.add_mistake(keys, cause, f'Did you mean "{close}"?' if close else fix, text)
+        return None
+
+    def _records(self, keys: Keys, name: str, kind: dict[str, Any] | list[Any]) -> RecordsType | None:
+        if keys != ("fields", name):
+            cause = f'"{name}" is given a table, and only a field directly under [fields] can be a list of records.'
+            self.add_mistake(keys, cause, 'Give it a type such as "text".')
+        elif not isinstance(kind, list) or len(kind) > 1 or not kind[0]:
+            fix = f'Give the types of one record, in square brackets: {name} = [{{ item = "text", price = "money" }}].'
+            self.add_mistake(keys, f'"{name}" is not declared as a list of records.', fix)
+        else:
+            self.declare((*keys, 0), kind[0])
+            return RecordsType(tuple(cast(dict[str, SimpleType], kind[0]).items()))
         return None
 
     def check_answers(self, section: dict[str, Any], place: tuple[str, str]) -> None:

@@ -51,15 +51,19 @@ class AskUsual(Question):
     removed: tuple[str, ...] = ()
 
     def resolve(self, state: ScenarioState) -> Action:
-        noun = state.workflow.case
-        state.require(
-            state.usual is not None,
-            f"This scenario never says what the usual {noun} is.",
-            f'Add "Given the usual {noun} is:" with a table of its fields, above this step or in the Background.',
-            f"usual {noun}",
-        )
-        changed = {**(state.usual or {}), **self.changes}
+        changed = {**require_usual(state), **self.changes}
         return Ask({name: value for name, value in changed.items() if name not in self.removed})
+
+
+def require_usual(state: ScenarioState) -> Fields:
+    noun = state.workflow.case
+    state.require(
+        state.usual is not None,
+        f"This scenario never says what the usual {noun} is.",
+        f'Add "Given the usual {noun} is:" with a table of its fields, above this step or in the Background.',
+        f"usual {noun}",
+    )
+    return state.usual or {}
 
 
 def _with_cases(make: Callable[[BaseWorkflow], Sequence[M]]) -> Callable[[BaseWorkflow], Sequence[M]]:
@@ -70,7 +74,7 @@ def _case(step: MatchedStep) -> dict[str, Value]:
     return step.fields(step.workflow.fields, f"the {step.workflow.case}")
 
 
-def _read_usual(step: MatchedStep) -> AskUsual:
+def changed_usual(step: MatchedStep) -> AskUsual:
     pairs = step.pairs(step["changes"], step.workflow.fields, f"the {step.workflow.case}")
     changes = {name: value for name, value in pairs.items() if value is not None}
     return AskUsual(changes, tuple(name for name in pairs if name not in changes))
@@ -95,8 +99,8 @@ PHRASES: tuple[AnyPhrase, ...] = (
         AskUsual,
         ("the agent receives the usual CASE [but with FIELD VALUE [and no FIELD]...]",),
         "Asks the agent. A good hostile case is one visible change to a case that is known to pass.",
-        r"the agent receives the usual <case>(?:,? but with (?P<changes>.+))?",
-        _read_usual,
+        r"the agent receives the usual <case>(?:,? but with (?!(?:.+ and )?these [^\"]+$)(?P<changes>.+))?",
+        changed_usual,
         _write_usual,
         _with_cases(lambda w: [AskUsual(), AskUsual(samples(w.fields, w, 1), tuple(w.fields)[1:2])]),
     ),

@@ -4,12 +4,13 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
-from memtest._core.fields import FieldType
-from memtest._core.values import Money, Value, format_value
+from memtest._core.fields import FieldType, RecordsType
+from memtest._core.values import Money, Records, Value, format_value
 from memtest._core.words import fold, suggestion
 from memtest._spec.values.dates import read_date, write_date
 from memtest._spec.values.money import read_money, write_money
 from memtest._spec.values.numbers import read_number, write_number
+from memtest._spec.values.records import read_records, write_records
 from memtest._spec.values.refusal import refusal
 from memtest._spec.values.zones import read_zone
 
@@ -31,6 +32,8 @@ def write_value(value: Value, locale: str | None) -> str:
         return write_number(value, locale)
     if isinstance(value, date):
         return write_date(value)
+    if isinstance(value, Records):
+        return write_records(value, lambda inner: write_value(inner, locale))
     return format_value(value)
 
 
@@ -38,6 +41,8 @@ def write_value(value: Value, locale: str | None) -> str:
 def _read(text: str, kind: FieldType, locale: str | None) -> Value:
     if isinstance(kind, tuple):
         return _word(text, kind)
+    if isinstance(kind, RecordsType):
+        return read_records(text, kind, lambda inner, inner_kind: read_value(inner, inner_kind, locale))
     if kind == "money":
         return read_money(text, locale)
     if kind == "number":
