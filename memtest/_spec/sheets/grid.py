@@ -1,8 +1,8 @@
 """What a CSV file and a worksheet have in common: numbered rows of cells."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
 from typing import TypeAlias
@@ -58,6 +58,8 @@ class Grid:
     title: str = ""
     delimiter: str = ""
     lines: Sequence[str] = ()
+    times: Mapping[tuple[int, int], time] = field(default_factory=dict)
+    """By row number and column, the time of day in each of a worksheet's dates that has one."""
 
     def problem(self, record: SheetRow, cause: str, fix: str, at: str = "") -> Problem:
         source = self.lines[record.line - 1] if self.lines else ""

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import date
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -83,18 +83,23 @@ def _grids(path: Path, data: bytes, archive: zipfile.ZipFile) -> Iterator[Grid]:
                 raise too_many_rows(path)
             formulas = _formulas(path, data, sheet.title) if _FORMULA.search(xml) else set()
             rows: dict[int, list[Cell]] = {}
+            times: dict[tuple[int, int], time] = {}
             for number, row in _rows(path, sheet):
                 cells = [
                     UNSAVED if (number, column) in formulas and _lacks_result(cell, uncalculated) else _cell(cell)
                     for column, cell in enumerate(row)
                 ]
+                for column, cell in enumerate(row):
+                    if isinstance(cell.value, datetime) and cell.value.time() != time():
+                        times[number, column] = cell.value.time()
                 while cells and cells[-1] == "":
                     cells.pop()
                 if cells:
                     rows[number] = cells
             for merged in _MERGED.findall(xml):
                 _fill_down(rows, merged.decode())
-            yield Grid(path, [SheetRow(number, number, cells) for number, cells in rows.items()], title=sheet.title)
+            records = [SheetRow(number, number, cells) for number, cells in rows.items()]
+            yield Grid(path, records, title=sheet.title, times=times)
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
