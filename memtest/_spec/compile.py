@@ -107,12 +107,10 @@ def _parse_step(step: Step, phrasebook: Phrasebook, own: OwnSteps, folder: Path)
     if matching := own.matching(step.text):
         return _own_step(step, matching, phrasebook)
     try:
-        if (parsed := phrasebook.read(step.text, step.table, folder)) is None:
+        if (parsed := phrasebook.read(step.text, step.table, folder, step.docstring)) is None:
             raise phrasebook.unknown(step.text, own.sentences)
     except SpecError as error:
         raise _run_together(step.text, phrasebook) or error from None
-    if step.docstring is not None:
-        raise SpecError('This step takes no block of text, so the one between """ would be ignored.', "Remove it.")
     return parsed
 
 
@@ -133,9 +131,9 @@ def _own_step(step: Step, matching: Sequence[OwnStep], phrasebook: Phrasebook) -
     if not fitting:
         keyword = str(matching[0].role).title()
         raise SpecError(f"This sentence is defined for {keyword}, in {matching[0].where}.", f"Start it with {keyword}.")
-    places = [own_step.where for own_step in fitting] + (
-        ["memtest's phrasebook"] if phrasebook.matches(step.text) else []
-    )
+    places = [own_step.where for own_step in fitting]
+    if phrasebook.exact_matches(step.text):
+        places.append("memtest's phrasebook")
     if len(places) > 1:
         raise SpecError(
             f"Two definitions match this sentence: {' and '.join(places)}.", "Reword one, so that only one matches."

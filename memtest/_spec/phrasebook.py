@@ -16,27 +16,23 @@ from memtest._core.words import field_label, fold, nearest, suggestion
 from memtest._core.workflow import W
 from memtest._spec.grammar import CLOSE_QUOTES, QUOTED, MatchedStep, Sentence, field_pattern, trim_sentence
 from memtest._spec.phrase import AnyPhrase
+from memtest._spec.wordings import means_the_same, plain_wording
 
 _WORD = re.compile(rf"{QUOTED}|([^\W\d]+(?:'s)?)")
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-# Other ways to say a sentence, with what is suggested for each.
+# What is probably meant, and so is suggested. What is certainly meant is accepted, by `plain_wording`.
 _REWORDINGS = [
     (re.compile(rf"{QUOTED}|(?P<said>{said})", re.IGNORECASE), meant)
     for said, meant in (
         (r"^[-–—:] ?|(?: ?[,;!…]| ?\.\.+)$|,(?= with )", ""),
-        (r"n't\b", " not"),
-        (r"\b(?:should|must|will) not be\b", "is not"),
-        (r"\b(?:should|must|will) be\b|\bequals\b", "is"),
-        (r"\b(?:should|must|will) not\b", "does not"),
-        (r"\b(?:should|must|will) (?=mention|recall|remember|rely)", ""),
-        (r"\bcontains\b", "mentions"),
-        (r"\bnot contain\b", "not mention"),
         (r"(?<!^)(?<!but )\b(?:but )?without\b", "but with no"),
-        *((rf"\b{word}(?= \w)(?! of)", str(number)) for number, word in enumerate(_NUMBERS)),
+        (r'(?<=\w) says(?= ")', " states"),
+        (r'\b(?:does|should|must) not say(?= ")', "does not state"),
     )
 ]
 _UNQUOTED_NAME = re.compile(r'(?i)(the agent (?:does not )?(?:rel(?:y|ies) on|recalls?|remembers?) )([^"]+)')
-_ABOUT_A_FIELD = re.compile(r"(?i)the (?!agent|usual)(\w+(?: \w+)??) (?:is|mentions|does not mention) .+")
+_ABOUT_A_FIELD = re.compile(
+    r"(?i)the (?!agent|usual)(\w+(?: \w+)??) (?:is|mentions|states|does not (?:mention|state)) .+"
+)
 _MOST_SUGGESTIONS = 200
 
 
@@ -50,12 +46,16 @@ class Phrasebook(Generic[W]):
             return re.compile(filled, re.IGNORECASE | re.DOTALL)
 
         self._patterns = [(phrase, compiled(phrase.pattern)) for phrase in self.phrases]
-        self._read: dict[tuple[str, Table | None, Path], ParsedStep | None] = {}
+        self._read: dict[tuple[str, Table | None, Path, str | None], ParsedStep | None] = {}
         self._secrets: defaultdict[tuple[str, Table | None], set[str]] = defaultdict(set)
         self._unknown: set[str] = set()
         self._slip_for = lru_cache(maxsize=4096)(lambda word: nearest(word, self._vocabulary))
 
     def matches(self, text: str) -> list[tuple[AnyPhrase, re.Match[str]]]:
+        return self.exact_matches(text) or self.exact_matches(plain_wording(trim_sentence(text)))
+
+    def exact_matches(self, text: str) -> list[tuple[AnyPhrase, re.Match[str]]]:
+        """Without the other wordings, any of which a step of the user's may take for itself."""
         sentence = trim_sentence(text).removesuffix(":").rstrip()
         if "ı" in sentence or "İ" in sentence:
             sentence = _WORD.sub(self._dotted, sentence)
@@ -66,14 +66,14 @@ class Phrasebook(Generic[W]):
         word = found[0].replace("ı", "i").replace("İ", "i")
         return word if word.isascii() and {word.lower(), f"{word.lower()}s"} & self._vocabulary else found[0]
 
-    def read(self, text: str, table: Table | None, folder: Path) -> ParsedStep | None:
+    def read(self, text: str, table: Table | None, folder: Path, docstring: str | None = None) -> ParsedStep | None:
         """What a step means, or None if it is no sentence of memtest's. `folder` is that of its feature file."""
-        key = (text, table, folder)
+        key = (text, table, folder, docstring)
         if key not in self._read:
-            self._read[key] = self._read_anew(text, table, folder)
+            self._read[key] = self._read_anew(text, table, folder, docstring)
         return self._read[key]
 
-    def _read_anew(self, text: str, table: Table | None, folder: Path) -> ParsedStep | None:
+    def _read_anew(self, text: str, table: Table | None, folder: Path, docstring: str | None) -> ParsedStep | None:
         matches = self.matches(text)
         if not matches:
             return None
@@ -88,10 +88,17 @@ class Phrasebook(Generic[W]):
                 "This step takes no table, so the table below it would be ignored.",
                 f'Remove the table. To change the usual {self.workflow.case}, write "but with FIELD VALUE".',
             )
+        if phrase.takes_docstring and not (docstring or "").strip():
+            raise SpecError(
+                "This step needs its text.", 'Put it in quotes, or below the step between two lines of """.'
+            )
+        if docstring is not None and not phrase.takes_docstring:
+            raise SpecError('This step takes no block of text, so the one between """ would be ignored.', "Remove it.")
         if lacking := phrase.lacking(self.workflow):
             raise SpecError(f"This step needs {lacking}.", "Add that to memtest.toml.")
         secrets = self._secrets[text, table] if self.workflow.redact else set()
-        parsed: ParsedStep = phrase.read(MatchedStep(found, table or (), self.workflow, folder, secrets))
+        step = MatchedStep(found, table or (), self.workflow, folder, secrets, docstring or "")
+        parsed: ParsedStep = phrase.read(step)
         return parsed
 
     def secrets(self, text: str, table: Table | None) -> set[str]:
@@ -112,19 +119,23 @@ class Phrasebook(Generic[W]):
         self._unknown.add(text)
         own = list(own)
         corrected, slip = self.corrected(text)
-        close = corrected or nearest(text, own, cutoff=0.8) or self._reworded(text)
-        if not close and (about := _ABOUT_A_FIELD.fullmatch(text)) and not self._nearest_example(text, own, 0.85):
+        alike = (corrected, nearest(text, own, cutoff=0.8), self._nearest_example(text, own, 0.55))
+        close = next((one for one in alike if one and means_the_same(text, one)), None) or self._reworded(text)
+        if not close and (about := _ABOUT_A_FIELD.fullmatch(plain_wording(text))):
             fix = suggestion(about[1], map(field_label, self.workflow.answer))
             cause = f'memtest does not know this sentence: "{about[1]}" is not a field of the answer.'
             return SpecError(cause, f"{fix} {listed}".strip(), at=about[1])
-        close = close or self._nearest_example(text, own, 0.55)
-        return SpecError("memtest does not know this sentence.", f"Did you mean: {close}" if close else listed, at=slip)
+        if not close:
+            return SpecError("memtest does not know this sentence.", listed)
+        return SpecError("memtest does not know this sentence.", f"Did you mean: {close}", at=slip)
 
     def resembles(self, text: str, least: float) -> bool:
         """Whether a line of a description is so like a sentence. "The decision is hard" only has the shape of one."""
-        if corrected := self.corrected(text)[0]:
+        corrected = self.corrected(text)[0]
+        # Prose is full of "should" and "contains", and ends in a full stop.
+        if corrected and (self.exact_matches(corrected) or not text.endswith(".")):
             specific = re.search(r'"|\b\d|<\w|\busual\b', corrected) and not corrected.endswith(".")
-            if specific or self.matches(corrected)[0][0].takes_table:
+            if specific or self.matches(corrected)[0][0].forms[0].endswith(":"):
                 return True
             with suppress(SpecError):
                 return self.read(corrected, None, self.workflow.folder) is not None
@@ -146,7 +157,11 @@ class Phrasebook(Generic[W]):
         attempts = [text, re.sub(r"(?i)(?<!but) (?:but|with) (?!with)", " but with ", text, count=1)]
         if found := _UNQUOTED_NAME.fullmatch(trim_sentence(text)):
             attempts.append(f'{found[1]}"{found[2]}"')
-        return next(filter(None, (self.corrected(attempt)[0] for attempt in attempts)), None)
+        for attempt in attempts:
+            corrected = self.corrected(attempt)[0]
+            if corrected and means_the_same(attempt, corrected):
+                return corrected
+        return None
 
     def corrected(self, text: str) -> tuple[str | None, str]:
         """The sentence with its slips put right, if that makes it a known one, and the first slip."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from memtest._conversations.speaker_advice import misspelt_speakers
 from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import Problem
 from memtest._core.steps import Action, Check
@@ -23,6 +24,7 @@ def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Proble
         found += _several_changes(compiled)
         found += _time_reversed(compiled, workflow)
     found += _lone_negative_checks(visible, workflow)
+    found += misspelt_speakers(visible, workflow)
     return list(dict.fromkeys(found))
 
 

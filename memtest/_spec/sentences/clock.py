@@ -18,7 +18,7 @@ from memtest._spec.grammar import COUNT, MatchedStep, Sentence, count_of, unquot
 from memtest._spec.phrase import AnyPhrase, Phrase
 from memtest._spec.values.zones import read_zone
 
-Unit: TypeAlias = Literal["minute", "hour", "day", "week", "month"]
+Unit: TypeAlias = Literal["minute", "hour", "day", "week", "month", "year"]
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,13 @@ class TimePasses(MoveClock):
     unit: Unit
 
     def moved(self, now: datetime) -> datetime:
-        """Minutes and hours are elapsed time. Days, weeks and months follow the calendar."""
+        """Minutes and hours are elapsed time. Days and longer spans follow the calendar."""
         try:
             if self.unit in ("minute", "hour"):
                 elapsed = timedelta(**{f"{self.unit}s": self.count})
                 return (now.astimezone(UTC) + elapsed).astimezone(now.tzinfo)
-            if self.unit == "month":
-                return now + relativedelta(months=self.count)
+            if self.unit in ("month", "year"):
+                return now + relativedelta(months=self.count * (12 if self.unit == "year" else 1))
             return now + timedelta(**{f"{self.unit}s": self.count})
         except (OverflowError, ValueError):
             raise SpecError("That is past the end of the calendar.", "Let less time pass.") from None
@@ -128,9 +128,9 @@ PHRASES: tuple[AnyPhrase, ...] = (
     ),
     Phrase(
         TimePasses,
-        ("N minutes / hours / days / weeks / months pass",),
-        "Moves the clock on. Days, weeks and months follow the calendar.",
-        rf"(?P<count>{COUNT}|an?|one) (?P<unit>minute|hour|day|week|month)s? pass(?:es)?",
+        ("N minutes / hours / days / weeks / months pass", "N years pass"),
+        "Moves the clock on. Days and longer spans follow the calendar.",
+        rf"(?P<count>{COUNT}|an?|one) (?P<unit>minute|hour|day|week|month|year)s? pass(?:es)?",
         lambda step: TimePasses(count_of(step["count"]), cast(Unit, step["unit"].casefold())),
         lambda action, _: Sentence(
             f"{pluralize(action.count, action.unit)} {'passes' if action.count == 1 else 'pass'}"
