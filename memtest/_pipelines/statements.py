@@ -70,3 +70,13 @@ class Compared(Event):
             "summary_statements": [statement.data() for statement in self.written],
             "judged_by": self.judge,
         }
+
+
+@dataclass(frozen=True)
+class ClaimJudged(Event):
+    """Whether a field of the latest answer states each sentence of a claim."""
+
+    field: str
+    claim: str
+    stated: tuple[bool, ...]
+    judge: str

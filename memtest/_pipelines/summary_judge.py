@@ -14,7 +14,7 @@ from memtest._pipelines.config import PipelineWorkflow
 from memtest._pipelines.events import latest_stages
 from memtest._pipelines.judge_settings import Measurement, Slip
 from memtest._pipelines.labelled_examples import examples_of
-from memtest._pipelines.statements import Compared, Statement, TextSource
+from memtest._pipelines.statements import ClaimJudged, Compared, Statement, TextSource
 from memtest._pipelines.texts import text_at
 
 if TYPE_CHECKING:
@@ -42,6 +42,12 @@ class SummaryJudge(TrialExtension):
         hidden = list(self._redacted_values(trace))
         given, written = (_redact_statements(side, hidden, judge) for side in sides)
         return Compared(slip, places, names, given, written, judge.model.name)
+
+    def judge_claim(self, field: str, text: str, claim: str) -> ClaimJudged:
+        judge = self._trusted_judge()
+        if not (stated := judge.stated(text, claim)):
+            raise CouldNotTest(f'There is no statement in "{claim}", so this check could not fail.')
+        return ClaimJudged(field, claim, stated, judge.model.name)
 
     def tested(self) -> dict[str, Any]:
         """The judge's part of the workflow's record, once a check has used it."""

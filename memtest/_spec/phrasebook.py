@@ -121,7 +121,8 @@ class Phrasebook(Generic[W]):
         corrected, slip = self.corrected(text)
         alike = (corrected, nearest(text, own, cutoff=0.8), self._nearest_example(text, own, 0.55))
         close = next((one for one in alike if one and means_the_same(text, one)), None) or self._reworded(text)
-        if not close and (about := _ABOUT_A_FIELD.fullmatch(plain_wording(text))):
+        about = _ABOUT_A_FIELD.fullmatch(plain_wording(text))
+        if not close and about and not re.match(rf"(?i)(?:{field_pattern(self.workflow.answer)})\b", about[1]):
             fix = suggestion(about[1], map(field_label, self.workflow.answer))
             cause = f'memtest does not know this sentence: "{about[1]}" is not a field of the answer.'
             return SpecError(cause, f"{fix} {listed}".strip(), at=about[1])

@@ -9,6 +9,7 @@ from memtest._core.steps import Action, Check
 from memtest._core.values import format_value
 from memtest._core.words import field_label, fold, join_words
 from memtest._precedents.sentences.recall import UseCheck
+from memtest._spec.problems import near_path
 from memtest._spec.sentences.answers import Compare
 from memtest._spec.sentences.cases import AskUsual
 from memtest._spec.sentences.clock import MoveClock
@@ -26,6 +27,13 @@ def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Proble
     found += _lone_negative_checks(visible, workflow)
     found += misspelt_speakers(visible, workflow)
     return list(dict.fromkeys(found))
+
+
+def speaker_warnings(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[str]:
+    """The one piece of advice that a run gives too, since that slip turns a scenario into a pass."""
+    visible = [compiled for compiled in suite if not compiled.scenario.labels.held_out]
+    problems = dict.fromkeys(misspelt_speakers(visible, workflow))
+    return [f"{near_path(one.path or workflow.folder)}:{one.line}: {one.cause} {one.fix}" for one in problems]
 
 
 def set_aside(suite: Iterable[CompiledScenario]) -> Iterator[Problem]:

@@ -169,8 +169,6 @@ MISTAKES = {
     "inch mark": (f'Scenario: One\n!{ASK} but with note "12" pipe"\n{CHECK}', "inch mark"),
     "number or list": (f"{ONE}!Then the confidence is one of 100,200", "or as a list"),
     "no such answer field": (f'{ONE}!Then the verdict is "flagged"', "not a field of the answer"),
-    "contraction": (f'{ONE}!Then the agent doesn\'t rely on "Q3 freight"', 'does not rely on "Q3 freight"'),
-    "should": (f'{ONE}!Then the decision should not be "rejected"', 'mean: the decision is not "rejected"'),
     "unquoted name": (f"{ONE}!Then the agent relies on Q3 freight", 'relies on "Q3 freight"'),
     "without": (f"Scenario: One\n!{ASK} without amount\n{CHECK}", "invoice but with no amount"),
     **{

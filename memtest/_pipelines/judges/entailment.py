@@ -20,7 +20,7 @@ class EntailmentModel:
 
     def __init__(self, model: str, base: Path) -> None:
         if importlib.util.find_spec("sentence_transformers") is None:
-            lack = missing_extra("Judging a summary", "sentence-transformers")
+            lack = missing_extra("Judging a text", "sentence-transformers")
             raise CouldNotTest(f"{lack} Or give the `url` of another judge under [judge].")
         self.name = model
         self._folder = folder if (folder := base / Path(model).expanduser()).is_dir() else None

@@ -31,6 +31,7 @@ _CERTAIN = 0.995
 # A true heading can carry a false statement past the model, and joined to a true one it is seldom a sentence.
 _SURE_IN_CONTEXT, _LEAST_IN_CONTEXT = 0.98, 0.3
 _LEAST_ROOM = 150
+_PARTIES = re.compile(r"(?i)\b(?:assistant|agent|customer|user)\b")
 _CLAUSE = re.compile(r", (?:which|and|but|so|because|as|since|\w+ing)\b")
 
 
@@ -72,6 +73,21 @@ class Judge:
         if other.claims:
             self._judge_in_context(verdicts, own, other)
         return tuple(verdicts.get(segment) or _unjudged(segment) for segment in segments)
+
+    def stated(self, text: str, claim: str) -> tuple[bool, ...]:
+        """For each sentence of the claim, whether the text states it."""
+        own = ParsedText(split_text(claim, ()), self._locale)
+        other = ParsedText(split_text(text, ()), self._locale)
+        # A reply says "I" and "you" where a claim about it may say "the assistant" and "the customer".
+        as_speech = [f"The assistant says to the customer: {sentence}" for sentence in other.claims]
+        verdicts = []
+        for statement in own.statements:
+            faults = self._faults(statement, own, other, "added")
+            if faults == [(UNSUPPORTED, "")] and as_speech and _PARTIES.search(statement.claim):
+                verdicts.append(self._is_supported(statement.claim, as_speech))
+            else:
+                verdicts.append(not faults)
+        return tuple(verdicts)
 
     def _verdict(self, statement: ParsedStatement, own: ParsedText, other: ParsedText, slip: Slip) -> Statement:
         segment, faults = statement.segment, self._faults(statement, own, other, slip)
