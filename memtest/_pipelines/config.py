@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from memtest._core.errors import SpecError
-from memtest._core.fields import FieldType
+from memtest._core.fields import SimpleType
 from memtest._core.section import Section
 from memtest._core.words import field_label, fold, suggestion
 from memtest._core.workflow import BaseWorkflow
@@ -21,7 +21,7 @@ class Stage(Section):
 
     receives: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Each origin (`case`, `memory`, another stage or an outside system), and the fields that may come from it."""
-    gives: dict[str, FieldType] = Field(default_factory=dict)
+    gives: dict[str, SimpleType] = Field(default_factory=dict)
     """What its output may hold, with the types of `[fields]`."""
     optional: bool = Field(default=False, strict=True)
     """Whether a question may be answered without it."""
