@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from memtest._core.fields import FieldType
 from memtest._core.sizes import minor_unit, size, with_size
-from memtest._core.values import Money, Value, as_key
+from memtest._core.values import Money, Records, Value, as_key
 from memtest._core.words import field_label
 
 _NAMES = ("Juniper", "Basalt", "Kestrel", "Tundra", "Mandolin", "Saffron", "Pelican", "Obsidian")
@@ -25,6 +25,8 @@ def others(value: Value, kind: FieldType, count: int) -> list[Value]:
         words = _SUBJECTS if value.islower() else _NAMES
         rounds = range(count // len(words) + 2)
         return _different(value, (f"{word} {n + 1}" if n else word for n in rounds for word in words))[:count]
+    if isinstance(value, Records):
+        return []
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, date):
@@ -44,7 +46,7 @@ def lookalikes(value: Value, kind: FieldType) -> list[Value]:
         if isinstance(value, Money):
             alike.append(in_other_currency(value))
         return _different(value, alike)
-    return [] if isinstance(value, bool) else [value + timedelta(1), value - timedelta(365)]
+    return [] if isinstance(value, bool | Records) else [value + timedelta(1), value - timedelta(365)]
 
 
 def twins(value: Value, kind: FieldType) -> list[tuple[str, str]]:
