@@ -1,12 +1,13 @@
 """Counting the calls that the agent gets."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from memtest._core.agents import Adapter
 from memtest._core.errors import CouldNotTest, MissingMethod
-from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
-from memtest._search.traits import History
+from memtest._core.steps import Action
+
+History: TypeAlias = tuple[Action, ...]
 
 
 class BudgetSpent(CouldNotTest):
@@ -35,12 +36,14 @@ class _CountingAdapter:
     budget: Budget
 
     def call(self, method: str, *arguments: Any) -> Any:
-        if self.budget.left <= 0:
+        calls = len(arguments[0]) if method == "together" else 1
+        if self.budget.left < calls:
             raise BudgetSpent
-        self.budget.used += 1
+        self.budget.used += calls
         try:
             return self.adapter.call(method, *arguments)
         except MissingMethod:
+            self.budget.used -= calls
             raise
         except CouldNotTest as crash:
             self.budget.crash = self.budget.crash or crash
@@ -48,11 +51,8 @@ class _CountingAdapter:
 
 
 def cost(history: History) -> int:
-    """The calls that one run takes, with the reset before it and the look at memory after each write."""
-    calls = 2
-    for action in history:
-        if isinstance(action, TeachFiller):
-            calls += action.count + 1
-        elif action.involves_agent:
-            calls += 2 if isinstance(action, Teach | Withdraw) else 1
-    return calls
+    """The calls that one run takes, with the reset and the look that verifies it.
+
+    An action that makes more than one call says how many in `calls`.
+    """
+    return 2 + sum(getattr(action, "calls", 1) for action in history if action.involves_agent)

@@ -22,7 +22,7 @@ from memtest._precedents.examples import as_checks
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach
 from memtest._search.budget import BudgetSpent
-from memtest._search.deletion import shrink_list
+from memtest._search.shrinker import shrink_list
 from memtest._spec.problems import near_path
 from memtest._spec.sentences.cases import Ask
 from memtest._spec.sentences.clock import SetToday

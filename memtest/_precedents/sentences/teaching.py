@@ -28,6 +28,10 @@ class Teach(Action):
     precedents: tuple[Precedent, ...]
     may_refuse: bool = False
 
+    @property
+    def calls(self) -> int:
+        return len(self.precedents)
+
     def resolve(self, state: ScenarioState[PrecedentWorkflow]) -> Action:
         scope = state.workflow.scope
         for precedent in self.precedents:
@@ -91,6 +95,10 @@ class TeachFiller(Action):
     history_role = "event"
     by: str
     count: int
+
+    @property
+    def calls(self) -> int:
+        return self.count
 
     def perform(self, trial: TrialRun[PrecedentWorkflow]) -> None:
         nearby = [trial.state.usual or {}, *(taught.precedents[0].fields for taught in trial.trace.of(Taught))]
