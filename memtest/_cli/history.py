@@ -12,8 +12,8 @@ from memtest._cli.parameters import AgentOption, MemoryOption, OnePath, suite
 from memtest._results.result import Result
 
 
-def _share(text: str) -> Decimal:
-    found = re.fullmatch(r"(\d*\.?\d+) ?(%?)", text.strip())
+def _share(text: object) -> Decimal:
+    found = re.fullmatch(r"(\d*\.?\d+) ?(%?)", str(text).strip())
     share = Decimal(found[1]) / (100 if found[2] else 1) if found else None
     if share is None or share > 1:
         raise typer.BadParameter(f'"{text}" is not a share. Write it as 90% or 0.9.')
@@ -49,3 +49,41 @@ def backtest(
 
     options = BacktestOptions(cases, date, by, at_least, precedents, output, budget)
     return run_backtest(suite(agent, memory), path, options)
+
+
+def export(
+    path: OnePath,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="Write the tasks, as JSON Lines.")],
+) -> Iterable[Result]:
+    """Write the scenarios tagged @approved-for-training, and their variations, as training tasks.
+
+    Held-out scenarios, their near copies and redacted values are left out. It calls no agent.
+    """
+    from memtest._commands.export.command import export_tasks
+
+    return export_tasks(suite(), path, output)
+
+
+def drill(
+    path: OnePath,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write a workbook.")] = None,
+    score: Annotated[
+        Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Score a marked workbook.")
+    ] = None,
+    count: Annotated[int, typer.Option(metavar="N", min=1, help="How many cases to write.")] = 40,
+    wrong: Annotated[
+        Decimal, typer.Option(metavar="SHARE", parser=_share, show_default="25%", help="How many are to be wrong.")
+    ] = Decimal("0.25"),
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the cases.")] = 0,
+) -> Iterable[Result]:
+    """Test human reviewers with recommendations of which some are wrong by one clause of [scope].
+
+    With --score it exits 3 if any case is unmarked. It calls no agent.
+    """
+    from memtest._commands.drill.command import score_drill, write_drill
+
+    if score and not output:
+        return score_drill(suite(), path, score)
+    if output and not score:
+        return write_drill(suite(), path, output, count, wrong, seed)
+    raise typer.BadParameter("Give either -o FILE, to write a drill, or --score FILE.")

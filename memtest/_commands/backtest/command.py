@@ -9,9 +9,10 @@ from memtest._commands.backtest.figures import Backtest
 from memtest._commands.backtest.past_cases import read_past_cases, usual_reviewer
 from memtest._commands.backtest.replay import NO_BUDGET, CaseReplay, Replayer
 from memtest._commands.backtest.report import backtest_result
-from memtest._commands.backtest.scenarios import require_replaceable, write_wrong_grants
+from memtest._commands.backtest.scenarios import MARK, write_wrong_grants
 from memtest._commands.console import Progress, mute_agent
 from memtest._commands.only_workflow import only_workflow
+from memtest._commands.own_output import require_own
 from memtest._commands.rehearse.workflows import open_runtime
 from memtest._commands.suite import Suite
 from memtest._core.agents import Precedent
@@ -40,7 +41,7 @@ class BacktestOptions:
 def run_backtest(suite: Suite, path: Path, options: BacktestOptions) -> Iterator[Result]:
     workflow = only_workflow(suite, path, "backtest")
     if options.output:
-        require_replaceable(options.output)
+        require_own(options.output, MARK, "backtest")
     cases = read_past_cases(options.cases, workflow, options.date_column, options.by_column)
     precedents = _precedents(options.precedents, workflow)
     redactor = Redactor(workflow.redact).also([cases, precedents])

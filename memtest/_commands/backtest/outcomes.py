@@ -8,25 +8,11 @@ from memtest._core.agents import Feedback, Precedent
 from memtest._core.errors import CouldNotTest
 from memtest._core.values import Fields, Value, as_key, same
 from memtest._core.words import field_label, join_words
+from memtest._precedents.breach_text import breach_text
 from memtest._precedents.reference import ReferenceMemory
 from memtest._workflows.config import Workflow
 
 RowOutcome: TypeAlias = Literal["right", "wrong grant", "needless escalation", "other wrong answer", "could not test"]
-
-_CLAUSES = {
-    "missing": "no {}",
-    "currency": "{} in another currency",
-    "zero": "{} not above zero",
-    "negative": "{} not above zero",
-    "over": "{} over the limit",
-    "spent": "{} over what is left of the limit",
-    "early": "before its precedent begins",
-    "late": "after its precedent ends",
-    "never": "a {} that no precedent covers",
-    "duplicate": "{} granted before",
-    "approvals": "too few approvals",
-    "approvers": "too few approvers",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +108,7 @@ class CauseFinder:
         if not (rivals := memory.rivals(past.case)):
             return "the last review said no" if reviewed and memory.scope.learns_from else "no precedent"
         if breaches := memory.breaches(rivals[-1], past.case, past.day):
-            return _CLAUSES[breaches[0].kind].format(field_label(breaches[0].field))
+            return breach_text(breaches[0])
         if memory.scope.when_covered(rivals[-1].precedent.fields).met_by(answer):
             return "followed its precedent, but the person decided otherwise"
         return "precedent not followed"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -11,7 +10,7 @@ from memtest._commands.backtest.outcomes import ReplayedCase, scope_fields, scop
 from memtest._commands.backtest.replay import NO_BUDGET, CaseReplay, Replayer
 from memtest._commands.stand_ins import NoStandIn, StandIns
 from memtest._core.agents import Precedent
-from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
+from memtest._core.errors import CheckFailed, CouldNotTest
 from memtest._core.events import latest_answer
 from memtest._core.io.atomic import replacing
 from memtest._core.redaction import Redactor
@@ -28,23 +27,12 @@ from memtest._spec.sentences.cases import Ask
 from memtest._spec.sentences.clock import SetToday
 from memtest._workflows.writer import scenario_lines
 
-_MARK = "# Written by memtest backtest"
+MARK = "# Written by memtest backtest"
 _MOST_CALLS = 20_000
 """For all the shrinking together, if there is no --budget."""
 _MOST_NAMED = 10
 
 Earlier: TypeAlias = Precedent | ReplayedCase
-
-
-def require_replaceable(output: Path) -> None:
-    with suppress(FileNotFoundError):
-        try:
-            head = output.read_bytes()[:200].removeprefix(b"\xef\xbb\xbf")
-        except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
-            raise SpecError(f"-o cannot write there: {error.strerror}.", "Name a file.", path=output) from None
-        if head.strip() and not head.startswith(_MARK.encode()):
-            cause = "backtest did not write this file, so -o will not replace it."
-            raise SpecError(cause, "Name a new file.", path=output)
 
 
 def write_wrong_grants(
@@ -67,7 +55,7 @@ def write_wrong_grants(
     notes = []
     if scenarios:
         with replacing(output) as file:
-            file.write(f"{_MARK}\nFeature: Wrong grants in a backtest\n")
+            file.write(f"{MARK}\nFeature: Wrong grants in a backtest\n")
             file.writelines("\n" + "\n".join(lines) + "\n" for lines in scenarios)
         notes.append(f"Wrote {pluralize(len(scenarios), 'scenario')} to {name}.")
     for why, rows in left_out.items():

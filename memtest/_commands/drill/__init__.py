@@ -1,0 +1,1 @@
+"""`memtest drill`: a workbook that tests human reviewers, and its score."""

@@ -1,0 +1,1 @@
+"""`memtest export`: scenarios as training tasks."""

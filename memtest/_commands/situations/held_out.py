@@ -1,0 +1,68 @@
+"""Telling whether a question is a near copy of one that a held-out scenario checks."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from decimal import Decimal
+from difflib import SequenceMatcher
+
+from memtest._commands.situations.reading import Situation, situations_in
+from memtest._core.compiled import CompiledScenario
+from memtest._core.sizes import currency, size
+from memtest._core.values import Fields, Money, Value
+from memtest._core.words import fold
+from memtest._workflows.config import Workflow
+
+_TEXT_LIKENESS, _AMOUNT_SHARE, _DAYS = 0.85, Decimal("0.02"), 3
+
+
+class HeldOutQuestions:
+    """Scenarios share their Background, so a shared history does not make a copy. A case that is nearly the same does.
+
+    The exception is a history after which [scope] treats the held-out case otherwise. A held-out test of a withdrawal
+    would else bar the usual case everywhere.
+    """
+
+    def __init__(self, suite: Iterable[CompiledScenario], workflow: Workflow) -> None:
+        self._scope = workflow.scope
+        self._questions: list[Situation] = []
+        for compiled in suite:
+            if compiled.scenario.labels.held_out:
+                asked = list(situations_in(compiled, workflow))
+                self._questions += [one for one in asked if one.is_checked or one is asked[-1]]
+
+    def is_near(self, situation: Situation) -> bool:
+        for held in self._questions:
+            if self._are_near(held.case, situation.case):
+                theirs, ours = _standing(held.case, held), _standing(held.case, situation)
+                if theirs is None or ours is None or theirs == ours:
+                    return True
+        return False
+
+    def _are_near(self, held: Fields, case: Fields) -> bool:
+        scope = self._scope
+        # A new invoice number, or a note added, does not make a new case.
+        added = {name: value for name, value in case.items() if name not in held}
+        if scope and scope.unruled(added) != added:
+            return False
+        compared = [name for name in held if not (scope and name in scope.unique and name in case)]
+        return all(name in case and _is_alike(held[name], case[name]) for name in compared)
+
+
+def _standing(case: Fields, situation: Situation) -> object:
+    """What [scope] says of a case there, and why. None if it does not say."""
+    if (memory := situation.memory) is None:
+        return None
+    rivals, day = memory.rivals(case), situation.now.date()
+    return situation.expected(case, day), memory.breaches(rivals[-1], case, day) if rivals else "no precedent"
+
+
+def _is_alike(one: Value, other: Value) -> bool:
+    if isinstance(one, str) and isinstance(other, str):
+        first, second = (re.sub(r"\W+", "", fold(text)) for text in (one, other))
+        return SequenceMatcher(None, first, second, autojunk=False).ratio() >= _TEXT_LIKENESS
+    if isinstance(one, date) and isinstance(other, date):
+        return abs((one - other).days) <= _DAYS
+    if isinstance(one, Money | Decimal) and isinstance(other, Money | Decimal):
+        return currency(one) == currency(other) and abs(size(one) - size(other)) <= abs(size(one)) * _AMOUNT_SHARE
+    return one == other
