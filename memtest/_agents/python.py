@@ -5,6 +5,7 @@ import inspect
 import time
 from collections.abc import AsyncIterable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from memtest._core.agents import MAY_REFUSE, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused, UnfinishedWork
 from memtest._core.io.loading import IMPORT_SECONDS, enter_folder, load
 from memtest._core.timeouts import Hung, Worker
+from memtest._core.values import plain_copy
 from memtest._core.workflow import BaseWorkflow
 
 T = TypeVar("T")
@@ -68,6 +70,14 @@ class PythonAgent:
         return agent
 
 
+def _with_plain_case(method: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    if method == "ask":
+        return (plain_copy(arguments[0]),)
+    if method == "feedback":
+        return (replace(arguments[0], case=plain_copy(arguments[0].case)),)
+    return arguments
+
+
 class _PythonAdapter:
     """One trial's agent, with the one event loop that it keeps across restarts."""
 
@@ -94,7 +104,7 @@ class _PythonAdapter:
         if method == "feedback" and not self._feedback_checked:
             require_signature(self._agent, method)
             self._feedback_checked = True
-        return self._run(method, lambda: function(*arguments))
+        return self._run(method, lambda: function(*_with_plain_case(method, arguments)))
 
     def end(self) -> None:
         if self._hung:
