@@ -150,7 +150,7 @@ def test_a_redacted_value_in_a_review_stays_out_of_the_record(project):
     project.agent(LEARNER, redact=["vendor", "explanation"])
     spec(project, f'{ASK}And "A" corrects the explanation to "Hush"\n{ASK}Then the decision is "approved"')
     result, record = project.record()
-    assert "reviewed" in str(record)
+    assert "Review 1" in str(record)
     assert [secret for secret in ("Hush", "Acme") if secret in f"{record}{result.out}"] == []
 
 

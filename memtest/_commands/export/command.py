@@ -32,8 +32,6 @@ def export_tasks(suite: Suite, path: Path, output: Path) -> Iterator[Result]:
         exporter.add(entry)
     left_out = [f"Left out: {pluralize(count, noun)} {why}." for (noun, why), count in exporter.left_out.items()]
     if not exporter.tasks:
-        # An older export may hold what has been held out, or lost its approval, since.
-        output.unlink(missing_ok=True)
         fix = f"Tag a scenario @{APPROVED} once its data may be used so. It must check a field of the answer."
         raise SpecError(" ".join(["There is nothing to export.", *left_out]), fix, path=path)
     with replacing(output) as file:
