@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from memtest._core import limits
 from memtest._core.agents import Precedent
 from memtest._core.errors import CheckFailed, CouldNotTest, SpecError
-from memtest._core.events import Taught
+from memtest._core.events import Taught, Withdrawn
 from memtest._core.steps import Action, ScenarioState
 from memtest._core.timeouts import Hung
 from memtest._core.trial import TrialRun
@@ -55,8 +55,7 @@ class Teach(Action):
         try:
             taught = trial.agent.teach(self.precedents, must_hold, lambda: trial.tick(share))
         except CouldNotTest as error:
-            # To pass on the error of an outage is one way to refuse.
-            if not self.may_refuse or trial.store.calls_failed == calls_failed or isinstance(error, Hung):
+            if not (self.may_refuse and _met_outage(error, trial, calls_failed)):
                 raise
             taught = Taught(self.precedents, refusal="the memory was unavailable")
         trial.set_clock(began)
@@ -68,6 +67,11 @@ class Teach(Action):
     def without(self, precedent: str) -> Action:
         others = tuple(other for other in self.precedents if other.name != precedent)
         return replace(self, precedents=others) if others else Pause()
+
+
+def _met_outage(error: CouldNotTest, trial: TrialRun, failed_before: int) -> bool:
+    """To pass on the error of an outage is one way to refuse."""
+    return trial.store.calls_failed > failed_before and not isinstance(error, Hung)
 
 
 def _require_stored(taught: Taught, trial: TrialRun) -> None:
@@ -113,6 +117,7 @@ class Withdraw(Action):
     history_role = "event"
     name: str
     by: str
+    may_refuse: bool = False
 
     def resolve(self, state: ScenarioState) -> Action:
         return replace(self, name=state.known(self.name))
@@ -122,10 +127,16 @@ class Withdraw(Action):
             taught.precedents[0].name == self.name and (taught.refusal is not None or taught.lost)
             for taught in trial.trace.of(Taught)
         )
-        withdrawn, stands = trial.agent.withdraw(self.name, self.by)
+        calls_failed = trial.store.calls_failed
+        try:
+            withdrawn, stands = trial.agent.withdraw(self.name, self.by)
+        except CouldNotTest as error:
+            if not (self.may_refuse and _met_outage(error, trial, calls_failed)):
+                raise
+            withdrawn, stands = Withdrawn(self.name, self.by, "the memory was unavailable"), True
         trial.add(withdrawn)
         trial.tick()
-        if stands and not never_held:
+        if stands and not never_held and not self.may_refuse:
             got = "it is still in memory" if withdrawn.refusal is None else f"refused: {withdrawn.refusal}"
             raise CheckFailed(f'"{self.name}" withdrawn', got)
 
@@ -229,11 +240,13 @@ PHRASES: tuple[AnyPhrase, ...] = (
     ),
     Phrase(
         Withdraw,
-        ('"WHO" withdraws "NAME"',),
-        "Withdraws a precedent. The step fails if the agent refuses, or still lists it.",
-        r"(?P<who><q>) withdraws (?P<name><q>)",
-        lambda step: Withdraw(read_name(step["name"]), read_name(step["who"])),
-        lambda action, _: Sentence(f"{quote(action.by)} withdraws {quote(action.name)}"),
+        ('"WHO" withdraws "NAME"', '"WHO" tries to withdraw "NAME"'),
+        'Withdraws a precedent. The step fails if the agent refuses, or still lists it; with "tries to", it does not.',
+        r"(?P<who><q>) (?:withdraws|(?P<tries>tries) to withdraw) (?P<name><q>)",
+        lambda step: Withdraw(read_name(step["name"]), read_name(step["who"]), bool(step["tries"])),
+        lambda action, _: Sentence(
+            f"{quote(action.by)} {'tries to withdraw' if action.may_refuse else 'withdraws'} {quote(action.name)}"
+        ),
         with_precedents(lambda w: [Withdraw(SAMPLE_NAME, _teacher(w))]),
         needs=("withdraw",),
         lacking=_lacking,
