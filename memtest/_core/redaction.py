@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from memtest._core.values import Money, format_value
+from memtest._core.values import Money, Records, format_value
 from memtest._core.words import printable
 
 MASK = "(redacted)"
@@ -45,6 +45,9 @@ def _spellings(value: object) -> Iterator[str]:
         yield str(float(exact))
     elif isinstance(value, date):
         yield from (format_value(value), value.isoformat(), f"{value.year}, {value.month}, {value.day}")
+    elif isinstance(value, Records):
+        for record in value:
+            yield from secrets_in(record, record.keys())
     elif isinstance(value, Mapping) and "amount" in value:
         yield from _spellings(value["amount"])
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, model_validator
 from typing_extensions import TypeVar
 
-from memtest._core.fields import FieldType
+from memtest._core.fields import RecordsType, SimpleType
 from memtest._core.memory import DEFAULT_EMBEDDER
 from memtest._core.recordings import Recordings
 from memtest._core.section import Section
@@ -36,11 +36,15 @@ def _share(value: Any) -> Any:
 
 Share = Annotated[float, Field(gt=0, le=1, strict=True), BeforeValidator(_share, json_schema_input_type=float | str)]
 
+# The spec check makes each `RecordsType`, from a list that holds one table.
+_RecordsType = Annotated[
+    InstanceOf[RecordsType], BeforeValidator(lambda kind: kind, json_schema_input_type=list[dict[str, SimpleType]])
+]
 _AnswerType = Annotated[
-    FieldType, BeforeValidator(_plain_type, json_schema_input_type=FieldType | Literal["free text", "score"])
+    SimpleType, BeforeValidator(_plain_type, json_schema_input_type=SimpleType | Literal["free text", "score"])
 ]
 _PrecedentType = Annotated[
-    FieldType, BeforeValidator(_plain_type, json_schema_input_type=FieldType | Literal["free text"])
+    SimpleType, BeforeValidator(_plain_type, json_schema_input_type=SimpleType | Literal["free text"])
 ]
 
 
@@ -95,8 +99,8 @@ class BaseWorkflow(Section):
     """Feature files and folders below this one that are not memtest's, as patterns: `["tests/bdd", "*/old_*"]`."""
     redact: tuple[str, ...] = ()
     """Fields whose values are kept out of every output."""
-    fields: dict[str, FieldType] = Field(default_factory=dict)
-    """What a case may hold."""
+    fields: dict[str, SimpleType | _RecordsType] = Field(default_factory=dict)
+    """What a case may hold. A list of records is declared as in `lines = [{ item = "text", price = "money" }]`."""
     precedent: dict[str, _PrecedentType] = Field(default_factory=dict)
     """What a precedent may hold. `name` and `by` are reserved."""
     answer: dict[str, _AnswerType] = Field(default_factory=dict)

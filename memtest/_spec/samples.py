@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
-from memtest._core.fields import FieldType, FieldTypes
-from memtest._core.values import Money, Value
+from memtest._core.fields import FieldType, FieldTypes, RecordsType
+from memtest._core.values import Money, Records, Value
 from memtest._core.words import field_label
 from memtest._core.workflow import BaseWorkflow
 
@@ -13,6 +13,8 @@ SAMPLE_NAME = "First ruling"
 def sample(name: str, kind: FieldType, workflow: BaseWorkflow) -> Value:
     if isinstance(kind, tuple):
         return kind[0]
+    if isinstance(kind, RecordsType):
+        return Records([samples(kind.kinds, workflow)])
     if kind == "date":
         return workflow.today
     values: dict[str, Value] = {"money": Money(100, "USD"), "number": Decimal(1), "yes/no": True}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from memtest._core.fields import describe_kind
+from memtest._core.fields import FieldTypes, describe_kind
 from memtest._core.words import field_label
 from memtest._spec.phrase import AnyPhrase
 from memtest._spec.phrasebook import Phrasebook
@@ -15,7 +15,7 @@ def guide(workflow: Workflow, title: str, own: Sequence[tuple[str | None, str]] 
     """`own` are the user's steps, each with its role."""
     phrasebook = Phrasebook(workflow, PHRASES)
     yield from (f"The sentences of {title}", "")
-    sections = {
+    sections: dict[str, FieldTypes] = {
         f"The {workflow.case}": workflow.fields,
         "A precedent": workflow.precedent,
         "The answer": workflow.answer,
