@@ -1,7 +1,7 @@
 """The one table of phrases, which serves the steps, the spec check, `memtest steps`, the docs and the writer."""
 
 from memtest._conversations import sentences as conversations
-from memtest._pipelines.sentences import stages, summaries
+from memtest._pipelines.sentences import claims, stages, summaries
 from memtest._precedents.sentences import feedback, recall, remembering, teaching
 from memtest._spec.phrase import AnyPhrase
 from memtest._spec.sentences import answers, case_files, case_records, cases, clock, counterfactuals, lifecycle, memory
@@ -19,7 +19,7 @@ from memtest._systems.sentences import (
 
 _TOPICS = (
     *(clock, cases, case_records, case_files, teaching, feedback, conversations, lifecycle),
-    *(answers, counterfactuals, recall, remembering, memory, summaries, stages),
+    *(answers, counterfactuals, recall, remembering, memory, claims, summaries, stages),
     *(filling, rows, tasks, calls, claimed_checks, attempts, shutdown, audit, authorship),
 )
 PHRASES: tuple[AnyPhrase, ...] = tuple(phrase for topic in _TOPICS for phrase in topic.PHRASES)
