@@ -91,11 +91,21 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return None
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> None:
+    """Before the module is imported, so that its marks are known."""
+    if _in_workflow(module_path):
+        _import_plainly(parent.config)
+        from memtest._pytest.activation import activate
+
+        activate(parent.config)
+
+
 # Under xdist the controller collects nothing, and learns of workflows from its workers.
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_node_collection_finished(node: pytest.Item, ids: Sequence[str]) -> None:
     files = {nodeid.partition("::")[0] for nodeid in ids}
-    if any(file.lower().endswith(".feature") and _in_workflow(node.config.rootpath / file) for file in files):
+    if any(_in_workflow(node.config.rootpath / file) for file in files):
         _import_plainly(node.config)
         from memtest._pytest.activation import results
 
@@ -125,8 +135,8 @@ class _ProblemRelay:
 
 @pytest.fixture
 def memtest(request: pytest.FixtureRequest) -> "Trial":
-    """The running trial, for steps of your own."""
-    if (make := getattr(request.node, "memtest_fixture", None)) is None:
-        pytest.fail("The memtest fixture is for steps of a feature file that has a memtest.toml above it.", False)
-    trial: Trial = make()
+    """A fresh trial for a test below a memtest.toml, or the running one for a step of your own."""
+    if (own := getattr(request.node, "memtest_trial", None)) is None:
+        pytest.fail("The memtest fixture needs a memtest.toml above this file, and must be a parameter.", False)
+    trial: Trial = own.fixture()
     return trial

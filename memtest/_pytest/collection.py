@@ -16,7 +16,9 @@ from memtest._core.workflow import CONFIG_NAME
 from memtest._pytest.bdd_compat import bound_feature
 from memtest._pytest.compat import MarkerLine, ModuleWithoutCode
 from memtest._pytest.item import TrialItem
+from memtest._pytest.item_trial import ItemTrial, trial_of
 from memtest._pytest.options import named_paths
+from memtest._pytest.python_tests import PythonTestsPlugin
 from memtest._pytest.user_steps import DefinedSteps
 from memtest._spec.problems import problems_text
 from memtest._workflows.config import Workflow
@@ -58,6 +60,7 @@ class CollectionPlugin:
         self._config, self._index = config, index
         self.observer: SuiteObserver | None = config.pluginmanager.get_plugin(OBSERVER)
         self._runtimes = Runtimes(index)
+        self._python_tests = PythonTestsPlugin(config, self._runtimes)
         self._problems: dict[Path, Sequence[Problem]] = {}
         self._variants: dict[Path, Sequence[Variant]] = {}
         self._marks: dict[str, pytest.MarkDecorator] = {}
@@ -67,6 +70,8 @@ class CollectionPlugin:
             config.addinivalue_line("markers", f"{tag}: a memtest tag")
         if self.observer:
             self.observer.index = index
+        else:
+            config.pluginmanager.register(self._python_tests, "memtest-python-tests")
 
     def collector(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if not (is_feature(path) or path.name.lower() in MISSAVED_CONFIGS or path.name.lower().endswith(_MISSAVED)):
@@ -103,7 +108,8 @@ class CollectionPlugin:
         first = None
         for entry in parsed_file.entries:
             for name, number, variant in self._runs(entry):
-                item = TrialItem.create(node, name, entry, number, variant, self._runtimes, like=first)
+                item = TrialItem.create(node, name, like=first)
+                item.memtest_trial = ItemTrial(item, entry, number, variant, self._runtimes)
                 for tag in entry.compiled.scenario.labels.tags:
                     if not tag.startswith("_"):
                         item.add_marker(self._mark(tag))
@@ -128,7 +134,8 @@ class CollectionPlugin:
             cause = "This file would never be run, because its name does not end in .feature."
             return [Problem(cause, "Save it as plain text under a name that does, or move it away.", path, 1)]
         try:
-            if not feature_files(self._index.phrasebook(path).workflow):
+            workflow = self._index.phrasebook(path).workflow
+            if not (feature_files(workflow) or self._index.python_files(workflow)):
                 return [Problem("This workflow has no feature file.", "Add one to its folder.", path, 1)]
         except SpecError as error:
             return error.problems
@@ -144,16 +151,25 @@ class CollectionPlugin:
         return self._marks[tag]
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """`memtest run` imports no test module, and no conftest.py of a folder that has no workflow."""
+        """`memtest run` imports no other test module, and no conftest.py of a folder that has no workflow."""
         if not self._index.options.only:
             return None
         if collection_path.is_dir():
             return None if may_hold_specs(collection_path) else True
-        return True if collection_path.suffix == ".py" else None
+        return True if collection_path.suffix == ".py" and not self._has_python_tests(collection_path) else None
+
+    def _has_python_tests(self, path: Path) -> bool:
+        if self.observer or not self._index.claims(path):
+            return False
+        try:
+            return path in self._index.python_files(self._index.phrasebook(path).workflow)
+        except SpecError:
+            return False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         problems = [problem for found in self._problems.values() for problem in found]
+        problems += [problem for problem in self._python_tests.problems if problem not in problems]
         problems += _bound_twice(items, self._index)
         if self._index.options.only and len(paths := named_paths(self._config)) > 1:
             problems += [no_workflow(path) for path in paths if not configs_at(path)]
@@ -162,15 +178,15 @@ class CollectionPlugin:
             items.clear()
             self._config.option.markexpr = ""
         yield
-        if self._index.options.shard and not problems and not any(isinstance(item, TrialItem) for item in items):
+        if self._index.options.shard and not problems and not any(map(trial_of, items)):
             # One shard may be empty, but not all of them.
             problems.append(Problem("No scenario was selected.", "Widen -k, -m or the path."))
         self._keep(items)
         if self.observer:
             order = {id(variant): at for variants in self._variants.values() for at, variant in enumerate(variants)}
-            items.sort(key=lambda item: order[id(item.variant)] if isinstance(item, TrialItem) else 0)
+            items.sort(key=lambda item: order[id(own.variant)] if (own := trial_of(item)) else 0)
         if not self._config.option.collectonly:
-            problems += self._runtimes.prepare(item.entry for item in items if isinstance(item, TrialItem))
+            problems += self._runtimes.prepare(own.entry for item in items if (own := trial_of(item)))
         if not problems:
             return
         items.clear()
@@ -184,23 +200,25 @@ class CollectionPlugin:
         """Only this shard's scenarios and, for `memtest run`, nothing else."""
 
         def wanted(item: pytest.Item) -> bool:
-            return item.entry.in_shard if isinstance(item, TrialItem) else not self._index.options.only
+            return own.entry.in_shard if (own := trial_of(item)) else not self._index.options.only
 
         if dropped := [item for item in items if not wanted(item)]:
             items[:] = filter(wanted, items)
             self._config.hook.pytest_deselected(items=dropped)
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if isinstance(item, TrialItem):
-            item.annotate(report, self.observer.on_result if self.observer else None)
+        if (own := trial_of(item)) and own.observe(report, call.excinfo.value if call.excinfo else None):
+            own.annotate(report, self.observer.on_result if self.observer else None)
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_warning_recorded(self, warning_message: WarningMessage, nodeid: str) -> None:
-        if isinstance(self._latest, TrialItem) and self._latest.nodeid == nodeid:
-            self._latest.hide_warning(warning_message)
+        if (own := trial_of(self._latest)) and own.item.nodeid == nodeid:
+            own.hide_warning(warning_message)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Callable, Generator, Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 import pytest
@@ -15,10 +15,18 @@ from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.workflow import CONFIG_NAME
 from memtest._pytest.collection import SuiteObserver
 from memtest._pytest.launch import run_pytest
+from memtest._workflows.config import Workflow
 from memtest._workflows.variants import TrialResult
 
 
 class PytestSuite(Suite):
+    def workflows(self, path: Path) -> list[Workflow]:
+        # Some commands load the agent without running any scenario.
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), suppress(_SettingsRead):
+            run_pytest(["--", str(path)], [settings := _SettingsReader()])
+        _add_to_path(settings.python_path)
+        return super().workflows(path)
+
     def read(self, paths: Sequence[Path]) -> SpecIndex:
         observer = SuiteObserver()
         _drive(paths, [*self._flags(), "--collect-only"], observer)
@@ -80,14 +88,34 @@ class _PlainSettings:
         return (yield)
 
 
+class _SettingsRead(Exception):
+    pass
+
+
+class _SettingsReader:
+    """Stops pytest before it loads any code of the user's."""
+
+    def __init__(self) -> None:
+        self.python_path: list[str] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        self.python_path = list(map(str, early_config.getini("pythonpath")))
+        raise _SettingsRead
+
+
+def _add_to_path(python_path: Sequence[str]) -> None:
+    """pytest takes its `pythonpath` off again when it ends, and the command may yet import the agent."""
+    sys.path[:0] = [path for path in python_path if path not in sys.path]
+
+
 def _drive(paths: Sequence[Path], arguments: Sequence[str], observer: SuiteObserver) -> int:
     quiet = ["-q", "--tb=no", "--capture=sys", "--maxfail=0", "-p", "no:randomly"]
     places = [str(path.parent if path.name == CONFIG_NAME else path) for path in paths]
     output, errors, settings = io.StringIO(), _LoadErrors(), _PlainSettings()
     with mute_descriptors(), redirect_stdout(output), redirect_stderr(output):
         code = run_pytest([*quiet, *arguments, "--", *places], [observer, errors, settings])
-    # pytest takes these off again, and the command may yet import the agent.
-    sys.path[:0] = [path for path in settings.python_path if path not in sys.path]
+    _add_to_path(settings.python_path)
     if errors.texts or code == pytest.ExitCode.USAGE_ERROR:
         raise SpecError(
             "pytest could not load the project.", trace="\n".join(errors.texts) or output.getvalue().strip()

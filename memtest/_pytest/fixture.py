@@ -1,10 +1,11 @@
-"""The `memtest` fixture: the running trial, as the user's own steps see it."""
+"""The `memtest` fixture: the running trial, as the user's own steps and Python tests see it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from memtest._conversations.sentences.talking import Say
 from memtest._core.agents import Precedent
 from memtest._core.errors import SpecError
 from memtest._core.events import latest_answer
@@ -23,7 +24,7 @@ from memtest._workflows.config import Workflow
 
 
 class Trial:
-    """One run of one scenario. A field's value may be typed, or be text as a feature file would have it."""
+    """One run of one scenario or test. A field's value may be typed, or be text as a feature file would have it."""
 
     def __init__(self, running: Callable[[], TrialRun], phrasebook: Phrasebook[Workflow], folder: Path) -> None:
         self._running, self._phrasebook, self._folder = running, phrasebook, folder
@@ -46,6 +47,11 @@ class Trial:
         """Send the agent a case, and return its answer. A field whose value is None is left out."""
         workflow = self._phrasebook.workflow
         self._running().do(Ask(self._typed(case, workflow.fields, f"the {workflow.case}")))
+        return self.answer
+
+    def say(self, who: str, text: str) -> dict[str, Any]:
+        """Say something in the current conversation, and return the answer."""
+        self._running().do(Say(who, text))
         return self.answer
 
     def teach(self, name: str, by: str, fields: Mapping[str, object]) -> None:

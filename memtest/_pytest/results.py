@@ -14,11 +14,12 @@ import pytest
 
 from memtest._commands.run.build_record import RunData, build_record
 from memtest._commands.run.incomplete import write_placeholders
-from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
+from memtest._commands.run.spec_index import PythonTest, ScenarioEntry, SpecIndex
 from memtest._core import supervision
 from memtest._core.errors import CouldNotTest
-from memtest._pytest.item import RESULT, TrialItem
+from memtest._pytest.item_trial import RESULT, trial_of
 from memtest._pytest.options import OUTCOME, given_path, is_only_looking, named_paths
+from memtest._pytest.python_tests import COLLECTED, SUBTEST
 from memtest._results.outputs import terminal, write_outputs
 from memtest._results.outputs.junit import amend_junit
 from memtest._results.outputs.terminal import run_result
@@ -38,7 +39,10 @@ class ResultsPlugin:
         self._selected: dict[str, tuple[ScenarioEntry, int]] | None = None
         self._trials: defaultdict[str, list[TrialRecord]] = defaultdict(list)
         self._tested: dict[str, Mapping[str, Any]] = {}
-        self._others_failed = self._interrupted = False
+        self._wanted: set[str] = set()
+        self._failed: set[str] = set()
+        """What failed and was not known to be memtest's."""
+        self._interrupted = False
         self._record: Record | None = None
         self._write_errors: list[str] = []
 
@@ -46,7 +50,7 @@ class ResultsPlugin:
         """Note what is to run. From here on a record that says "incomplete" stands in place of any older one."""
         if self._selected is not None:
             return
-        wanted = set(nodeids)
+        wanted = self._wanted = set(nodeids)
         paths = {self._index.root / nodeid.partition("::")[0] for nodeid in wanted}
         entries = (entry for path in paths if self._is_ours(path) for entry in self._index.parsed_file(path).entries)
         self._selected = {
@@ -55,6 +59,7 @@ class ResultsPlugin:
             for number in range(1, entry.trials + 1)
             if (nodeid := f"{entry.file}::{entry.trial_name(number)}") in wanted
         }
+        self._selected |= {nodeid: found for nodeid, found in self._index.python_tests.items() if nodeid in wanted}
         if self._options.keeps_traces and not self._config.option.collectonly:
             errors = write_placeholders(self._assemble(complete=False), self._options.outputs)
             if errors:
@@ -70,22 +75,27 @@ class ResultsPlugin:
             self._config.add_cleanup(restore)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self.begin(item.nodeid for item in session.items if isinstance(item, TrialItem))
+        self.begin(item.nodeid for item in session.items if trial_of(item))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and not hasattr(report, "memtest_problems"):
-            self._others_failed = True
+            self._failed.add(report.nodeid)
             if self._options.only:
                 self.problems.append(report.longreprtext)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, SUBTEST):
+            return
         result: Any = next((value for name, value in report.user_properties if name == RESULT), None)
         report.user_properties = [pair for pair in report.user_properties if pair[0] != RESULT]
+        if result is not None and "test" in result:
+            self._learn_of(PythonTest(**result["test"]), selected=True)
         # xdist's --dist loadgroup adds "@group" to an id.
         selected = self._selected or {}
         if (found := selected.get(report.nodeid) or selected.get(report.nodeid.rpartition("@")[0])) is None:
-            self._others_failed |= report.failed
+            if report.failed:
+                self._failed.add(report.nodeid)
             return
         entry, number = found
         if result is not None and result["digest"] != entry.digest:
@@ -131,7 +141,7 @@ class ResultsPlugin:
             except (CouldNotTest, OSError, SyntaxError) as error:
                 self._write_errors.append(str(error))
         code: int = record.verdict.exit_code or (3 if self._write_errors else 0)
-        if self._others_failed and code in (0, 3):
+        if self._failed.difference(self._selected or ()) and code in (0, 3):
             code = exitstatus or 1
         session.exitstatus = code
         if outcome := self._config.pluginmanager.get_plugin(OUTCOME):
@@ -140,6 +150,13 @@ class ResultsPlugin:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         supervision.forget_worker(node.gateway.id)
+        for test in getattr(node, "workeroutput", {}).get(COLLECTED, ()):
+            self._learn_of(PythonTest(**test), selected=test["nodeid"] in self._wanted)
+
+    def _learn_of(self, test: PythonTest, selected: bool) -> None:
+        entry = self._index.add_python_test(test)
+        if selected and self._selected is not None:
+            self._selected[test.nodeid] = entry, test.number
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if (record := self._record) is None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +11,7 @@ from memtest._core.errors import Problem
 from memtest._core.workflow import CONFIG_NAME
 from memtest._spec.grammar import named_file
 from memtest._workflows.config import Workflow
+from memtest._workflows.python_tests import files_with_tests
 
 MISSAVED_CONFIGS = (CONFIG_NAME, f"{CONFIG_NAME}.txt")
 """In lower case."""
@@ -57,12 +58,22 @@ def may_hold_specs(folder: Path) -> bool:
 
 def feature_files(workflow: Workflow) -> list[Path]:
     """Those below its folder that no nearer workflow claims."""
+    return _own_files(workflow, is_feature)
+
+
+def python_test_files(workflow: Workflow) -> list[Path]:
+    """Those below its folder with a test that asks for the `memtest` fixture."""
+    above = [path for folder in workflow.folder.parents if (path := folder / "conftest.py").is_file()]
+    return files_with_tests(_own_files(workflow, lambda path: path.suffix == ".py"), above)
+
+
+def _own_files(workflow: Workflow, is_wanted: Callable[[Path], bool]) -> list[Path]:
     found: list[Path] = []
     for folder, children, files in _folders(workflow.folder):
         if CONFIG_NAME in files and folder != workflow.folder:
             children.clear()
         else:
-            found += (folder / name for name in files if is_feature(folder / name))
+            found += (folder / name for name in files if is_wanted(folder / name))
     return [path for path in found if not is_excluded(path, workflow)]
 
 
@@ -84,7 +95,7 @@ def fingerprints(workflow: Workflow, suite: Iterable[CompiledScenario]) -> tuple
         if (file := getattr(parsed, "file", ""))
     }
     groups = {
-        "specs": feature_files(workflow),
+        "specs": [*feature_files(workflow), *python_test_files(workflow)],
         "data": [named_file(name, folder, workflow) for folder, name in names],
         "configuration": [workflow.folder / CONFIG_NAME],
     }

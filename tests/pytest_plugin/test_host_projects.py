@@ -68,13 +68,14 @@ def test_ordinary_addopts(sound, command, options):
 
 
 @pytest.mark.parametrize(
-    "command", [["run"], ["doctor"], ["sign", ".", "--by", "A"], ["snapshot", ".", "-o", "s.json"]]
+    "command", [["run"], ["doctor"], ["sign", ".", "--by", "A"], ["snapshot", ".", "-o", "s.json", "--invent", "0"]]
 )
 def test_pytests_pythonpath_finds_the_agent(project, command):
     source = """
         from sound_agent import Sound
         import pickle
         class Agent(Sound):
+            def upgrade(self): ...
             def export_memory(self): return pickle.dumps(self.held).hex()
             def import_memory(self, data): self.held[:] = pickle.loads(bytes.fromhex(data))
     """

@@ -1,5 +1,6 @@
 """The workflows and scenarios that a run knows of, under the names by which every process knows them."""
 
+import bisect
 import re
 import sys
 import zlib
@@ -13,14 +14,14 @@ from memtest._commands.run.options import RunOptions
 from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import Problem, SpecError
 from memtest._core.redaction import MASK, Redactor, secrets_in, without_credentials
-from memtest._core.scenario import Step
+from memtest._core.scenario import Labels, Scenario, Severity, Step
 from memtest._core.steps import Action, Check
 from memtest._core.words import one_line
 from memtest._results.record import ScenarioRecord, StepRecord, TrialRecord
 from memtest._spec.compile import NoOwnSteps, OwnSteps, compile_file
 from memtest._spec.phrasebook import Phrasebook
 from memtest._workflows.config import Workflow, load_workflow
-from memtest._workflows.files import configs_at, find_config, is_excluded
+from memtest._workflows.files import configs_at, find_config, is_excluded, python_test_files
 from memtest._workflows.phrases import PHRASES
 
 _NO_SECRETS = Redactor()
@@ -100,10 +101,27 @@ class ScenarioEntry:
 
 
 @dataclass(frozen=True)
-class ParsedFile:
-    """One feature file, as read."""
+class PythonTest:
+    """One trial of a test that asks for the `memtest` fixture, in a form that can travel from an xdist worker."""
 
-    entries: Sequence[ScenarioEntry]
+    nodeid: str
+    file: str
+    name: str
+    row: str
+    """The ids of its own parameters."""
+    line: int
+    title: str
+    tags: Sequence[str]
+    severity: Severity
+    number: int
+    trials: int
+
+
+@dataclass(frozen=True)
+class ParsedFile:
+    """One feature file, as read, or the tests of one Python file."""
+
+    entries: list[ScenarioEntry]
     problems: Sequence[Problem]
     advice: Sequence[Problem] = ()
 
@@ -116,6 +134,12 @@ class SpecIndex:
         """Found while the specs were read for another command."""
         self.own_sentences: dict[Path, list[tuple[str | None, str]]] = {}
         """For each feature file, the user's steps that it can use, each with its role."""
+        self.python_tests: dict[str, tuple[ScenarioEntry, int]] = {}
+        """By node id, each with the number of its trial."""
+        self.partly_read = False
+        """Whether pytest was told to collect only some tests of a Python file."""
+        self._python_entries: dict[tuple[str, str, str], ScenarioEntry] = {}
+        self._python_files: dict[Path, list[Path]] = {}
         self._phrasebooks: dict[Path, Phrasebook[Workflow] | SpecError] = {}
 
     @property
@@ -133,7 +157,38 @@ class SpecIndex:
 
     @property
     def has_unread(self) -> bool:
-        return any(isinstance(found, SpecError) for found in self._phrasebooks.values())
+        if self.partly_read or any(isinstance(found, SpecError) for found in self._phrasebooks.values()):
+            return True
+        return any(path not in self.files for workflow in self.workflows() for path in self.python_files(workflow))
+
+    def python_files(self, workflow: Workflow) -> list[Path]:
+        if workflow.folder not in self._python_files:
+            self._python_files[workflow.folder] = python_test_files(workflow)
+        return self._python_files[workflow.folder]
+
+    def add_python_test(self, test: PythonTest) -> ScenarioEntry:
+        """It stands in the run as a scenario with no steps."""
+        if (key := (test.file, test.name, test.row)) not in self._python_entries:
+            path = self.root / test.file
+            phrasebook = self.phrasebook(path)
+            labels = Labels(tuple(test.tags), test.severity, test.trials)
+            shard, shards = self.options.shard or (1, 1)
+            entry = self._python_entries[key] = ScenarioEntry(
+                CompiledScenario(Scenario(path, test.line, path.name, test.name, test.title, (), labels, ()), ()),
+                phrasebook,
+                self.relative(phrasebook.workflow.folder),
+                *key,
+                trials=test.trials,
+                hidden=False,
+                in_shard=zlib.crc32(ascii(key).encode()) % shards == shard - 1,
+                redactor=Redactor(phrasebook.workflow.redact),
+                alias="",
+                digest=0,
+            )
+            entries = self.files.setdefault(path, ParsedFile([], ())).entries
+            bisect.insort(entries, entry, key=lambda other: (other.compiled.scenario.line, other.id))
+        self.python_tests[test.nodeid] = self._python_entries[key], test.number
+        return self._python_entries[key]
 
     def workflows(self) -> list[Workflow]:
         """Those met so far."""
@@ -178,7 +233,7 @@ class SpecIndex:
             try:
                 phrasebook = self.phrasebook(path)
             except SpecError as error:
-                return ParsedFile((), error.problems)
+                return ParsedFile([], error.problems)
             suite, findings = compile_file(path, phrasebook, own or NoOwnSteps(), draft)
             problems = hide_in_problems(findings.problems, findings, suite, phrasebook.workflow, self.options.reveal)
             advice = hide_in_problems(findings.advice, findings, suite, phrasebook.workflow, self.options.reveal)
