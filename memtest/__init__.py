@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from memtest._commands.export.scoring import score_task as score_task
     from memtest._core.agents import Feedback as Feedback
     from memtest._core.agents import Precedent as Precedent
     from memtest._core.errors import CouldNotTest as CouldNotTest
@@ -45,6 +46,7 @@ _HOMES = {
     "Tracer": "_pipelines.tracer",
     "Trial": "_pytest.fixture",
     "Unavailable": "_core.errors",
+    "score_task": "_commands.export.scoring",
 }
 
 if not TYPE_CHECKING:

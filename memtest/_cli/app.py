@@ -10,6 +10,7 @@ import typer
 
 from memtest._cli.agents import doctor, mutate, probe, run
 from memtest._cli.conform import conform
+from memtest._cli.history import backtest, drill, export
 from memtest._cli.records import compare, report
 from memtest._cli.rendering import as_command, refusing_exit
 from memtest._cli.specs import check, init, sign, steps
@@ -28,6 +29,8 @@ app = typer.Typer(
 )
 for _command in (init, run, check, steps, doctor, probe, report, compare, sign, snapshot, rehearse, mutate):
     app.command(context_settings={"ignore_unknown_options": _command is run})(as_command(_command))
+for _command in (backtest, export, drill):
+    app.command()(as_command(_command))
 app.command()(refusing_exit(conform))
 app.command()(studio)
 

@@ -26,6 +26,7 @@ NAMES = {
     "Tracer": "stage",
     "Trial": "answer ask now step teach usual",
     "Unavailable": "",
+    "score_task": "answer task",
 }
 
 COMMANDS = {
@@ -43,6 +44,12 @@ COMMANDS = {
     "snapshot": "-o --output --agent --memory -m -k --invent --from --cases --unredacted",
     "rehearse": "--from --agent --memory --accept --drift --html --markdown --junitxml",
     "mutate": "--agent --memory -m -k --skip --html --markdown --junitxml",
+    "backtest": (
+        "--cases --date --by --at-least --precedents -o --output --budget --agent --memory --record --html --markdown "
+        "--junitxml"
+    ),
+    "export": "-o --output",
+    "drill": "-o --output --score --count --wrong --seed",
     "conform": "--embedder --leftovers --remove-leftovers",
 }
 
@@ -55,6 +62,8 @@ PYTEST_OPTIONS = "agent memory trials record html markdown release reveal shard 
 
 
 def members(kind):
+    if inspect.isfunction(kind):
+        return " ".join(sorted(inspect.signature(kind).parameters))
     declared = {name for base in kind.__mro__ if base.__module__.startswith("memtest") for name in _declared(base)}
     return " ".join(sorted(name for name in declared if not name.startswith("_")))
 

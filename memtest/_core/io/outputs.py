@@ -42,5 +42,5 @@ def _is_something_else(path: Path, noun: str) -> bool:
             with path.open("rb") as file:
                 head = file.read(200)
     if named := _FORMAT.match(head):
-        return named[1].decode() != noun
+        return not named[1].decode().endswith(noun)
     return bool(head) and (suffix := path.suffix.lower()) in _INPUTS and suffix != _SUFFIXES.get(noun)
