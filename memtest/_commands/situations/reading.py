@@ -5,7 +5,6 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
-from memtest._core.agents import Feedback
 from memtest._core.compiled import CompiledScenario, OwnStep, is_check
 from memtest._core.steps import Action, ScenarioState
 from memtest._core.values import Fields
@@ -114,9 +113,8 @@ class _ScenarioReader:
             case Withdraw(name, by) if memory.scope.may_teach(by):
                 memory.withdraw(name)
             case Review() if action.changes or self._answer is not None:
-                answer = dict(self._answer or {})
-                for name in action.names:
-                    memory.review(Feedback(name, action.by, dict(self._case), answer, {**answer, **action.changes}))
+                for feedback in action.planned(self._case, self._answer or {}):
+                    memory.review(feedback)
             case Withdraw() | Review():
                 self._memory = None
             case Ask(case):

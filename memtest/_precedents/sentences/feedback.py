@@ -83,6 +83,15 @@ class Review(Action):
         trial.set_clock(began)
         trial.tick()
 
+    @property
+    def calls(self) -> int:
+        return 2 * self.times - 1
+
+    def planned(self, case: Fields, answer: Fields) -> list[Feedback]:
+        """What a rule is to hear of it, where no agent is run."""
+        right = {**answer, **self.changes}
+        return [Feedback(name, self.by, dict(case), dict(answer), right, self.note) for name in self.names]
+
     def without(self, precedent: str) -> Action:
         others = tuple(name for name in self.names if name != precedent)
         return replace(self, names=others, times=len(others)) if others else Pause()
