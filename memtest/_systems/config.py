@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from pydantic import Field
 
-from memtest._core.fields import FieldType, FieldTypes
+from memtest._core.fields import FieldType, FieldTypes, SimpleType
 from memtest._core.section import Section
 from memtest._core.words import fold
 from memtest._core.workflow import BaseWorkflow
@@ -19,7 +19,7 @@ class Tool(Section):
 
     function: str = Field(min_length=1)
     """`module:name`. It is called with the systems, and then its arguments by name."""
-    takes: dict[str, FieldType] = Field(default_factory=dict)
+    takes: dict[str, SimpleType] = Field(default_factory=dict)
     """Its arguments, with the same types as fields."""
     optional: tuple[str, ...] = ()
     """The arguments that a call may leave out."""
@@ -81,7 +81,7 @@ def sql_columns(name: str, kind: FieldType) -> tuple[str, ...]:
 
 
 class SystemsWorkflow(BaseWorkflow):
-    systems: dict[str, dict[str, FieldType]] = Field(default_factory=dict)
+    systems: dict[str, dict[str, SimpleType]] = Field(default_factory=dict)
     """Each outside system, such as `[systems.ledger]`, with its columns and their types."""
     database_variable: str | None = None
     """The environment variable with the URL of a test database to keep the systems in. By default, SQLite."""

@@ -57,4 +57,4 @@ def _schema(kind: FieldType) -> dict[str, Any]:
             return _object({"amount": {"type": "string"}, "currency": {"type": "string", "pattern": "^[A-Z]{3}$"}})
         case "date":
             return {"type": "string", "format": "date"}
-    return {"type": {"number": "number", "yes/no": "boolean"}.get(kind, "string")}
+    return {"type": {"number": "number", "yes/no": "boolean"}.get(str(kind), "string")}
