@@ -130,7 +130,7 @@ class Taught(Event):
 
 @dataclass(frozen=True)
 class Reviewed(Event):
-    kind: ClassVar[str] = "reviewed"
+    kind: ClassVar[str] = "feedback"
     feedback: Feedback
     refusal: str | None = None
 

@@ -184,7 +184,7 @@ class Approved(Event):
 
 
 @dataclass(frozen=True)
-class Reviewed(Event):
+class PrecedentReviewed(Event):
     kind: ClassVar[str] = "reviewed"
     by: str
     name: str

@@ -15,7 +15,7 @@ from memtest._spec.phrase import AnyPhrase, Phrase, fixed_phrase
 from memtest._spec.samples import SAMPLE_NAME
 from memtest._spec.sentences.memory import MemoryUnchanged, contents, latest_look
 from memtest._systems.config import SystemsWorkflow
-from memtest._systems.events import Attempted, Reviewed
+from memtest._systems.events import Attempted, PrecedentReviewed
 from memtest._systems.steps import WorldAction, lacks_layer, world_of
 
 
@@ -30,7 +30,7 @@ class ReviewPrecedent(WorldAction):
 
     def perform(self, trial: TrialRun) -> None:
         with world_of(trial).turn() as gateway:
-            trial.add(Reviewed(self.by, self.name, gateway.refusal("review", self.by, self.name)))
+            trial.add(PrecedentReviewed(self.by, self.name, gateway.refusal("review", self.by, self.name)))
 
     def without(self, precedent: str) -> Action | None:
         return None if self.name == precedent else self
@@ -106,7 +106,7 @@ def _review_faults(trace: Trace, reviewers: Iterable[str]) -> Iterator[str]:
     teachers = {fold(name): precedent.by for name, precedent in trace.taught().items()}
     cleared = {fold(name) for event in trace.of(Loaded) for name in event.names}
     for event in (entry.event for entry in trace.entries):
-        if isinstance(event, Reviewed):
+        if isinstance(event, PrecedentReviewed):
             if not event.refusal and _among(event.by, reviewers) and not same(event.by, teachers.get(fold(event.name))):
                 cleared.add(fold(event.name))
         elif isinstance(event, Asked):
