@@ -34,8 +34,8 @@ class TimelineDraft(BaseModel):
     format: Literal["memtest-timeline"] = "memtest-timeline"
     version: Literal[1] = 1
     timeline: Timeline = Timeline()
-    agent: str | None = None
-    """None for the workflow's own."""
+    agent: str = ""
+    """Empty for the workflow's own."""
     revision: int = 0
 
 
@@ -64,7 +64,7 @@ class DraftStore:
             return {draft.name for _, draft in self._drafts("*")}
 
     def take(self, name: str, tab: str) -> FileDraft | None:
-        """This tab's draft, or else the newest. That becomes this tab's: if its own is still open, it writes another."""
+        """This tab's draft, or else the newest. That becomes this tab's: one that is still open writes another."""
         with self._lock:
             own, drafts = self._path(name, tab), dict(self._drafts(_key(name)))
             if own in drafts or not drafts:

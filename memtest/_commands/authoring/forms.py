@@ -75,7 +75,8 @@ def forms_for(workflow: Workflow) -> list[Form]:
     speaker = FormInput("speaker", "Who speaks", hint="such as Customer A", options=workflow.speakers, required=True)
     message = FormInput("message", "What they say", "lines", required=True)
     inputs = (speaker, message, FormInput("new", "This starts a new conversation", "tick"))
-    forms.append(Form("chat", "Chat", "Talk to the agent as anyone you like.", "Say it", inputs))
+    if workflow.facts or workflow.speakers or not workflow.precedent:
+        forms.append(Form("chat", "Chat", "Talk to the agent as anyone you like.", "Say it", inputs))
     if workflow.fields and Phrasebook(workflow, PHRASES).matches('"Somebody" confirms the answer'):
         about = "Tell the agent what its latest answer should have been. Leave the answer empty to confirm it."
         inputs = (who, *_field_inputs(decisive_fields(workflow), []), FormInput("note", "Note"))

@@ -123,6 +123,10 @@ class HiddenParts:
         return shown
 
 
+def is_held_out_marker(line: str) -> bool:
+    return _HELD_OUT_LINE.fullmatch(line) is not None
+
+
 def held_out_spans(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
     """From the first line to just past the last of each Feature, Rule or scenario that holds anything out."""
     tagged = [at for at, line in enumerate(lines) if "@" in line and _holds_out(line)]

@@ -51,15 +51,30 @@ def takes_more(text: str) -> bool:
     return language_of(lines) == "en" and "tags" not in kinds[: kinds.index("feature")]
 
 
+def relabelled(scenario: str, title: str, tags: Sequence[str]) -> list[str]:
+    """A scenario that a command suggested, with this title, and these tags in place of its own severity."""
+    lines = scenario.split("\n")
+    kinds = line_kinds(lines)
+    if "scenario" not in kinds:
+        raise SpecError("This is not a scenario.")
+    heading = kinds.index("scenario")
+    above = [line for line, kind in zip(lines[:heading], kinds, strict=False) if kind == "tags"]
+    kept = [tag for tag in " ".join(above).split() if tag[1:] not in SEVERITIES]
+    tag_line = " ".join([*kept, *(f"@{tag}" for tag in tags)])
+    return [f"  {tag_line}", f"{lines[heading].partition(':')[0]}: {title}", *lines[heading + 1 :]]
+
+
+def feature_heading(path: Path) -> str:
+    name = " ".join(re.split(r"[-_\s]+", path.stem)).strip()
+    return f"Feature: {name[:1].upper()}{name[1:]}"
+
+
 def with_scenarios(text: str | None, lines: Sequence[str], path: Path) -> str:
     """`text` is None for a file that is not there yet."""
     if text is None:
-        name = " ".join(re.split(r"[-_\s]+", path.stem)).strip()
-        text = f"Feature: {name[:1].upper()}{name[1:]}\n"
+        text = f"{feature_heading(path)}\n"
     elif not takes_more(text):
-        cause = (
-            f"{path.name} has a Background, a Rule, tags or a language of its own, which would change this scenario."
-        )
+        cause = f"{path.name} has a Background, a Rule, tags or a language, which would change this scenario."
         raise SpecError(cause, "Choose another file, or name a new one.")
     gap = "" if text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
     return text + gap + "\n".join(lines) + "\n"

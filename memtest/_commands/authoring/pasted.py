@@ -34,9 +34,7 @@ def pasted_steps(text: str, agent_name: str, workflow: Workflow) -> list[ParsedS
             Say(who, words) for who, words in turns if words and fold(who) not in (*_NOT_PEOPLE, fold(agent_name))
         ]
     if not steps:
-        raise SpecError(
-            "There is nothing in this for the agent to answer.", "Paste what people said, or a row of data."
-        )
+        raise SpecError("This has nothing for the agent to answer.", "Paste what people said, or a row of data.")
     if len(steps) > MOST_STEPS:
         raise SpecError(f"That makes {len(steps):,} steps.", f"Paste at most {MOST_STEPS} at a time.")
     return steps

@@ -84,12 +84,8 @@ class Timeline(BaseModel):
         texts = [write_step(check, workflow) for check in checks]
         read_steps(texts, workflow)
         changed = self._changed(position, checks=texts)
-        if (
-            changed.stretch(position, workflow).possible_answers()
-            == self.stretch(position, workflow).possible_answers()
-        ):
-            return changed
-        return changed._changed(position, neighbours=[])
+        before, after = (each.stretch(position, workflow).possible_answers() for each in (self, changed))
+        return changed if before == after else changed._changed(position, neighbours=[])
 
     def checks(self, position: int, workflow: Workflow) -> list[Compare]:
         return [check for check in read_steps(self.steps[position].checks, workflow) if isinstance(check, Compare)]
@@ -117,6 +113,12 @@ class Timeline(BaseModel):
             raise SpecError("Say what should happen before you see what the agent does.")
         outcome = play(self.stretch(position, workflow).step_texts(neighbour))[-1]
         return self._changed_neighbour(position, row, outcome=outcome.model_copy(update={"memory": None}))
+
+    def outlines(self, position: int, title: str, tags: Sequence[str], workflow: Workflow) -> list[str]:
+        neighbours = self.steps[position].neighbours
+        if all(neighbour.chosen is None for neighbour in neighbours):
+            raise SpecError("Nothing is checked yet.", "Say what should happen in at least one of the cases.")
+        return self.stretch(position, workflow).outlines(title, tags, neighbours)
 
     def scenario(self, workflow: Workflow) -> list[ParsedStep]:
         """Up to the last check. Nothing would look at what follows."""
