@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memtest._core.fields import choices
+from memtest._core.fields import FieldTypes, choices
 from memtest._core.scenario import KINDS, SEVERITIES, STAGES
 from memtest._core.words import field_label
 from memtest._spec.phrasebook import Phrasebook
@@ -46,7 +46,7 @@ def vocabulary(workflow: Workflow, own: Sequence[tuple[str | None, str]]) -> Voc
     for role, pattern in own:
         checks = None if role is None else role == "then"
         sentences.append(SentenceOffer(readable(pattern), "One of this project's own steps.", checks))
-    tables = (workflow.fields, workflow.precedent, workflow.answer, *workflow.systems.values())
+    tables: list[FieldTypes] = [workflow.fields, workflow.precedent, workflow.answer, *workflow.systems.values()]
     words = [word for table in tables for kind in table.values() for word in choices(kind) if isinstance(word, str)]
     return Vocabulary(
         list({(offer.text, offer.checks): offer for offer in sentences}.values()),
