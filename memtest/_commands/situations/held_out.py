@@ -1,17 +1,16 @@
 """Telling whether a question is a near copy of one that a held-out scenario checks."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from difflib import SequenceMatcher
 
-from memtest._commands.situations.reading import Situation, situations_in
-from memtest._core.compiled import CompiledScenario
+from memtest._commands.situations.reading import Situation
 from memtest._core.sizes import currency, size
 from memtest._core.values import Fields, Money, Value
 from memtest._core.words import fold
-from memtest._workflows.config import Workflow
+from memtest._precedents.scope import Scope
 
 _TEXT_LIKENESS, _AMOUNT_SHARE, _DAYS = 0.85, Decimal("0.02"), 3
 
@@ -23,13 +22,13 @@ class HeldOutQuestions:
     would else bar the usual case everywhere.
     """
 
-    def __init__(self, suite: Iterable[CompiledScenario], workflow: Workflow) -> None:
-        self._scope = workflow.scope
+    def __init__(self, scope: Scope | None) -> None:
+        self._scope = scope
         self._questions: list[Situation] = []
-        for compiled in suite:
-            if compiled.scenario.labels.held_out:
-                asked = list(situations_in(compiled, workflow))
-                self._questions += [one for one in asked if one.is_checked or one is asked[-1]]
+
+    def add(self, scenario: Sequence[Situation]) -> None:
+        """A question that is only asked so that it can be reviewed is part of the history."""
+        self._questions += [one for one in scenario if one.is_checked or one is scenario[-1]]
 
     def is_near(self, situation: Situation) -> bool:
         for held in self._questions:

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from memtest._core.compiled import CompiledScenario, OwnStep, is_check
 from memtest._core.steps import Action, ScenarioState
 from memtest._core.values import Fields
+from memtest._precedents.examples import StepAction
 from memtest._precedents.filler import filler_precedents
 from memtest._precedents.reference import ReferenceMemory
 from memtest._precedents.scope import Expected
@@ -29,9 +30,9 @@ class Situation:
     checks: tuple[Compare, ...]
     """What the answer must be."""
     is_checked: bool
-    """Whether any Then step follows, of whatever kind."""
+    """Whether any step may check the answer."""
     is_whole: bool
-    """False after a step that `history` cannot hold, such as one of the user's own."""
+    """False after a step that `history` cannot hold, such as an outage of the memory."""
     memory: ReferenceMemory | None
     """None if the keys of [scope] do not settle what is right here."""
     usual: Fields
@@ -43,20 +44,27 @@ class Situation:
         return scope.when_covered(covering.precedent.fields) if covering else scope.when_not_covered()
 
 
-def situations_in(compiled: CompiledScenario, workflow: Workflow) -> Iterator[Situation]:
+def situations_in(
+    compiled: CompiledScenario, workflow: Workflow, done: Sequence[StepAction] = ()
+) -> Iterator[Situation]:
+    """`done` is what a run of the scenario did, which is the only way to see into the user's own steps."""
     reader, steps = _ScenarioReader(workflow), compiled.parsed_steps
     for position, parsed in enumerate(steps):
-        if isinstance(parsed, OwnStep) and parsed.role != "then":
-            reader.lose_track()
-        if not isinstance(parsed, Action):
-            continue
-        parts = parsed.parts(reader.state) or [parsed]
+        parts: Sequence[Action] = ()
+        if isinstance(parsed, Action):
+            parts = parsed.parts(reader.state) or [parsed]
+        elif isinstance(parsed, OwnStep):
+            reader.state.opaque = True
+            parts = [action for step, action in done if step == position]
+            if not parts and parsed.role != "then":
+                reader.lose_track()
         for number, part in enumerate(parts, 1):
             action = reader.state.do(part)
             if isinstance(action, Ask):
-                is_checked = number == len(parts) and any(map(is_check, steps[position + 1 : position + 2]))
-                checks = [check for check in compiled.checks_after(position) if isinstance(check, Compare)]
-                yield reader.situation(action.case, checks if is_checked else [], is_checked)
+                below = compiled.checks_after(position) if number == len(parts) else []
+                checks = [check for check in below if isinstance(check, Compare)]
+                is_checked = isinstance(parsed, OwnStep) or any(map(is_check, steps[position + 1 : position + 2]))
+                yield reader.situation(action.case, checks, is_checked)
             reader.follow(action)
 
 
@@ -75,7 +83,7 @@ class _ScenarioReader:
         self._fillers = 0
 
     def lose_track(self) -> None:
-        self.state.opaque, self._is_whole, self._memory = True, False, None
+        self._is_whole, self._memory = False, None
 
     def situation(self, case: Fields, checks: Sequence[Compare], is_checked: bool) -> Situation:
         memory = deepcopy(self._memory) if case.keys() <= self._workflow.fields.keys() else None
