@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memtest._agents.background import WorkTracker, forget_finished, track_tasks_on
-from memtest._agents.signatures import builder, checked_methods, has_settle, require_signature
 from memtest._core.agents import MAY_REFUSE, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused, UnfinishedWork
 from memtest._core.io.loading import IMPORT_SECONDS, enter_folder, load
+from memtest._core.signatures import builder, checked_methods, has_settle, require_signature
 from memtest._core.timeouts import Hung, Worker
 from memtest._core.values import plain_copy
 from memtest._core.workflow import BaseWorkflow

@@ -2,17 +2,20 @@
 
 import io
 import sys
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from memtest._cli.agents import doctor, mutate, probe, run
 from memtest._cli.conform import conform
 from memtest._cli.history import backtest, drill, export
 from memtest._cli.records import compare, report
 from memtest._cli.rendering import as_command, refusing_exit
+from memtest._cli.serve import serve
 from memtest._cli.specs import check, init, sign, steps
 from memtest._cli.studio import studio
 from memtest._cli.upgrades import rehearse, snapshot
@@ -20,19 +23,36 @@ from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.words import one_line, printable
 from memtest._results.outputs import outputs_of
 
+_JOBS: dict[str, tuple[Callable[..., Any], ...]] = {
+    "Set up": (init, doctor, serve, conform),
+    "Write specs": (studio, check, steps, sign),
+    "Test the agent": (run, probe, backtest),
+    "Read results": (report, compare),
+    "Test the specs and the reviewers": (mutate, drill),
+    "Change the memory or the model": (snapshot, rehearse, export),
+}
+
+
+class _ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, functions in _JOBS.items():
+            names = [function.__name__ for function in functions]
+            with formatter.section(job):
+                formatter.write_dl([(f"{name:<8}", self.commands[name].get_short_help_str(200)) for name in names])
+
+
 app = typer.Typer(
+    cls=_ByJob,
     help="Test an agent that remembers: cold start, retention, warm recall and over-generalisation.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (init, run, check, steps, doctor, probe, report, compare, sign, snapshot, rehearse, mutate):
-    app.command(context_settings={"ignore_unknown_options": _command is run})(as_command(_command))
-for _command in (backtest, export, drill):
-    app.command()(as_command(_command))
-app.command()(refusing_exit(conform))
-app.command()(studio)
+for _command in chain.from_iterable(_JOBS.values()):
+    # These three print as they go, and give no Result.
+    _wrap = refusing_exit if _command in (conform, serve, studio) else as_command
+    app.command(context_settings={"ignore_unknown_options": _command is run})(_wrap(_command))
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,11 +12,15 @@ from memtest._results.result import Result
 
 def init(
     directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
+    template: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="payables or assistant: a worked example. blank: files to fill in."),
+    ] = "payables",
 ) -> Iterable[Result]:
-    """Write the payables project, and a stub for connecting your own agent. No existing file is overwritten."""
+    """Start a project. No existing file is overwritten."""
     from memtest._commands.init import write_project
 
-    return write_project(directory)
+    return write_project(directory, template)
 
 
 def check(paths: Paths = None) -> Iterable[Result]:

@@ -18,8 +18,8 @@ from memtest._core import supervision
 PARENT = "MEMTEST_SUPERVISOR_PID"
 """Set for the child alone, which removes it."""
 
-_WITHOUT_USERS_CODE = ("init", "report", "compare", "studio")
-"""The studio runs users' code only in processes of its own."""
+_WITHOUT_USERS_CODE = ("init", "report", "compare", "studio", "serve")
+"""The last two run users' code only in processes of their own, and give no verdict."""
 _POLL_SECONDS = 0.25
 _CALL_GRACE_SECONDS = 3
 """How long the child has to notice a time-out by itself."""

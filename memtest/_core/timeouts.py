@@ -85,6 +85,8 @@ def crash(what: str, error: BaseException) -> CouldNotTest:
     summary = traceback.format_exception_only(error)[-1 if isinstance(error, SyntaxError) else 0].strip()
     if "source code" in summary and "null bytes" in summary:
         summary += '. A Python file is probably saved as UTF-16. Save it with the encoding "UTF-8".'
+    if isinstance(error, ImportError):
+        summary += ". Install what it needs. If that conflicts with memtest, see `memtest serve --help`."
     return CouldNotTest(
         f"{what} crashed: {summary}", traceback="".join(traceback.format_exception(type(error), error, frames))
     )

@@ -34,7 +34,7 @@ class Money:
     def __str__(self) -> str:
         places = max(-int(self.amount.normalize().as_tuple().exponent), 0)
         digits = f"{self.amount.copy_abs():,.{max(places, 2) if places else 0}f}"
-        return f"{'-' if self.amount < 0 else ''}{_symbol(self.currency)}{digits}"
+        return f"{'-' if self.amount < 0 else ''}{currency_symbol(self.currency)}{digits}"
 
 
 NO_RECORDS = "none"
@@ -55,12 +55,17 @@ Fields: TypeAlias = Mapping[str, Value]
 Json: TypeAlias = Any
 
 
-@cache
-def _symbol(currency: str) -> str:
-    from babel.numbers import get_currency_symbol
+CURRENCY_SYMBOLS: dict[str, str] = {}
+"""Those looked up so far. `memtest serve` fills it beforehand, since the agent's environment may lack babel."""
 
-    symbol = get_currency_symbol(currency, "en")
-    return f"{symbol} " if symbol[-1].isalpha() else symbol
+
+def currency_symbol(currency: str) -> str:
+    if currency not in CURRENCY_SYMBOLS:
+        from babel.numbers import get_currency_symbol
+
+        symbol = get_currency_symbol(currency, "en")
+        CURRENCY_SYMBOLS[currency] = f"{symbol} " if symbol[-1].isalpha() else symbol
+    return CURRENCY_SYMBOLS[currency]
 
 
 @cache
