@@ -45,7 +45,7 @@ def run(
 def doctor(path: PathOrHere = Path(), agent: AgentOption = None, memory: MemoryOption = None) -> Iterable[Result]:
     """Prove the wiring: that teaching, reset, isolation and the clock all reach the agent.
 
-    It borrows a warm scenario: one that teaches, asks, and checks that the answer shows the teaching.
+    It uses [facts], or a warm scenario: one that teaches, asks, and checks that the answer shows the teaching.
     """
     from memtest._commands.doctor.command import prove_wiring
 

@@ -10,6 +10,7 @@ import pytest
 
 from memtest._commands.console import mute_descriptors
 from memtest._commands.run.spec_index import SpecIndex
+from memtest._commands.scenarios import NoScenarios
 from memtest._commands.suite import Suite, Variants
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.workflow import CONFIG_NAME
@@ -49,7 +50,7 @@ class PytestSuite(Suite):
 
 
 def _no_scenarios(paths: Sequence[Path]) -> SpecError:
-    return SpecError(
+    return NoScenarios(
         f"No scenario was selected in {', '.join(map(str, paths)) or 'this folder'}.",
         f"A feature file needs a {CONFIG_NAME} in its folder or above. `memtest init` writes an example.",
     )
