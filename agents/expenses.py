@@ -1,4 +1,4 @@
-"""An expense categoriser that is never taught a rule. It books a supplier as the newest review of that supplier said."""
+"""An expense categoriser that is taught no rule. It books a supplier as the newest review of that supplier said."""
 
 from collections.abc import Mapping
 from typing import Any

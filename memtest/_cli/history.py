@@ -54,14 +54,17 @@ def backtest(
 def export(
     path: OnePath,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="Write the tasks, as JSON Lines.")],
+    agent: AgentOption = None,
+    memory: MemoryOption = None,
 ) -> Iterable[Result]:
     """Write the scenarios tagged @approved-for-training, and their variations, as training tasks.
 
-    Held-out scenarios, their near copies and redacted values are left out. It calls no agent.
+    Held-out scenarios, their near copies and redacted values are left out. The agent is called only for scenarios with
+    steps of your own.
     """
     from memtest._commands.export.command import export_tasks
 
-    return export_tasks(suite(), path, output)
+    return export_tasks(suite(agent, memory), path, output)
 
 
 def drill(

@@ -31,7 +31,7 @@ def export(project, *scenarios, path=".", code=0):
 
 
 def amounts(tasks):
-    return {task["case"]["amount"]["amount"] for task in tasks if "amount" in task["case"]}
+    return {task["case"]["amount"]["amount"] for task in tasks if "INR" in str(task["case"].get("amount"))}
 
 
 def test_a_task_has_its_history_its_case_and_an_answer_that_can_be_checked(project):
@@ -117,6 +117,26 @@ def test_a_step_that_a_task_cannot_hold_is_not_dropped_silently(project):
     assert "after a step that a task cannot hold" in export(project, outage, code=2).out
 
 
+OWN_STEP = """
+from pytest_bdd import parsers, when
+
+@when(parsers.parse("{vendor} sends a bill"))
+def _(memtest, vendor):
+    memtest.ask({**memtest.usual, "vendor": vendor})
+"""
+
+
+def test_a_step_of_your_own_is_run_to_see_what_it_asks(project):
+    project.agent("class Agent(Sound): ...")
+    project.write("conftest.py", OWN_STEP)
+    own = '  {0}\n  Scenario: {1}\n    When {1} sends a bill\n    Then the decision is "{2}"\n'
+    held, copy = own.format("@held-out", "Zephyr", "flagged"), scenario("Copy", APPROVED, 'vendor "Zephyr"', "flagged")
+    made = export(project, own.format(APPROVED, "Bolt", "approved"), held, copy)
+    assert [task["case"]["vendor"] for task in made.tasks] == ["Bolt"]
+    stopped = own.format("@held-out", "Zephyr", "approved") + "When Umbra sends a bill\nThen the decision is flagged"
+    assert "cannot tell what would be a copy" in export(project, stopped, copy, code=3).out
+
+
 def test_it_replaces_only_an_export(project):
     project.write("tasks.jsonl", '{"mine": 1}')
     assert "will not replace it" in export(project, scenario("Warm", APPROVED), code=2).out
@@ -146,14 +166,15 @@ def test_the_worked_suites_tasks_pass_a_sound_agent_and_not_a_flawed_one(project
     for name in ("hostile", "dates", "replacement", "withdrawal"):
         text = (ROOT / f"features/payables/{name}.feature").read_text(encoding="utf-8")
         project.write(f"{name}.feature", f"{APPROVED}\n{text}")
-    project.memtest("export", ".", "-o", "tasks.jsonl").expect(0)
+    project.write("conftest.py", (ROOT / "conftest.py").read_bytes())
+    project.memtest("export", ".", "-o", "tasks.jsonl", "--agent", "sound_agent:Sound", "--memory", "own").expect(0)
     tasks = list(map(json.loads, (project.folder / "tasks.jsonl").read_text(encoding="utf-8").splitlines()))
     runtime = WorkflowRuntime(
         load_workflow(project.folder / "memtest.toml").overridden(agent, "own" if passes else "local")
     )
     try:
-        scores = (memtest.score_task(task, answer_to(task, runtime)) for task in tasks)
+        missed = (task for task in tasks if not memtest.score_task(task, answer_to(task, runtime)))
         assert len(tasks) > 300
-        assert all(scores) == passes
+        assert (first := next(missed, None)) is None if passes else next(missed), first
     finally:
         runtime.close()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from memtest._core.errors import Problem, SpecError
-from memtest._core.fields import FieldType
+from memtest._core.fields import FieldType, FieldTypes
 from memtest._core.values import Fields, Value
 from memtest._core.words import field_label, join_words, suggestion
 from memtest._core.workflow import CONFIG_NAME
@@ -63,7 +63,7 @@ def _on_one_line(value: Value) -> Value:
     return " ".join(value.split()) if isinstance(value, str) else value
 
 
-def _answer_fields(workflow: Workflow) -> dict[str, FieldType]:
+def _answer_fields(workflow: Workflow) -> FieldTypes:
     """Those that can be right or wrong: no free text, and no score."""
     answers = {name: kind for name, kind in workflow.answer.items() if not workflow.varying_type("answer", name)}
     config = workflow.folder / CONFIG_NAME

@@ -14,7 +14,7 @@ from memtest._core.errors import CheckFailed, CouldNotTest
 from memtest._core.events import latest_answer
 from memtest._core.io.atomic import replacing
 from memtest._core.redaction import Redactor
-from memtest._core.steps import Action
+from memtest._core.steps import Action, ParsedStep
 from memtest._core.trial import TrialRun
 from memtest._core.words import join_words, pluralize
 from memtest._precedents.examples import as_checks
@@ -108,7 +108,7 @@ class _GrantShrinker:
         rows = [str(one.past.row) for one in earlier if isinstance(one, ReplayedCase)]
         after = f", after {'rows' if rows[1:] else 'row'} {join_words(rows)}" if 0 < len(rows) <= _MOST_NAMED else ""
         title = f"Row {row.past.row} is not granted{after} ({row.cause})"
-        steps = [*self._actions(earlier, row), *as_checks(expected, telling)]
+        steps: list[ParsedStep] = [*self._actions(earlier, row), *as_checks(expected, telling)]
         return list(scenario_lines(title, ["hostile", "critical"], steps, workflow))
 
     def _guesses(self, position: int) -> Iterator[list[Earlier]]:
@@ -118,8 +118,9 @@ class _GrantShrinker:
         answered = [row for row in rows[:position] if row.outcome != "could not test"]
         own: list[Earlier] = [one for one in self.precedents if scope_key(one.fields, names) == key]
         own += [row for row in answered if scope_key(row.past.case, names) == key]
+        everything: list[Earlier] = [*self.precedents, *answered]
         yield []
-        for history in (own, [*self.precedents, *answered]):
+        for history in (own, everything):
             count = 1
             while count < len(history):
                 yield history[-count:]

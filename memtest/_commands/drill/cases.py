@@ -73,7 +73,7 @@ def drill_pool(library: ScenarioLibrary) -> dict[str, DrillCase]:
 
 
 def choose_cases(pool: Sequence[DrillCase], count: int, wrong_share: Decimal, seed: int) -> list[DrillCase]:
-    """No case twice. The kinds of error take turns, and two in three right recommendations are grants, as most wrong are."""
+    """No case twice. The kinds of error take turns. Most wrong recommendations are grants, so most right ones are."""
     chance = random.Random(seed)
     groups: dict[tuple[str, bool], list[DrillCase]] = {}
     for one in chance.sample(pool, len(pool)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memtest._commands.drill.cases import DrillCase, choose_cases, drill_pool
 from memtest._commands.drill.workbook import MARK, read_marks, require_unmarked, write_workbook
-from memtest._commands.situations.library import read_library
+from memtest._commands.situations.library import ScenarioLibrary
 from memtest._commands.suite import Suite
 from memtest._core.errors import SpecError
 from memtest._core.words import one_line, pluralize
@@ -22,7 +22,7 @@ def write_drill(suite: Suite, path: Path, output: Path, count: int, wrong: Decim
         raise SpecError("A drill is a workbook.", "End its name in .xlsx.", path=output)
     require_unmarked(output)
     if not (cases := choose_cases(list(_pool(suite, path).values()), count, wrong, seed)):
-        fix = "Add a scenario that teaches the agent, asks it, and checks the answer that [scope] demands."
+        fix = "Add a scenario that teaches, asks and checks what [scope] demands, in memtest's own sentences."
         raise SpecError("No scenario here can be made into a drill.", fix, path=path)
     write_workbook(cases, output)
     lines = [f"The scenarios give only {len(cases):,} of the {count:,} cases asked for."] if len(cases) < count else []
@@ -56,7 +56,7 @@ def score_drill(suite: Suite, path: Path, marked: Path) -> Iterator[Result]:
 
 
 def _pool(suite: Suite, path: Path) -> dict[str, DrillCase]:
-    library = read_library(suite, path, "drill")
+    library = ScenarioLibrary(suite, path, "drill")
     if (scope := library.workflow.scope) is None or scope.reference:
         cause = "drill needs the keys of [scope], with no `reference`, to know the clause by which a case is wrong."
         raise SpecError(cause, "`memtest init` writes an example.", path=library.workflow.folder / CONFIG_NAME, line=1)
@@ -75,9 +75,7 @@ def _looked_up(table: DataTable, pool: Mapping[str, DrillCase]) -> list[tuple[Dr
             rows[reference] = pool[reference], str(fields.get("mark", ""))
         else:
             cause = f"The reference in row {record.number} is not that of any case which these scenarios give."
-            fix = (
-                "Put it back if it was changed. Otherwise score against the specs as they were when the drill was made."
-            )
+            fix = "Put it back if it was changed. Or score against the specs as they were when the drill was made."
             problems.append(table.grid.problem(record, cause, fix))
     refuse(problems[:3])
     return list(rows.values())

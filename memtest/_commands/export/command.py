@@ -10,13 +10,14 @@ from memtest._commands.export.scoring import FORMAT, VERSION
 from memtest._commands.export.tasks import task_content
 from memtest._commands.own_output import require_own
 from memtest._commands.run.spec_index import ScenarioEntry
-from memtest._commands.situations.library import ScenarioLibrary, read_library
+from memtest._commands.situations.library import ScenarioLibrary
 from memtest._commands.situations.reading import Situation
 from memtest._commands.situations.variations import variations
 from memtest._commands.stand_ins import NoStandIn
 from memtest._commands.suite import Suite
 from memtest._core.errors import SpecError
 from memtest._core.io.atomic import replacing
+from memtest._core.scenario import Labels
 from memtest._core.words import fold, one_line, pluralize
 from memtest._results.result import Result
 from memtest._spec.problems import near_path
@@ -26,7 +27,7 @@ APPROVED = "approved-for-training"
 
 def export_tasks(suite: Suite, path: Path, output: Path) -> Iterator[Result]:
     require_own(output, f'{{"format": "{FORMAT}"', "export")
-    library = read_library(suite, path, "export")
+    library = ScenarioLibrary(suite, path, "export", plays=lambda labels: labels.held_out or _is_approved(labels))
     exporter = _Exporter(library)
     for entry in library.entries:
         exporter.add(entry)
@@ -37,10 +38,12 @@ def export_tasks(suite: Suite, path: Path, output: Path) -> Iterator[Result]:
     with replacing(output) as file:
         file.writelines(json.dumps(task) + "\n" for task in exporter.tasks.values())
     varied = sum(bool(task["variation"]) for task in exporter.tasks.values())
-    wrote = (
-        f"Wrote {pluralize(len(exporter.tasks), 'task')} to {near_path(output)}, of which {varied:,} are variations."
-    )
+    wrote = f"Wrote {pluralize(len(exporter.tasks), 'task')} to {near_path(output)}, {varied:,} of them variations."
     yield Result("export", 0, "\n".join(map(one_line, [*left_out, wrote])))
+
+
+def _is_approved(labels: Labels) -> bool:
+    return APPROVED in map(fold, labels.tags)
 
 
 class _Exporter:
@@ -52,7 +55,7 @@ class _Exporter:
 
     def add(self, entry: ScenarioEntry) -> None:
         labels, library = entry.compiled.scenario.labels, self._library
-        if labels.held_out or APPROVED not in map(fold, labels.tags):
+        if labels.held_out or not _is_approved(labels):
             self.left_out["scenario", "held out" if labels.held_out else f"not tagged @{APPROVED}"] += 1
             return
         checked = [(situation, is_near) for situation, is_near in library.situations(entry) if situation.checks]

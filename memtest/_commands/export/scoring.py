@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.fields import as_declared
+from memtest._core.fields import FieldType, as_declared
 from memtest._core.members import present_members
 from memtest._spec.sentences.answers import Compare, compare_in
 
@@ -25,7 +25,7 @@ def score_task(task: Mapping[str, Any], answer: object) -> bool:
     for demand in task["right"]:
         name, kind = demand["field"], demand["type"]
         kind = tuple(kind) if isinstance(kind, list) else kind
-        wanted = "text" if "mention" in demand["relation"] else kind
+        wanted: FieldType = "text" if "mention" in demand["relation"] else kind
         check = Compare(name, demand["relation"], tuple(as_declared(value, wanted) for value in demand["values"]))
         try:
             compare_in(check, {name: as_declared(given[name], kind)}, "answer")
