@@ -60,6 +60,7 @@ class Adapter(Protocol):
     def call(self, method: str, *arguments: Any) -> Any:
         """Call one of `METHODS`, "restart" or "pending", once. Raises Refused, MissingMethod or CouldNotTest.
 
+        "together" takes a list of (method, arguments), makes the calls overlap, and returns each result or `Refused`.
         "pending" never reaches the agent. It waits briefly for the agent's background work, and returns a description
         of each piece that is still unfinished. Over HTTP nothing can be seen, and the list is empty.
         """
