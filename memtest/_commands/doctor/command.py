@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from memtest._commands.console import mute_agent
-from memtest._commands.doctor.lesson import Lesson, by_promise, lessons
+from memtest._commands.doctor.clock import ClockExperiment
+from memtest._commands.doctor.experiment import WiringCheck, verdict_of
+from memtest._commands.doctor.lesson import Lesson, by_promise, fact_lessons, lessons
 from memtest._commands.doctor.unserved import unsupported_sentences
 from memtest._commands.doctor.wiring import WiringExperiments
-from memtest._commands.run.spec_index import ScenarioEntry
+from memtest._commands.scenarios import WorkflowSpecs, specs_at
 from memtest._commands.suite import Suite
 from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import SpecError
+from memtest._core.redaction import Redactor
 from memtest._core.steps import ScenarioState
 from memtest._core.words import one_line
 from memtest._precedents.examples import StepAction, planned_actions
@@ -29,35 +32,31 @@ _VERDICTS = {0: "The wiring is sound.", 1: "The wiring is not sound.", 3: "The w
 
 
 def prove_wiring(suite: Suite, path: Path) -> Iterator[Result]:
-    index = suite.checked([path])
-    for workflow in index.workflows():
-        if entries := index.entries(workflow):
-            yield _examine(suite, workflow, entries, index.root)
+    for specs in specs_at(suite, path):
+        yield _examine(suite, specs)
 
 
-def _examine(suite: Suite, workflow: Workflow, entries: Sequence[ScenarioEntry], root: Path) -> Result:
-    scenarios = [entry.compiled for entry in entries]
-    if not (candidates := list(islice(_lessons(suite, scenarios, workflow), _LESSONS_TO_TRY))):
+def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
+    workflow, scenarios = specs.workflow, [entry.compiled for entry in specs.entries]
+    candidates = fact_lessons(workflow) if workflow.scope is None else []
+    candidates = candidates or list(_lessons(suite, scenarios, workflow))
+    if not candidates:
         raise SpecError(
             f"{near_path(workflow.folder)} has no warm scenario to borrow.",
             "Add one that teaches the agent, asks it, and checks that the answer shows the teaching.",
         )
-    with mute_agent(workflow), closing(WorkflowRuntime(workflow, [root])) as runtime:
-        tried = []
-        for lesson in candidates:
-            experiments = WiringExperiments(runtime, lesson, scenarios)
-            teaching = experiments.teaching()
-            tried.append((lesson, experiments, teaching))
-            if teaching.state != "wrong":
-                break
-        if teaching.state != "ok":
-            lesson, experiments, teaching = tried[0]
-        checks = [teaching, *(experiments.rest() if teaching.state == "ok" else ())]
+    with mute_agent(workflow), closing(WorkflowRuntime(workflow, [specs.root])) as runtime:
+        experiments, teaching = _first_that_works(runtime, candidates[:_LESSONS_TO_TRY])
+        lesson, checks = experiments.lesson, [teaching]
+        if teaching.state == "ok":
+            checks.append(verdict_of("Reset", experiments.reset))
+            checks.append(verdict_of("Isolation", experiments.isolation))
+            checks.append(verdict_of("Clock", ClockExperiment(runtime, lesson, candidates, scenarios).run))
         lacking = list(unsupported_sentences(runtime, lesson, experiments.taught_answer))
 
-    scenario = lesson.compiled.scenario
-    hide = next(entry for entry in entries if entry.compiled.scenario == scenario).redactor.also(lesson.history).text
-    lines = [one_line(hide(f'With "{scenario.title}" ({near_path(scenario.path)}:{scenario.line}):'))]
+    redactors = [entry.redactor for entry in specs.entries if entry.compiled is lesson.compiled]
+    hide = next(iter(redactors), Redactor(workflow.redact)).also(lesson.history).text
+    lines = [one_line(hide(f"With {lesson.source}:"))]
     lines += [hide(f"  {check.subject:<9}  {check.state:<14}  {check.text}") for check in checks]
     if teaching.state != "ok":
         lines.append("  The reset, isolation and the clock cannot be tested until teaching works.")
@@ -65,6 +64,18 @@ def _examine(suite: Suite, workflow: Workflow, entries: Sequence[ScenarioEntry],
         lines += ["", "This agent cannot serve:", *(f"  {sentence}\n      needs {need}" for sentence, need in lacking)]
     code = worst_code([{"wrong": 1, "could not test": 3}.get(check.state, 0) for check in checks])
     return Result("doctor", code, "\n".join([*lines, "", _VERDICTS[code]]), _VERDICTS[code], near_path(workflow.folder))
+
+
+def _first_that_works(runtime: WorkflowRuntime, candidates: Sequence[Lesson]) -> tuple[WiringExperiments, WiringCheck]:
+    """The first lesson that the agent learns. If there is none, the first that shows the wiring to be wrong."""
+    failures = []
+    for lesson in candidates:
+        experiments = WiringExperiments(runtime, lesson)
+        teaching = verdict_of("Teaching", experiments.teaching)
+        if teaching.state == "ok":
+            return experiments, teaching
+        failures.append((experiments, teaching))
+    return min(failures, key=lambda failure: failure[1].state != "wrong")
 
 
 def _lessons(suite: Suite, scenarios: Sequence[CompiledScenario], workflow: Workflow) -> Iterator[Lesson]:
@@ -75,9 +86,10 @@ def _lessons(suite: Suite, scenarios: Sequence[CompiledScenario], workflow: Work
             for lesson in lessons(compiled, planned_actions(compiled, ScenarioState(workflow)), workflow):
                 found = True
                 yield lesson
-    for compiled in hopeful:
-        if compiled.has_own_steps and not found:
-            yield from lessons(compiled, _actions_when_run(suite, compiled), workflow)
+    if not found:
+        own = (compiled for compiled in hopeful if compiled.has_own_steps)
+        runs = (lessons(compiled, _actions_when_run(suite, compiled), workflow) for compiled in own)
+        yield from islice(chain.from_iterable(runs), _LESSONS_TO_TRY)
 
 
 def _actions_when_run(suite: Suite, compiled: CompiledScenario) -> Sequence[StepAction]:
