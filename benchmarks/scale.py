@@ -26,7 +26,7 @@ def check(scratch: Path) -> None:
     project = write_project(scratch / "check", 1_000)
     ours = min(measure(project, "memtest", "check", expect="1,000 scenarios").cpu for _ in range(3))
     (project / "test_bare.py").write_text("from pytest_bdd import scenarios\nscenarios('.')\n")
-    command = ("pytest", "-p", "no:memtest", "--collect-only", "-q", "-W", "ignore")
+    command = ("pytest", "--collect-only", "-q", "-W", "ignore")
     bare = min(measure(project, *command, expect="1000 tests collected").cpu for _ in range(3))
     print(f"memtest check {ours:.2f} s, bare collection {bare:.2f} s: {ours / bare:.2f} times as long")
 

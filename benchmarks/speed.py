@@ -26,7 +26,7 @@ def main(counts: list[int]) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             passed, cache = f"{count} passed", str(Path(scratch, "cache"))
             theirs, ours = baseline_project(Path(scratch, "a"), count), write_project(Path(scratch, "b"), count)
-            baseline = measure(theirs, "pytest", "-p", "no:memtest", expect=passed, OMP_NUM_THREADS="1")
+            baseline = measure(theirs, "pytest", expect=passed, OMP_NUM_THREADS="1")
             cold, warm = (measure(ours, "memtest", "run", expect=passed, MEMTEST_CACHE_DIR=cache) for _ in range(2))
         ratios = [f"{cost} | {baseline.cpu / cost.cpu:.1f}" for cost in (cold, warm)]
         print(f"| {count:,} | {baseline} | {' | '.join(ratios)} |", flush=True)

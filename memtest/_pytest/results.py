@@ -158,7 +158,7 @@ class ResultsPlugin:
         if selected and self._selected is not None:
             self._selected[test.nodeid] = entry, test.number
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if (record := self._record) is None:
             return
         if self._config.option.tbstyle == "no":

@@ -2,7 +2,7 @@
 
 from memtest._conversations import sentences as conversations
 from memtest._pipelines.sentences import claims, stages, summaries
-from memtest._precedents.sentences import feedback, recall, remembering, teaching
+from memtest._precedents.sentences import feedback, overlapping, recall, remembering, teaching
 from memtest._spec.phrase import AnyPhrase
 from memtest._spec.sentences import answers, case_files, case_records, cases, clock, counterfactuals, lifecycle, memory
 from memtest._systems.sentences import (
@@ -18,7 +18,7 @@ from memtest._systems.sentences import (
 )
 
 _TOPICS = (
-    *(clock, cases, case_records, case_files, teaching, feedback, conversations, lifecycle),
+    *(clock, cases, case_records, case_files, teaching, feedback, overlapping, conversations, lifecycle),
     *(answers, counterfactuals, recall, remembering, memory, claims, summaries, stages),
     *(filling, rows, tasks, calls, claimed_checks, attempts, shutdown, audit, authorship),
 )
