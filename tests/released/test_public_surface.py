@@ -48,7 +48,7 @@ COMMANDS = {
         "--cases --date --by --at-least --precedents -o --output --budget --agent --memory --record --html --markdown "
         "--junitxml"
     ),
-    "export": "-o --output",
+    "export": "-o --output --agent --memory",
     "drill": "-o --output --score --count --wrong --seed",
     "conform": "--embedder --leftovers --remove-leftovers",
 }
