@@ -37,9 +37,9 @@ class BacktestRecord(BaseModel):
 
 
 def backtest_record(backtest: Backtest) -> BacktestRecord:
-    rows, seen = [], Counter[str]()
+    rows, seen, by_field = [], Counter[str](), Redactor(backtest.workflow.redact)
     for past, replayed, bare in zip_longest(backtest.cases, backtest.replay.rows, backtest.baseline.rows):
-        seen[digest := _digest(past, backtest.redactor)] += 1
+        seen[digest := _digest(past, by_field)] += 1
         rows.append(
             RowRecord(
                 row=past.row,
@@ -54,9 +54,8 @@ def backtest_record(backtest: Backtest) -> BacktestRecord:
 
 
 def _digest(past: PastCase, redactor: Redactor) -> str:
-    """Redacted fields are left out, since a short value can be guessed from its hash."""
-    fields = {name: value for name, value in {**past.case, **past.right}.items() if name not in redactor.fields}
-    text = json.dumps(to_json([past.day, fields]), sort_keys=True)
+    """Redacted fields are masked, since a short value can be guessed from its hash."""
+    text = json.dumps(redactor.data(to_json([past.day, past.case, past.right])), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
