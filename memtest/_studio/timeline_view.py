@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memtest._commands.authoring.forms import capitalized, decisive_fields
-from memtest._commands.authoring.live_trial import StepOutcome
+from memtest._commands.authoring.live_trial import RecalledRow, StepOutcome
 from memtest._commands.authoring.step_text import read_steps, steps_and_secrets
 from memtest._commands.authoring.stretching import Neighbour, Stretch
 from memtest._commands.authoring.timeline import Timeline
@@ -30,7 +30,7 @@ class TimelineView:
         hide, workflow = self.redactor.text, self.workflow
         written = steps_and_secrets(self.timeline.texts, workflow)[0]
         parsed = read_steps(self.timeline.texts, workflow)
-        shown = []
+        outcomes, shown = [step.outcome for step in self.timeline.steps], []
         for position, step in enumerate(self.timeline.steps):
             outcome, meaning = step.outcome, parsed[position]
             view = {
@@ -43,8 +43,7 @@ class TimelineView:
             }
             if outcome.answer is not None:
                 checks = self.timeline.checks(position, workflow)
-                actions = [each for each in parsed[: position + 1] if not isinstance(each, Check)]
-                stretch = Stretch(actions, outcome, checks, workflow)
+                stretch = Stretch(parsed[: position + 1], outcomes[: position + 1], checks, workflow)
                 view["checks"] = [self._check(check, outcome) for check in checks]
                 view["confirmable"] = bool(checks_of_answer(outcome, workflow))
                 view["stretchable"] = stretch.offered
@@ -65,11 +64,14 @@ class TimelineView:
             "failure": hide(outcome.failure),
             "notes": list(map(hide, outcome.notes)),
             "answer": None if outcome.answer is None else self._answer(outcome),
-            "recalled": outcome.recalled and [{"name": hide(row.name), "why": row.why} for row in outcome.recalled],
+            "recalled": outcome.recalled and [self._recalled(row) for row in outcome.recalled],
             "memory": memory,
             "memory_size": outcome.memory_size,
             "removed": list(map(hide, outcome.removed)),
         }
+
+    def _recalled(self, row: RecalledRow) -> dict[str, str]:
+        return {"name": self.redactor.text(row.name), "text": self.redactor.text(row.text), "why": row.why}
 
     def _answer(self, outcome: StepOutcome) -> list[dict[str, Any]]:
         decisive, parts = decisive_fields(self.workflow), []

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 FREIGHT = {
-    "Who teaches it": "Finance Lead",
+    "Taught by": "Finance Lead",
     "A name for it": "Q3 freight",
     "Vendor": "Acme Industrial",
     "Category": "freight",
@@ -29,7 +29,7 @@ class StudioProject:
             "PYTEST_ADDOPTS": "-p no:randomly -p no:langsmith_plugin -p no:anyio",
             "XDG_STATE_HOME": str(folder / "state"),
         }
-        made = self.command("memtest", "init", *(["--template", template] if template != "payables" else []))
+        made = self.command("memtest", "init", "--template", template)
         assert made.returncode == 0, made.stdout
 
     def _spawn(self, module, *arguments):

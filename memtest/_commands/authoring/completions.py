@@ -10,7 +10,7 @@ from memtest._core.words import field_label
 from memtest._spec.phrasebook import Phrasebook
 from memtest._workflows.config import Workflow
 from memtest._workflows.phrases import PHRASES
-from memtest._workflows.writer import table_lines
+from memtest._workflows.writer import lines_below
 
 _INNERMOST_GROUP = re.compile(
     r"(?<!\\)\((\?P<(?P<name>\w+)>|\?:)?(?P<body>(?:\\.|\[(?:\\.|[^\]])*\]|[^()\\\[])*)\)(\?)?"
@@ -26,6 +26,7 @@ class SentenceOffer:
     checks: bool | None
     """Whether it follows Then. None if it may follow any keyword."""
     table: Sequence[str] = ()
+    """Or its block of text."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def vocabulary(workflow: Workflow, own: Sequence[tuple[str | None, str]]) -> Voc
     sentences = []
     for phrase in PHRASES:
         for example in phrasebook.examples(phrase):
-            sentences.append(SentenceOffer(example.text, phrase.about, phrase.checks, table_lines(example.table or ())))
+            sentences.append(SentenceOffer(example.text, phrase.about, phrase.checks, lines_below(example)))
     for role, pattern in own:
         checks = None if role is None else role == "then"
         sentences.append(SentenceOffer(readable(pattern), "One of this project's own steps.", checks))

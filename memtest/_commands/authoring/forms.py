@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal, cast
 
+from memtest._commands.authoring.completions import vocabulary
 from memtest._commands.authoring.pasted import pasted_steps
 from memtest._commands.authoring.step_text import read_steps
-from memtest._conversations.sentences import Say
+from memtest._conversations.sentences.talking import NewConversation, Say
 from memtest._core.agents import Precedent
 from memtest._core.errors import SpecError
-from memtest._core.fields import FieldType, FieldTypes, choices
+from memtest._core.fields import FieldType, FieldTypes, RecordsType, choices
 from memtest._core.steps import ParsedStep
 from memtest._core.values import Value, format_value
 from memtest._core.words import field_label
+from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach, Withdraw
-from memtest._spec.grammar import quote, value_text
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.relations import Relation
 from memtest._spec.sentences.answers import Compare
@@ -36,7 +37,7 @@ class FormInput:
     widget: Literal["line", "lines", "choice", "tick", "precedent"] = "line"
     hint: str = ""
     options: tuple[str, ...] = ()
-    """All that a choice allows, or suggestions for a line."""
+    """All that a choice allows, or else suggestions."""
     required: bool = False
 
 
@@ -58,43 +59,63 @@ class WrongInput(SpecError):
 
 
 def forms_for(workflow: Workflow) -> list[Form]:
-    case, forms = workflow.case, []
+    teaches = bool(workflow.precedent) and not workflow.learns_from_feedback
     who = FormInput("by", "Who", options=workflow.teachers, required=True)
-    if workflow.precedent:
-        needed = workflow.scope.lacking(()) if workflow.scope else []
+    forms = []
+    if teaches:
         inputs = (
-            replace(who, label="Who teaches it"),
+            replace(who, label="Taught by"),
             FormInput("name", "A name for it", hint="such as March ruling", required=True),
-            *_field_inputs(workflow.precedent, needed),
+            *_field_inputs(workflow.precedent, workflow.scope.lacking(()) if workflow.scope else []),
             FormInput("may_refuse", "The agent may refuse this", "tick"),
         )
         forms.append(Form("teach", "Teach", "Give the agent a precedent to remember.", "Teach it", inputs))
     if workflow.fields:
-        about = f"Send the agent one {case}. Leave a box empty to leave that out."
-        forms.append(Form("case", f"Send {case}", about, "Send it", _field_inputs(workflow.fields, [])))
-    speaker = FormInput("speaker", "Who speaks", hint="such as Customer A", options=workflow.speakers, required=True)
-    message = FormInput("message", "What they say", "lines", required=True)
-    inputs = (speaker, message, FormInput("new", "This starts a new conversation", "tick"))
-    if workflow.facts or workflow.speakers or not workflow.precedent:
-        forms.append(Form("chat", "Chat", "Talk to the agent as anyone you like.", "Say it", inputs))
-    if workflow.fields and Phrasebook(workflow, PHRASES).matches('"Somebody" confirms the answer'):
+        about = f"Send the agent one {workflow.case}. Leave a box empty to leave that out."
+        forms.append(Form("case", f"Send {workflow.case}", about, "Send it", _field_inputs(workflow.fields, [])))
+    if workflow.facts or workflow.speakers or not workflow.scope:
+        forms.insert(0 if workflow.facts else len(forms), _chat_form(workflow))
+    if workflow.fields:
         about = "Tell the agent what its latest answer should have been. Leave the answer empty to confirm it."
         inputs = (who, *_field_inputs(decisive_fields(workflow), []), FormInput("note", "Note"))
         forms.append(Form("correct", "Correct", about, "Tell the agent", inputs))
     when = FormInput("when", "A date, or how long passes", hint="such as 1 July 2025, or 14 days", required=True)
     forms.append(Form("date", "Move the date", "The agent's calendar moves with it.", "Move it", (when,)))
     forms.append(Form("restart", "Restart", "Start the agent anew. Only what it has stored lasts.", "Restart it"))
-    if workflow.precedent:
-        inputs = (replace(who, label="Who withdraws it"), FormInput("name", "Precedent", "precedent", required=True))
+    if teaches:
+        inputs = (replace(who, label="Withdrawn by"), FormInput("name", "Precedent", "precedent", required=True))
         forms.append(Form("withdraw", "Withdraw", "Take back a precedent.", "Withdraw it", inputs))
-    about = 'Start from a transcript, with "Name: words" on each line'
-    about += ", or from rows of a sheet with their headings." if workflow.fields else "."
+    return [*forms, _paste_form(workflow), _sentence_form(workflow)]
+
+
+def _chat_form(workflow: Workflow) -> Form:
+    sayings = []
+    for fact in workflow.facts.values():
+        value = fact.like or fact.values[0]
+        sayings += [fact.telling(value), fact.ask, *fact.never_sayings(value), fact.forget or "", fact.erase or ""]
+    example = workflow.speakers[0] if workflow.speakers else "Customer A"
+    inputs = (
+        FormInput("speaker", "Who speaks", hint=f"such as {example}", options=workflow.speakers, required=True),
+        FormInput("message", "What they say", "lines", options=tuple(filter(None, sayings)), required=True),
+        *_field_inputs(workflow.fields, []),
+        FormInput("new", "This starts a new conversation", "tick"),
+    )
+    return Form("chat", "Chat", "Talk to the agent as anyone you like.", "Say it", inputs)
+
+
+def _paste_form(workflow: Workflow) -> Form:
+    about = 'Start from a transcript, with "Name: words" on each line.'
+    if workflow.fields:
+        about = f"Start from rows of a sheet, copied with their headings. Or s{about[1:]}"
     agent = FormInput("agent", "The agent's name in a transcript", hint="if it is not Agent, Assistant or Bot")
-    text = FormInput("text", "Paste here", "lines", required=True)
-    forms.append(Form("paste", "Paste", about, "Try it", (text, agent)))
-    about = "Any sentence of the phrasebook, as a spec would have it. The project's own steps work in the editor only."
-    forms.append(Form("other", "Other", about, "Do it", (replace(text, label="Sentence"),)))
-    return forms
+    return Form("paste", "Paste", about, "Try it", (FormInput("text", "Paste here", "lines", required=True), agent))
+
+
+def _sentence_form(workflow: Workflow) -> Form:
+    sentences = ["\n".join([offer.text, *offer.table]) for offer in vocabulary(workflow, ()).sentences]
+    about = "Any other step that a scenario can have. The project's own steps work only under Edit."
+    text = FormInput("text", "Sentence", "lines", options=tuple(sentences), required=True)
+    return Form("other", "Other", about, "Do it", (text,))
 
 
 def decisive_fields(workflow: Workflow) -> dict[str, FieldType]:
@@ -109,7 +130,10 @@ def _field_inputs(kinds: FieldTypes, required: list[str]) -> tuple[FormInput, ..
     for name, kind in kinds.items():
         options = tuple(map(format_value, choices(kind)))
         hint = _EXAMPLES.get(kind, "") if isinstance(kind, str) else ""
-        widget: Literal["choice", "line"] = "choice" if options else "line"
+        widget: Literal["choice", "line", "lines"] = "choice" if options else "line"
+        if isinstance(kind, RecordsType):
+            parts = [field_label(part) + (' "..."' if each == "text" else " ...") for part, each in kind.columns]
+            hint, widget = f"One on each line: {', '.join(parts)}", "lines"
         inputs.append(FormInput(f"field:{name}", capitalized(name), widget, hint, options, name in required))
     return tuple(inputs)
 
@@ -132,6 +156,8 @@ def form_steps(name: str, typed: Mapping[str, str], workflow: Workflow) -> list[
 
 
 def _value(name: str, text: str, kind: FieldType, workflow: Workflow) -> Value:
+    if isinstance(kind, RecordsType):
+        text = "; ".join(text.splitlines())
     try:
         return read_value(text if kind == "text" else text.strip(), kind, workflow.locale)
     except SpecError as error:
@@ -159,21 +185,12 @@ def _case(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
 
 
 def _chat(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
-    opening = read_steps(["a new conversation starts"], workflow) if values["new"] else []
-    return [*opening, Say(values["speaker"].strip(), values["message"].strip())]
+    said = Say(values["speaker"].strip(), values["message"].strip(), _fields(values, workflow.fields, workflow))
+    return [NewConversation(), said] if values["new"] else [said]
 
 
 def _correct(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:
-    who, right = quote(values["by"].strip()), _fields(values, workflow.answer, workflow)
-    if len(right) > 1:
-        raise SpecError("A correction is about one part of the answer.", "Fill in only that one.")
-    note = values["note"].strip()
-    for name, value in right.items():
-        sentence = f"{who} corrects the {field_label(name)} to {value_text(value, workflow)}"
-        return read_steps([f"{sentence} with the note {quote(note)}" if note else sentence], workflow)
-    if note:
-        raise WrongInput("note", "A note goes with a correction.", "Give the right answer too, or remove the note.")
-    return read_steps([f"{who} confirms the answer"], workflow)
+    return [Review(values["by"].strip(), _fields(values, workflow.answer, workflow), values["note"].strip())]
 
 
 def _date(values: Mapping[str, str], workflow: Workflow) -> list[ParsedStep]:

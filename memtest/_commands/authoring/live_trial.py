@@ -8,8 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from memtest._commands.authoring.step_text import read_steps
+from memtest._conversations.reference import FactReference
+from memtest._conversations.turns import turn_of
 from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.events import Asked, Checked, Event, Inspected, Reviewed, Taught, Withdrawn
+from memtest._core.events import Asked, Event, Inspected, Reviewed, Taught, Withdrawn
 from memtest._core.redaction import MASK, secrets_in
 from memtest._core.steps import Action, Check, ParsedStep
 from memtest._core.trial import TrialRun
@@ -35,6 +37,7 @@ class MemoryRow(BaseModel):
 class RecalledRow(BaseModel):
     name: str
     why: str
+    text: str = ""
 
 
 class RuleDemand(BaseModel):
@@ -50,11 +53,13 @@ class StepOutcome(BaseModel):
 
     day: str
     failure: str = ""
-    checked: bool = False
     notes: list[str] = []
     answer: dict[str, Json] | None = None
     recalled: list[RecalledRow] | None = None
     rule: RuleDemand | None = None
+    wanted: list[str] = []
+    forbidden: list[str] = []
+    """By `[facts]`, the values that the answer must hold, and must not."""
     memory: list[MemoryRow] | None = None
     """None if it cannot be seen."""
     memory_size: int = 0
@@ -73,6 +78,7 @@ class LiveTrial:
         self._stack = ExitStack()
         self._trial: TrialRun[Workflow] | None = None
         self._rule: Rule | None = None
+        self._facts = FactReference(workflow.facts)
         self._done: list[str] = []
         self._outcomes: list[StepOutcome] = []
         self._rows: list[MemoryRow] = []
@@ -98,6 +104,7 @@ class LiveTrial:
     def _begin(self) -> TrialRun[Workflow]:
         self._end()
         self._done, self._outcomes, self._rows = [], [], []
+        self._facts = FactReference(self._workflow.facts)
         trial = self._trial = self._stack.enter_context(TrialRun(self._runtime, "studio"))
         if self._workflow.scope:
             self._rule = self._stack.enter_context(self._runtime.open_rule(lambda: trial.now))
@@ -124,6 +131,13 @@ class LiveTrial:
         events = [entry.event for entry in trial.trace.entries[first:]]
         for event in events:
             self._note(event, outcome)
+            if isinstance(event, Asked) and (turn := turn_of(event.case)):
+                expected = self._facts.expected(turn, trial.now)
+                outcome.wanted = [planted.value for planted in expected.wanted]
+                outcome.forbidden = [
+                    value for value, why in expected.forbidden.items() if why.planted.fact in expected.asked
+                ]
+                self._facts.hear(turn, trial.now)
         look = None if trial.state.held else trial.agent.inspect()
         self._note_memory(look, outcome)
         outcome.secrets = sorted(set(secrets_in([step, events, look], self._workflow.redact)))
@@ -147,9 +161,7 @@ class LiveTrial:
                 self._rule.review(event.feedback)
             if event.refusal is not None and not outcome.failure:
                 outcome.notes.append(f"The agent refused: {event.refusal}")
-        elif isinstance(event, Checked):
-            outcome.checked = True
-        elif event.kind not in ("", "clock", "noted"):
+        elif event.kind not in ("", "clock", "noted", "checked"):
             outcome.notes.append(event.describe())
 
     def _note_memory(self, look: Inspected | None, outcome: StepOutcome) -> None:
@@ -177,13 +189,14 @@ def _recalled(asked: Asked) -> list[RecalledRow] | None:
     if asked.recalled is None and asked.relied_on is None:
         return None
     rows, relied_on = [], list(asked.relied_on or ())
+    texts = {row.name: row.text for row in asked.rows.read} if asked.rows else {}
     for recall in (asked.recalled or ())[:MOST_ROWS]:
         why = "Its memory handed this back" if recall.evidence == "observed" else "The agent says that it recalled this"
         if recall.similarity is not None:
             why += f", with a likeness of {recall.similarity:.0%}"
         if any(same(name, recall.name) for name in relied_on):
             why += ". The agent says that it relied on it"
-        rows.append(RecalledRow(name=recall.name, why=f"{why}."))
+        rows.append(RecalledRow(name=recall.name, why=f"{why}.", text=texts.get(recall.name, "")))
     for name in relied_on[:MOST_ROWS]:
         if not any(same(name, row.name) for row in rows):
             rows.append(RecalledRow(name=name, why="The agent says that it relied on this."))

@@ -23,5 +23,9 @@ def agents_beside(workflow: Workflow) -> list[str]:
                 classes.append((f"{'.'.join([*package, path.stem])}:{node.name}", node))
     asking = {node.name for _, node in classes if any(getattr(part, "name", "") == "ask" for part in node.body)}
     return [
-        name for name, node in classes if node.name in asking or any(ast.unparse(base) in asking for base in node.bases)
+        name for name, node in classes if node.name in asking or any(_last_name(base) in asking for base in node.bases)
     ]
+
+
+def _last_name(base: ast.expr) -> str:
+    return ast.unparse(base).rpartition(".")[2]

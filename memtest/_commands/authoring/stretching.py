@@ -9,22 +9,24 @@ from pydantic import BaseModel
 from memtest._commands.authoring.live_trial import StepOutcome
 from memtest._commands.authoring.step_text import resolve_steps, write_step
 from memtest._commands.authoring.verdicts import answer_of, checks_of_answer
-from memtest._conversations.sentences import Say
+from memtest._conversations.matching import person_key
+from memtest._conversations.sentences.talking import NewConversation, Say
 from memtest._core.edge_values import lookalikes
 from memtest._core.errors import SpecError
 from memtest._core.fields import choices
-from memtest._core.steps import ParsedStep
+from memtest._core.steps import Check, ParsedStep
 from memtest._core.values import Fields, same
 from memtest._core.words import field_label
 from memtest._precedents.edges import Edge, edges
 from memtest._precedents.reference import ReferenceMemory
 from memtest._precedents.scope import Breach
+from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach, Withdraw
 from memtest._spec.grammar import pairs_text, quote, value_text
 from memtest._spec.relations import relation_text
 from memtest._spec.sentences.answers import Compare
 from memtest._spec.sentences.cases import Ask, DefineUsual
-from memtest._spec.sentences.clock import MoveClock
+from memtest._spec.sentences.clock import MoveClock, SetToday
 from memtest._workflows.config import Workflow
 from memtest._workflows.writer import scenario_lines, table_lines
 
@@ -64,21 +66,27 @@ class Neighbour(BaseModel):
 
 
 class Stretch:
-    """`steps` end in the question that is varied."""
+    """`steps` end in the question that is varied. Each has its outcome."""
 
     def __init__(
-        self, steps: Sequence[ParsedStep], outcome: StepOutcome, checks: Sequence[Compare], workflow: Workflow
+        self,
+        steps: Sequence[ParsedStep],
+        outcomes: Sequence[StepOutcome],
+        checks: Sequence[Compare],
+        workflow: Workflow,
     ) -> None:
-        self._steps, self._outcome, self._checks, self._workflow = steps, outcome, checks, workflow
-        self._resolved = resolve_steps(steps, workflow)
+        self._outcome, self._checks, self._workflow = outcomes[-1], checks, workflow
+        self._steps = [step for step in steps if not isinstance(step, Check)]
+        self._played = list(zip(resolve_steps(steps, workflow), outcomes, strict=True))
 
     @property
     def offered(self) -> bool:
         """For a granted case, and for a message whose answer has something to check."""
-        if isinstance(self._steps[-1], Say):
-            return "\n" not in self._steps[-1].message and bool(self.possible_answers())
+        question = self._steps[-1]
+        if isinstance(question, Say):
+            return "\n" not in question.message and not question.fields and bool(self.possible_answers())
         granted = self._workflow.is_grant(answer_of(self._outcome, self._workflow))
-        return granted and isinstance(self._resolved[-1], Ask)
+        return granted and isinstance(self._played[-1][0], Ask)
 
     def possible_answers(self) -> list[Compare]:
         workflow = self._workflow
@@ -99,7 +107,7 @@ class Stretch:
 
     def _other_speakers(self, speaker: str) -> Iterator[Neighbour]:
         declared = self._workflow.speakers
-        for name in [name for name in declared or ("Somebody else",) if not same(name, speaker)][:3]:
+        for name in [name for name in declared or ("Somebody else",) if person_key(name) != person_key(speaker)][:3]:
             yield Neighbour(label="Another person asks", column="speaker", cell=quote(name))
         for alike in () if declared else lookalikes(speaker, "text")[1:3]:
             yield Neighbour(label="Somebody with a similar name asks", column="speaker", cell=quote(str(alike)))
@@ -114,6 +122,8 @@ class Stretch:
             cause = f"No precedent in the timeline is about this {workflow.case}, so it has no edges to try."
             raise SpecError(cause, 'If the agent should not have granted it, choose "It should be...".')
         found = [edge for edge in edges(workflow, memory, case) if not (edge.covered and edge.day and edge.day < today)]
+        # Those that matter most come first. The rest are mixed, so that the order gives no answer away.
+        found.sort(key=lambda edge: edge.covered or edge.clause.kind not in ("other", "over", "spent", "late"))
         for edge in found:
             yield self._neighbour(edge, _EDGES.get((edge.clause.kind, edge.covered), "Another {field}"))
         for name in memory.scope.same:
@@ -129,7 +139,7 @@ class Stretch:
         return Neighbour(label=label, column="change", cell=pairs_text(changes, self._workflow, removed))
 
     def _case(self) -> Fields:
-        question = self._resolved[-1]
+        question = self._played[-1][0]
         assert isinstance(question, Ask)
         return question.case
 
@@ -137,21 +147,35 @@ class Stretch:
         """What a sound agent remembers just before the question, and the day."""
         scope, now = self._workflow.scope, self._workflow.start
         memory = ReferenceMemory(scope) if scope else None
-        for step in self._resolved[:-1]:
+        case: Fields = {}
+        answer: Fields = {}
+        for step, outcome in self._played[:-1]:
             if isinstance(step, MoveClock):
                 now = step.moved(now)
-            elif memory and isinstance(step, Teach):
+            elif memory is None:
+                continue
+            elif isinstance(step, Teach):
                 for precedent in step.precedents:
                     memory.teach(precedent)
-            elif memory and isinstance(step, Withdraw):
+            elif isinstance(step, Withdraw):
                 memory.withdraw(step.name)
-            elif memory and isinstance(step, Ask) and memory.covering(step.case, now.date()):
-                memory.note_grant(step.case)
+            elif isinstance(step, Review):
+                for feedback in step.planned(case, answer):
+                    memory.review(feedback)
+            elif isinstance(step, Ask):
+                case, answer = step.case, answer_of(outcome, self._workflow)
+                if memory.covering(case, now.date()):
+                    memory.note_grant(case)
         return memory, now.date()
 
     def _opening(self) -> list[ParsedStep]:
-        usual = [] if isinstance(self._steps[-1], Say) else [DefineUsual(self._case())]
-        return [*self._steps[:-1], *usual]
+        earlier, workflow = self._steps[:-1], self._workflow
+        if not (earlier and isinstance(earlier[0], SetToday)):
+            earlier.insert(0, SetToday(workflow.today))
+        if not isinstance(self._steps[-1], Say):
+            return [*earlier, DefineUsual(self._case())]
+        # Within one conversation, an agent could answer without its memory.
+        return earlier if isinstance(earlier[-1], NewConversation) else [*earlier, NewConversation()]
 
     def _asking(self, column: VariedColumn, cell: str) -> list[str]:
         question = self._steps[-1]

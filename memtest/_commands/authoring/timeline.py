@@ -10,6 +10,8 @@ from memtest._commands.authoring.live_trial import StepOutcome
 from memtest._commands.authoring.step_text import read_steps, resolve_steps, steps_and_secrets, write_step
 from memtest._commands.authoring.stretching import Neighbour, Stretch
 from memtest._commands.authoring.verdicts import checks_of_answer
+from memtest._conversations.matching import person_key
+from memtest._conversations.sentences.talking import AnotherSpeaker, Say
 from memtest._core.errors import SpecError
 from memtest._core.redaction import Redactor
 from memtest._core.steps import Check, ParsedStep
@@ -37,7 +39,8 @@ class Timeline(BaseModel):
         return [step.text for step in self.steps]
 
     def adding(self, added: Sequence[ParsedStep], workflow: Workflow, play: Play) -> Self:
-        return self._played(self.steps, [write_step(step, workflow) for step in added], workflow, play)
+        steps = _with_introductions(added, read_steps(self.texts, workflow), workflow)
+        return self._played(self.steps, [write_step(step, workflow) for step in steps], workflow, play)
 
     def without(self, position: int, workflow: Workflow, play: Play) -> Self:
         """The later steps are done again, since their answers may have depended on this one."""
@@ -91,9 +94,9 @@ class Timeline(BaseModel):
         return [check for check in read_steps(self.steps[position].checks, workflow) if isinstance(check, Compare)]
 
     def stretch(self, position: int, workflow: Workflow) -> Stretch:
-        steps = _dated(read_steps(self.texts[: position + 1], workflow), workflow)
-        actions = [step for step in steps if not isinstance(step, Check)]
-        return Stretch(actions, self.steps[position].outcome, self.checks(position, workflow), workflow)
+        steps = read_steps(self.texts[: position + 1], workflow)
+        outcomes = [step.outcome for step in self.steps[: position + 1]]
+        return Stretch(steps, outcomes, self.checks(position, workflow), workflow)
 
     def stretching(self, position: int, workflow: Workflow) -> Self:
         stretch = self.stretch(position, workflow)
@@ -152,6 +155,21 @@ class Timeline(BaseModel):
         neighbours = list(self.steps[position].neighbours)
         neighbours[row] = neighbours[row].model_copy(update=changes)
         return self._changed(position, neighbours=neighbours)
+
+
+def _with_introductions(
+    added: Sequence[ParsedStep], earlier: Sequence[ParsedStep], workflow: Workflow
+) -> list[ParsedStep]:
+    """Where memtest.toml lists the speakers, a scenario must say that anybody else is meant."""
+    known = set(map(person_key, workflow.speakers))
+    known |= {person_key(step.speaker) for step in earlier if isinstance(step, AnotherSpeaker)}
+    steps: list[ParsedStep] = []
+    for step in added:
+        if workflow.speakers and isinstance(step, Say) and person_key(step.speaker) not in known:
+            known.add(person_key(step.speaker))
+            steps.append(AnotherSpeaker(step.speaker))
+        steps.append(step)
+    return steps
 
 
 def _dated(steps: list[ParsedStep], workflow: Workflow) -> list[ParsedStep]:

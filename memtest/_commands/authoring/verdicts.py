@@ -1,9 +1,10 @@
-"""Holding what a person expects against an answer that was already given, and against `[scope]`."""
+"""Holding what a person expects against an answer that was already given, and against the written rule."""
 
 from typing import Literal
 
 from memtest._commands.authoring.forms import decisive_fields
 from memtest._commands.authoring.live_trial import StepOutcome
+from memtest._conversations.matching import holds_value, values_in
 from memtest._core.errors import CheckFailed, CouldNotTest
 from memtest._core.fields import to_field_type
 from memtest._core.values import Value
@@ -27,8 +28,14 @@ def answer_of(outcome: StepOutcome, workflow: Workflow) -> dict[str, Value]:
 
 def checks_of_answer(outcome: StepOutcome, workflow: Workflow) -> list[Compare]:
     """The checks that say "this is right". None if the answer is only wording."""
-    decisive = decisive_fields(workflow)
-    return [Compare(name, "is", (value,)) for name, value in answer_of(outcome, workflow).items() if name in decisive]
+    decisive, answer = decisive_fields(workflow), answer_of(outcome, workflow)
+    checks = [Compare(name, "is", (value,)) for name, value in answer.items() if name in decisive]
+    for name, text in answer.items():
+        if isinstance(text, str) and name not in decisive:
+            # Of free text, what counts is which of the values that were told it holds.
+            for value in (*outcome.wanted, *outcome.forbidden):
+                checks.append(Compare(name, "mentions" if holds_value(text, value) else "does not mention", (value,)))
+    return checks
 
 
 def verdict(check: Compare, outcome: StepOutcome, workflow: Workflow) -> Literal["passed", "failed", "could-not-test"]:
@@ -42,7 +49,16 @@ def verdict(check: Compare, outcome: StepOutcome, workflow: Workflow) -> Literal
 
 
 def disagreement(check: Compare, outcome: StepOutcome, workflow: Workflow) -> str:
-    """What to tell a person if no answer could satisfy both their check and `[scope]`."""
+    """What to tell a person if no answer could satisfy both their check and the written rule."""
+    if demand := _against_scope(check, outcome, workflow) or _against_facts(check, outcome, workflow):
+        return (
+            f"You and the written rule disagree: {demand}. "
+            "So the procedure is unclear, and that is not the agent's fault. Settle it with its owner."
+        )
+    return ""
+
+
+def _against_scope(check: Compare, outcome: StepOutcome, workflow: Workflow) -> str:
     rule = outcome.rule
     if rule is None or check.field not in rule.values:
         return ""
@@ -56,7 +72,16 @@ def disagreement(check: Compare, outcome: StepOutcome, workflow: Workflow) -> st
     if not conflict:
         return ""
     demanded = Expected(rule.covered, {check.field: values}, rule.negated).describe()
-    return (
-        f"You and the written rule disagree: by [scope] in memtest.toml, the {field_label(check.field)} here is "
-        f"{demanded}. So the procedure is unclear, and that is not the agent's fault. Settle it with its owner."
-    )
+    return f"by [scope] in memtest.toml, the {field_label(check.field)} here is {demanded}"
+
+
+def _against_facts(check: Compare, outcome: StepOutcome, workflow: Workflow) -> str:
+    looked_for = str(check.values[0])
+    if check.relation == "mentions" and (values := values_in(looked_for, outcome.forbidden)):
+        return f'by [facts] in memtest.toml, this answer must not give "{values[0]}"'
+    # With several fields of text, another of them may give it.
+    if check.relation == "does not mention" and len(workflow.text_fields) == 1:
+        for value in outcome.wanted:
+            if holds_value(value, looked_for):
+                return f'by [facts] in memtest.toml, this answer must give "{value}"'
+    return ""

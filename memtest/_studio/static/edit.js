@@ -203,7 +203,7 @@ function Remarks({ report, failed, onShow }) {
     ? html`<span class="badge failed">${count(mistakes.length, "mistake")}</span> Once saved, a mistake stops the whole run.`
     : html`<span class="badge passed">No mistakes</span> ${count(report.scenarios, "scenario")}`;
   return html`<div class="remarks" aria-busy=${Boolean(report.stale)}>
-    <p role="status">${summary}</p>
+    <div class="bar"><p role="status">${summary}</p><p class="soft last">Ctrl+Space shows what you can write</p></div>
     <ul>${report.remarks.map(({ line, advice, cause, fix, mend }) => html`<li>
       <button class="link" onClick=${() => onShow(line)}>Line ${line}</button>
       <p>${advice && "Advice: "}${cause} <span class="soft">${fix}</span></p>

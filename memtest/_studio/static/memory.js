@@ -15,7 +15,7 @@ function Recalled({ rows }) {
   return html`<h3 class="label">Recalled for this answer</h3>
     ${rows === null && html`<p class="soft">memtest cannot see what this agent recalls.</p>`}
     ${rows?.length === 0 && html`<p class="soft">Nothing.</p>`}
-    <ul class="recalled">${rows?.map((row) => html`<li class="card"><b>${row.name}</b><p class="soft">${row.why}</p></li>`)}</ul>`;
+    <ul class="recalled">${rows?.map((row) => html`<li class="card"><b>${row.name}</b>${row.text && html`<p>${row.text}</p>`}<p class="soft">${row.why}</p></li>`)}</ul>`;
 }
 
 function Held({ step: { memory, memory_size: size, removed } }) {

@@ -64,7 +64,11 @@ export function Field({ input, value = "", onChange, trouble, autofocus }) {
     <datalist id="${id}-list">${options.map((option) => html`<option value=${option} />`)}</datalist>`;
   if (widget === "lines") {
     const submit = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form.requestSubmit();
-    control = html`<textarea ...${shared} rows="5" placeholder=${hint} onKeyDown=${submit} />`;
+    control = html`<textarea ...${shared} rows="5" placeholder=${hint} onKeyDown=${submit} />
+      ${options.length > 0 && html`<select aria-label="Start from an example" value=${options.includes(value) ? value : ""} onChange=${shared.onInput}>
+        <option value="">Start from an example...</option>
+        ${options.map((option) => html`<option value=${option}>${option.split("\n")[0]}</option>`)}
+      </select>`}`;
   } else if (widget !== "line") {
     const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
     control = html`<select ...${shared}>

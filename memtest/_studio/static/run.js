@@ -91,7 +91,7 @@ function Job({ job: { order, running, progress, result, trouble, has_report: has
       <h2>${result.headline}</h2>${subject}
       <ul>${result.notes.map((note) => html`<li>${note}</li>`)}</ul>
     </div>
-    ${result.cards.map((card, at) => html`<${Card} key=${at} card=${card} open=${at === 0} agent=${order.agent} go=${go} />`)}
+    ${result.cards.map((card, at) => html`<${Card} key=${at} card=${card} open=${result.cards.length === 1} agent=${order.agent} go=${go} />`)}
     <${Trace} text=${result.text} />`;
 }
 

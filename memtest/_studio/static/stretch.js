@@ -22,7 +22,7 @@ export function StretchDialog({ stretch: { field, choices, rows }, change, onKee
   });
 
   return html`<${Dialog} title="Stretch it" wide onClose=${onClose}>
-    <p class="soft">Each case differs from yours in one thing. Say what should happen, and only then see what the agent does.</p>
+    <p class="soft">Each of these ${rows.length} cases differs from yours in one thing. Say what should happen, and only then see what the agent does.</p>
     <div class="scroll">
       <table class="neighbours">
         <thead><tr><th>What differs</th><th>${field} should be</th><th>The agent</th></tr></thead>

@@ -132,7 +132,7 @@ function Forms({ about, steps, task, onAdd }) {
     <form key=${form.name} aria-label=${form.title} onSubmit=${submitting(send)}>
       <div class="scroll">
         <p class="soft">${form.about}</p>
-        <div class=${inputs.length > 3 ? "compact" : ""}>
+        <div class=${inputs.length > 3 && form.name !== "chat" ? "compact" : ""}>
           <${Fields} inputs=${inputs} typed=${values} onChange=${edit} trouble=${task.trouble} />
         </div>
         <${Trouble} trouble=${task.trouble} />
