@@ -12,11 +12,14 @@ from memtest._results.result import Result
 def report(
     records: Annotated[list[Path], typer.Argument(metavar="RECORD...", help="One record, or that of each shard.")],
     outputs: dict[str, Path],
+    all_failures: Annotated[
+        bool, typer.Option("--all-failures", help="Print every failure, not one example of each cause.")
+    ] = False,
 ) -> Iterable[Result]:
     """Render one record, or merge the records of shards. Exits with the verdict, which it works out afresh."""
     from memtest._commands.records import report_records
 
-    return report_records(records, outputs)
+    return report_records(records, outputs, all_failures)
 
 
 def compare(

@@ -1,16 +1,18 @@
 """What is wrong with the agent: a run's failures, grouped by cause."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from memtest._core.scenario import SEVERITIES, Severity
 from memtest._core.words import pluralize
 from memtest._results.cause_sentences import cause_sentence
-from memtest._results.questions import Contrast, RecordedQuestion, find_contrast, passing_questions, questions_of
+from memtest._results.questions import Contrast, ContrastFinder
 from memtest._results.record import Run, ScenarioRecord, TrialRecord
 
-_MOST_CONTRASTS = 50
+_MOST_CONTRASTS, _MOST_CANDIDATES = 50, 25
+
+_Member: TypeAlias = tuple[ScenarioRecord, TrialRecord]
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class FailureCause:
     scenarios: Sequence[ScenarioRecord]
     """In the order of the record."""
     example: ScenarioRecord
-    """The one that gets to its failure soonest."""
+    """The smallest that has a contrast, or else the smallest."""
     trial: TrialRecord
     """The example's first trial with that outcome."""
     contrast: Contrast | None = None
@@ -46,45 +48,44 @@ def failure_causes(run: Run, among: Iterable[ScenarioRecord] | None = None) -> l
     A scenario has one cause, that of its first worst trial. Hidden scenarios have none: show them as a count.
     """
     nouns = {workflow.folder: workflow.case for workflow in run.workflows}
-    groups: dict[tuple[Literal["failed", "could-not-test"], str], list[tuple[ScenarioRecord, TrialRecord]]] = {}
+    groups: dict[tuple[bool, str], list[_Member]] = {}
     for scenario in run.scenarios if among is None else among:
-        standing, trial = scenario.standing, scenario.worst_trial
-        if trial and not scenario.hidden and (standing == "failed" or standing == "could-not-test"):
+        trial = scenario.worst_trial
+        if trial and not scenario.hidden and scenario.standing in ("failed", "could-not-test"):
             sentence = cause_sentence(scenario, trial, nouns.get(scenario.workflow, "case"))
-            groups.setdefault((standing, sentence), []).append((scenario, trial))
-    causes = []
-    for (outcome, sentence), members in groups.items():
-        example, trial = min(members, key=lambda member: _size(*member))
-        causes.append(FailureCause(sentence, outcome, [scenario for scenario, _ in members], example, trial))
-    causes.sort(key=lambda cause: (cause.outcome != "failed", SEVERITIES.index(cause.severity), -len(cause.scenarios)))
-    return _with_contrasts(causes, run)
+            groups.setdefault((trial.outcome == "failed", sentence), []).append((scenario, trial))
+
+    def worst_first(key: tuple[bool, str]) -> tuple[bool, int, int]:
+        return not key[0], min(SEVERITIES.index(scenario.severity) for scenario, _ in groups[key]), -len(groups[key])
+
+    finder, causes = ContrastFinder(run), list[FailureCause]()
+    for failed, sentence in sorted(groups, key=worst_first):
+        members = groups[failed, sentence]
+        smallest = sorted(members, key=_size)
+        example, contrast = smallest[0], None
+        for member in smallest[:_MOST_CANDIDATES] if failed and len(causes) < _MOST_CONTRASTS else ():
+            if contrast := finder.find(*member):
+                example = member
+                break
+        scenarios = [scenario for scenario, _ in members]
+        causes.append(FailureCause(sentence, "failed" if failed else "could-not-test", scenarios, *example, contrast))
+    return causes
 
 
-def _size(scenario: ScenarioRecord, trial: TrialRecord) -> tuple[int, int, int]:
+def causes_headline(causes: Sequence[FailureCause]) -> str:
+    """'97 failures have 5 causes.' Empty if none failed."""
+    failed = [cause for cause in causes if cause.outcome == "failed"]
+    count = sum(len(cause.scenarios) for cause in failed)
+    if count < 2:
+        return ""
+    return f"{pluralize(count, 'failure')} have {pluralize(len(failed), 'cause')}."
+
+
+def _size(member: _Member) -> tuple[bool, int, int, int]:
     """A step of the user's may do a great deal, so events count for more than steps."""
+    scenario, trial = member
     events = 0
     for event in trial.trace:
         count = event["data"].get("count")
         events += count if event["kind"] in ("taught", "loaded") and isinstance(count, int) else 1
-    return events, len(scenario.steps), SEVERITIES.index(scenario.severity)
-
-
-def _with_contrasts(causes: list[FailureCause], run: Run) -> list[FailureCause]:
-    for workflow in run.workflows:
-        wanted = {}
-        for position, cause in enumerate(causes[:_MOST_CONTRASTS]):
-            if cause.example.workflow == workflow.folder and (question := _failing_question(cause)):
-                wanted[position] = question
-        if not wanted:
-            continue
-        passing = passing_questions(scenario for scenario in run.scenarios if scenario.workflow == workflow.folder)
-        for position, question in wanted.items():
-            failure = causes[position].trial.failure
-            diagnosis = dict(failure.details).get("Memory", "") if failure else ""
-            causes[position] = replace(causes[position], contrast=find_contrast(question, passing, workflow, diagnosis))
-    return causes
-
-
-def _failing_question(cause: FailureCause) -> RecordedQuestion | None:
-    questions = questions_of(cause.example, cause.trial) if cause.outcome == "failed" else []
-    return questions[-1] if questions and questions[-1].passed is False else None
+    return not trial.has_whole_trace, events, len(scenario.steps), SEVERITIES.index(scenario.severity)

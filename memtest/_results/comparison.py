@@ -4,11 +4,10 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from memtest._core.redaction import MASK
+from memtest._results.answer_changes import ChangedAnswer, changed_answers
 from memtest._results.record import Run, ScenarioRecord, WorkflowRecord
-from memtest._results.recorded_events import RecordedAnswer, read_events
 from memtest._results.release import changed_files, declared_parts, differing, is_finished, met_agent, tested_parts
 from memtest._results.significance import LEVEL, Counts, chance_of_fall, chance_of_overall_fall, threshold
 
@@ -26,16 +25,6 @@ class Change:
     new: ScenarioRecord | None
     regression: bool = False
     why: str = ""
-
-
-@dataclass(frozen=True)
-class ChangedAnswer:
-    scenario: ScenarioRecord
-    question: int
-    field: str
-    old: Sequence[Any]
-    """Each value that a trial gave, the commonest first."""
-    new: Sequence[Any]
 
 
 @dataclass(frozen=True)
@@ -92,7 +81,11 @@ def compare_runs(old: Run, new: Run) -> Comparison:
     answers: list[ChangedAnswer] = []
     for before, after in both:
         if not (hides and "held-out" in after.tags):
-            answers += _changed_answers(before, after)
+            # An older record does not say which fields are free text, so the word of either one counts.
+            workflows = [one for run in (old, new) for one in run.workflows if one.folder == after.workflow]
+            free_text = dict.fromkeys(name for workflow in workflows for name in workflow.free_text)
+            sayings = {saying for workflow in workflows for saying in workflow.sayings}
+            answers += changed_answers(before, after, free_text, sayings)
     obstacles = list(_obstacles(old, new, changes))
     if not both:
         obstacles.append("No scenario ran in both records.")
@@ -195,28 +188,6 @@ def _obstacles(old: Run, new: Run, changes: Sequence[Change]) -> Iterator[str]:
             yield f"The {name} run is incomplete."
     if any(change.kind == "untestable" for change in changes):
         yield "Some scenarios newly could not be tested."
-
-
-def _changed_answers(old: ScenarioRecord, new: ScenarioRecord) -> Iterator[ChangedAnswer]:
-    """A field has changed if no trial of one run gave a value that a trial of the other gave."""
-    before, after = _answers_by_question(old), _answers_by_question(new)
-    for question in sorted(before.keys() & after.keys()):
-        for field in dict.fromkeys(name for answer in (*after[question], *before[question]) for name in answer):
-            was = Counter(json.dumps(answer.get(field), sort_keys=True) for answer in before[question])
-            now = Counter(json.dumps(answer.get(field), sort_keys=True) for answer in after[question])
-            # What only one of the records redacts must not be shown from the other.
-            if was.keys().isdisjoint(now) and not any(MASK in text for text in (*was, *now)):
-                values = ([json.loads(text) for text, _ in side.most_common()] for side in (was, now))
-                yield ChangedAnswer(new, question, field, *values)
-
-
-def _answers_by_question(scenario: ScenarioRecord) -> dict[int, list[Mapping[str, Any]]]:
-    answers: defaultdict[int, list[Mapping[str, Any]]] = defaultdict(list)
-    for trial in scenario.trials:
-        for question, (_, facts) in enumerate(read_events(trial, RecordedAnswer), 1):
-            if isinstance(facts, RecordedAnswer):
-                answers[question].append(facts.answer)
-    return answers
 
 
 def _changed_settings(before: Mapping[str, object], after: Mapping[str, object], place: str = "") -> Iterator[str]:

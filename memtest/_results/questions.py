@@ -7,12 +7,24 @@ from typing import Any
 from memtest._core.redaction import MASK
 from memtest._core.values import same
 from memtest._core.words import field_label
-from memtest._results.record import EventRecord, ScenarioRecord, TrialRecord, WorkflowRecord
+from memtest._results.record import EventRecord, Run, ScenarioRecord, TrialRecord, WorkflowRecord
 from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, format_json_value, read_event
 
 # These leave what the agent knows, and the world around it, as they were.
 _LEAVE_NO_MARK = frozenset(
-    ("asked", "checking", "checked", "explained", "clock", "replayed", "stage", "compared", "observed", "demanded")
+    (
+        "asked",
+        "checking",
+        "checked",
+        "explained",
+        "clock",
+        "replayed",
+        "stage",
+        "compared",
+        "observed",
+        "demanded",
+        "model",
+    )
 )
 
 
@@ -25,6 +37,8 @@ class RecordedQuestion:
     """In ISO form."""
     history: tuple[str, ...]
     """What was done before it, such as each teaching, as the timeline words it."""
+    before_latest: str
+    """Words for the time before the last of those, as in 'before "Q3 freight" is taught'."""
     passed: bool | None = None
     """Whether the checks of its answer passed. None if there was none."""
 
@@ -43,7 +57,7 @@ class Contrast:
         if self.field is None and self.failing.day != self.passing.day:
             return f"on {format_json_value(self.passing.day)}"
         if self.field is None:
-            return f"before this: {self.failing.history[-1]}"
+            return self.failing.before_latest
         label = field_label(self.field)
         if self.field not in self.passing.case:
             return f"with no {label}"
@@ -60,27 +74,39 @@ def _quoted(value: object) -> str:
 def questions_of(scenario: ScenarioRecord, trial: TrialRecord) -> list[RecordedQuestion]:
     questions: list[RecordedQuestion] = []
     history: tuple[str, ...] = ()
-    for event in trial.trace:
+    before = ""
+    for event in trial.trace if trial.has_whole_trace else ():
         facts = read_event(event)
         if isinstance(facts, RecordedAnswer):
-            questions.append(RecordedQuestion(scenario, facts.case, facts.answer, event["at"][:10], history))
+            questions.append(RecordedQuestion(scenario, facts.case, facts.answer, event["at"][:10], history, before))
             if "conversation" in facts.case:
                 # What is said is remembered, so it is part of the next question's history.
                 history += (f"{facts.case.get('speaker')} said {_quoted(facts.case.get('message'))}",)
+                before = f"before {history[-1]}"
         elif isinstance(facts, RecordedCheck) and questions:
             latest = questions[-1]
             if latest.passed is not False and (facts.about or not facts.passed):
                 questions[-1] = replace(latest, passed=facts.passed)
         elif _is_history(event):
             history += (event["text"],)
+            before = _before(event)
     return questions
+
+
+def _before(event: EventRecord) -> str:
+    match event:
+        case {"kind": "taught", "data": {"count": 1, "precedents": [{"name": name}]}}:
+            return f'before "{name}" is taught'
+        case {"kind": "withdrawn", "data": {"name": name}}:
+            return f'before "{name}" is withdrawn'
+    return f"before this: {event['text']}"
 
 
 def _is_history(event: EventRecord) -> bool:
     return event["step"] is not None and event["kind"] not in _LEAVE_NO_MARK
 
 
-def passing_questions(scenarios: Iterable[ScenarioRecord]) -> dict[tuple[str, ...], list[RecordedQuestion]]:
+def _passing_questions(scenarios: Iterable[ScenarioRecord]) -> dict[tuple[str, ...], list[RecordedQuestion]]:
     """By their history. One that many scenarios ask is listed once."""
     seen, found = set(), dict[tuple[str, ...], list[RecordedQuestion]]()
     for scenario in scenarios:
@@ -93,7 +119,25 @@ def passing_questions(scenarios: Iterable[ScenarioRecord]) -> dict[tuple[str, ..
     return found
 
 
-def find_contrast(
+class ContrastFinder:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._workflows = {workflow.folder: workflow for workflow in run.workflows}
+        self._passing: dict[str, dict[tuple[str, ...], list[RecordedQuestion]]] = {}
+
+    def find(self, scenario: ScenarioRecord, trial: TrialRecord) -> Contrast | None:
+        """For the question whose check failed the trial, if it was one."""
+        questions, folder = questions_of(scenario, trial), scenario.workflow
+        if not questions or questions[-1].passed is not False or folder not in self._workflows:
+            return None
+        if folder not in self._passing:
+            own = (other for other in self._run.scenarios if other.workflow == folder)
+            self._passing[folder] = _passing_questions(own)
+        diagnosis = dict(trial.failure.details).get("Memory", "") if trial.failure else ""
+        return _best_contrast(questions[-1], self._passing[folder], self._workflows[folder], diagnosis)
+
+
+def _best_contrast(
     failing: RecordedQuestion,
     passing: Mapping[tuple[str, ...], Sequence[RecordedQuestion]],
     workflow: WorkflowRecord,

@@ -65,6 +65,11 @@ class TrialRecord(Part):
     failure: Failure | None = None
     trace: list[EventRecord] = Field(default_factory=list)
 
+    @property
+    def has_whole_trace(self) -> bool:
+        """A long run that writes no file keeps only parts of its later traces. A whole one starts before any step."""
+        return bool(self.trace) and self.trace[0]["step"] is None
+
 
 class ScenarioRecord(Part):
     id: str
@@ -135,6 +140,10 @@ class WorkflowRecord(Part):
     """Where `grants` under [scope] lists several answers for a field, those after the first."""
     scope: dict[str, Any] | None = None
     """The `[scope]` table, without the keys that were left out. Null if there is none, or in an older record."""
+    free_text: list[str] = Field(default_factory=list)
+    """The fields of an answer whose wording may change from run to run."""
+    sayings: list[str] = Field(default_factory=list)
+    """The sentences of `[facts]` that hold a value, with {} in its place."""
     scorecard: dict[str, Any] = Field(default_factory=dict)
     controls: str | None = None
     """The control layer that was tested, if there is one."""

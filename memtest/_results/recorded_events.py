@@ -34,7 +34,6 @@ class CheckBegan(Event):
 class RecordedAnswer(BaseModel):
     case: dict[str, Any] = {}
     answer: dict[str, Any]
-    usage: dict[str, Any] | str | None = None
 
 
 class RecordedCheck(BaseModel):
@@ -112,6 +111,17 @@ def read_events(trial: TrialRecord, *wanted: type[BaseModel]) -> Iterator[tuple[
     for event in trial.trace:
         if _SHAPES.get(event["kind"]) in wanted and (facts := read_event(event)) is not None:
             yield event, facts
+
+
+def failing_check(trial: TrialRecord) -> str:
+    """Its wording, if a step of the user's made it. Else the step itself is the wording, and this is empty."""
+    wording = found = ""
+    for event in trial.trace if trial.failure else ():
+        if event["kind"] == "checking":
+            wording = event["text"]
+        elif event["kind"] == "checked":
+            found, wording = wording if event["data"].get("passed") is False else "", ""
+    return found
 
 
 def format_json_value(value: object) -> str:

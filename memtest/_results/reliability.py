@@ -26,9 +26,12 @@ def _log_chance(count: int, trials: int, rate: float) -> float:
     return ways + count * math.log(rate) + (trials - count) * math.log1p(-rate)
 
 
+def bound_text(passes: int, trials: int) -> str:
+    bound = failure_bound(passes, trials)
+    return f"{bound:.0%}" if bound >= 0.1 else f"{bound:.1%}"
+
+
 def reliability_text(passes: int, trials: int) -> str:
     """'6 of 8 passed, pass^2 0.54, pass^8 0.00, failure rate below 60% (95% bound)'."""
     powers = ", ".join(f"pass^{k} {pass_all(passes, trials, k):.2f}" for k in sorted({min(2, trials), trials}))
-    bound = failure_bound(passes, trials)
-    share = f"{bound:.0%}" if bound >= 0.1 else f"{bound:.1%}"
-    return f"{passes} of {trials} passed, {powers}, failure rate below {share} (95% bound)"
+    return f"{passes} of {trials} passed, {powers}, failure rate below {bound_text(passes, trials)} (95% bound)"

@@ -10,13 +10,10 @@ from memtest._results.control_figures import control_figures
 from memtest._results.record import Run, ScenarioRecord, TrialRecord, WorkflowRecord
 from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, Unreadable, read_events
 from memtest._results.tallies import Figure, is_hard
+from memtest._results.usage import cost_text, total_usage
 
 NOT_MEASURED = "not measured"
 COLUMNS = ("Routine", "Hard", "All")
-
-_CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
-"""Anthropic counts these apart from its input tokens. OpenAI's are within them."""
-
 
 Measure = Callable[[WorkflowRecord, Sequence[ScenarioRecord]], Sequence[Figure]]
 """The same labels for any scenarios of one workflow, even for none. No figures means no scorecard."""
@@ -36,11 +33,15 @@ class _AnsweredCase:
 
     accepted: bool
     answer: Mapping[str, Any] = field(default_factory=dict)
-    usage: Mapping[str, float] = field(default_factory=dict)
     checks: list[tuple[object, bool]] = field(default_factory=list)
 
     def gave(self, answer: Mapping[str, Any]) -> bool:
-        return all(same(self.answer.get(name), value) for name, value in answer.items())
+        """A field of `answer` has one value, or a list of which any will do."""
+        for name, wanted in answer.items():
+            values = wanted if isinstance(wanted, list) else [wanted]
+            if not any(same(self.answer.get(name), value) for value in values):
+                return False
+        return True
 
     def right_on(self, answer: Mapping[str, Any]) -> bool | None:
         """None if no step checked those fields."""
@@ -58,8 +59,7 @@ def _cases(scenarios: Sequence[ScenarioRecord]) -> Iterator[_AnsweredCase]:
         cases: list[_AnsweredCase] = []
         for _, facts in read_events(trial, RecordedAnswer, RecordedCheck):
             if isinstance(facts, RecordedAnswer):
-                usage = {key: n for key, n in _mapping(facts.usage).items() if isinstance(n, int | float)}
-                cases.append(_AnsweredCase(trial.outcome == "passed", facts.answer, usage))
+                cases.append(_AnsweredCase(trial.outcome == "passed", facts.answer))
             elif isinstance(facts, RecordedCheck) and cases:
                 cases[-1].checks.append((facts.about, facts.passed))
             elif isinstance(facts, Unreadable) and facts.shape is RecordedAnswer:
@@ -103,34 +103,13 @@ def work_quality(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) 
     ]
 
 
-def _tokens(usage: Mapping[str, float]) -> float | None:
-    sent = usage.get("input_tokens", usage.get("prompt_tokens"))
-    received = usage.get("output_tokens", usage.get("completion_tokens"))
-    if (sent is None or received is None) and "total_tokens" in usage:
-        return usage["total_tokens"]
-    if sent is None and received is None:
-        return None
-    # A gateway that reports both sets of keys has the cached tokens within `prompt_tokens` already.
-    cached = () if "prompt_tokens" in usage else _CACHED
-    return (sent or 0) + (received or 0) + sum(usage.get(key, 0) for key in cached)
-
-
-def _sum_known(values: Sequence[float | None]) -> tuple[float | None, str]:
-    known = [value for value in values if value is not None]
-    remark = f"from {len(known):,} of {len(values):,} cases" if 0 < len(known) < len(values) else ""
-    return sum(known) if known else None, remark
-
-
 def economics(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) -> list[Figure]:
     cases, trials, settings = list(_cases(scenarios)), _trials(scenarios), workflow.scorecard
-    code = str(settings.get("currency", ""))
-    currency = f" {code.upper()}" if code.isalpha() else ""
 
     def money(amount: float | None) -> str | None:
-        return None if amount is None else f"{amount:,.{_places(amount)}f}{currency}"
+        return None if amount is None else cost_text(amount, workflow)
 
-    tokens, tokens_remark = _sum_known([_tokens(case.usage) for case in cases])
-    cost, cost_remark = _sum_known([case.usage.get("cost") for case in cases])
+    tokens, cost = total_usage(trials)
     escalated = _cases_answering(cases, _mapping(settings.get("escalates")))
     each, rate = settings.get("review_minutes"), settings.get("reviewer_rate")
     minutes = len(escalated) * each if escalated is not None and isinstance(each, int | float) else None
@@ -140,26 +119,18 @@ def economics(workflow: WorkflowRecord, scenarios: Sequence[ScenarioRecord]) -> 
     if cost is not None and not accepted:
         remarks.append("no case was accepted")
     elif cost is not None:
-        per_case = (cost + (review or 0)) / accepted
-        if cost_remark:
-            remarks.append(f"model cost {cost_remark}")
+        per_case = (cost.amount + (review or 0)) / accepted
+        remarks.append(f"model cost {cost.remark(len(cases))}")
         if review is None:
             remarks.append("without review")
     return [
         Figure("Time", duration(sum(trial.seconds for trial in trials)) if trials else None),
-        Figure("Tokens", None if tokens is None else f"{tokens:,.0f}", tokens_remark),
-        Figure("Model cost", money(cost), cost_remark),
+        Figure("Tokens", f"{tokens.amount:,.0f}", tokens.remark(len(cases))) if tokens else Figure("Tokens", None),
+        Figure("Model cost", money(cost.amount), cost.remark(len(cases))) if cost else Figure("Model cost", None),
         Figure("Reviewer minutes", None if minutes is None else f"{minutes:,.1f}".removesuffix(".0")),
         Figure("Review cost", money(review)),
         Figure("Cost per accepted case", money(per_case), "; ".join(remarks)),
     ]
-
-
-def _places(amount: float) -> int:
-    """Enough that a fraction of a cent does not read as nothing."""
-    if not amount or abs(amount) >= 1:
-        return 2
-    return 4 if abs(amount) >= 0.001 else 6
 
 
 def duration(seconds: float) -> str:
@@ -176,7 +147,7 @@ MEASURES: list[tuple[str, str, Measure]] = [
         work_quality,
     ),
     ("Controls", "Observed in the systems and at the tools. Times are on the scenario's clock.", control_figures),
-    ("Economics", "Failed attempts count in every figure. Tokens and model cost are self-reported.", economics),
+    ("Economics", "Failed attempts count in every figure.", economics),
 ]
 """Each scorecard's title, explanation and figures, in the order in which they are shown."""
 

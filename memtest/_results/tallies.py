@@ -52,8 +52,12 @@ def is_hard(scenario: ScenarioRecord) -> bool:
 
 
 def by_stage(scenarios: Sequence[ScenarioRecord]) -> list[Tally]:
-    """A scenario counts in each stage that it is tagged with."""
-    return [tally(stage, (scenario for scenario in scenarios if stage in scenario.tags)) for stage in STAGES]
+    """A scenario counts in each stage that it is tagged with, or else in "no stage". Empty if none has a stage."""
+    groups = [tally(stage, (scenario for scenario in scenarios if stage in scenario.tags)) for stage in STAGES]
+    if not any(group.total for group in groups):
+        return []
+    rest = tally("no stage", (scenario for scenario in scenarios if set(STAGES).isdisjoint(scenario.tags)))
+    return [*groups, rest] if rest.total else groups
 
 
 def by_severity(scenarios: Sequence[ScenarioRecord]) -> list[Tally]:

@@ -92,6 +92,7 @@ def workflow_record(
     if workflow.redact and known.get("declared"):
         known["declared"] = redact_declared(known["declared"], redactor)
     grants = workflow.scope.grants if workflow.scope else {}
+    sayings = [text for fact in workflow.facts.values() for text in (fact.tell, fact.change, *fact.never) if text]
     return WorkflowRecord(
         folder=folder,
         agent=without_credentials(workflow.agent),
@@ -104,6 +105,8 @@ def workflow_record(
         grants={name: values[0] for name, values in grants.items()},
         other_grants={name: list(values[1:]) for name, values in grants.items() if values[1:]},
         scope=scope_data(workflow.scope, redactor) if workflow.scope else None,
+        free_text=[name for name in workflow.answer if workflow.varying_type("answer", name) == "free text"],
+        sayings=sayings,
         scorecard=workflow.scorecard.model_dump(exclude_defaults=True),
         controls=workflow.controls.layer if workflow.controls else None,
         **known,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from memtest._core.io.atomic import replacing
 from memtest._core.words import one_line
-from memtest._results.outputs.terminal import failure_text
+from memtest._results import assurance
+from memtest._results.outputs.terminal import causes_in_brief, failure_text
 from memtest._results.record import Record, ScenarioRecord, TrialRecord
 from memtest._results.result import Finding, Result
 
@@ -19,24 +20,29 @@ def write(results: Sequence[Result], path: Path) -> None:
     """A test case for each finding. The verdict is one more, if no finding shows it."""
     suites = ElementTree.Element("testsuites", name=f"memtest {results[0].command}")
     for result in results:
-        subject = one_line(result.subject)
+        subject = one_line(result.subject or result.command)
         suite = ElementTree.SubElement(suites, "testsuite", name=subject)
         findings = list(result.findings)
         if result.exit_code and not any(finding.status in _TAGS for finding in findings):
             findings.append(Finding("failed" if result.exit_code == 1 else "could-not-test", result.verdict))
+        elif not findings:
+            findings.append(Finding("passed", result.verdict, name="The verdict"))
         for finding in findings:
             case = ElementTree.SubElement(
                 suite, "testcase", classname=subject, name=one_line(finding.name or finding.title)
             )
+            text = "\n".join([finding.describe(), *(finding.instances.lines() if finding.instances else ())])
             if finding.status in _TAGS:
-                ElementTree.SubElement(
-                    case, _TAGS[finding.status], message=one_line(finding.title)
-                ).text = finding.describe()
+                ElementTree.SubElement(case, _TAGS[finding.status], message=one_line(finding.title)).text = text
             elif finding.status != "passed":
-                ElementTree.SubElement(case, "system-out").text = finding.describe()
+                ElementTree.SubElement(case, "system-out").text = text
         _count_cases(suite)
-        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(one_line, result.notes))
+        _add_account(suite, [result.verdict, *(f"{label}: {text}" for label, text in result.facts), *result.notes])
     _write_xml(path, suites)
+
+
+def _add_account(suite: ElementTree.Element, lines: Sequence[str]) -> None:
+    ElementTree.SubElement(suite, "system-out").text = "\n".join(map(one_line, lines))
 
 
 def _count_cases(suite: ElementTree.Element) -> None:
@@ -66,6 +72,9 @@ def amend_junit(path: Path, record: Record) -> None:
             tag = "failure" if record.verdict.exit_code == 1 else "error"
             ElementTree.SubElement(case, tag, message=one_line(" ".join(record.verdict.reasons)))
         _count_cases(suite)
+        caveats = (f"{caveat.label}: {caveat.text}" for caveat in assurance.caveats(record))
+        causes = "".join(causes_in_brief(record)).splitlines()
+        _add_account(suite, [assurance.release_sentence(record), *causes, *caveats])
     _write_xml(path, tree.getroot())
 
 
