@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from memtest._core.redaction import Redactor
+from memtest._core.redaction import MASK, Redactor
 from memtest._core.values import Money, Value, to_json
 from memtest._precedents.scope import Percentage, Scope
 
@@ -35,9 +35,18 @@ def read_scope(data: Mapping[str, Any]) -> Scope:
 
 
 def typed_fields(fields: Mapping[str, Any], scope: Scope) -> dict[str, Value]:
-    """Enough of their types for the rule to judge them. A date that is only compared for equality stays text."""
+    """Those that the rule speaks of, typed well enough for it to judge them. Raises ValueError if one is redacted."""
     dates = (scope.from_, scope.until, scope.dated_by)
-    return {name: date.fromisoformat(value) if name in dates else _typed(value) for name, value in fields.items()}
+    named = {*scope.answer_fields, *(name for banned in scope.never for name in banned)}
+    unruled = scope.unruled(fields).keys() - named
+    typed: dict[str, Value] = {}
+    for name, value in fields.items():
+        if name in unruled:
+            continue
+        if MASK in str(value):
+            raise ValueError(f"the {name} is redacted")
+        typed[name] = date.fromisoformat(value) if name in dates else _typed(value)
+    return typed
 
 
 def _typed(value: Any) -> Value:

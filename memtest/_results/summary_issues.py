@@ -39,8 +39,6 @@ class SummaryComparison:
 
 @dataclass(frozen=True)
 class JudgedSummary:
-    number: int
-    """The position of its scenario in the record, from 1."""
     scenario: ScenarioRecord
     comparison: SummaryComparison
 
@@ -78,8 +76,8 @@ def _comparisons(trial: TrialRecord) -> Iterable[SummaryComparison]:
 def judged_summaries(record: Record) -> list[JudgedSummary]:
     """Every summary that was judged, in every trial."""
     return [
-        JudgedSummary(number, scenario, comparison)
-        for number, scenario in enumerate(record.scenarios, 1)
+        JudgedSummary(scenario, comparison)
+        for scenario in record.scenarios
         if not scenario.hidden
         for trial in scenario.trials
         for comparison in _comparisons(trial)
@@ -88,7 +86,7 @@ def judged_summaries(record: Record) -> list[JudgedSummary]:
 
 def faulty(judged: Sequence[JudgedSummary]) -> list[JudgedSummary]:
     """Those with a slip, less the repeats of further trials."""
-    found = {(case.number, case.comparison): case for case in judged if any(case.comparison.slips())}
+    found = {(case.scenario.id, case.comparison): case for case in judged if any(case.comparison.slips())}
     return list(found.values())
 
 

@@ -16,6 +16,7 @@ from memtest._core.words import field_label, join_words, pluralize, printable
 from memtest._results import summary_issues
 from memtest._results.outputs import summaries
 from memtest._results.recorded_events import format_json_value
+from memtest._results.usage import evidence_words
 
 
 def _moment(text: str, with_time: bool = True) -> str:
@@ -47,6 +48,7 @@ def environment() -> Environment:
         join_words=join_words,
         field_label=field_label,
         format_value=format_json_value,
+        evidence=evidence_words,
         moment=_moment,
         day=lambda text: _moment(text, with_time=False),
         thousands="{:,}".format,
