@@ -138,7 +138,8 @@ def format_json_value(value: object) -> str:
             for name, item in value.items()
         )
     if isinstance(value, list):
-        return ", ".join(map(format_json_value, value)) or "none"
+        joint = "; " if any(isinstance(item, Mapping) for item in value) else ", "
+        return joint.join(map(format_json_value, value)) or "none"
     if isinstance(value, str) and len(value) == 10 and value[4] == value[7] == "-":
         with suppress(ValueError):
             return format_value(date.fromisoformat(value))
