@@ -16,6 +16,7 @@ from memtest._results.recorded_scope import scope_data
 from memtest._results.release import redact_declared, with_release_objections
 from memtest._results.sign_off import SIGN_OFF_NAME, read_sign_off
 from memtest._spec.problems import file_notes
+from memtest._workflows.advice import speaker_warnings
 from memtest._workflows.config import Workflow
 from memtest._workflows.files import feature_files, fingerprints
 
@@ -74,6 +75,8 @@ def build_record(data: RunData, index: SpecIndex) -> Record:
     )
     record = with_verdict(with_release_objections(run))
     record.verdict.notes.extend(file_notes())
+    for workflow in index.workflows():
+        record.verdict.notes.extend(speaker_warnings([entry.compiled for entry in index.entries(workflow)], workflow))
     return record
 
 
