@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from memtest._commands.backtest.comparison import compare_backtests
+from memtest._commands.backtest.record import is_backtest_record
 from memtest._core.errors import SpecError
 from memtest._pipelines.labelled_examples import has_labels
 from memtest._results.comparison import compare_runs
@@ -23,5 +25,8 @@ def report_records(records: Sequence[Path], outputs: Mapping[str, Path], all_fai
 
 
 def compare_records(old: Path, new: Path) -> Iterator[Result]:
+    if is_backtest_record(old) or is_backtest_record(new):
+        yield compare_backtests(old, new)
+        return
     before, after = with_verdict(read_record(old)), with_verdict(read_record(new))
     yield comparison_result(compare_runs(before, after), before, after)
