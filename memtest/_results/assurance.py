@@ -19,11 +19,11 @@ _LEFT_OUT = {
     "not-run": "did not finish",
 }
 _CHECKS = {
-    "observed": "observed by memtest",
-    "counterfactual": "observed in a replay without a precedent",
-    "telemetry": "from the agent's own telemetry",
-    "answer": "of the agent's answers",
-    "self-reported": "self-reported, on the agent's word alone",
+    "answer": "read the agent's answer",
+    "observed": "observed its memory, model or systems",
+    "counterfactual": "used a replay",
+    "telemetry": "used the agent's own telemetry",
+    "self-reported": "took the agent's word for it (self-reported)",
 }
 
 
@@ -127,7 +127,7 @@ def evidence(record: Record) -> Iterator[Caveat]:
                     counts["answer" if source == "self-reported" and event["data"].get("about") else source] += 1
     if parts := [f"{counts[name]:,} {words}" for name, words in _CHECKS.items() if counts[name]]:
         total = pluralize(sum(counts[name] for name in _CHECKS), "check")
-        yield Caveat("Evidence", f"{total} passed: {'; '.join(parts)}.")
+        yield Caveat("Evidence", f"Of {total} that passed, {join_words(parts)}.")
 
 
 def costs(record: Record) -> Iterator[Caveat]:

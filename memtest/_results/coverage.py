@@ -50,7 +50,7 @@ class Coverage:
     field: str
     """The first of `at_most`, which is the one drawn."""
     panels: Sequence[ScopePanel]
-    """Those with the most breaches first."""
+    """First the precedent with the most cases, to hold the rest against. Then those with the most breaches."""
     unknown: int
     """How many cases followed something that the record does not hold in full, such as a file of precedents."""
 
@@ -78,7 +78,10 @@ def coverage(run: Run, workflow: WorkflowRecord) -> Coverage | None:
                 panels[key] = ScopePanel(title or ("No scope given" if scope.same else "Every case"), *terms)
             panels[key].points.append(point)
     order = sorted(panels.values(), key=lambda one: (-len(one.of("breach")), -len(one.of("missed")), -len(one.points)))
-    return Coverage(name, order, unknown) if order else None
+    if not order:
+        return None
+    usual = max(order, key=lambda panel: (panel.ceiling is not None, len(panel.points)))
+    return Coverage(name, [usual, *(panel for panel in order if panel is not usual)], unknown)
 
 
 def _replay(

@@ -77,7 +77,15 @@ def scope_plot(panel: ScopePanel) -> ScopePlot:
         box = (start, y.at(float(mark)), round(max(end - start, 0), 1), round(BOTTOM - y.at(float(mark)), 1))
     marks = {}
     for point, amount in drawn:
-        marks.setdefault((x.at(point.day.toordinal()), y.at(float(amount)), point.kind), point)
+        across, up = x.at(point.day.toordinal()), y.at(float(amount))
+        # A penny or a day over the edge is drawn far enough outside to be seen.
+        if box and amount > mark:
+            up = min(up, box[1] - _MARGIN)
+        if box and panel.first and point.day < panel.first:
+            across = min(across, box[0] - _MARGIN)
+        if box and panel.last and point.day > panel.last:
+            across = max(across, box[0] + box[2] + _MARGIN)
+        marks.setdefault((round(across), round(up), point.kind), point)
     ticked = sorted(set(edges if len(edges) == 2 and x.at(edges[1]) - x.at(edges[0]) > 85 else (low, high)))
     x_ticks = [(x.at(day), _short_day(date.fromordinal(day))) for day in ticked]
     plot = Plot(left, x_ticks, [(BOTTOM, "0"), (y.at(float(mark)), label)] if mark > 0 else [(BOTTOM, "0")])
