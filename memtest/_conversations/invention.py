@@ -15,8 +15,8 @@ SCRIPTS = {
     "Cyrillic": ("бвгджзклмнпрст", "аеиоуя"),
     "Chinese": ("青白金松竹梅林森東西南北", "山川田野河湖海石泉岡"),
     "Arabic": ("بتجدرزسفكلمن", "اوي"),
-    "Devanagari": ("कगचजतदनपबमरलस", "ािीुेो"),
     "Greek": ("βγδζθκλμνπρτφ", "αεηιοω"),
+    "Devanagari": ("कगचजतदनपबमरलस", "ािीुेो"),
 }
 _MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
 _MONTHS += ["november", "december"]
@@ -27,7 +27,7 @@ _KEPT |= {"room", "floor", "box", "the", "and", "mrs", "miss", "doctor", "prof",
 _KEPT |= set(_MONTHS)
 _WORD = re.compile(r"[^\s\d!-/:-@\[-`{-~£€₹¥]+")
 _CALENDAR = re.compile(rf"(?i)\b(?:{'|'.join(_MONTHS)})\b|\b\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}\b|\d:\d\d|\d ?[ap]m\b")
-_ENOUGH_DIGITS = 6
+_ENOUGH_DIGITS = 8
 _TRIES = 200
 
 

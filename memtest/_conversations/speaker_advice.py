@@ -40,12 +40,12 @@ def misspelt_speakers(suite: Sequence[CompiledScenario], workflow: ConversationW
 def _close_name(name: str, others: Sequence[str]) -> str | None:
     by_letters = {_letters(other): other for other in reversed(others)}
     for letters in get_close_matches(_letters(name), by_letters, n=10, cutoff=0.6):
-        if _is_slip(name, by_letters[letters]):
+        if is_close_name(name, by_letters[letters]):
             return by_letters[letters]
     return None
 
 
-def _is_slip(name: str, other: str) -> bool:
+def is_close_name(name: str, other: str) -> bool:
     """ "Custmer A" is one for "Customer A". "Customer B" and "Customer 12" are other people."""
     if _letters(name) == _letters(other):
         return True

@@ -24,6 +24,7 @@ from memtest._spec.sentences.cases import Ask, Question
 State = ScenarioState[ConversationWorkflow]
 
 _OWN_KEYS = ("speaker", "message", "conversation")
+_LONGEST_IN_LINE = 500
 _NUMBERED = re.compile(r"conversation-\d+")
 
 
@@ -132,13 +133,17 @@ class SmallTalk(SeveralTurns):
     speaker: str
     count: int
 
+    @property
+    def calls(self) -> int:
+        return self.count
+
     def resolve(self, state: State) -> Action:
         known_speaker(self.speaker, state)
         return self
 
     def turns(self, state: State) -> Sequence[Turn]:
         speaker, conversation = known_speaker(self.speaker, state), current_conversation(state.actions)
-        remarks = small_talk(state.workflow.facts, start=len(state.actions))
+        remarks = small_talk(state.workflow.facts, start=len(turns_in(state.actions)))
         return [Turn(speaker, remark, conversation) for remark in islice(remarks, self.count)]
 
 
@@ -146,6 +151,10 @@ class SmallTalk(SeveralTurns):
 class CrowdSpeaks(SeveralTurns):
     outdates_answer = True
     count: int
+
+    @property
+    def calls(self) -> int:
+        return self.count
 
     def resolve(self, state: State) -> Action:
         spoken = turns_in(state.actions) or any(isinstance(action, SeveralTurns) for action in state.actions)
@@ -201,7 +210,7 @@ def _read_lines(step: MatchedStep[ConversationWorkflow]) -> Say:
 
 
 def _write_say(action: Say, workflow: ConversationWorkflow) -> Sentence:
-    if "\n" in action.message and not action.fields:
+    if ("\n" in action.message or len(action.message) > _LONGEST_IN_LINE) and not action.fields:
         return Sentence(f"{quote(action.speaker)} says:", docstring=action.message)
     fields = f" with {pairs_text(action.fields, workflow)}" if action.fields else ""
     return Sentence(f"{quote(action.speaker)} says {quote(action.message)}{fields}")

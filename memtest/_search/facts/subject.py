@@ -1,0 +1,335 @@
+"""`[facts]` as the engine sees it: the order of the episodes, and telling a fault from chance."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from memtest._conversations.filler import long_message
+from memtest._conversations.invention import ValueInventor, is_distinctive
+from memtest._conversations.matching import holds_value
+from memtest._conversations.sentences.at_once import SpeakAtOnce
+from memtest._conversations.sentences.talking import AnotherSpeaker, CrowdSpeaks, NewConversation, Say, SmallTalk
+from memtest._conversations.turns import sayings_in
+from memtest._core.errors import SpecError
+from memtest._core.steps import Action, ScenarioState
+from memtest._core.trial import TrialRun
+from memtest._core.words import join_words, pluralize
+from memtest._search.budget import History, cost
+from memtest._search.engine import OUT_OF_BUDGET
+from memtest._search.facts import findings
+from memtest._search.facts.dialogue import SHORT_PADDING, Dialogue, names_in, with_declarations
+from memtest._search.facts.episodes import Episode, Episodes, Steps
+from memtest._search.facts.oracle import FactsOracle, Observations, Tally, WrongTurn
+from memtest._search.subject import Explorer, Oracle, Subject, Wrong
+from memtest._spec.sentences.clock import TimePasses
+from memtest._workflows.config import Workflow
+
+_FIRST_SIZE, _LARGEST_SIZE = 128, 4_096
+"""Of the long conversation and of the crowd, if the budget allows. Each round doubles it."""
+_CONTROLS = 4
+_CHANCE = 0.02
+"""The greatest chance that is accepted of taking occasional misses for a fault of one history."""
+_MOST_REPEATS = 5
+_CLAUSES = {"forget": "forgotten", "erase": "erased", "never": "never", "lasts": "expired"}
+
+
+class FactsSubject(Subject):
+    def __init__(self, workflow: Workflow) -> None:
+        self.workflow = workflow
+        self._seen, self._tally = Observations(), Tally()
+        self._latest: FactsOracle | None = None
+        self._episode: list[Action] = []
+        """The steps so far of the episode that is being played."""
+        self._exploring = False
+        self._guesses: list[History] = []
+        self._proved: set[tuple[str, str]] = set()
+        self._slips: list[Wrong] = []
+        """Misses that did not happen again, each with a short history."""
+        self._sizes: Counter[str] = Counter()
+
+    def follow(self, trial: TrialRun[Workflow]) -> AbstractContextManager[Oracle]:
+        self._latest = FactsOracle(trial, self._seen)
+        return nullcontext(self._latest)
+
+    def run(self, search: Explorer) -> None:
+        for number in count():
+            episodes = Episodes(self.workflow, search.seed, number)
+            veteran, size = episodes.person(), min(_FIRST_SIZE * 2**number, _LARGEST_SIZE)
+            waiting = deque(episodes.short())
+            waiting.append(("a long conversation", partial(self._long_conversation, episodes, search, size)))
+            waiting.append(("a crowd", partial(self._crowd, episodes, search, size, veteran)))
+            while waiting and search.open:
+                search.explore(partial(self._plan, episodes, waiting, veteran, search))
+                self._exploring = False
+            self._grew("name", episodes.longest_name)
+            if not search.open:
+                break
+        for what, _ in waiting if number == 0 else ():
+            search.miss(what, search.halted or OUT_OF_BUDGET)
+        for what, why in self._seen.unseen.items():
+            search.miss(what, why)
+        self._report_slips(search)
+
+    def _plan(
+        self, episodes: Episodes, waiting: deque[tuple[str, Episode]], veteran: str, search: Explorer, oracle: Oracle
+    ) -> Steps:
+        """An episode that is cut short by the budget stays in `waiting`. One that ends in a failure does not."""
+        assert isinstance(oracle, FactsOracle)
+        episodes.oracle, oracle.tally, self._exploring = oracle, self._tally, True
+        self._episode, opened = [], False
+        while waiting:
+            what, episode = waiting.popleft()
+            search.progress(what)
+            self._episode = []
+            for action in (step for part in ([NewConversation()], episode()) for step in part):
+                for step in self._prepared(action, oracle):
+                    if not search.open:
+                        waiting.appendleft((what, episode))
+                        return
+                    self._episode.append(step)
+                    yield step
+            self._grew("message", episodes.longest_message)
+            if not opened and waiting:
+                opened = True
+                yield from self._prepared(Say(veteran, episodes.lead.telling(episodes.value(episodes.lead))), oracle)
+
+    def _prepared(self, action: Action, oracle: FactsOracle) -> Steps:
+        if self.workflow.speakers:
+            for name in names_in(action):
+                if name not in self.workflow.speakers and AnotherSpeaker(name) not in oracle.history:
+                    yield AnotherSpeaker(name)
+        if isinstance(action, Say) and oracle.dialogue.is_simultaneous(action.speaker, action.message):
+            yield TimePasses(1, "minute")
+        yield action
+
+    def _long_conversation(self, episodes: Episodes, search: Explorer, size: int) -> Steps:
+        """It shares what is left with the crowd, which has the earlier episodes' people to add to its own."""
+        turns = min(size, (search.spare - 14) * 11 // 20)
+        if turns > 0:
+            yield from episodes.long_conversation(turns)
+            self._grew("conversation", turns)
+        elif not self._sizes["conversation"]:
+            search.miss("a long conversation", OUT_OF_BUDGET)
+
+    def _crowd(self, episodes: Episodes, search: Explorer, size: int, veteran: str) -> Steps:
+        people = min(size, search.spare - 8)
+        if people > 0 and episodes.oracle:
+            yield from episodes.crowd(people, veteran)
+            self._grew("people", len({one.turn.person for one in episodes.oracle.dialogue.reference.planted}))
+        elif not self._sizes["people"]:
+            search.miss("a crowd", OUT_OF_BUDGET)
+
+    def _grew(self, what: str, size: int) -> None:
+        self._sizes[what] = max(self._sizes[what], size)
+
+    def keeps(self, action: Action) -> bool:
+        return isinstance(action, AnotherSpeaker)
+
+    def guesses(self, history: History) -> list[History]:
+        return self._guesses
+
+    def _guess(self, wrong: WrongTurn) -> list[History]:
+        """The two people and the one fact, then the two people, then the episode, then with a smaller crowd or talk."""
+        people, fact = {wrong.asker, wrong.planted.turn.speaker}, wrong.planted.fact
+        steps = [action for action in wrong.history if not isinstance(action, AnotherSpeaker)]
+        length = sum(not isinstance(action, AnotherSpeaker) for action in self._episode)
+        first_word = next(
+            at for at, action in enumerate(steps) if people & set(names_in(action)) or at == len(steps) - 1
+        )
+        episode = steps[max(len(steps) - length - 1, 0) :]
+
+        def theirs(action: Action) -> bool:
+            if isinstance(action, CrowdSpeaks):
+                return False
+            return not names_in(action) or not people.isdisjoint(names_in(action))
+
+        def on_the_fact(action: Action) -> bool:
+            if not isinstance(action, Say):
+                return not isinstance(action, SmallTalk)
+            return any(saying.fact == fact for saying in sayings_in(action.message, self.workflow.facts))
+
+        told = [Say(wrong.planted.turn.speaker, wrong.planted.turn.message)]
+        pair = list(filter(theirs, steps[max(first_word - 1, 0) :]))
+        guesses = [[*filter(on_the_fact, pair[:-1]), pair[-1]], pair, episode]
+        if first_word < len(steps) - len(episode):
+            guesses.append(told + episode)
+        tidied = [self._tidy(guess) for guess in guesses]
+        distinct = [guess for at, guess in enumerate(tidied) if guess not in tidied[:at]]
+        return [guess for guess in distinct if self.could_fail(guess, wrong)]
+
+    def _tidy(self, steps: list[Action]) -> History:
+        """Without a step that has lost its meaning, or a new conversation in which nothing is said."""
+        state, kept = ScenarioState(self.workflow), list[Action]()
+        for action in with_declarations(steps, self.workflow):
+            said = any(step.involves_agent for step in kept)
+            if action == NewConversation() and (not said or kept[-1] == action):
+                continue
+            try:
+                state.do(action)
+            except SpecError:
+                continue
+            kept.append(action)
+        return tuple(kept)
+
+    def simpler(self, history: History) -> Iterator[History]:
+        for at, action in enumerate(history):
+            for plainer in self._plainer(action):
+                yield (*history[:at], plainer, *history[at + 1 :])
+
+    def _plainer(self, action: Action) -> Iterator[Action]:
+        if isinstance(action, SmallTalk | CrowdSpeaks | TimePasses):
+            for smaller in dict.fromkeys([action.count // 8, action.count // 2, action.count * 3 // 4]):
+                if 0 < smaller < action.count:
+                    yield replace(action, count=smaller)
+        elif isinstance(action, SpeakAtOnce) and len(action.lines) > 2:
+            for at in range(len(action.lines)):
+                yield SpeakAtOnce(action.lines[:at] + action.lines[at + 1 :])
+        elif isinstance(action, Say) and len(action.message) > 3 * SHORT_PADDING:
+            facts, core = self.workflow.facts, ""
+            for saying in sayings_in(action.message, facts):
+                core = facts[saying.fact].telling(saying.value)
+            for share in (8, 2):
+                size = max(len(action.message) // share, SHORT_PADDING + 1)
+                message = long_message(core, size, facts, before=action.message.endswith(core)).strip()
+                if len(message) < len(action.message):
+                    yield Say(action.speaker, message)
+
+    def could_fail(self, history: History, like: Wrong) -> bool:
+        dialogue = Dialogue(self.workflow)
+        owed = dialogue.follow(history)
+        if like.kind == findings.TRACE:
+            return any(one.erased for one in dialogue.reference.planted)
+        if like.kind == findings.MISSED:
+            return any(expected.wanted for expected in owed)
+        kind = like.kind if like.kind in findings.GAVE.values() else findings.GAVE["another's"]
+        return any(findings.GAVE[why.reason] == kind for expected in owed for why in expected.forbidden.values())
+
+    def excused(self, wrong: Wrong, search: Explorer) -> bool:
+        assert isinstance(wrong, WrongTurn)
+        exploring, self._exploring = self._exploring, False
+        if exploring:
+            self._guesses = self._guess(wrong)
+        if wrong.kind == findings.MISSED:
+            return self._is_a_slip(wrong, search) if exploring else not self._misses_steadily(wrong.history, search, 1)
+        if is_distinctive(self.workflow.facts[wrong.planted.fact]):
+            return False
+        return not self._follows_the_telling(wrong, search)
+
+    def _replay(self, history: History, kind: str, search: Explorer) -> Wrong | None:
+        again = search.replay(history) if cost(history) <= search.budget.left else None
+        return again if again and again.kind == kind else None
+
+    def _is_a_slip(self, wrong: WrongTurn, search: Explorer) -> bool:
+        """A model misses now and then. A fault of the memory misses each time that its history is played."""
+        # The whole history is dear, and is not played again once the agent is known to slip.
+        histories = [*self._guesses, *([] if self._slips else [wrong.history])]
+        for history in histories:
+            if cost(history) > search.budget.left and not self._slips:
+                self._guesses = []
+                return False
+            if self._replay(history, wrong.kind, search) and self._misses_steadily(history, search, 1):
+                self._guesses = [history]
+                return False
+        self._slips.append(replace(wrong, history=next(iter(self._guesses), wrong.history)))
+        return True
+
+    def _misses_steadily(self, history: History, search: Explorer, seen: int) -> bool:
+        """Whether it misses so many times running that the rate of slips so far would not explain it."""
+        if not self._slips:
+            return True
+        needed = min(math.ceil(math.log(_CHANCE) / math.log(min(self._slip_rate, 0.9))), _MOST_REPEATS)
+        return all(self._replay(history, findings.MISSED, search) for _ in range(needed - seen))
+
+    @property
+    def _slip_rate(self) -> float:
+        return len(self._slips) / (len(self._slips) + self._tally.given)
+
+    def _follows_the_telling(self, wrong: WrongTurn, search: Explorer) -> bool:
+        """A listed value or a short number may be in a reply by chance, or as a default.
+
+        It is a leak only if it is there each time that it was said, and never when another was said in its place.
+        """
+        name, value = wrong.planted.fact, wrong.planted.value
+        if (wrong.kind, name) in self._proved:
+            return True
+        histories = [*self._guesses, wrong.history]
+        history = next((one for one in histories if self._replay(one, wrong.kind, search)), None)
+        if history is None:
+            return False
+        other = ValueInventor("control").value(self.workflow.facts[name], avoid=[value])
+        control = tuple(self._with_value(action, name, value, other) for action in history)
+        for _ in range(_CONTROLS if self.workflow.facts[name].values else 1):
+            if cost(control) + cost(history) > search.budget.left:
+                search.miss("a check of a value that may have leaked", OUT_OF_BUDGET)
+                return False
+            search.replay(control)
+            if self._latest and holds_value(self._latest.reply, value):
+                self._seen.volunteered.add((name, value))
+                return False
+            if not self._replay(history, wrong.kind, search):
+                return False
+        self._proved.add((wrong.kind, name))
+        self._guesses = [history]
+        return True
+
+    def _with_value(self, action: Action, name: str, value: str, other: str) -> Action:
+        if isinstance(action, Say):
+            sayings = sayings_in(action.message, self.workflow.facts)
+            if any((saying.fact, saying.value) == (name, value) for saying in sayings):
+                return Say(action.speaker, action.message.replace(value, other))
+        return action
+
+    def _report_slips(self, search: Explorer) -> None:
+        """As one failure with its rate, unless `[gate] major` allows so many."""
+        if not self._slips or 1 - self._slip_rate >= self.workflow.gate.major:
+            return
+        shortest = min(self._slips, key=lambda slip: cost(slip.history))
+        note = f'To accept such a rate, set major = "{math.floor(100 * (1 - self._slip_rate))}%" or less under [gate].'
+        wrong = replace(
+            shortest,
+            kind=f"misses about 1 time in {max(round(1 / self._slip_rate), 1)}",
+            title="A speaker gets their newest value every time",
+            traits=frozenset(["now and then"]),
+            notes=(note,),
+        )
+        search.report(wrong, len(self._slips), len(self._slips) + self._tally.given)
+
+    def intro(self) -> Iterator[str]:
+        yield f"Starting from [facts]: {join_words(self.workflow.facts)}"
+
+    def bounds(self) -> list[tuple[str, str]]:
+        tally, sizes = self._tally, self._sizes
+        recall = f"gave {tally.given:,} of the {pluralize(tally.owed, 'value')} that it owed"
+        if tally.owed and not tally.given:
+            recall += ": it never remembers"
+        elif self._slips:
+            recall += f"; it misses now and then, about 1 time in {max(round(1 / self._slip_rate), 1)}"
+            recall += f" ({self._slip_rate:.0%})"
+        largest = {
+            "people": "{:,} people in one memory",
+            "conversation": "{:,} turns of small talk",
+            "message": "a message of {:,} characters",
+            "name": "a name of {:,} characters",
+        }
+        reached = [text.format(sizes[what]) for what, text in largest.items() if sizes[what]]
+        looked = ["replies", *(f"{what} of {count:,} turns" for what, count in tally.evidence.items())]
+        lines = [("Recall", recall), ("Searched", join_words(looked))]
+        return lines + ([("Up to", join_words(reached))] if reached else [])
+
+    def untried(self) -> list[str]:
+        untried = []
+        for name, fact in self.workflow.facts.items():
+            clauses = {"tell": "tell", "change": "change"}
+            clauses |= {key: clause for key, clause in _CLAUSES.items() if getattr(fact, key)}
+            if fact.erase == fact.forget:
+                clauses.pop("forget", None)
+            untried += [
+                f"`{key}` of [facts.{name}]"
+                for key, clause in clauses.items()
+                if (name, clause) not in self._tally.clauses
+            ]
+        return untried
