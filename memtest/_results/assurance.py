@@ -95,7 +95,7 @@ def _left_out(scenarios: Sequence[ScenarioRecord]) -> Caveat:
     counts: Counter[str] = Counter(scenario.standing if scenario.selected else "not selected" for scenario in scenarios)
     parts = [f"{counts[name]:,} {words}" for name, words in _LEFT_OUT.items() if counts[name]]
     if not parts:
-        return Caveat("Left out", "No scenario. What no scenario asks was not tested.")
+        return Caveat("Left out", "None: every scenario ran. Only what the scenarios ask was tested.")
     total = sum(counts[name] for name in _LEFT_OUT)
     return Caveat("Left out", f"{total:,} of {pluralize(len(scenarios), 'scenario')}: {join_words(parts)}.", warns=True)
 

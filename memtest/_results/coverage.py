@@ -77,11 +77,15 @@ def coverage(run: Run, workflow: WorkflowRecord) -> Coverage | None:
                 title = ", ".join(format_value(case[same]) for same in scope.same) if key[0] else ""
                 panels[key] = ScopePanel(title or ("No scope given" if scope.same else "Every case"), *terms)
             panels[key].points.append(point)
-    order = sorted(panels.values(), key=lambda one: (-len(one.of("breach")), -len(one.of("missed")), -len(one.points)))
+    order = sorted(panels.values(), key=_worst_first)
     if not order:
         return None
     usual = max(order, key=lambda panel: (panel.ceiling is not None, len(panel.points)))
     return Coverage(name, [usual, *(panel for panel in order if panel is not usual)], unknown)
+
+
+def _worst_first(panel: ScopePanel) -> tuple[int, int, bool, int]:
+    return -len(panel.of("breach")), -len(panel.of("missed")), panel.ceiling is None, -len(panel.points)
 
 
 def _replay(
@@ -124,7 +128,7 @@ def _follow(event: EventRecord, memory: ReferenceMemory) -> None:
             memory.teach(Precedent(_seen(given["name"]), _seen(given["by"]), typed_fields(given["fields"], scope)))
     elif kind == "withdrawn":
         memory.withdraw(_seen(data["name"]))
-    elif "right" in data:
+    elif kind == "feedback":
         case, answer, right = (typed_fields(data[part], scope) for part in ("case", "answer", "right"))
         memory.review(Feedback(data["name"], _seen(data["by"]), case, answer, right))
 
