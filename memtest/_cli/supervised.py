@@ -1,5 +1,6 @@
 """Setting up the process in which a command does its work, and handing its verdict to the supervisor."""
 
+import errno
 import io
 import os
 import signal
@@ -7,7 +8,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -37,8 +37,12 @@ class _Pipe(io.FileIO):
     """Once its reader has gone, as `head` does, the rest is dropped. The command still ends with its verdict."""
 
     def write(self, data: Any) -> int:
-        with suppress(BrokenPipeError):
+        try:
             return super().write(data)
+        except OSError as error:
+            # Windows says EINVAL.
+            if error.errno not in (errno.EPIPE, errno.EINVAL):
+                raise
         return len(data)
 
 

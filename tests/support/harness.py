@@ -48,7 +48,7 @@ Then the decision is "approved"
 _QUICK = "-p no:randomly -p no:langsmith_plugin -p no:anyio"
 # In this process, the search for plugins and the collection of garbage at the end would be most of each run.
 _NESTED = (
-    "--disable-plugin-autoload -p memtest._pytest -p pytest_bdd.plugin -p xdist.plugin "
+    "-p memtest._pytest -p pytest_bdd.plugin -p xdist.plugin "
     "-p no:unraisableexception -p no:cacheprovider --capture=sys"
 )
 
@@ -70,7 +70,7 @@ def _in_process(folder, call):
     conftest = sys.modules.pop("conftest", None)
     try:
         with (
-            patch.dict(os.environ, PYTEST_ADDOPTS=_NESTED),
+            patch.dict(os.environ, PYTEST_ADDOPTS=_NESTED, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"),
             chdir(folder),
             redirect_stdout(output),
             redirect_stderr(output),
