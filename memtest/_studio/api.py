@@ -33,7 +33,7 @@ def current_workspace() -> Workspace:
 
 def action(function: Function) -> Function:
     """Offer it at POST api/ITS_NAME. It gets the workspace, and each key of the JSON body as its annotation says."""
-    validated = validate_call(function, config={"arbitrary_types_allowed": True})
+    validated = validate_call(config={"arbitrary_types_allowed": True})(function)
 
     @wraps(function)
     def view() -> Any:

@@ -10,9 +10,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import waitress
 from flask import Flask, Response, abort, request, send_from_directory
 from pydantic import ValidationError
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from memtest._core import limits
@@ -52,7 +52,7 @@ def serve(path: Path, port: int, open_browser: bool) -> None:
         address, token = f"127.0.0.1:{listener.getsockname()[1]}", secrets.token_urlsafe(24)
         app = create_app(spaces, address, token)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = waitress.create_server(app, sockets=[listener], threads=16, max_request_body_size=_LARGEST_REQUEST)
+        server = create_server(app, sockets=[listener], threads=16, max_request_body_size=_LARGEST_REQUEST)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         link = f"http://{address}/{token}/"
         print(
