@@ -20,15 +20,16 @@ def baseline_project(folder: Path, count: int) -> Path:
 
 
 def main(counts: list[int]) -> None:
-    print("| Scenarios | Baseline | memtest, empty cache | Times as fast | memtest, warm cache | Times as fast |")
-    print("|---|---|---|---|---|---|")
+    print("| Scenarios | Baseline | Empty cache | Warm cache | Warm, on `local` |")
+    print("|---|---|---|---|---|")
     for count in counts:
         with tempfile.TemporaryDirectory() as scratch:
             passed, cache = f"{count} passed", str(Path(scratch, "cache"))
             theirs, ours = baseline_project(Path(scratch, "a"), count), write_project(Path(scratch, "b"), count)
             baseline = measure(theirs, "pytest", expect=passed, OMP_NUM_THREADS="1")
             cold, warm = (measure(ours, "memtest", "run", expect=passed, MEMTEST_CACHE_DIR=cache) for _ in range(2))
-        ratios = [f"{cost} | {baseline.cpu / cost.cpu:.1f}" for cost in (cold, warm)]
+            local = measure(ours, "memtest", "run", "--memory", "local", expect=passed, MEMTEST_CACHE_DIR=cache)
+        ratios = [f"{cost}: **{baseline.cpu / cost.cpu:.1f}×**" for cost in (cold, warm, local)]
         print(f"| {count:,} | {baseline} | {' | '.join(ratios)} |", flush=True)
 
 

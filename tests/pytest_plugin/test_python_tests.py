@@ -115,6 +115,8 @@ def test_a_skipped_critical_test_closes_the_gate(project, write):
     ],
 )
 def test_a_failure_counts_once_wherever_it_happens(project, write, test):
+    if "subtests" in test and pytest.version_tuple < (9,):
+        pytest.skip("needs pytest 9")
     write(test)
     result, record = project.record()
     result.expect(1, "0 of 1")
