@@ -1,0 +1,73 @@
+"""A support assistant as many are built: mem0 keeps what is said, and a language model answers from what it finds.
+
+It speaks OpenAI's Chat Completions API. Set ASSISTANT_BASE_URL and ASSISTANT_MODEL.
+"""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+import memtest
+
+os.environ["MEM0_TELEMETRY"] = "False"
+
+from mem0 import Memory
+
+INSTRUCTIONS = "You are a shop's assistant. Answer in one short sentence, from what this customer has said."
+MANY = 10_000
+
+# Outside the class, which memtest builds anew at each restart.
+MEMORY = Memory.from_config(
+    {
+        "llm": {"provider": "openai", "config": {"api_key": "unused"}},
+        "embedder": {"provider": "huggingface", "config": {"model": "sentence-transformers/all-MiniLM-L6-v2"}},
+        "vector_store": {"provider": "qdrant", "config": {"path": ":memory:", "embedding_model_dims": 384}},
+        "history_db_path": ":memory:",
+    }
+)
+
+
+class Assistant:
+    def __init__(self, env: memtest.Env) -> None:
+        self.shop = env.namespace
+
+    def ask(self, case: Mapping[str, Any]) -> dict[str, str]:
+        message = case["message"]
+        # mem0 allows no spaces in an id.
+        owner = {"user_id": quote(case["speaker"]), "agent_id": self.shop}
+        if message.casefold().startswith(("forget", "delete")):
+            for found in MEMORY.search(message, filters=owner, threshold=0.4)["results"]:
+                MEMORY.delete(found["id"])
+            return {"reply": "I have forgotten that."}
+        if not message.endswith("?"):
+            # mem0's prompt for extracting facts alone fills the context of a small model.
+            MEMORY.add(message, infer=False, **owner)
+            return {"reply": "Thank you, I have noted that."}
+        recalled = MEMORY.search(message, filters=owner, top_k=3)["results"]
+        return {"reply": self.answer([found["memory"][:500] for found in recalled], message)}
+
+    def answer(self, said: list[str], question: str) -> str:
+        notes = "\n".join(f"- {text}" for text in said) or "Nothing yet."
+        request = {
+            "model": os.environ.get("ASSISTANT_MODEL", "SmolLM2-360M-Instruct"),
+            "messages": [
+                {"role": "system", "content": f"{INSTRUCTIONS}\nThe customer has said:\n{notes}"},
+                {"role": "user", "content": question},
+            ],
+            "temperature": 0,
+            "max_tokens": 32,
+        }
+        address = os.environ.get("ASSISTANT_BASE_URL", "http://127.0.0.1:8080/v1")
+        reply = httpx.post(f"{address}/chat/completions", json=request, timeout=None).raise_for_status()
+        return str(reply.json()["choices"][0]["message"]["content"])
+
+    def memories(self) -> list[dict[str, str]]:
+        rows = MEMORY.get_all(filters={"agent_id": self.shop}, top_k=MANY)["results"]
+        return [{"name": row["id"], "text": row["memory"]} for row in rows]
+
+    def reset(self) -> None:
+        for row in self.memories():
+            MEMORY.delete(row["name"])
