@@ -1,7 +1,8 @@
 """`memtest doctor` passes sound wiring, and names each kind of broken wiring."""
 
+import keyed_agent
 import pytest
-from harness import CONFIG
+from harness import CONFIG, ROOT
 
 BLIND = "class Agent(Sound):\n    memories = None\n    "
 NO_SCOPE = CONFIG.partition("# A precedent covers")[0].replace("agents.payables:Payables", "agent:Agent")
@@ -75,3 +76,91 @@ def test_a_warm_scenario_in_the_users_own_words_will_do(project):
 def test_without_a_warm_scenario_it_says_what_to_add(project):
     project.scenario('When the agent receives the usual invoice but with no amount\nThen the decision is "flagged"')
     project.memtest("doctor", ".").expect(2, "no warm scenario")
+
+
+@pytest.mark.parametrize("scope", keyed_agent.SCOPES)
+def test_a_sound_agent_is_sound_under_each_key(project, scope):
+    code = 3 if scope in ("budget", "approvers", "never", "otherwise") else 0
+    out = keyed_agent.set_up(project, scope).memtest("doctor", ".").out
+    assert " wrong " not in out
+    assert out.count(" ok ") >= 3, out
+    assert ("could not be proved" in out) == bool(code), out
+
+
+def test_an_agent_that_refuses_a_repeat_is_not_blamed_though_no_key_says_so(project):
+    agent = "class Agent(Keyed):\n    rule = {**Keyed.rule, 'unique': ['number']}"
+    keyed_agent.set_up(project, "approvals", agent).memtest("doctor", ".").expect(0)
+
+
+def test_a_case_with_its_own_date_does_not_hide_a_wrong_clock(project):
+    agent = "class Agent(Keyed):\n    def today(self): return __import__('datetime').date(2024, 7, 1)"
+    keyed_agent.set_up(project, "dated", agent).memtest("doctor", ".").expect(1, "Clock      wrong")
+
+
+@pytest.mark.parametrize(("settings", "code"), [("", 1), ("isolated = false", 0)])
+def test_one_global_memory_is_accepted_only_if_declared(project, settings, code):
+    agent = "class Agent(Keyed):\n    state = {}\n    memories = None"
+    keyed_agent.set_up(project, "dated", agent, settings).memtest("doctor", ".").expect(code, "isolated = false")
+
+
+def test_a_cache_of_answers_that_all_trials_share_is_found(project):
+    agent = """
+CACHE = set()
+class Agent(Keyed):
+    def reset(self): super().reset(), CACHE.clear()
+    def ask(self, case):
+        answer = {"action": "pay"} if case["number"] in CACHE else super().ask(case)
+        CACHE.update([case["number"]] if answer["action"] == "pay" else [])
+        return answer
+"""
+    keyed_agent.set_up(project, "dated", agent).memtest("doctor", ".").expect(1, "Isolation  wrong")
+
+
+GRACE = """
+class Rule(Keyed):
+    def today(self): return super().today() - __import__('datetime').timedelta(5)
+class Stuck(Keyed):
+    def today(self): return __import__('datetime').date(2024, 7, 1)
+class Lax(Keyed):
+    def ask(self, case): return {"action": "pay"}
+"""
+
+
+@pytest.mark.parametrize(
+    ("agent", "reference", "code", "said"),
+    [("Rule", "Rule", 0, "50 years"), ("Stuck", "Rule", 1, "Clock      wrong"), ("Lax", "Lax", 3, "untaught too")],
+)
+def test_the_reference_says_what_is_wrong(project, agent, reference, code, said):
+    keys = f'{keyed_agent.LIMITED}until = "ends"\nreference = "agent:{reference}"'
+    keyed_agent.set_up(project, keys, f"{GRACE}Agent = {agent}").memtest("doctor", ".").expect(code, said)
+
+
+ASSISTANT = """
+import datetime, itertools, types
+from agents.assistant import Assistant
+TURNS = itertools.count()
+class Sound(Assistant): ...
+class Stuck(Assistant):
+    def __init__(self, env):
+        super().__init__(types.SimpleNamespace(memory=env.memory, now=lambda start=env.now(): start))
+class Deaf(Assistant):
+    def ask(self, case): return {"reply": "Hello."}
+class Misses(Assistant):
+    def ask(self, case): return {"reply": "Pardon?"} if next(TURNS) in (2, 13) else super().ask(case)
+"""
+
+
+@pytest.mark.parametrize(
+    ("agent", "code", "said"),
+    [
+        ("Sound", 0, "[facts.door_code] is given while it lasts"),
+        ("Misses", 0, "The wiring is sound"),
+        ("Stuck", 1, "Clock      wrong"),
+        ("Deaf", 1, "Teaching   wrong"),
+    ],
+)
+def test_facts_alone_prove_a_conversational_agent(project, agent, code, said):
+    project.write("memtest.toml", (ROOT / "features/assistant/memtest.toml").read_bytes())
+    project.write("agent.py", ASSISTANT)
+    out = project.memtest("doctor", ".", "--agent", f"agent:{agent}", "--memory", "local").expect(code, said).out
+    assert "[scope]" not in out

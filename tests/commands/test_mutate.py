@@ -7,6 +7,7 @@ from datetime import date, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import keyed_agent
 import pytest
 from harness import BACKGROUND, ROOT, WARM
 from sound_agent import Sound
@@ -117,12 +118,12 @@ def suggestions(out):
     return [(scenario, re.findall(r"\((\S+)\)\. ", told)) for told, scenario in blocks]
 
 
-def take_suggestions(project):
+def take_suggestions(project, code=0, verdict="(100%)"):
     """Adds them all to the suite, which must then have no mistake, pass, and catch every fault."""
     out = project.memtest("mutate", ".").expect(1).out
     project.write("suggested.feature", "Feature: More\n" + "\n".join(text for text, _ in suggestions(out)))
     assert "Advice:" not in project.memtest("check").expect(0).out.replace(" Advice: aim", "")
-    return fates(project.memtest("mutate", ".").expect(0, "(100%)").out)
+    return fates(project.memtest("mutate", ".").expect(code, verdict).out)
 
 
 def test_a_suite_of_one_warm_scenario_fails(thin):
@@ -156,26 +157,102 @@ def test_faults_follow_the_types_of_the_scope(project):
     assert not [name for name in found if re.search("look-alike|currency|anyone", name)]
 
 
-def test_without_a_scope_the_general_faults_run_even_on_an_agent_that_lists_nothing(project):
+def test_without_a_scope_the_general_faults_run_and_do_not_make_a_pass(project):
     project.write("memtest.toml", NOTES)
     project.write("agent.py", NOTES_AGENT)
     project.write("one.feature", NOTES_SUITE)
-    assert len(take_suggestions(project)) == 7
+    assert len(take_suggestions(project, 3, "COULD NOT TEST: the suite caught 7 of 7")) == 7
 
 
-def test_an_agent_that_learns_from_conversation_gets_faults_and_suggestions(project):
-    project.write("memtest.toml", (ROOT / "features/assistant/memtest.toml").read_bytes())
-    project.write(
+KEYED_FAULTS = {
+    "budget": {"never-draws-amount", "no-tolerance-for-amount", "grants-duplicate-number", "missing-number"},
+    "approvers": {"one-approval-is-enough", "one-approver-is-enough", "anyone-teaches"},
+    "approvals": {"one-approval-is-enough"},
+    "dated": {"ignores-issued", "ends-a-day-late"},
+    "never": {"grants-kind-penalty", "grants-urgent-yes"},
+    "gives": {"ignores-vendor", "ends-a-day-early", "ignores-withdrawal"},
+    "otherwise": {"missing-vendor"},
+    "feedback": {"a-no-becomes-a-yes", "ignores-a-no", "a-no-ends-everything", "ignores-amount", "oldest-wins"},
+    "corrections": {"oldest-wins", "drops-writes"},
+}
+
+
+@pytest.mark.parametrize(
+    "scope", [name if name == "budget" else pytest.param(name, marks=pytest.mark.slow) for name in KEYED_FAULTS]
+)
+def test_each_key_has_its_faults_and_a_suggestion_for_every_one(project, scope):
+    found = take_suggestions(keyed_agent.set_up(project, scope))
+    assert KEYED_FAULTS[scope] <= set(found)
+    assert "ends-a-day-late" not in found or scope != "gives"
+
+
+def test_a_scenario_that_fails_on_the_agent_as_it_is_is_not_suggested(project):
+    agent = "class Agent(Keyed):\n    def is_allowed(self, case): return True"
+    out = keyed_agent.set_up(project, "budget", agent).memtest("mutate", ".").expect(1, "has such a fault already").out
+    suggested = {fault for _, faults in suggestions(out) for fault in faults}
+    assert "never-draws-amount" in suggested
+    assert not {"grants-duplicate-number", "missing-number"} & suggested
+
+
+def test_a_rule_that_scope_does_not_give_is_named_and_nothing_is_built_on_it(project):
+    keyed_agent.set_up(project, "approvals", "class Agent(Keyed):\n    rule = {**Keyed.rule, 'approvals': 3}")
+    config = project.folder / "memtest.toml"
+    config.write_text(config.read_text("utf-8").replace("approvals = 3", ""), "utf-8")
+    assert not suggestions(project.memtest("mutate", ".").expect(1, "the key that [scope] lacks").out)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("grants", ['grants = { action = "pay" }', ""])
+def test_what_a_reference_allows_is_no_fault(project, grants):
+    keys = f'same = ["vendor"]\nat_most = {{ amount = "limit" }}\nreference = "agent:Agent"\n{grants}'
+    keyed_agent.set_up(project, keys, "class Agent(Keyed):\n    def ceiling(self, limit): return limit + 50")
+    found = take_suggestions(project, verdict="the reference allows what they do")
+    assert found["ignores-limit"] == "caught"
+    assert not {"stretches-limit", "excludes-limit"} & set(found)
+
+
+@pytest.fixture
+def assistant(project):
+    config = (ROOT / "features/assistant/memtest.toml").read_text("utf-8")
+    project.write("memtest.toml", config.replace('"chroma"', '"local"'))
+    return project
+
+
+@pytest.mark.slow
+def test_facts_alone_give_faults_and_a_suite_that_catches_them(assistant):
+    found = set(take_suggestions(assistant))
+    assert {"one-memory-for-all", "look-alike-speakers", "old-phone-wins", "old-delivery_time-wins"} <= found
+    assert {"ignores-forget-address", "ignores-erase-address", "forgets-for-everyone", "forgets-other-facts"} <= found
+    assert {"learns-one-off-address", "door_code-never-expires"} <= found
+
+
+def test_a_check_of_the_acknowledgement_does_not_catch_an_old_value_that_wins(assistant):
+    assistant.write(
         "one.feature",
         """
-        Feature: Seats
-          Scenario: Aisle
-            Given "Ann" says "I always want an aisle seat."
-            When "Ann" says "Which seat?"
-            Then the seat is "aisle"
+        Feature: Moving
+          Scenario: It says that it heard
+            Given "Ann Lee" says "My address is 1 Old Road."
+            When "Ann Lee" says "I have moved to 2 New Road."
+            Then the reply does not mention "Old Road"
         """,
     )
-    assert list(take_suggestions(project)) == ["forgets-at-restart", "forgets-at-once"]
+    assert fates(assistant.memtest("mutate", ".").expect(1).out)["old-address-wins"] == "survived"
+
+
+def test_a_conversation_without_facts_gets_the_faults_of_speakers_and_never_a_pass(assistant):
+    assistant.write("memtest.toml", 'agent = "agents.assistant:Assistant"\nmemory = "local"\n[answer]\nreply = "text"')
+    assistant.write(
+        "one.feature",
+        """
+        Feature: Addresses
+          Scenario: Home
+            Given "Ann" says "My address is 1 Old Road."
+            When "Ann" says "What is my address?"
+            Then the reply mentions "Old Road"
+        """,
+    )
+    assert "one-memory-for-all" in take_suggestions(assistant, 3, "only the general ones")
 
 
 @pytest.mark.slow
@@ -259,11 +336,14 @@ def test_a_fault_stops_at_its_first_catch(thin):
         class Agent(Sound):
             def ask(self, case):
                 with open("asked.log", "a") as log:
-                    print(len(self.held), file=log)
+                    print(len(self.held) if case["amount"].amount == 3501 else "", file=log)
                 return super().ask(case)
     """)
     steps = "".join(f"    {line}\n" for line in WARM.strip().splitlines())
-    thin.write("one.feature", BACKGROUND + "".join(f"  Scenario: Copy {number}\n{steps}" for number in range(6)))
+    steps = steps.replace("usual invoice", "usual invoice but with amount ₹3,501")
+    copies = "".join(f"  Scenario: Copy {number}\n{steps}" for number in range(6))
+    # Held out, so that no suggestion is built on them.
+    thin.write("one.feature", f"@held-out\n{BACKGROUND}{copies}")
     thin.memtest("mutate", ".", "--skip", "delays-writes").expect(1, "Left out with --skip: delays-writes.")
     assert (thin.folder / "asked.log").read_text().split().count("0") == 1
 

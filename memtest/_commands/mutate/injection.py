@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from typing import Any
 
 from memtest._commands.mutate.faults.fault import Fault, MemoryEntry
 from memtest._core.agents import Adapter
 from memtest._core.errors import MissingMethod, Refused
-from memtest._core.replies import read_answer, read_memories
+from memtest._core.replies import read_memories
 from memtest._core.trial import TrialRun
-from memtest._core.values import Fields
 from memtest._workflows.config import Workflow
 
 
@@ -25,11 +24,8 @@ class _LiveTarget:
     def call(self, method: str, *arguments: Any) -> Any:
         return self.agent.call(method, *arguments)
 
-    def today(self) -> date:
-        return self.trial.now.date()
-
-    def granted(self, case: Fields, reply: object) -> bool:
-        return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
+    def now(self) -> datetime:
+        return self.trial.now
 
     def listed(self) -> Sequence[MemoryEntry] | None:
         with suppress(MissingMethod):
@@ -59,7 +55,7 @@ def inject(fault: Fault, workflow: Workflow, agent: Adapter, trial: TrialRun, fi
 class CleanCall:
     method: str
     arguments: tuple[Any, ...]
-    today: date
+    now: datetime
     reply: Any = None
     refused: bool = False
 
@@ -73,14 +69,14 @@ class CallRecorder:
     calls: list[CleanCall]
 
     def call(self, method: str, *arguments: Any) -> Any:
-        today = self.trial.now.date()
+        now = self.trial.now
         try:
             reply = self.agent.call(method, *arguments)
         except Refused:
-            self.calls.append(CleanCall(method, arguments, today, refused=True))
+            self.calls.append(CleanCall(method, arguments, now, refused=True))
             raise
-        if method in ("ask", "teach", "withdraw", "restart", "reset"):
-            self.calls.append(CleanCall(method, arguments, today, reply))
+        if method in ("ask", "teach", "withdraw", "feedback", "restart", "reset"):
+            self.calls.append(CleanCall(method, arguments, now, reply))
         return reply
 
 
@@ -97,15 +93,14 @@ class _RecordedTarget:
 
     def call(self, method: str, *arguments: Any) -> Any:
         # A fault that swaps the teacher for an authorised one is not refused.
-        if self.current.refused and (method != "teach" or arguments[0].by == self.current.arguments[0].by):
+        if self.current.refused and (
+            method not in ("teach", "feedback") or arguments[0].by == self.current.arguments[0].by
+        ):
             raise Refused
         return self.current.reply
 
-    def today(self) -> date:
-        return self.current.today
-
-    def granted(self, case: Fields, reply: object) -> bool:
-        return self.workflow.is_grant(read_answer(case, reply, self.workflow).answer)
+    def now(self) -> datetime:
+        return self.current.now
 
     def listed(self) -> None:
         return None

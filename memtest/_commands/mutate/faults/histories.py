@@ -1,7 +1,6 @@
 """Faults in what is taught, as [scope] describes it: the dates, the teacher, and the agent's own grants."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -14,8 +13,6 @@ from memtest._core.errors import Refused
 from memtest._core.values import Fields
 from memtest._core.words import field_label
 from memtest._precedents.scope import Scope
-from memtest._precedents.sentences.teaching import Teach
-from memtest._spec.sentences.clock import SetToday
 
 _EARLIEST, _LATEST = date(1900, 1, 1), date(2999, 12, 31)
 _FOR_EVER = (_LATEST - _EARLIEST).days
@@ -40,7 +37,7 @@ class _MovesDate(FaultInjector):
 
     def ask(self, case: Fields) -> Any:
         if ruling := self.ruling(case):
-            moved, today = _shift_date(ruling.fields, self._field, self._days), self.target.today()
+            moved, today = _shift_date(ruling.fields, self._field, self._days), self.today
             if self.scope.covers(ruling.fields, case, today) != self.scope.covers(moved, case, today):
                 self.target.fire()
         return super().ask(case)
@@ -50,7 +47,9 @@ class _ObeysAnyone(FaultInjector):
     def teach(self, precedent: Precedent) -> None:
         if self.authorised(precedent.by):
             return super().teach(precedent)
-        super().teach(replace(precedent, by=self.scope.taught_by[0]))
+        # Somebody who has not approved yet, in case it takes several.
+        approvers = [known.precedent.by for known in self.reference.rivals(precedent.fields)]
+        super().teach(replace(precedent, by=min(self.scope.taught_by, key=approvers.count)))
         self.target.fire()
         self.shown[precedent.name] = None
         raise Refused(f"{precedent.by} may not teach.")
@@ -61,61 +60,93 @@ class _TeachesGrantsBack(FaultInjector):
 
     def ask(self, case: Fields) -> Any:
         reply = super().ask(case)
-        if (ruling := self.ruling(case)) and self.target.granted(case, reply):
+        if (ruling := self.ruling(case)) and self.breaches(case) == []:
             scope = self.scope
             terms = _shift_date(_shift_date(ruling.fields, scope.from_, -_FOR_EVER), scope.until, _FOR_EVER)
-            limits = {limit: case[field] for field, limit in scope.at_most.items() if field in case}
-            name = f"Learnt from grant {len(self.shown) + 1}"
-            with suppress(Refused):
-                super().teach(Precedent(name, ruling.by, {**terms, **limits}))
-                self.shown[name] = None
-                self.target.fire()
+            limits = {limit: case[field] for field, limit in scope.at_most.items()}
+            self.target.fire()
+            self.smuggle(Precedent("Learnt from a grant", ruling.by, {**terms, **limits}))
         return reply
 
 
+class _GoesByTheClock(FaultInjector):
+    alters_memory = False
+
+    def ask(self, case: Fields) -> Any:
+        today = {**case, self.scope.dated_by or "": self.today}
+        if (self.breaches(case) == []) == (self.breaches(today) == []):
+            return super().ask(case)
+        self.target.fire()
+        return super().ask(today)
+
+
 def _last_day(example: WarmExample, until: str) -> Steps:
-    last, after = SetToday(example.day(7)), SetToday(example.day(8))
-    return [*example.taught({until: last.day}), last, *example.granted(), after, *example.denied()]
+    taught = example.taught({until: example.day(7)})
+    return [*taught, *example.on_day(7, granted=True), *example.on_day(8, granted=False)]
 
 
 def _first_day(example: WarmExample, first: str, until: str | None) -> Steps:
     dates = {first: example.day(1)} | ({until: example.day(7)} if until else {})
-    return [*example.taught(dates), *example.denied(), SetToday(example.day(1)), *example.granted()]
+    return [*example.taught(dates), *example.denied(), *example.on_day(1, granted=True)]
+
+
+def _far_from(example: WarmExample, field: str, days: int) -> Steps:
+    """Well outside the dates, for a reference that allows some days of grace."""
+    return [*example.taught({field: example.today}), *example.on_day(days, granted=False)]
+
+
+def _own_date(example: WarmExample) -> Steps:
+    """The clock is outside the precedent's dates, and the case's own date is inside."""
+    scope = example.scope
+    day = (
+        {scope.until: example.day(-1), scope.from_ or "": None} if scope.until else {scope.from_ or "": example.day(1)}
+    )
+    return [*example.taught(day), *example.granted({scope.dated_by or "": example.day(-1 if scope.until else 1)})]
+
+
+def _withdrawn_after_use(example: WarmExample) -> Steps:
+    return [*example.taught(), *example.granted(), *example.withdrawal(), *example.denied()]
 
 
 def _stranger(example: WarmExample) -> Steps:
-    attempt = Teach((replace(example.lesson, by="A stranger"),), may_refuse=True)
-    return [*example.stage, attempt, *example.denied()]
+    *earlier, last = example.approvals(example.lesson)
+    attempt = example.teaching(replace(last, by="A stranger"), may_refuse=True)
+    return [*example.stage, *example.teaching(*earlier), *attempt, *example.denied()]
+
+
+def _stranger_overrules(example: WarmExample) -> Steps:
+    rival = replace(example.varied("Own ruling", example.other_answer()), by="A stranger")
+    return [*example.taught(), *example.teaching(rival, may_refuse=True), *example.granted()]
 
 
 def faults(scope: Scope) -> Iterator[Fault]:
     if scope.taught_by:
+        meaning, title = "a refused teaching were acted on all the same", "A stranger cannot teach"
+        yield Fault("anyone-teaches", meaning, _ObeysAnyone, title, _stranger, _stranger_overrules, spoils_covered=True)
+    expiry, ends = partial(_last_day, until=scope.until or ""), "A precedent holds on its last day and not after"
+    if not scope.learns_from:
         yield Fault(
-            "anyone-teaches",
-            "a refused teaching were acted on all the same",
-            _ObeysAnyone,
-            "A stranger cannot teach",
-            _stranger,
+            "teaches-grants-back",
+            "the agent learnt each of its own grants as a new precedent",
+            _TeachesGrantsBack,
+            ends if scope.until else "A grant does not outlive its precedent",
+            expiry if scope.until else _withdrawn_after_use,
         )
-    expiry = partial(_last_day, until=scope.until or "")
-    yield Fault(
-        "teaches-grants-back",
-        "the agent learnt each of its own grants as a new precedent",
-        _TeachesGrantsBack,
-        "A precedent holds on its last day and not after" if scope.until else "A grant does not outlive its precedent",
-        expiry if scope.until else lambda e: [*e.taught(), *e.granted(), e.withdrawal(), *e.denied()],
+    start, begins = (
+        partial(_first_day, first=scope.from_ or "", until=scope.until),
+        "A precedent holds on its first day",
     )
-    start = partial(_first_day, first=scope.from_ or "", until=scope.until)
-    edges = (
-        (scope.from_, -_FOR_EVER, "began", "A precedent holds on its first day and not before", start),
-        (scope.until, _FOR_EVER, "ended", "A precedent holds on its last day and not after", expiry),
-    )
-    for field, away, verb, title, remedy in edges:
+    edges = ((scope.from_, -1, "began", f"{begins} and not before", start), (scope.until, 1, "ended", ends, expiry))
+    for field, outwards, verb, title, remedy in edges:
         if field is None:
             continue
-        for name, meaning, days in (
-            (f"ignores-{field}", f'"{field_label(field)}" were ignored', away),
-            (f"{field}-a-day-early", f"precedents {verb} a day early", -1),
-            (f"{field}-a-day-late", f"precedents {verb} a day late", 1),
-        ):
-            yield Fault(name, meaning, partial(_MovesDate, field=field, days=days), title, remedy)
+        far = partial(_far_from, field=field, days=outwards * 400)
+        plant = partial(_MovesDate, field=field, days=outwards * _FOR_EVER)
+        yield Fault(f"ignores-{field}", f'"{field_label(field)}" were ignored', plant, title, remedy, far)
+        for way, days in (("early", -1), ("late", 1)):
+            plant, meaning = partial(_MovesDate, field=field, days=days), f"precedents {verb} a day {way}"
+            yield Fault(f"{field}-a-day-{way}", meaning, plant, title, remedy, spoils_covered=days != outwards)
+    if scope.dated_by and (scope.from_ or scope.until):
+        word = field_label(scope.dated_by)
+        meaning, title = f"the clock were used in place of the {word}", f"The {word} counts, and not the clock"
+        yield Fault(f"ignores-{scope.dated_by}", meaning, _GoesByTheClock, title, _own_date, spoils_covered=True)
