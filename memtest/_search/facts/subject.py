@@ -130,6 +130,9 @@ class FactsSubject(Subject):
         return isinstance(action, AnotherSpeaker)
 
     def guesses(self, history: History) -> list[History]:
+        if self._exploring:
+            # The agent has crashed: a wrong answer would have been through `excused`.
+            return [self._tidy(self._episode[-1:]), self._tidy(self._episode)]
         return self._guesses
 
     def _guess(self, wrong: WrongTurn) -> list[History]:
