@@ -135,6 +135,9 @@ class CollectionPlugin:
             return [Problem(cause, "Save it as plain text under a name that does, or move it away.", path, 1)]
         try:
             workflow = self._index.phrasebook(path).workflow
+            # To the commands that build on a suite, [facts] alone is enough. A run needs something to run.
+            if workflow.facts and self.observer is not None:
+                return ()
             if not (feature_files(workflow) or self._index.python_files(workflow)):
                 return [Problem("This workflow has no feature file.", "Add one to its folder.", path, 1)]
         except SpecError as error:
