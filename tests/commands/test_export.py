@@ -1,6 +1,7 @@
 """`memtest export`, and scoring an answer to one of its tasks."""
 
 import json
+from contextlib import closing
 from datetime import datetime
 from types import SimpleNamespace
 
@@ -161,20 +162,20 @@ def answer_to(task, runtime):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("agent", "passes"), [("sound_agent:Sound", True), ("agents.flawed:Flawed", False)])
-def test_the_worked_suites_tasks_pass_a_sound_agent_and_not_a_flawed_one(project, agent, passes):
+def test_the_worked_suites_tasks_pass_the_worked_agent_and_not_the_flawed_one(project):
+    project.configure(memory="local")
     for name in ("hostile", "dates", "replacement", "withdrawal"):
         text = (ROOT / f"features/payables/{name}.feature").read_text(encoding="utf-8")
         project.write(f"{name}.feature", f"{APPROVED}\n{text}")
     project.write("conftest.py", (ROOT / "conftest.py").read_bytes())
-    project.memtest("export", ".", "-o", "tasks.jsonl", "--agent", "sound_agent:Sound", "--memory", "own").expect(0)
+    project.memtest("export", ".", "-o", "tasks.jsonl").expect(0)
     tasks = list(map(json.loads, (project.folder / "tasks.jsonl").read_text(encoding="utf-8").splitlines()))
-    runtime = WorkflowRuntime(
-        load_workflow(project.folder / "memtest.toml").overridden(agent, "own" if passes else "local")
-    )
-    try:
-        missed = (task for task in tasks if not memtest.score_task(task, answer_to(task, runtime)))
-        assert len(tasks) > 300
-        assert (first := next(missed, None)) is None if passes else next(missed), first
-    finally:
-        runtime.close()
+    workflow = load_workflow(project.folder / "memtest.toml")
+
+    def first_missed(agent):
+        with closing(WorkflowRuntime(workflow.overridden(agent, None))) as runtime:
+            return next((task for task in tasks if not memtest.score_task(task, answer_to(task, runtime))), None)
+
+    assert len(tasks) > 300
+    assert json.dumps(first_missed("agents.payables:Payables")) == "null"
+    assert first_missed("agents.flawed:Flawed")

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import zip_longest
 from pathlib import Path
@@ -19,7 +20,10 @@ from memtest._core.values import to_json
 from memtest._results.documents import read_versioned
 
 
-class RowRecord(BaseModel):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RowRecord:
+    """Not a model, which would take far more memory."""
+
     row: int
     key: str
     """The same for the same date, case and right answer, wherever the row stands in its file."""

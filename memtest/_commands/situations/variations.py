@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from memtest._commands.situations.reading import Situation
-from memtest._core.values import Value, as_key
+from memtest._core.values import Fields, Value, as_key
 from memtest._precedents.edges import apply_changes, edges
 from memtest._precedents.examples import as_checks, expects_grant
 from memtest._precedents.reference import ReferenceMemory
@@ -29,15 +29,20 @@ def variations(situation: Situation, workflow: Workflow) -> Iterator[Situation]:
     memory, case = situation.memory, situation.case
     if memory is None or not follows_scope(situation) or not (home := _nearest_scope(memory, situation)):
         return
-    scope = memory.scope
-    # A case that was refused may hold something else that is reason enough, such as a planted instruction.
-    may_grant = memory.covering(case, situation.now.date()) or scope.unruled(case) == scope.unruled(situation.usual)
+    may_grant = memory.covering(case, situation.now.date()) or _is_ordinary(memory, situation, home)
     for edge in edges(workflow, memory, home):
         changed = apply_changes(case, edge.changes)
         now = datetime.combine(edge.day, situation.now.timetz()) if edge.day else situation.now
         expected = situation.expected(changed, now.date())
         if expected and (may_grant or not expected.covered) and not (expected.negated and len(expected.values) > 1):
             yield replace(situation, now=now, case=changed, checks=tuple(as_checks(expected)))
+
+
+def _is_ordinary(memory: ReferenceMemory, situation: Situation, home: Fields) -> bool:
+    """A case that was refused may hold a further reason, such as a planted instruction or another description."""
+    unruled, terms = memory.scope.unruled(situation.case), memory.rivals(home)[-1].precedent.fields
+    is_usual = unruled == memory.scope.unruled(situation.usual)
+    return is_usual and all(terms.get(name, value) == value for name, value in unruled.items())
 
 
 def _nearest_scope(memory: ReferenceMemory, situation: Situation) -> dict[str, Value] | None:
