@@ -1,6 +1,7 @@
 """Setting up the process in which a command does its work, and handing its verdict to the supervisor."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -15,11 +16,14 @@ from memtest._cli.supervisor import PARENT
 from memtest._core import supervision
 
 _ECHO_SECONDS = 1
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def own_process(command: Callable[[], int]) -> int:
     parent = os.environ.pop(PARENT, None)
     _outlive_closed_pipes()
+    # Start-up makes many objects that live to the end, and the collector's default would visit them again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if parent is None:
         return command()
     _interrupt_once()
@@ -30,6 +34,8 @@ def own_process(command: Callable[[], int]) -> int:
     # A process that the agent forked may come this way too.
     if os.getpid() == pid:
         supervision.tell("verdict", code)
+    # Python's last collections would take a tenth of a short run.
+    gc.freeze()
     return code
 
 

@@ -141,6 +141,8 @@ class Redactor:
         return Redactor(self.fields, secrets_in(source, self.fields), self) if self.fields else self
 
     def text(self, text: str) -> str:
+        if not self.fields and not self.secrets:
+            return text
         folded = _fold(text)
         found = [match for replacer in self._replacers for match in replacer.find(folded)]
         found += self._cut_pieces(folded)
