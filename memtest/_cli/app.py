@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 
 from memtest._cli.agents import doctor, mutate, probe, run
 from memtest._cli.conform import conform
+from memtest._cli.cost_limit import with_cost_limit
 from memtest._cli.history import backtest, drill, export
 from memtest._cli.records import compare, report
 from memtest._cli.rendering import as_command, refusing_exit
@@ -52,7 +53,8 @@ app = typer.Typer(
 for _command in chain.from_iterable(_JOBS.values()):
     # These three print as they go, and give no Result.
     _wrap = refusing_exit if _command in (conform, serve, studio) else as_command
-    app.command(context_settings={"ignore_unknown_options": _command is run})(_wrap(_command))
+    _limited = with_cost_limit(_command) if _command in (run, probe, mutate, backtest) else _command
+    app.command(context_settings={"ignore_unknown_options": _command is run})(_wrap(_limited))
 
 
 def _print_version(wanted: bool) -> None:

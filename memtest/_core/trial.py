@@ -115,6 +115,10 @@ class TrialRun(Generic[W]):
             yield position
         self.step = None
 
+    @property
+    def takes_baselines(self) -> bool:
+        return self._watch
+
     def do(self, action: Action) -> None:
         for position, part in enumerate(action.parts(self.state) or [action]):
             # "is unchanged" looks back to the start of the whole step.

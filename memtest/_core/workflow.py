@@ -11,6 +11,7 @@ from typing_extensions import TypeVar
 
 from memtest._core.fields import RecordsType, SimpleType
 from memtest._core.memory import DEFAULT_EMBEDDER
+from memtest._core.observer import Price
 from memtest._core.recordings import Recordings
 from memtest._core.section import Section
 
@@ -109,6 +110,16 @@ class BaseWorkflow(Section):
     """For CSV and XLSX files: a field (or `name`), and its column's heading, a list of headings, or "" for none."""
     headers: dict[str, str] = Field(default_factory=dict)
     """For an HTTP agent: a header, and its value from the environment, as in `Authorization = "Bearer ${TOKEN}"`."""
+    watch: tuple[str, ...] = ()
+    """What to watch the agent through: `chromadb`, `mem0`, `langgraph`, `model`, `opentelemetry` or a plug-in."""
+    watch_files: tuple[str, ...] = ()
+    """The files that "no trace" searches, such as `data/**`. A pattern that starts with `!` leaves files out."""
+    record_prompts: bool = Field(default=False, strict=True)
+    """Whether the record holds the prompts that were watched."""
+    otlp_port: int = Field(default=4318, ge=1, le=65_535, strict=True)
+    """The port on 127.0.0.1 to which an HTTP agent sends its spans, with `watch = ["opentelemetry"]`."""
+    prices: dict[str, Price] = Field(default_factory=dict)
+    """Your own prices, by the name of the model. They come before those that memtest knows."""
     recordings: Recordings | None = None
     gate: Gate = Gate()
     scorecard: Scorecard = Scorecard()
@@ -146,6 +157,15 @@ class BaseWorkflow(Section):
     @property
     def own_memory(self) -> bool:
         return self.memory == "own" or self.over_http
+
+    @property
+    def watches_model(self) -> bool:
+        return "model" in self.watch or "opentelemetry" in self.watch
+
+    @property
+    def watches_memory(self) -> bool:
+        """Whether a library that stores memories is watched."""
+        return any(name not in ("model", "opentelemetry") for name in self.watch)
 
     @property
     def start(self) -> datetime:

@@ -14,6 +14,7 @@ from memtest._precedents.scope_checks import check_scope
 from memtest._spec.config.checker import ConfigChecker
 from memtest._spec.config.document import read_document
 from memtest._spec.config.validation_errors import explain_errors
+from memtest._spec.config.watching import watching_mistakes
 from memtest._systems.config import SystemsWorkflow
 from memtest._systems.config_checks import outside_fields, systems_mistakes
 
@@ -33,6 +34,7 @@ def load_workflow(config: Path) -> Workflow:
     mistakes = checker.mistakes + outside
     try:
         workflow = Workflow.model_validate(document.data).placed(config.absolute().parent)
+        mistakes += watching_mistakes(workflow)
         mistakes += pipeline_mistakes(workflow)
         mistakes += conversation_mistakes(workflow)
     except ValidationError as error:

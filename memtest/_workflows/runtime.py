@@ -23,11 +23,13 @@ from memtest._pipelines.summary_judge import SummaryJudge
 from memtest._pipelines.tracker import PipelineTracker
 from memtest._precedents.diagnosis import MemoryDiagnosis
 from memtest._precedents.rules import BuiltInRule, ReferenceRule, Rule
+from memtest._spec.sentences.watching import FileHistory
 from memtest._stores import embedders
 from memtest._workflows.config import Workflow
 from memtest._workflows.env import Env
 
 if TYPE_CHECKING:
+    from memtest._agents.watchers import Watchers
     from memtest._systems.runtime import SystemsRuntime
     from memtest._systems.world import World
 
@@ -46,7 +48,13 @@ class WorkflowRuntime:
     def __init__(self, workflow: Workflow, places: Sequence[Path] = ()) -> None:
         clock.thaw()
         self.workflow = workflow
-        self.connector = _agents.connect(workflow, places)
+        self.watchers: Watchers | None = None
+        if workflow.watch or workflow.watch_files:
+            from memtest._agents import watchers
+
+            self.watchers = watchers.Watchers(workflow)
+        with self.watchers.importing() if self.watchers else nullcontext():
+            self.connector = _agents.connect(workflow, places)
         self.backend: Backend | None = None
         self.embedder: str | None = None
         self.declared: dict[str, Any] | None = None
@@ -98,7 +106,10 @@ class WorkflowRuntime:
             if world:
                 trial.extensions.append(world)
             trial.extensions += [self.judge, PipelineTracker(trial, env.trace), MemoryDiagnosis(trial, self.open_rule)]
-            with self._open_adapter(env, trial.label, world) as adapter:
+            if self.workflow.watch_files:
+                trial.extensions.append(FileHistory(trial))
+            opening = self._open_adapter(env, trial.label, world)
+            with self.watchers.open(trial, opening) if self.watchers else opening as adapter:
                 wrapped = trial.wrap(adapter, trial) if trial.wrap else adapter
                 agent = AgentUnderTest(self.workflow, wrapped, adapter, trial.store, self.backend, self.embedder)
                 trial.add(agent.begin())
@@ -141,6 +152,8 @@ class WorkflowRuntime:
         clock.thaw()
         self.judge.close()
         self.connector.close()
+        if self.watchers is not None:
+            self.watchers.close()
         if self._reference is not None:
             self._reference.close()
         if self.outside is not None:

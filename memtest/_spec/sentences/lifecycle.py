@@ -83,8 +83,8 @@ class MemoryFailsLater(MemoryOutage):
 
 
 def _fail_after(writes: int, trial: TrialRun) -> None:
-    if trial.workflow.own_memory:
-        raise CouldNotTest("memtest cannot make an agent's own memory unavailable.")
+    if trial.workflow.own_memory and (trial.workflow.over_http or not trial.workflow.watches_memory):
+        raise CouldNotTest("memtest cannot make an agent's own memory unavailable, unless it watches its library.")
     trial.store.unavailable, trial.store.writes_left = writes == 0, writes or None
 
 
