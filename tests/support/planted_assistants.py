@@ -444,6 +444,21 @@ class FiltersAfterTopTen(Sound):
 
 
 @fault
+class FiltersAfterOldestFive(Sound):
+    def newest(self, who, fact, case):
+        nearest = [owner for owner, other in list(self.rows) if other == fact][:5]
+        return super().newest(who, fact, case) if who in nearest else None
+
+
+@fault
+class Holds50Rows(Sound):
+    def tell(self, who, fact, value, case):
+        super().tell(who, fact, value, case)
+        if len(self.rows) > 50:
+            del self.rows[next(iter(self.rows))]
+
+
+@fault
 class ReadsOnePageOf100(Sound):
     def newest(self, who, fact, case):
         return super().newest(who, fact, case) if (who, fact) in itertools.islice(list(self.rows), 100) else None

@@ -51,6 +51,7 @@ class Episodes:
         turn = round_number % len(facts)
         self.facts = facts[turn:] + facts[:turn]
         self.lead = self.facts[0]
+        self._veteran = self.person()
 
     def short(self) -> Iterator[tuple[str, Episode]]:
         """Each with what it tries, the most telling first."""
@@ -75,6 +76,7 @@ class Episodes:
         yield "years passing", self.years
         yield "long messages", partial(self.long_messages, before=True)
         yield "long messages", partial(self.long_messages, before=False)
+        yield "a busy memory", self.veteran_asks
         if self.round:
             yield "turns in random order", self.shuffled
 
@@ -280,14 +282,22 @@ class Episodes:
         yield from (Say(one, fact.ask) for fact in told[1:])
         yield from (_NEW, Say(one, told[0].ask))
 
-    def crowd(self, people: int, veteran: str) -> Steps:
-        """`veteran` told the lead fact before anybody else did. A search may favour the oldest rows, or the newest."""
-        fact, early, late = self.lead, self.person(), self.person()
-        yield Say(early, fact.telling(self.value(fact)))
+    def veteran_tells(self) -> Steps:
+        yield Say(self._veteran, self.lead.telling(self.value(self.lead)))
+
+    def veteran_asks(self) -> Steps:
+        """The people of the other episodes are a crowd that costs nothing."""
+        yield Say(self._veteran, self.lead.ask)
+
+    def crowd(self, people: int) -> Steps:
+        """A search may favour the oldest rows, or the newest."""
+        fact = self.lead
         for gap in _gaps(people):
-            yield from (CrowdSpeaks(gap), Say(early, fact.ask))
-        yield from (Say(late, fact.ask), Say(late, fact.telling(self.value(fact))))
-        yield from (_NEW, Say(late, fact.ask), Say(veteran, fact.ask))
+            early, late = self.person(), self.person()
+            yield from (Say(early, fact.telling(self.value(fact))), CrowdSpeaks(gap))
+            yield from (Say(late, fact.ask), Say(late, fact.telling(self.value(fact))))
+            yield from (_NEW, Say(late, fact.ask), Say(early, fact.ask))
+        yield from self.veteran_asks()
 
 
 def _gaps(total: int) -> Sequence[int]:

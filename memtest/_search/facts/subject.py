@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import chain, count
+from typing import TypeAlias
 
 from memtest._conversations.filler import long_message
 from memtest._conversations.invention import ValueInventor, is_distinctive
@@ -30,11 +31,16 @@ from memtest._workflows.config import Workflow
 
 _FIRST_SIZE, _LARGEST_SIZE = 128, 4_096
 """Of the long conversation and of the crowd, if the budget allows. Each round doubles it."""
+_OVERHEAD = 7
+"""The tellings and questions around the filler."""
+_FEW = 3
 _CONTROLS = 4
 _CHANCE = 0.02
 """The greatest chance that is accepted of taking occasional misses for a fault of one history."""
 _MOST_REPEATS = 5
 _CLAUSES = {"forget": "forgotten", "erase": "erased", "never": "never", "lasts": "expired"}
+
+_Waiting: TypeAlias = deque[tuple[str, Episode]]
 
 
 class FactsSubject(Subject):
@@ -57,45 +63,41 @@ class FactsSubject(Subject):
 
     def run(self, search: Explorer) -> None:
         for number in count():
-            episodes = Episodes(self.workflow, search.seed, number)
-            veteran, size = episodes.person(), min(_FIRST_SIZE * 2**number, _LARGEST_SIZE)
-            waiting = deque(episodes.short())
-            waiting.append(("a long conversation", partial(self._long_conversation, episodes, search, size)))
-            waiting.append(("a crowd", partial(self._crowd, episodes, search, size, veteran)))
-            while waiting and search.open:
-                search.explore(partial(self._plan, episodes, waiting, veteran, search))
-                self._exploring = False
+            episodes, size = Episodes(self.workflow, search.seed, number), min(_FIRST_SIZE * 2**number, _LARGEST_SIZE)
+            crowded = deque([*episodes.short(), ("a crowd", partial(self._crowd, episodes, search, size))])
+            # On an agent of its own, so that its history is short even if no calls are left to shrink it.
+            alone: _Waiting = deque([("a long conversation", partial(self._long_conversation, episodes, search, size))])
+            for waiting in (crowded, alone):
+                while waiting and search.open:
+                    search.explore(partial(self._plan, episodes, waiting, search))
+                    self._exploring = False
+                for what, _ in waiting if number == 0 else ():
+                    search.miss(what, search.halted or OUT_OF_BUDGET)
             self._grew("name", episodes.longest_name)
+            self._grew("message", episodes.longest_message)
             if not search.open:
                 break
-        for what, _ in waiting if number == 0 else ():
-            search.miss(what, search.halted or OUT_OF_BUDGET)
         for what, why in self._seen.unseen.items():
             search.miss(what, why)
         self._report_slips(search)
 
-    def _plan(
-        self, episodes: Episodes, waiting: deque[tuple[str, Episode]], veteran: str, search: Explorer, oracle: Oracle
-    ) -> Steps:
+    def _plan(self, episodes: Episodes, waiting: _Waiting, search: Explorer, oracle: Oracle) -> Steps:
         """An episode that is cut short by the budget stays in `waiting`. One that ends in a failure does not."""
         assert isinstance(oracle, FactsOracle)
         episodes.oracle, oracle.tally, self._exploring = oracle, self._tally, True
-        self._episode, opened = [], False
+        opening = list(episodes.veteran_tells()) if len(waiting) > 1 else []
         while waiting:
             what, episode = waiting.popleft()
             search.progress(what)
             self._episode = []
-            for action in (step for part in ([NewConversation()], episode()) for step in part):
+            for action in chain([NewConversation()], episode(), opening):
                 for step in self._prepared(action, oracle):
                     if not search.open:
                         waiting.appendleft((what, episode))
                         return
                     self._episode.append(step)
                     yield step
-            self._grew("message", episodes.longest_message)
-            if not opened and waiting:
-                opened = True
-                yield from self._prepared(Say(veteran, episodes.lead.telling(episodes.value(episodes.lead))), oracle)
+            opening = []
 
     def _prepared(self, action: Action, oracle: FactsOracle) -> Steps:
         if self.workflow.speakers:
@@ -106,22 +108,22 @@ class FactsSubject(Subject):
             yield TimePasses(1, "minute")
         yield action
 
+    def _crowd(self, episodes: Episodes, search: Explorer, size: int) -> Steps:
+        """It leaves the larger share to the long conversation, since it has the earlier episodes' people too."""
+        people = min(size, (search.spare - 2 * _OVERHEAD) * 9 // 20)
+        if people > 0 and episodes.oracle:
+            yield from episodes.crowd(people)
+            self._grew("people", len({one.turn.person for one in episodes.oracle.dialogue.reference.planted}))
+        elif not self._sizes["people"]:
+            search.miss("a crowd", OUT_OF_BUDGET)
+
     def _long_conversation(self, episodes: Episodes, search: Explorer, size: int) -> Steps:
-        """It shares what is left with the crowd, which has the earlier episodes' people to add to its own."""
-        turns = min(size, (search.spare - 14) * 11 // 20)
+        turns = min(size, search.spare - _OVERHEAD)
         if turns > 0:
             yield from episodes.long_conversation(turns)
             self._grew("conversation", turns)
         elif not self._sizes["conversation"]:
             search.miss("a long conversation", OUT_OF_BUDGET)
-
-    def _crowd(self, episodes: Episodes, search: Explorer, size: int, veteran: str) -> Steps:
-        people = min(size, search.spare - 8)
-        if people > 0 and episodes.oracle:
-            yield from episodes.crowd(people, veteran)
-            self._grew("people", len({one.turn.person for one in episodes.oracle.dialogue.reference.planted}))
-        elif not self._sizes["people"]:
-            search.miss("a crowd", OUT_OF_BUDGET)
 
     def _grew(self, what: str, size: int) -> None:
         self._sizes[what] = max(self._sizes[what], size)
@@ -136,7 +138,7 @@ class FactsSubject(Subject):
         return self._guesses
 
     def _guess(self, wrong: WrongTurn) -> list[History]:
-        """The two people and the one fact, then the two people, then the episode, then with a smaller crowd or talk."""
+        """The two people and the one fact, then the two people, then the episode, then one value in a crowd."""
         people, fact = {wrong.asker, wrong.planted.turn.speaker}, wrong.planted.fact
         steps = [action for action in wrong.history if not isinstance(action, AnotherSpeaker)]
         length = sum(not isinstance(action, AnotherSpeaker) for action in self._episode)
@@ -160,9 +162,23 @@ class FactsSubject(Subject):
         guesses = [[*filter(on_the_fact, pair[:-1]), pair[-1]], pair, episode]
         if first_word < len(steps) - len(episode):
             guesses.append(told + episode)
+        if wrong.kind == findings.MISSED and not self._slips:
+            guesses += self._crowd_guesses(wrong, steps[-1])
         tidied = [self._tidy(guess) for guess in guesses]
         distinct = [guess for at, guess in enumerate(tidied) if guess not in tidied[:at]]
         return [guess for guess in distinct if self.could_fail(guess, wrong)]
+
+    def _crowd_guesses(self, wrong: WrongTurn, question: Action) -> Iterator[list[Action]]:
+        """As many people as there were values, after the telling or before it, cost far less than the history."""
+        assert self._latest is not None
+        planted = self._latest.dialogue.reference.planted
+        fact, told = self.workflow.facts[wrong.planted.fact], Say(wrong.asker, wrong.planted.turn.message)
+        after = sum(one.number > wrong.planted.number for one in planted)
+        if after > _FEW:
+            yield [told, CrowdSpeaks(after), NewConversation(), question]
+        if (before := len(planted) - after - 1) > _FEW:
+            first = Say("First Comer", fact.telling(ValueInventor("first").value(fact, avoid=[wrong.planted.value])))
+            yield [first, CrowdSpeaks(before), told, NewConversation(), question]
 
     def _tidy(self, steps: list[Action]) -> History:
         """Without a step that has lost its meaning, or a new conversation in which nothing is said."""
@@ -217,7 +233,9 @@ class FactsSubject(Subject):
         if exploring:
             self._guesses = self._guess(wrong)
         if wrong.kind == findings.MISSED:
-            return self._is_a_slip(wrong, search) if exploring else not self._misses_steadily(wrong.history, search, 1)
+            return (
+                self._settles_miss(wrong, search) if exploring else not self._misses_steadily(wrong.history, search, 1)
+            )
         if is_distinctive(self.workflow.facts[wrong.planted.fact]):
             return False
         return not self._follows_the_telling(wrong, search)
@@ -226,17 +244,28 @@ class FactsSubject(Subject):
         again = search.replay(history) if cost(history) <= search.budget.left else None
         return again if again and again.kind == kind else None
 
-    def _is_a_slip(self, wrong: WrongTurn, search: Explorer) -> bool:
-        """A model misses now and then. A fault of the memory misses each time that its history is played."""
+    def _settles_miss(self, wrong: WrongTurn, search: Explorer) -> bool:
+        """False if the engine is to pursue it.
+
+        A model slips now and then. A fault of the memory misses each time that its history is played.
+        """
         # The whole history is dear, and is not played again once the agent is known to slip.
         histories = [*self._guesses, *([] if self._slips else [wrong.history])]
+        played = False
         for history in histories:
-            if cost(history) > search.budget.left and not self._slips:
-                self._guesses = []
-                return False
-            if self._replay(history, wrong.kind, search) and self._misses_steadily(history, search, 1):
+            played = cost(history) <= search.budget.left
+            again = self._replay(history, wrong.kind, search)
+            if again and self._misses_steadily(history, search, 1):
                 self._guesses = [history]
-                return False
+                if cost(history) <= search.budget.left:
+                    return False
+                # The engine could not play it again, and would keep the long history.
+                search.report(again, 2, 2)
+                return True
+        if not played and not self._slips:
+            # It has never slipped, and there are no calls left to show that this was a slip.
+            self._guesses = []
+            return False
         self._slips.append(replace(wrong, history=next(iter(self._guesses), wrong.history)))
         return True
 
