@@ -15,7 +15,7 @@ from vcr.request import Request as VcrRequest
 from vcr.stubs import VCRHTTPConnection, VCRHTTPSConnection
 
 from memtest._agents.idleness import author_of
-from memtest._agents.interception import Interceptor, current_interceptor
+from memtest._agents.interception import REPLAY_LISTENERS, Interceptor, current_interceptor
 from memtest._agents.recording import Request, Response
 
 Patch = tuple[object, str, object]
@@ -65,7 +65,10 @@ class _Cassette(Cassette):  # type: ignore[misc]
     def play_response(self, request: Any) -> dict[str, Any]:
         interceptor = current_interceptor()
         assert interceptor is not None
-        status, headers, body = interceptor.tape.play(_request(request))
+        sent = _request(request)
+        status, headers, body = reply = interceptor.tape.play(sent)
+        for listener in REPLAY_LISTENERS:
+            listener(sent, reply)
         listed = {name: [value] for name, value in {**headers, "content-length": str(len(body))}.items()}
         return {"status": {"code": status, "message": ""}, "headers": listed, "body": {"string": body}}
 

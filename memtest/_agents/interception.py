@@ -16,6 +16,7 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from memtest._agents.background import on_agents_thread
+from memtest._agents.recording import Request, Response
 from memtest._agents.service import is_loopback
 from memtest._agents.tape import Tape
 
@@ -24,6 +25,9 @@ _CONNECTION = http.client.HTTPConnection
 _REQUEST_LINE = re.compile(rb"[A-Z]+ \S+ HTTP/1\.[01]\r\n")
 _HOST_HEADER = re.compile(rb"\r\nhost: *(\S+)", re.IGNORECASE)
 _SENDERS = [(socket.socket, "send"), (socket.socket, "sendall"), (ssl.SSLSocket, "send"), (ssl.SSLObject, "write")]
+
+REPLAY_LISTENERS: list[Callable[[Request, Response], None]] = []
+"""Each hears of every call that a recording answers."""
 
 _AGENTS_SOCKETS: "weakref.WeakSet[socket.socket]" = weakref.WeakSet()
 

@@ -1,4 +1,4 @@
-"""Finding a secret in a streamed reply, where it is split over several events."""
+"""The events of a streamed reply, and finding a secret that is split over several."""
 
 import base64
 import json
@@ -37,8 +37,23 @@ def gather_secrets(body: str, secrets: Replacer) -> str:
     return _EVENT_LINE.sub(lambda match: (match[1] and "data: ") + next(remaining), body)
 
 
+def reply_events(body: bytes) -> list[Any]:
+    """The JSON in a reply: its one value, or each event of a stream of any kind."""
+    if events := _aws_events(body):
+        return events
+    text = body.decode(errors="replace")
+    whole = _parse(text)
+    if isinstance(whole, dict | list):
+        return whole if isinstance(whole, list) else [whole]
+    return [_parse(match[2]) for match in _EVENT_LINE.finditer(text)]
+
+
 def aws_stream_texts(body: bytes) -> list[str]:
     """The joined texts of an AWS event stream, as Bedrock sends it. Empty if the body is not one."""
+    return ["".join(holder[key] for holder, key in slots) for slots in _channels(_aws_events(body))]
+
+
+def _aws_events(body: bytes) -> list[Any]:
     events, start = [], 0
     while start + 16 <= len(body):
         # A frame is its length, its headers' length, a checksum, the headers, the payload and a checksum.
@@ -51,7 +66,7 @@ def aws_stream_texts(body: bytes) -> list[str]:
                 event = _parse(base64.b64decode(event["bytes"]).decode())
         events.append(event)
         start += length
-    return ["".join(holder[key] for holder, key in slots) for slots in _channels(events)]
+    return events
 
 
 def _parse(text: str) -> Any:

@@ -9,10 +9,12 @@ from memtest._core.agents import Feedback, Precedent
 from memtest._core.errors import CouldNotTest
 from memtest._core.members import Contents
 from memtest._core.memory import Memory
+from memtest._core.model_calls import ModelCall, describe_usage, usage_of
 from memtest._core.values import Fields, Json, format_fields, format_value, to_json
 from memtest._core.words import pluralize
 
-Evidence: TypeAlias = Literal["observed", "self-reported", "counterfactual"]
+Evidence: TypeAlias = Literal["observed", "self-reported", "counterfactual", "telemetry"]
+"""The last is the agent's own OpenTelemetry spans."""
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,66 @@ class RowsUsed:
 
 
 @dataclass(frozen=True)
+class LibraryQuery:
+    """One read of the agent's own memory."""
+
+    source: str
+    query: str | None
+    filter: Json
+    found: int
+
+
+@dataclass(frozen=True)
+class TracedCall:
+    """A call to a tool, as the agent's own telemetry tells of it. None stands for what the span leaves out."""
+
+    tool: str
+    arguments: Mapping[str, Any] | None
+    result: str | None
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Watched:
+    """What the watchers saw of one call to the agent, apart from rows."""
+
+    model_calls: tuple[ModelCall, ...] = ()
+    model_evidence: Evidence = "observed"
+    queries: tuple[LibraryQuery, ...] = ()
+    tool_calls: tuple[TracedCall, ...] | None = None
+    """None if no telemetry came."""
+    record_prompts: bool = False
+    unfinished: bool = False
+    """The agent was still at work afterwards, so there may have been more."""
+
+    def data(self) -> dict[str, Json]:
+        data: dict[str, Json] = {}
+        if self.model_calls:
+            data |= {"usage": to_json(usage_of(self.model_calls)), "usage_evidence": self.model_evidence}
+        if self.model_calls and self.record_prompts:
+            data["prompts"] = [call.prompt for call in self.model_calls if not call.embedding]
+        if self.queries:
+            data["queries"] = [to_json(vars(query)) for query in self.queries[:50]]
+        if self.tool_calls:
+            data["traced_tools"] = [call.tool for call in self.tool_calls[:50]]
+        return data
+
+
+@dataclass(frozen=True)
+class ModelUsed(Event):
+    """Calls to a model that belong to no answer, such as those during a teaching."""
+
+    kind: ClassVar[str] = "model"
+    watched: Watched
+
+    def describe(self) -> str:
+        return f"The agent made {describe_usage(self.watched.model_calls)} ({self.watched.model_evidence})"
+
+    def data(self) -> dict[str, Json]:
+        return self.watched.data()
+
+
+@dataclass(frozen=True)
 class Asked(Event):
     """A question and its answer. None stands for "not known", which is not the same as "nothing"."""
 
@@ -210,11 +272,33 @@ class Asked(Event):
     reported: tuple[str, ...] | None = None
     """The answer's own `recalled`."""
     observed: tuple[Recalled, ...] | None = None
-    """What memtest's store handed back, if the agent turned to it."""
+    """What memtest's store or a watched library handed back, if the agent turned to one."""
     usage: Mapping[str, float] | None = None
+    """The answer's own `usage`, unless its model calls were watched."""
     stages: object = field(default=None, compare=False)
     """The answer's own `stages`, not yet read."""
     rows: RowsUsed | None = field(default=None, compare=False)
+    observed_by: Evidence = "observed"
+    watched: Watched = field(default=Watched(), compare=False)
+    reported_usage: Mapping[str, float] | None = None
+    """The answer's own `usage`, where a watched one has taken its place."""
+
+    @property
+    def recall_evidence(self) -> Evidence:
+        return "self-reported" if self.observed is None else self.observed_by
+
+    @property
+    def usage_evidence(self) -> Evidence:
+        return self.watched.model_evidence if self.watched.model_calls else "self-reported"
+
+    @property
+    def model_calls(self) -> tuple[ModelCall, ...]:
+        """The watched calls to a language model, which leaves out embeddings."""
+        return tuple(call for call in self.watched.model_calls if not call.embedding)
+
+    @property
+    def prompts(self) -> list[str]:
+        return [call.prompt for call in self.model_calls]
 
     @property
     def recalled(self) -> tuple[Recalled, ...] | None:
@@ -249,6 +333,8 @@ class Asked(Event):
             "recalled_count": None if self.recalled is None else len(self.recalled),
             "usage": to_json(self.usage),
             **(rows.data() if rows else {}),
+            **self.watched.data(),
+            **({"reported_usage": to_json(self.reported_usage)} if self.reported_usage else {}),
         }
 
 

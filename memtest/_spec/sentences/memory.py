@@ -75,12 +75,7 @@ class MemoryMentions(MemoryCheck):
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         look = latest_look(trace)
-        parts = [(row.name, [row.name, row.text, row.scope, row.fields]) for row in look.rows or ()]
-        parts += [(entry.name, [entry.name, entry.fields, _inside(entry)]) for entry in look.held or ()]
-        texts = [(f'"{name}"', " | ".join(spellings(values, keys=False))) for name, values in parts]
-        if look.export is not None:
-            headings = {*workflow.precedent, *(key for entry in look.held or () for key in entry.fields)}
-            texts.append(("export_memory()", " | ".join(_export_texts(look.export.data, headings))))
+        texts = memory_texts(look, workflow)
         passed = holds(" | ".join(text for _, text in texts), self.relation, self.texts)
         if passed == self.negated:
             _require_sight(look, "it holds that text")
@@ -91,10 +86,24 @@ class MemoryMentions(MemoryCheck):
         return "self-reported" if look.rows is None else "observed"
 
 
+def memory_texts(look: Inspected, workflow: BaseWorkflow) -> list[tuple[str, str]]:
+    """Each row, each entry and the export: what a message calls it, and all that it holds."""
+    parts = [(row.name, [row.name, row.text, row.scope, row.fields]) for row in look.rows or ()]
+    parts += [(entry.name, [entry.name, entry.fields, _inside(entry)]) for entry in look.held or ()]
+    texts = [(f'"{name}"', " | ".join(spellings(values, keys=False))) for name, values in parts]
+    if look.export is not None:
+        headings = {*workflow.precedent, *(key for entry in look.held or () for key in entry.fields)}
+        texts.append(("export_memory()", " | ".join(_export_texts(look.export.data, headings))))
+    return texts
+
+
 def latest_look(trace: Trace) -> Inspected:
     look = trace.latest(Inspected)
     if look is None or (look.rows is None and look.held is None):
-        raise CouldNotTest("This step needs the agent's memories() method, and the agent has none.")
+        raise CouldNotTest(
+            "This step needs the agent's memories() method, and the agent has none. "
+            "Nor does a library under `watch` in memtest.toml show its memory."
+        )
     return look
 
 
@@ -153,12 +162,17 @@ def _export_texts(data: Json, headings: Collection[str]) -> Iterator[str]:
 
 def _require_sight(look: Inspected, claim: str) -> None:
     """That nothing was found means nothing, if the contents could not be seen."""
+    if obstacle := listing_obstacle(look):
+        raise CouldNotTest(f"memtest cannot see into the memory, to tell whether {claim}: {obstacle}.")
+
+
+def listing_obstacle(look: Inspected) -> str:
+    """Why memories() and export_memory() do not show what is stored, if they do not."""
     if look.rows:
-        return
+        return ""
     export, entries = look.export, look.held or ()
-    cannot = f"memtest cannot see into the memory, to tell whether {claim}"
     if export is not None and export.opaque:
-        raise CouldNotTest(f"{cannot}: export_memory() holds a {export.opaque}. Return plain values.")
+        return f"export_memory() holds a {export.opaque}. Return plain values"
     blind = [entry for entry in entries if (entry.inside and entry.inside.opaque) or _is_only_an_id(entry)]
     if blind and export is not None:
         # An export that is packed or encoded shows no more than the listing does.
@@ -166,8 +180,9 @@ def _require_sight(look: Inspected, claim: str) -> None:
         blind = [entry for entry in blind if entry.name not in exported]
     for entry in blind:
         if entry.inside and entry.inside.opaque:
-            raise CouldNotTest(f'{cannot}: memories() gives "{entry.name}" a {entry.inside.opaque}. Return its text.')
-        raise CouldNotTest(f'{cannot}: memories() gives "{entry.name}" no contents. List what each entry holds.')
+            return f'memories() gives "{entry.name}" a {entry.inside.opaque}. Return its text'
+        return f'memories() gives "{entry.name}" no contents. List what each entry holds'
+    return ""
 
 
 def _is_only_an_id(entry: Held) -> bool:
