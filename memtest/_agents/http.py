@@ -1,14 +1,18 @@
 """An agent that is a service: each method is `POST {url}/{method}`."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from copy import copy
 from typing import Any
 
 from memtest._agents import wire
 from memtest._agents.headers import Secrets, fill_headers
+from memtest._agents.overlap import overlap
 from memtest._agents.service import ConnectionDropped, NoReply, Reply, Service
 from memtest._core.agents import MAY_REFUSE, METHODS, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
+from memtest._core.timeouts import Worker
 from memtest._core.values import Json
 from memtest._core.words import truncate
 from memtest._core.workflow import BaseWorkflow
@@ -63,12 +67,23 @@ class _HttpAdapter:
     def call(self, method: str, *arguments: Any) -> Any:
         if method == "pending":
             return []
+        if method == "together":
+            return self._together(*arguments)
         if method == "settle" and self._service.has_settle is None:
             self._first_settle()
             return None
         if method == "settle" and not self._service.has_settle:
             raise MissingMethod(method)
         return self._read(method, self._post(method, dict(zip(METHODS.get(method, ()), arguments, strict=True))))
+
+    def _together(self, calls: Sequence[tuple[str, Sequence[Any]]]) -> list[Any]:
+        with ExitStack() as stack:
+            jobs = []
+            for method, arguments in calls:
+                caller = copy(self)
+                caller._service = self._service.on_worker(stack.enter_context(closing(Worker())))
+                jobs.append((caller.call, (method, *arguments)))
+            return asyncio.run(overlap(jobs))
 
     def _first_settle(self) -> None:
         """A service need not know of `settle`, and may answer it with any error.

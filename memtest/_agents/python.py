@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memtest._agents.background import WorkTracker, forget_finished, track_tasks_on
+from memtest._agents.overlap import overlap
 from memtest._core.agents import MAY_REFUSE, Adapter, Surroundings
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused, UnfinishedWork
 from memtest._core.io.loading import IMPORT_SECONDS, enter_folder, load
@@ -97,6 +98,8 @@ class _PythonAdapter:
             return None
         if method == "pending":
             return self._pending()
+        if method == "together":
+            return self._together(*arguments)
         if method == "settle" and not has_settle(self._agent):
             raise MissingMethod(method)
         if (function := getattr(self._agent, method, None)) is None:
@@ -116,6 +119,12 @@ class _PythonAdapter:
         finally:
             if self._runner is not None and not self._hung:
                 self._worker.run("Closing the agent's event loop", self._runner.close, self._timeout)
+
+    def _together(self, calls: Sequence[tuple[str, Sequence[Any]]]) -> Any:
+        method = calls[0][0]
+        if (function := getattr(self._agent, method, None)) is None:
+            raise MissingMethod(method)
+        return self._run(method, lambda: overlap([(function, arguments) for _, arguments in calls]))
 
     def _pending(self) -> list[str]:
         forget_finished(self._work)

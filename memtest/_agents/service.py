@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
@@ -73,6 +74,12 @@ class Service:
             raise NoReply(str(timeout)) from None
         self._timeouts = 0
         return reply
+
+    def on_worker(self, worker: Worker) -> "Service":
+        """The same service, for a call that overlaps others."""
+        other = copy(self)
+        other._worker = worker
+        return other
 
     def close(self) -> None:
         self._worker.close()
