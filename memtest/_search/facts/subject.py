@@ -171,7 +171,8 @@ class FactsSubject(Subject):
     def _crowd_guesses(self, wrong: WrongTurn, question: Action) -> Iterator[list[Action]]:
         """As many people as there were values, after the telling or before it, cost far less than the history."""
         assert self._latest is not None
-        planted = self._latest.dialogue.reference.planted
+        rows = {(one.turn.person, one.fact): one for one in self._latest.dialogue.reference.planted if one.is_fact}
+        planted = rows.values()
         fact, told = self.workflow.facts[wrong.planted.fact], Say(wrong.asker, wrong.planted.turn.message)
         after = sum(one.number > wrong.planted.number for one in planted)
         if after > _FEW:
