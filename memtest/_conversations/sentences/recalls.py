@@ -45,7 +45,7 @@ class RecallMentions(Check):
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
         asked = latest_answer(trace)
-        evidence: Evidence = "observed"
+        evidence: Evidence = asked.recall_evidence
         if asked.observed is not None and asked.rows is not None:
             recalled = [row_text(row) for row in asked.rows.read]
         else:
@@ -99,7 +99,7 @@ class RecallsNothingFrom(Check):
                 "The agent recalled a row that no turn was seen to write, so memtest cannot tell who said it. "
                 "If the agent writes in the background, give it a settle() method."
             )
-        return "observed"
+        return asked.recall_evidence
 
 
 def _writers(trace: Trace) -> dict[str, set[str]]:
