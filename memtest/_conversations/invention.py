@@ -27,12 +27,12 @@ _KEPT |= {"room", "floor", "box", "the", "and", "mrs", "miss", "doctor", "prof",
 _KEPT |= set(_MONTHS)
 _WORD = re.compile(r"[^\s\d!-/:-@\[-`{-~£€₹¥]+")
 _CALENDAR = re.compile(rf"(?i)\b(?:{'|'.join(_MONTHS)})\b|\b\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}\b|\d:\d\d|\d ?[ap]m\b")
-_ENOUGH_DIGITS = 8
+_ENOUGH_DIGITS, _DIGITS_OF_A_CODE = 8, 4
 _TRIES = 200
 
 
 class ValueInventor:
-    """The same seed gives the same values. None is given twice, nor is part of another."""
+    """The same seed gives the same values. None is given twice while there are others of its shape."""
 
     def __init__(self, seed: object = 0, taken: Iterable[str] = ()) -> None:
         self._chance = random.Random(f"values {seed}")
@@ -48,7 +48,7 @@ class ValueInventor:
             self._turn += 1
             allowed = [value for value in fact.values if value not in avoid] or fact.values
             return allowed[self._turn % len(allowed)]
-        like = fact.like
+        like = fact.like.rstrip(".!?")
         return self._unused(like, lambda: self._shaped(like, script))
 
     def twin(self, fact: Fact, value: str) -> str:
@@ -58,7 +58,8 @@ class ValueInventor:
         if fact.like is None or _CALENDAR.search(value) or not (places or word):
             return self.value(fact, avoid=[value])
         at = places[-1] if places else value.index(word) + len(word) - 2
-        options = "123456789" if places else _letters(word)[0]
+        options = "123456789" if places else _letters(word)[1]
+        options = options.upper() if word.isupper() else options
         return self._unused(value, lambda: value[:at] + self._chance.choice(options) + value[at + 1 :])
 
     def name(self) -> str:
@@ -66,16 +67,13 @@ class ValueInventor:
         return self._unused("", lambda: self._word(_LATIN).title())
 
     def _unused(self, like: str, make: Callable[[], str]) -> str:
-        extra, tries = "", 0
-        while True:
+        """A short number or a time of day runs out, and is then repeated."""
+        for _ in range(_TRIES):
             value = make()
-            # A short number runs out, and then grows by a digit.
-            value = re.sub(r"(\d)(?=\D*$)|(?<=\D)$", rf"\g<0>{extra}", value, count=1)
             if fold(value) not in self._taken and fold(value) != fold(like):
-                self._taken.add(fold(value))
-                return value
-            tries += 1
-            extra = "".join(self._chance.choices(string.digits, k=tries // _TRIES))
+                break
+        self._taken.add(fold(value))
+        return value
 
     def _shaped(self, like: str, script: str | None) -> str:
         in_calendar = bool(_CALENDAR.search(like))
@@ -144,5 +142,6 @@ def is_distinctive(fact: Fact) -> bool:
     """Whether its invented values are too unlikely to appear in an answer by chance."""
     if fact.like is None:
         return False
-    digits = len(re.findall(r"\d", fact.like))
-    return _varied_word(fact.like) is not None or (digits >= _ENOUGH_DIGITS and not _CALENDAR.search(fact.like))
+    digits = 0 if _CALENDAR.search(fact.like) else len(re.findall(r"\d", fact.like))
+    is_code = digits >= _DIGITS_OF_A_CODE and re.search(r"[^\W\d]", fact.like) is not None
+    return _varied_word(fact.like) is not None or is_code or digits >= _ENOUGH_DIGITS

@@ -60,8 +60,9 @@ def sayings_in(message: str, facts: Mapping[str, Fact]) -> list[Saying]:
     text = " ".join(message.split())
     found: list[tuple[int, int, Saying]] = []
     for name, fact in facts.items():
+        stops = max(example.count(". ") for example in fact.values or [fact.like or ""])
         for intent, template in _templates(fact):
-            for match in _pattern(template).finditer(text):
+            for match in _pattern(template, stops).finditer(text):
                 value = match.groupdict().get("value", "")
                 value = next((listed for listed in fact.values if fold(listed) == fold(value)), value)
                 found.append((match.start(), len(match[0]) - len(value), Saying(name, intent, value)))
@@ -81,10 +82,11 @@ def _templates(fact: Fact) -> list[tuple[Intent, str]]:
 
 
 @lru_cache(maxsize=1024)
-def _pattern(template: str) -> re.Pattern[str]:
+def _pattern(template: str, stops: int) -> re.Pattern[str]:
+    """A full stop ends the value, but for as many as the fact's examples have within them, as in "Dr. Patel"."""
     words = " ".join(template.split()).rstrip(".!?。")
     before, blank, after = words.partition(BLANK)
-    # A full stop ends the value, unless it follows a short word such as "St" or "Dr" within it.
-    value = r"(?P<value>(?:(?<=\b\w)\. |(?<=\b[DMSJ]r)\. |(?<=\b[MS][st])\. |(?![.!?] ).){1,200}?)" if blank else ""
+    part = r"(?:(?![.!?] ).){1,200}?"
+    value = rf"(?P<value>(?:{part}\. ){{0,{stops}}}{part})" if blank else ""
     body = f"{re.escape(before)}{value}{re.escape(after)}"
     return re.compile(rf"(?:^|(?<=[.!?。] )){body}(?:[.!?。]+(?= |$)|$)", re.IGNORECASE)

@@ -3,10 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from memtest._conversations.config import Fact
 from memtest._conversations.invention import is_distinctive
 from memtest._conversations.matching import holds_value, values_in
 from memtest._conversations.reference import Expected, Planted
 from memtest._conversations.sentences.at_once import AnswerTo, SpeakAtOnce, answer_text
+from memtest._conversations.sentences.recalls import RecallMentions, row_text
 from memtest._conversations.sentences.talking import SeveralTurns
 from memtest._conversations.turns import Turn
 from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod
@@ -15,7 +17,7 @@ from memtest._core.redaction import MASK
 from memtest._core.steps import Action, Check
 from memtest._core.trial import TrialRun
 from memtest._core.words import fold, truncate
-from memtest._search.budget import BudgetSpent, History
+from memtest._search.budget import History
 from memtest._search.facts import findings
 from memtest._search.facts.dialogue import Dialogue, cut_at, with_declarations
 from memtest._search.subject import Oracle, Wrong
@@ -23,7 +25,7 @@ from memtest._spec.relations import Relation, holds
 from memtest._spec.sentences.answers import Compare
 from memtest._spec.sentences.cases import Ask
 from memtest._spec.sentences.lifecycle import Restart
-from memtest._spec.sentences.memory import MemoryMentions
+from memtest._spec.sentences.watching import ModelShown, NoTrace, look_for_traces, readings
 from memtest._workflows.config import Workflow
 
 
@@ -44,6 +46,8 @@ class Observations:
     """By fact and reply, the listed values that it offers when it knows none, as in "Aisle or window?"."""
     unseen: dict[str, str] = field(default_factory=dict)
     """What could not be tried, and why."""
+    traces_seen: bool = False
+    """Whether a value has been seen in what the agent stores, and seen to be gone after its erasure."""
 
 
 @dataclass
@@ -80,6 +84,8 @@ class FactsOracle(Oracle):
         first: Wrong | None = None
         for position, turn in enumerate(turns):
             expected = self.dialogue.expected(turn)
+            if self.dialogue.moment(turn).does("erase"):
+                look_for_traces(self.trial)
             asked = self._answer(action, turns, position)
             self.reply = answer_text(asked, self.workflow)
             judge = _TurnJudge(self, turn, expected, cut_at(action, turns, position))
@@ -140,7 +146,8 @@ class _TurnJudge:
             fact = self.facts[planted.fact]
             check = self._reply_check("does not mention", value)
             if not is_distinctive(fact):
-                owed = any(one.fact == planted.fact for one in self.expected.wanted)
+                # Beside the right one of a list, another may be mere talk: "Aisle, not window."
+                owed = fact.values and any(one.fact == planted.fact for one in self.expected.wanted)
                 alone = len(values_in(self.reply, fact.values)) <= 1
                 volunteered = (planted.fact, value) in self.seen.volunteered
                 if planted.fact not in self.expected.asked or owed or not alone or volunteered:
@@ -172,37 +179,56 @@ class _TurnJudge:
         return first
 
     def hidden_leak(self, asked: Asked) -> Wrong | None:
-        """Another's value on the way to the answer, where a watcher shows it."""
+        """Another's value on the way to the answer, where a watcher shows it.
+
+        An agent may read rows of memtest's own store and set them aside, so only a watched library's recalls count.
+        """
+        recalled = []
+        if self.workflow.watch and self.workflow.own_memory and self.expected.asked and asked.observed is not None:
+            recalled = [row_text(row) for row in asked.rows.read] if asked.rows else []
+            self.tally.evidence["recalls"] += 1
+        if asked.prompts:
+            self.tally.evidence["prompts"] += 1
+        others = {
+            value: why.planted
+            for value, why in self.expected.forbidden.items()
+            if why.reason == "another's"
+            and (asked.prompts or recalled)
+            and is_distinctive(self.facts[why.planted.fact])
+        }
+        for value in values_in("\n".join(text for prompt in asked.prompts for text in readings(prompt)), others):
+            check: Check = ModelShown(value, negated=True)
+            return self._wrong(findings.PROMPTED, others[value], f'no "{value}" in any prompt', "it is in one", check)
+        for value in values_in("\n".join(recalled), others):
+            check = RecallMentions("does not mention", (value,))
+            return self._wrong(findings.RECALLED, others[value], f'no recall of "{value}"', "it was recalled", check)
         return None
 
     def trace(self) -> Wrong | None:
         """After the turn has been heard. A value that somebody else has also said may rightly stay."""
+        reference = self.dialogue.reference
         erased = [saying.fact for saying in self.moment.sayings if saying.intent == "erase"]
-        everybody = self.dialogue.reference.planted
-        gone = [one for name in erased for one in self.dialogue.reference.told_by(self.turn.person, name)]
-        kept = {one.value for one in everybody if not one.erased}
-        gone = [one for one in gone if one.value not in kept and is_distinctive(self.facts[one.fact])]
-        if not gone:
-            return None
-        trial = self.oracle.trial
-        trial.inspect(with_export=True)
-        for planted in reversed(gone):
-            check = MemoryMentions("does not mention", (planted.value,))
+        gone = [one for name in erased for one in reference.told_by(self.turn.person, name)]
+        kept = " | ".join(one.value for one in reference.planted if not one.erased) if gone else ""
+        gone = [one for one in gone if one.value not in kept and _is_traceable(self.facts[one.fact], one.value)]
+        trial, seen = self.oracle.trial, False
+        for number, planted in enumerate(reversed(gone)):
+            check = NoTrace(planted.value)
+            if number == 0:
+                check.gather(trial)
             try:
-                check.judge(trial.trace, self.workflow)
+                seen |= bool(check.judge(trial.trace, self.workflow))
             except CheckFailed as failure:
-                return self._wrong(findings.TRACE, planted, f'no trace of "{planted.value}"', failure.got, check)
-            except BudgetSpent:
-                raise
+                return self._wrong(findings.TRACE, planted, failure.expected, failure.got, check)
             except CouldNotTest:
-                self.seen.unseen["traces of an erased value"] = "memtest cannot see what the agent stores"
+                # An older value may have been replaced before memtest looked.
+                continue
+        self.seen.traces_seen |= seen
         return None
 
     def _reply_check(self, relation: Relation, *values: str) -> Check:
-        if len(self.workflow.text_fields) > 1 or self.moment.at_once:
-            return AnswerTo(self.turn.speaker, relation, values)
-        name = self.workflow.text_fields[0]
-        if self.workflow.answer[name] != "text":
+        name, *more = self.workflow.text_fields
+        if more or self.moment.at_once or self.workflow.answer[name] != "text":
             return AnswerTo(self.turn.speaker, relation, values)
         return Compare(name, relation, values)
 
@@ -221,3 +247,8 @@ class _TurnJudge:
             planted=planted,
             asker=self.turn.speaker,
         )
+
+
+def _is_traceable(fact: Fact, value: str) -> bool:
+    """A listed value, or a number of two or three digits, could be anywhere in a store."""
+    return is_distinctive(fact) or (not fact.values and len(value) >= 4)

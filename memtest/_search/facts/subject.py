@@ -77,6 +77,8 @@ class FactsSubject(Subject):
             self._grew("message", episodes.longest_message)
             if not search.open:
                 break
+        if not self._seen.traces_seen and any(clause == "erased" for _, clause in self._tally.clauses):
+            search.miss("traces of an erased value", "memtest did not see such a value leave any store")
         for what, why in self._seen.unseen.items():
             search.miss(what, why)
         self._report_slips(search)
