@@ -61,6 +61,7 @@ class TimelineView:
                 memory.append({"name": hide(row.name), "text": hide(row.text), "fields": fields, "new": row.new})
         return {
             "day": outcome.day,
+            "checked": outcome.checked,
             "failure": hide(outcome.failure),
             "notes": list(map(hide, outcome.notes)),
             "answer": None if outcome.answer is None else self._answer(outcome),

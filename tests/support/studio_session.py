@@ -1,9 +1,12 @@
 """`memtest studio` from an installed wheel, and a person at its page."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+import textwrap
+from pathlib import Path
 
 FREIGHT = {
     "Taught by": "Finance Lead",
@@ -50,7 +53,7 @@ class StudioProject:
     def start(self):
         self.server = self._spawn("memtest", "studio", "--no-browser")
         first = self.server.stdout.readline()
-        assert (found := re.search(r"http://127\.0\.0\.1:\d+/\S+", first)), first + self.stop()
+        assert (found := re.search(r"http://127\.0\.0\.1:\d+/\S+", first)), first + self.server.stdout.read()
         self.link = found[0]
         return self.link
 
@@ -61,6 +64,19 @@ class StudioProject:
             return ""
         server.terminate()
         return server.communicate(timeout=60)[0]
+
+    def simplify(self, scenarios, agent="", **keys):
+        """One feature file, and an agent that starts at once. `agent` is the body of a subclass of Sound."""
+        for path in self.workflow.glob("*.feature"):
+            path.unlink()
+        self.feature = self.workflow / "freight.feature"
+        self.feature.write_bytes(scenarios.encode())
+        sound = Path(__file__).with_name("sound_agent.py").read_text(encoding="utf-8")
+        body = textwrap.indent(textwrap.dedent(agent).strip() or "pass", "    ")
+        (self.folder / "agents/quick.py").write_text(f"{sound}\n\nclass Quick(Sound):\n{body}\n", encoding="utf-8")
+        settings = "".join(f"\n{key} = {json.dumps(value)}" for key, value in keys.items())
+        self.edit("features/payables/memtest.toml", "agents.payables:Payables", "agents.quick:Quick")
+        self.edit("features/payables/memtest.toml", 'memory = "chroma"', f'memory = "own"{settings}')
 
     def edit(self, name, old, new):
         path = self.folder / name
@@ -117,6 +133,21 @@ class Person:
         self.page.locator("dialog[open] form").wait_for()
         self.fill(values)
         self.click(button)
+
+    @property
+    def editor_text(self):
+        return "\n".join(self.page.locator(".cm-line").all_text_contents())
+
+    def type_at_end(self, text):
+        self.page.locator(".cm-content").focus()
+        self.page.keyboard.press("Control+End")
+        self.page.keyboard.insert_text(text)
+
+    def verdict(self):
+        """Of the run that is under way."""
+        self.page.locator(".run .running").wait_for()
+        self.page.locator(".run .verdict").wait_for(timeout=240_000)
+        return self.page.inner_text(".run .result")
 
     def sees(self, text):
         found = self.page.get_by_text(text).filter(visible=True).first

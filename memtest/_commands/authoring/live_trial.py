@@ -11,7 +11,7 @@ from memtest._commands.authoring.step_text import read_steps
 from memtest._conversations.reference import FactReference
 from memtest._conversations.turns import turn_of
 from memtest._core.errors import CheckFailed, CouldNotTest
-from memtest._core.events import Asked, Event, Inspected, Reviewed, Taught, Withdrawn
+from memtest._core.events import Asked, Checked, Event, Inspected, Reviewed, Taught, Withdrawn
 from memtest._core.redaction import MASK, secrets_in
 from memtest._core.steps import Action, Check, ParsedStep
 from memtest._core.trial import TrialRun
@@ -53,6 +53,8 @@ class StepOutcome(BaseModel):
 
     day: str
     failure: str = ""
+    checked: bool = False
+    """False also for a check that is made only when a whole trial has ended."""
     notes: list[str] = []
     answer: dict[str, Json] | None = None
     recalled: list[RecalledRow] | None = None
@@ -138,6 +140,9 @@ class LiveTrial:
                     value for value, why in expected.forbidden.items() if why.planted.fact in expected.asked
                 ]
                 self._facts.hear(turn, trial.now)
+        if not (isinstance(step, Action) and step.gets_answer):
+            # Filler is answered too, but no check may be about that.
+            outcome.answer = None
         look = None if trial.state.held else trial.agent.inspect()
         self._note_memory(look, outcome)
         outcome.secrets = sorted(set(secrets_in([step, events, look], self._workflow.redact)))
@@ -161,7 +166,9 @@ class LiveTrial:
                 self._rule.review(event.feedback)
             if event.refusal is not None and not outcome.failure:
                 outcome.notes.append(f"The agent refused: {event.refusal}")
-        elif event.kind not in ("", "clock", "noted", "checked"):
+        elif isinstance(event, Checked):
+            outcome.checked = True
+        elif event.kind not in ("", "clock", "noted"):
             outcome.notes.append(event.describe())
 
     def _note_memory(self, look: Inspected | None, outcome: StepOutcome) -> None:

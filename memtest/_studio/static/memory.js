@@ -11,11 +11,17 @@ export function Memory({ step, number }) {
   </section>`;
 }
 
+// A name that is only a random id tells a person nothing.
+function Words({ row: { name, text } }) {
+  if (text && /^[0-9a-f-]{24,}$/i.test(name)) return html`<b>${text}</b>`;
+  return html`<b>${name}</b>${text && html`<p>${text}</p>`}`;
+}
+
 function Recalled({ rows }) {
   return html`<h3 class="label">Recalled for this answer</h3>
     ${rows === null && html`<p class="soft">memtest cannot see what this agent recalls.</p>`}
     ${rows?.length === 0 && html`<p class="soft">Nothing.</p>`}
-    <ul class="recalled">${rows?.map((row) => html`<li class="card"><b>${row.name}</b>${row.text && html`<p>${row.text}</p>`}<p class="soft">${row.why}</p></li>`)}</ul>`;
+    <ul class="recalled">${rows?.map((row) => html`<li class="card"><${Words} row=${row} /><p class="soft">${row.why}</p></li>`)}</ul>`;
 }
 
 function Held({ step: { memory, memory_size: size, removed } }) {
@@ -25,8 +31,7 @@ function Held({ step: { memory, memory_size: size, removed } }) {
     ${size === 0 && html`<p class="soft">Nothing.</p>`}
     <ul class="stored">${memory.map((row) => html`<li class="card">
       ${row.new && html`<span class="badge passed">Just written</span>`}
-      <b>${row.name}</b>
-      ${row.text && html`<p>${row.text}</p>`}
+      <${Words} row=${row} />
       <${Pairs} rows=${row.fields} />
     </li>`)}</ul>
     ${size > memory.length && html`<p class="soft">And ${count(size - memory.length, "other")}.</p>`}`;

@@ -57,10 +57,10 @@ export function RunScreen({ about, wish, active, go }) {
       ${about.searchable && html`<div class="card">
         <h2>Does it keep to the rule?</h2>
         <p class="soft">Puts hard cases to the agent that nobody has written down.</p>
-        <div class="buttons start">
-          <button aria-disabled=${!idle} onClick=${() => start({ command: "probe", file, budget: Number(budget) })}>Look for faults</button>
-          <${Field} input=${choice("budget", "At most", null, BUDGETS)} value=${budget} onChange=${(budget) => choose({ budget })} />
+        <div class="compact">
+          <${Field} input=${choice("budget", "Ask at most", null, BUDGETS)} value=${budget} onChange=${(budget) => choose({ budget })} />
         </div>
+        <button aria-disabled=${!idle} onClick=${() => start({ command: "probe", file, budget: Number(budget) })}>Look for faults</button>
       </div>`}
     </section>
     <section class="result scroll" aria-label="Result" tabindex="0">

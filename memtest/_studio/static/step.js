@@ -19,7 +19,9 @@ export function Step({ step, number, current, newDay, onShow, onUndo, ...judging
       ${step.text && html`<blockquote>${step.text}</blockquote>`}
       ${step.notes.map((note) => html`<p class="soft">${note}</p>`)}
       ${step.failure && html`<p class="notice failed">${step.failure}</p>`}
-      ${step.is_check && !step.failure && html`<p class="notice passed">This holds.</p>`}
+      ${step.is_check && !step.failure && (step.checked
+        ? html`<p class="notice passed">This holds.</p>`
+        : html`<p class="notice not-run">Not tested yet. Keep the scenario and run it.</p>`)}
       ${step.answer && html`<${Answer} step=${step} ...${judging} />`}
     </article>
   </li>`;

@@ -25,7 +25,7 @@ export function StretchDialog({ stretch: { field, choices, rows }, change, onKee
     <p class="soft">Each of these ${rows.length} cases differs from yours in one thing. Say what should happen, and only then see what the agent does.</p>
     <div class="scroll">
       <table class="neighbours">
-        <thead><tr><th>What differs</th><th>${field} should be</th><th>The agent</th></tr></thead>
+        <thead><tr><th>What differs</th><th>What you expect of the ${field.toLowerCase()}</th><th>The agent</th></tr></thead>
         <tbody>${rows.map((row, at) => html`<tr>
           <th scope="row">${row.label}<span class="soft">${row.change}</span></th>
           <td><div class="chips" role="radiogroup" aria-label="${row.label}: ${row.change}">
