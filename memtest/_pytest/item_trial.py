@@ -175,11 +175,12 @@ class ItemTrial:
         return bare.model_copy(update={"failure": failure, "trace": events})
 
     def _kept(self, trace: Trace, outcome: Outcome) -> Sequence[Entry]:
-        """With no record to write, traces serve only the terminal's causes, so a long run keeps little of them."""
+        """With no record to write, traces serve only the terminal's causes and cost, so a long run keeps little."""
         self._runtimes.traced += 1
         if self._runtimes.index.options.keeps_traces or self._runtimes.traced <= _WHOLE_TRACES:
             return trace.entries
-        return trace.entries[-_LAST_ENTRIES:] if outcome == "failed" else ()
+        recent = len(trace.entries) - (_LAST_ENTRIES if outcome == "failed" else 0)
+        return [entry for at, entry in enumerate(trace.entries) if at >= recent or getattr(entry.event, "usage", None)]
 
     def _fitted(self, event: Event, outcome: Outcome) -> Event:
         return self._runtimes.of(self.entry.phrasebook.workflow).images.fit(event, outcome == "passed")

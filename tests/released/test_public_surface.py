@@ -31,13 +31,13 @@ NAMES = {
 
 COMMANDS = {
     "init": "",
-    "run": "--agent --memory --trials --record --html --markdown --release --reveal --shard",
+    "run": "--agent --memory --trials --record --html --markdown --release --reveal --shard --all-failures",
     "check": "",
     "steps": "",
     "doctor": "--agent --memory",
     "probe": "--agent --memory -o --output --budget --seed --incident --html --markdown --junitxml",
-    "report": "--html --markdown --record --issues",
-    "compare": "",
+    "report": "--html --markdown --record --issues --all-failures",
+    "compare": "--html --markdown --junitxml",
     "sign": (
         "--by --release --workflow-owner --security-owner --deployment-owner --scope --withdraw-if --agent --memory"
     ),
@@ -58,7 +58,7 @@ agent memory embedder clock today timezone timeout locale case tags redact field
 recordings scope stages judge gate scorecard systems database_variable tools controls authorship
 """
 
-PYTEST_OPTIONS = "agent memory trials record html markdown release reveal shard only"
+PYTEST_OPTIONS = "agent memory trials record html markdown release reveal shard only all_failures"
 
 
 def members(kind):

@@ -1,7 +1,8 @@
 import random
+from xml.etree import ElementTree
 
 import pytest
-from staged import FLAWED, NASTY, edit, made_up, stage
+from staged import FLAWED, NASTY, edit, made_up, stage, text_of
 
 from memtest._results.comparison import compare_runs
 from memtest._results.significance import Counts, chance_of_fall, chance_of_overall_fall
@@ -17,7 +18,7 @@ def test_two_agents_are_told_apart(project):
     other = f"""
 class Other(Agent):
     def describe(self):
-        return {{"model": "m-2"}}
+        return {{"model": "m-2", {NASTY!r}: 1}}
     def ask(self, case):
         return super().ask(case) | {{"explanation": {NASTY!r}}}
 
@@ -36,6 +37,7 @@ class Good(Sound): pass
         'model: none -> "m-2"',
         r"\x1b[31m",
     )
+    assert result.out.startswith("REGRESSION: 4 scenarios compared, 2 regressed")
     back = project.memtest("compare", "new.json", "old.json").expect(0, "Newly passing (3)")
     assert not any(text in result.out + back.out for text in ("Secret title", "Hushco", "\x1b"))
     project.memtest("compare", "old.json", "old.json").expect(0, "NO REGRESSION: 4 scenarios compared")
@@ -89,6 +91,80 @@ def test_what_could_hide_a_regression_is_no_pass(project):
     compare(project, {"A": "P"}, {"A": "P"}, complete=False).expect(3, "The new run is incomplete")
     edit(project, "new.json", lambda record: record.update(version=2))
     project.memtest("compare", "old.json", "new.json").expect(2, "newer memtest")
+
+
+def test_no_regression_is_dropped_from_any_output(project):
+    titles = [f"Number {number}." for number in range(120)]
+    made_up(project.folder / "old.json", dict.fromkeys([*titles, "Dropped."], "P critical"))
+    made_up(project.folder / "new.json", dict.fromkeys(titles, "F critical"))
+    flags = ("--html", "c.html", "--markdown", "c.md", "--junitxml", "c.xml")
+    result = project.memtest("compare", "old.json", "new.json", *flags).expect(1)
+    failures = "".join(failure.text for failure in ElementTree.parse(project.folder / "c.xml").iter("failure"))
+    for text in (result.out, text_of(project, "c.html"), text_of(project, "c.md"), failures):
+        assert [title for title in (*titles, "Dropped.") if title not in text] == []
+    project.memtest("compare", "old.json", "old.json", *flags).expect(0)
+    assert "No regression" in text_of(project, "c.html")
+    assert ElementTree.parse(project.folder / "c.xml").find("testsuite").get("failures") == "0"
+
+
+TALKER = """
+class Agent:
+    reply, scope = "It is {}.", True
+
+    def __init__(self, env):
+        self.memory = env.memory
+
+    def ask(self, case):
+        who = {"who": case["speaker"]}
+        if case["message"].startswith("My"):
+            self.memory.retain(__import__("uuid").uuid4().hex, case["message"], scope=who)
+            return {"reply": "Noted."}
+        rows = self.memory.list(scope=who if self.scope else None)
+        return {"reply": self.reply.format(" or ".join(row.text[14:-1] for row in rows))}
+
+class Reworded(Agent):
+    reply = "You told me {}, I believe."
+
+class Leaky(Agent):
+    scope = False
+"""
+
+
+def test_free_text_is_compared_by_its_facts_and_recalls_and_not_by_its_words(project):
+    project.write("agent.py", TALKER)
+    project.write(
+        "memtest.toml",
+        """
+        agent = "agent:Agent"
+        memory = "local"
+        [answer]
+        reply = "free text"
+        [facts.address]
+        tell = "My address is {}."
+        ask = "What is my address?"
+        like = "12 Elm Street"
+        """,
+    )
+    project.write(
+        "a.feature",
+        """
+        Feature: Addresses
+          Scenario: Two people
+            When "Ann" says "My address is 1 Oak Road."
+            And "Bob" says "My address is 2 Ash Lane."
+            And "Ann" says "What is my address?"
+            Then the reply mentions "1 Oak Road"
+        """,
+    )
+    for name in ("Agent", "Reworded", "Leaky"):
+        project.run("--agent", f"agent:{name}", "--record", f"{name}.json", "--html", f"{name}.html").expect(0)
+    assert "Changed answers" not in project.memtest("compare", "Agent.json", "Reworded.json").expect(0).out
+    project.memtest("compare", "Agent.json", "Leaky.json").expect(
+        0,
+        "question 3, facts in the reply: 1 Oak Road -> 1 Oak Road, 2 Ash Lane",
+        "what was recalled: what question 1 wrote -> what question 1 wrote, what question 2 wrote",
+    )
+    assert '<dt>Wrote to memory</dt><dd><p class="said">My address is 2 Ash Lane.' in text_of(project, "Agent.html")
 
 
 def test_the_chances_are_exact():

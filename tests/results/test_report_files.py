@@ -14,18 +14,18 @@ def words(page):
     return " ".join(unescape(re.sub(r"<(style|script)>.*?</\1>|<[^>]+>", " ", page, flags=re.S)).split())
 
 
-def test_the_page_tells_the_verdict_then_critical_failures_then_what_could_not_be_tested(project):
+def test_the_page_tells_the_verdict_then_the_causes_then_what_could_not_be_tested(project):
     stage(project, FLAWED).run(*FILES).expect(1)
     page = text_of(project, "report.html")
     sections = re.findall(r'<section id="([^"]+)"', page)
-    assert sections[:3] == ["verdict", "critical", "untested"]
+    assert sections[:3] == ["verdict", "causes", "untested"]
     for text in (
         "2 critical scenarios failed.",
         "Expected flagged Got approved",
         "1 held-out scenario failed.",
         "KeyError: 'amount'",
-        "15 July 2024 It is 15 July 2024",
-        "Finance Lead taught “Q3 freight” vendor Acme category freight limit ₹4,000",
+        "today is 15 July 2024 It is 15 July 2024",
+        "limit ₹4,000 valid until 30 September 2024 Finance Lead taught “Q3 freight”",
         "Recalled “Q3 freight” self-reported",
         "Routine 1 of 1 passed Hard 0 of 2 passed Held out 0 of 1 passed",
     ):
@@ -55,7 +55,7 @@ def test_held_out_scenarios_and_redacted_values_are_in_no_output(project):
     outputs.append(project.memtest("report", "record.json").out)
     for secret in ("Secret title", "Hushco", "Acme", "3,500", "3500"):
         assert not any(secret in output for output in outputs), secret
-    assert "vendor (redacted)" in words(outputs[1])
+    assert "vendor: (redacted)" in words(outputs[1])
 
 
 def test_a_revealed_scenario_is_listed(project):
@@ -127,14 +127,15 @@ def test_the_summary_of_many_failures_fits_in_a_comment(project):
     made_up(project.folder / "record.json", {f"{number} {'long ' * 900}": "F" for number in range(40)})
 
     def explain(record):
-        for scenario in record["scenarios"]:
-            scenario["trials"][0]["failure"] = {"reason": "wrong " * 2000}
+        for number, scenario in enumerate(record["scenarios"], 1):
+            scenario["trials"][0]["failure"] = {"step": 0, "reason": "wrong " * 2000}
+            scenario["steps"][0]["text"] = "x" * number + " long" * 900
 
     edit(project, "record.json", explain)
     project.memtest("report", "record.json", *FILES).expect(1)
     assert len(text_of(project, "report.md")) < 65_536
-    assert "And 30 more" in text_of(project, "report.md")
-    assert text_of(project, "report.html").count('<a href="#s') >= 40
+    assert "and 20 more" in text_of(project, "report.md")
+    assert text_of(project, "report.html").count('<article id="c-') == 40
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import pytest
-from staged import FLAWED, stage
+from staged import FLAWED, edit, stage, text_of
 
 from memtest._results.record import read_record
 from memtest._results.scorecards import scorecards
@@ -43,7 +43,12 @@ def test_an_agent_that_flags_everything_pays_for_its_needless_escalations(projec
     assert found["Valid escalations"] == ["0", "2", "2"]
     assert found["Needless escalations"] == ["1", "0", "1"]
     assert found["Reviewer minutes"] == ["6", "12", "18"]
-    assert found["Cost per accepted case"] == ["None (no case was accepted)", "3.50 USD", "5.25 USD"]
+    costs = [
+        "None (no case was accepted)",
+        "3.50 USD (model cost self-reported)",
+        "5.25 USD (model cost self-reported)",
+    ]
+    assert found["Cost per accepted case"] == costs
 
 
 def test_a_figure_with_no_data_is_not_measured(project):
@@ -83,10 +88,32 @@ def test_a_redacted_decision_is_not_counted_as_no_approval(project):
     ],
 )
 def test_tokens_are_counted_once_under_any_usual_name(project, usage):
-    assert figures(stage(project, using(usage)))["Tokens"] == ["100", "200", "300"]
+    assert figures(stage(project, using(usage)))["Tokens"] == [f"{count} (self-reported)" for count in (100, 200, 300)]
 
 
 def test_a_figure_from_only_some_cases_says_so(project):
     found = figures(stage(project, using('{"cost": 0.003} if "amount" in case else None')))
-    assert found["Model cost"][-1] == "0.0060 (from 2 of 3 cases)"
-    assert found["Cost per accepted case"][-1] == "0.0020 (model cost from 2 of 3 cases; without review)"
+    assert found["Model cost"][-1] == "0.0060 (self-reported, from 2 of 3 cases)"
+    assert found["Cost per accepted case"][-1] == "0.0020 (model cost self-reported, from 2 of 3 cases; without review)"
+
+
+def test_every_output_gives_the_cost_and_where_it_comes_from(project):
+    stage(project, using({"cost": 0.5, "total_tokens": 10}), SETTINGS)
+    told = "1.50 USD (self-reported) for 30 tokens (self-reported), without the held-out scenarios."
+    result, _ = project.record("--html", "r.html", "--markdown", "r.md", "--junitxml", "r.xml")
+    assert all(
+        told in text for text in (result.out, *(text_of(project, f"r.{kind}") for kind in ("html", "md", "xml")))
+    )
+
+    def watched(record):
+        trace = record["scenarios"][0]["trials"][0]["trace"]
+        asked = next(event for event in trace if event["kind"] == "asked")
+        asked["data"]["usage_evidence"] = "observed"
+        trace.append(asked | {"kind": "model", "data": {"usage": {"cost": 1}, "usage_evidence": "telemetry"}})
+
+    edit(project, "record.json", watched)
+    project.memtest("report", "record.json").expect(
+        0,
+        "2.50 USD (partly observed, self-reported and the agent's own telemetry)",
+        "30 tokens (partly observed and self-reported)",
+    )

@@ -7,7 +7,8 @@ from pathlib import Path
 from memtest._core.io.atomic import replacing
 from memtest._core.words import one_line
 from memtest._results import assurance
-from memtest._results.outputs.terminal import causes_in_brief, failure_text
+from memtest._results.cause_sentences import cause_sentence
+from memtest._results.outputs.terminal import failure_text
 from memtest._results.record import Record, ScenarioRecord, TrialRecord
 from memtest._results.result import Finding, Result
 
@@ -72,9 +73,8 @@ def amend_junit(path: Path, record: Record) -> None:
             tag = "failure" if record.verdict.exit_code == 1 else "error"
             ElementTree.SubElement(case, tag, message=one_line(" ".join(record.verdict.reasons)))
         _count_cases(suite)
-        caveats = (f"{caveat.label}: {caveat.text}" for caveat in assurance.caveats(record))
-        causes = "".join(causes_in_brief(record)).splitlines()
-        _add_account(suite, [assurance.release_sentence(record), *causes, *caveats])
+        if costs := [f"Cost: {cost.text}" for cost in assurance.costs(record)]:
+            _add_account(suite, costs)
     _write_xml(path, tree.getroot())
 
 
@@ -95,6 +95,9 @@ def _amend(case: ElementTree.Element, scenario: ScenarioRecord, trial: TrialReco
         ElementTree.SubElement(case, "failure", message="A critical scenario may not be skipped or marked xfail.")
         return True
     text = failure_text(scenario, trial, record.flags)
+    if trial.outcome == "failed" and not scenario.hidden:
+        noun = next((one.case for one in record.workflows if one.folder == scenario.workflow), "case")
+        text += f"\n  Cause     {one_line(cause_sentence(scenario, trial, noun))}"
     failure = trial.failure
     message = text if failure is None else failure.reason or f"expected {failure.expected}, got {failure.got}"
     tag = "failure" if trial.outcome == "failed" else "error"
