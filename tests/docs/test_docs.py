@@ -47,6 +47,7 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_the_readme_and_the_sites_index_list_every_page():
+    names = {page.stem for page in PAGES[1:]} - {"index"}
+    assert names <= set(re.findall(r"\(docs/([\w-]+)\.md\)", PAGES[0].read_text(encoding="utf-8")))
+    assert names <= set((ROOT / "docs/index.md").read_text(encoding="utf-8").splitlines())
