@@ -5,9 +5,7 @@ import re
 from datetime import date
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from harness import ROOT, Project
-from pypdf import PdfReader
 from staged import FLAWED, NASTY, SUITE, edit, made_up, stage
 
 from memtest._results.exhibits import Bar, BarChart, LineChart, TextTable
@@ -54,8 +52,12 @@ def opened(page, title):
     return scenario
 
 
+def printed_sheets(page):
+    return pytest.importorskip("pypdf").PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+
+
 def serious_violations(page):
-    found = Axe().run(page).response["violations"]
+    found = pytest.importorskip("axe_playwright_python.sync_playwright").Axe().run(page).response["violations"]
     return [(one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")]
 
 
@@ -228,7 +230,7 @@ def test_on_a_phone_no_amount_breaks_and_nothing_is_clipped(visit, request, run)
 
 def test_the_print_has_every_scenario_in_few_pages_and_readable_type(visit, flawed):
     page = visit(flawed)
-    sheets, sizes = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages, set()
+    sheets, sizes = printed_sheets(page), set()
 
     def note_size(text, matrix, text_matrix, font, size):
         if text.strip():
@@ -245,7 +247,7 @@ def test_the_print_has_every_scenario_in_few_pages_and_readable_type(visit, flaw
 def test_open_all_and_the_print_go_past_the_first_300(visit, tmp_path):
     write_report(made_up(None, {f"Number {number}": "P" for number in range(320)}), tmp_path / "report.html")
     page = visit(tmp_path / "report.html")
-    assert "Then number 319" in PdfReader(io.BytesIO(page.pdf())).pages[-1].extract_text().replace("\n", " ")
+    assert "Then number 319" in printed_sheets(page)[-1].extract_text().replace("\n", " ")
     page.get_by_role("button", name="Open all 320").click()
     assert page.locator(".timeline:visible").count() == 320
 

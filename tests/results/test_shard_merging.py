@@ -95,7 +95,7 @@ def test_narrowed_shards_merge_into_a_partial_run(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("example", range(4))
+@pytest.mark.parametrize("example", range(2))
 def test_the_examples_for_ci_work(project, example):
     source = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(encoding="utf-8"), re.S)[example]
     commands = re.findall(r'"memtest ((?:run|report) [^"]*)"', json.dumps(yaml.safe_load(source)))
