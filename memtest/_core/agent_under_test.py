@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
+from memtest._core import spending
 from memtest._core.agents import Adapter, Feedback, Precedent
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused, UnfinishedWork
 from memtest._core.events import Asked, Evidence, Inspected, Reset, Reviewed, Taught, Withdrawn
@@ -55,6 +57,8 @@ class AgentUnderTest:
         # A restart closes the agent, which may be how it finishes its work.
         if method != "restart":
             self._require_idle()
+        if method not in _READ_ONLY and (meter := spending.meter()):
+            meter.require_room(new_step=True)
         try:
             return self._adapter.call(method, *arguments)
         finally:
@@ -62,14 +66,16 @@ class AgentUnderTest:
 
     def _settle(self) -> None:
         self._may_be_busy = True
-        if not self._settles:
-            return
         try:
-            self._unwrapped.call("settle")
+            if self._settles:
+                self._unwrapped.call("settle")
         except MissingMethod:
             self._settles = False
         finally:
             self._raise_store_failure()
+        # What is watched belongs to the call during which it happens, so work that is just finishing is waited for.
+        if self._workflow.watch or self._workflow.watch_files:
+            self._may_be_busy = bool(self._unwrapped.call("pending"))
 
     def _require_idle(self) -> None:
         """Not straight after a call, since a step of the user's may yet wait for the work."""
@@ -114,15 +120,41 @@ class AgentUnderTest:
 
     def ask(self, case: Fields) -> Asked:
         self._require_idle()
+        self._watched.observer.start_answer()
+        calls_failed = self._watched.calls_failed
         reply, observed = self._watched.recalls_during(lambda: self._call("ask", dict(case)))
         # What the agent reads while it forms a memory has no part in the answer.
         self._settle()
-        asked = replace(read_answer(case, reply, self._workflow), rows=self._watched.rows_used())
+        asked = self._watched.observer.finish_answer(read_answer(case, reply, self._workflow))
+        asked = replace(asked, rows=self._watched.rows_used(), observed_by=self._watched.read_evidence)
+        if self._workflow.watch and self._may_be_busy:
+            asked = replace(asked, watched=replace(asked.watched, unfinished=True))
+        self._charge_reported_cost(asked)
+        if reason := spending.stopped():
+            raise spending.CostLimitReached(reason)
+        if self._watched.unavailable and self._watched.calls_failed == calls_failed:
+            self._require_outage_reaches_agent()
 
         def named(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
             return names and tuple(map(self._watched.precedent_of, names))
 
         return replace(asked, relied_on=named(asked.relied_on), reported=named(asked.reported), observed=observed)
+
+    def _require_outage_reaches_agent(self) -> None:
+        if self._store is None and self._watched.observer.rows() is None:
+            raise CouldNotTest("The agent keeps its memory in no library that is watched, so it met no outage.")
+
+    def _charge_reported_cost(self, asked: Asked) -> None:
+        """Watched calls are charged as they are made."""
+        if (meter := spending.meter()) is None or asked.watched.model_calls:
+            return
+        if asked.usage and "cost" in asked.usage:
+            meter.charge(Decimal(str(max(asked.usage["cost"], 0))), "self-reported")
+        elif not self._workflow.watches_model:
+            meter.stop(
+                "--max-cost cannot be kept, because memtest cannot see what the agent spends. "
+                'Add watch = ["model"] to memtest.toml, or have each answer give a `cost` in its `usage`.'
+            )
 
     def teach(
         self, precedents: Sequence[Precedent], must_hold: Sequence[Precedent], after_each: Callable[[], None]
@@ -189,6 +221,7 @@ class AgentUnderTest:
         self.call("restart")
 
     def _verify_empty(self) -> Reset:
+        self._watched.observer.verify_reset()
         look = self.inspect()
         if left := [entry.name for view in (look.rows, look.held) for entry in view or ()]:
             raise CouldNotTest(
