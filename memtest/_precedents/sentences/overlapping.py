@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 from memtest._core.agents import Precedent
 from memtest._core.errors import CheckFailed, CouldNotTest, Refused, SpecError
-from memtest._core.events import Asked, Event, Evidence, Taught, Trace
+from memtest._core.events import Asked, Evidence, Noted, Taught, Trace
 from memtest._core.fields import FieldTypes, field_named
 from memtest._core.replies import read_answer
 from memtest._core.scenario import Table
 from memtest._core.steps import Action, Check, ScenarioState
 from memtest._core.trial import TrialRun
-from memtest._core.values import Fields, Value, format_value, same
+from memtest._core.values import Fields, Json, Value, format_fields, format_value, same
 from memtest._core.words import field_label, join_words, pluralize
 from memtest._core.workflow import BaseWorkflow
 from memtest._precedents.config import PrecedentWorkflow, with_precedents
@@ -37,15 +36,11 @@ _MOST_CALLS = 5
 
 
 @dataclass(frozen=True)
-class Overlapped(Event):
-    kind: ClassVar[str] = "noted"
+class Overlapped(Noted):
     answers: tuple[Asked, ...]
 
-    def describe(self) -> str:
-        return f"The last {len(self.answers)} questions were put at the same time"
-
-    def data(self) -> dict[str, str]:
-        return {"text": self.describe()}
+    def data(self) -> dict[str, Json]:
+        return Noted(self.text).data()
 
 
 @dataclass(frozen=True)
@@ -61,7 +56,8 @@ class AskTogether(Action):
     def perform(self, trial: TrialRun) -> None:
         replies = trial.agent.call("together", [("ask", (dict(case),)) for case in self.cases])
         answers = [read_answer(case, reply, trial.workflow) for case, reply in zip(self.cases, replies, strict=True)]
-        trial.add(Overlapped(tuple(answers)))
+        lines = "; ".join(f"{format_fields(one.case)}: {format_fields(one.answer)}" for one in answers)
+        trial.add(Overlapped(f"Asked at the same time. {lines}", tuple(answers)))
 
 
 @dataclass(frozen=True)
