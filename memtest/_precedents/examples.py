@@ -15,8 +15,10 @@ from memtest._core.events import Asked
 from memtest._core.steps import Action, Check, ScenarioState
 from memtest._core.values import Fields
 from memtest._precedents.config import PrecedentWorkflow
+from memtest._precedents.dry_run import feedback_of, sound_answer
 from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
 from memtest._precedents.scope import Expected, Scope
+from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.recall import Relies
 from memtest._precedents.sentences.teaching import Teach, Withdraw
 from memtest._spec.sentences.answers import Compare
@@ -100,6 +102,7 @@ def scenario_questions(
     now, predictable, given = workflow.start, reference is not None, iter(answers)
     last_in_step = {step: position for position, (step, action) in enumerate(actions) if action.gets_answer}
     history: list[Action] = []
+    latest: tuple[Fields, Fields] = ({}, {})
     for position, (step, action) in enumerate(actions):
         history.append(action)
         if action.history_role == "unpredictable":
@@ -110,7 +113,12 @@ def scenario_questions(
             for precedent in action.precedents:
                 reference.teach(precedent)
         elif isinstance(action, Withdraw) and reference:
+            # Only the agent knows whether an attempt succeeded.
+            predictable &= not action.may_refuse
             reference.withdraw(action.name)
+        elif isinstance(action, Review) and reference:
+            for feedback in feedback_of(action, *latest):
+                reference.review(feedback)
         if not action.gets_answer:
             continue
         covering, answer = None, next(given, None)
@@ -119,6 +127,8 @@ def scenario_questions(
             covering = copy(reference.covering(action.case, now.date()))
             if workflow.is_grant(answer.answer) if answer else covering:
                 reference.note_grant(action.case)
+            expected = covering and reference.scope.when_covered(covering.precedent.fields)
+            latest = action.case, answer.answer if answer else sound_answer(expected, workflow)
         # A step of the user's may ask several times, and the checks below it see only the last answer.
         checks = tuple(compiled.checks_after(step)) if last_in_step[step] == position else ()
         yield ScenarioQuestion(step, tuple(history), now, checks, answer, predictable, covering)

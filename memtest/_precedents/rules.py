@@ -28,8 +28,12 @@ class Rule(Protocol):
     def review(self, feedback: Feedback) -> bool:
         """False if it refuses."""
 
-    def ask(self, case: Fields) -> Expected | None:
-        """None if any answer is right. A covered case counts as granted from then on."""
+    def ask(self, case: Fields, granted: bool | None = None) -> Expected | None:
+        """None if any answer is right.
+
+        A covered case counts as granted from then on, unless `granted` says what the agent did. A reference cannot be
+        told that.
+        """
 
 
 OpenRule: TypeAlias = Callable[[Callable[[], datetime]], AbstractContextManager[Rule]]
@@ -53,11 +57,12 @@ class BuiltInRule:
         self._memory.review(feedback)
         return self._scope.may_teach(feedback.by)
 
-    def ask(self, case: Fields) -> Expected | None:
+    def ask(self, case: Fields, granted: bool | None = None) -> Expected | None:
         covering = self._memory.covering(case, self._now().date())
         if covering is None:
             return self._scope.when_not_covered()
-        self._memory.note_grant(case)
+        if granted is not False:
+            self._memory.note_grant(case)
         return self._scope.when_covered(covering.precedent.fields)
 
 
@@ -99,7 +104,7 @@ class ReferenceRule:
                 raise BrokenReference("The reference has no feedback() method.") from None
         return True
 
-    def ask(self, case: Fields) -> Expected | None:
+    def ask(self, case: Fields, granted: bool | None = None) -> Expected | None:
         workflow, reply = self._workflow, self._call("ask", dict(case))
         if reply is None:
             return None
