@@ -92,6 +92,11 @@ class Search:
         return not (self.halted or self._spent) and self.budget.left > self._reserve
 
     @property
+    def spare(self) -> int:
+        """The calls that a plan may still use."""
+        return self.budget.left - self._reserve
+
+    @property
     def _reserve(self) -> int:
         """The calls that are kept back to confirm a failure."""
         return min(self.budget.calls // 12, 40)
@@ -102,6 +107,10 @@ class Search:
     def miss(self, what: str, why: str) -> None:
         if what not in (missed := self.unreached.setdefault(why, [])):
             missed.append(what)
+
+    def report(self, wrong: Wrong, failures: int, runs: int) -> None:
+        """Keep a failure whose rate the subject has measured for itself."""
+        self.failures.append(Failure(wrong, failures, runs, self.budget.used, self.budget.used))
 
     def explore(self, plan: Plan) -> bool:
         """Play it on a fresh agent, and follow up a wrong answer. False if it crashed, hung or declined a step."""
