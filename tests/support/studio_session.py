@@ -53,7 +53,8 @@ class StudioProject:
     def start(self):
         self.server = self._spawn("memtest", "studio", "--no-browser")
         first = self.server.stdout.readline()
-        assert (found := re.search(r"http://127\.0\.0\.1:\d+/\S+", first)), first + self.server.stdout.read()
+        found = re.search(r"http://127\.0\.0\.1:\d+/\S+", first)
+        assert found, first + self.server.stdout.read()
         self.link = found[0]
         return self.link
 
@@ -80,7 +81,8 @@ class StudioProject:
 
     def edit(self, name, old, new):
         path = self.folder / name
-        assert old in (text := path.read_text(encoding="utf-8"))
+        text = path.read_text(encoding="utf-8")
+        assert old in text
         path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
 
