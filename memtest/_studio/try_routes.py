@@ -71,7 +71,9 @@ def add_step(space: Workspace, revision: int, form: str, typed: dict[str, str]) 
 
 @action
 def undo_step(space: Workspace, revision: int, step: NonNegativeInt) -> dict[str, Any]:
-    return _change(space, revision, lambda old, workflow, play: old.without(step, workflow, play), loses=True)
+    return _change(
+        space, revision, lambda old, workflow, play: old.without(step, workflow, play), loses=True, at=(step, None)
+    )
 
 
 @action
@@ -97,34 +99,34 @@ def ask_again(space: Workspace, revision: int, agent: str) -> dict[str, Any]:
 
 @action
 def confirm_answer(space: Workspace, revision: int, step: NonNegativeInt) -> dict[str, Any]:
-    return _change(space, revision, lambda old, workflow, _: old.confirming(step, workflow))
+    return _change(space, revision, lambda old, workflow, _: old.confirming(step, workflow), at=(step, None))
 
 
 @action
 def expect_answer(space: Workspace, revision: int, step: NonNegativeInt, typed: dict[str, str]) -> dict[str, Any]:
-    return _change(space, revision, lambda old, workflow, _: old.expecting(step, typed, workflow))
+    return _change(space, revision, lambda old, workflow, _: old.expecting(step, typed, workflow), at=(step, None))
 
 
 @action
 def remove_checks(space: Workspace, revision: int, step: NonNegativeInt) -> dict[str, Any]:
-    return _change(space, revision, lambda old, *_: old.unchecking(step))
+    return _change(space, revision, lambda old, *_: old.unchecking(step), at=(step, None))
 
 
 @action
 def stretch_answer(space: Workspace, revision: int, step: NonNegativeInt) -> dict[str, Any]:
-    return _change(space, revision, lambda old, workflow, _: old.stretching(step, workflow))
+    return _change(space, revision, lambda old, workflow, _: old.stretching(step, workflow), at=(step, None))
 
 
 @action
 def choose_answer(
     space: Workspace, revision: int, step: NonNegativeInt, row: NonNegativeInt, chosen: int | None
 ) -> dict[str, Any]:
-    return _change(space, revision, lambda old, workflow, _: old.choosing(step, row, chosen, workflow))
+    return _change(space, revision, lambda old, workflow, _: old.choosing(step, row, chosen, workflow), at=(step, row))
 
 
 @action
 def ask_neighbour(space: Workspace, revision: int, step: NonNegativeInt, row: NonNegativeInt) -> dict[str, Any]:
-    return _change(space, revision, lambda old, workflow, play: old.asking(step, row, workflow, play))
+    return _change(space, revision, lambda old, workflow, play: old.asking(step, row, workflow, play), at=(step, row))
 
 
 @action
@@ -145,6 +147,7 @@ def keep_scenario(
         steps = tried.scenario(workflow)
         lines = list(scenario_lines(name, [*stage_tags(steps, workflow), *tags], steps, workflow))
     else:
+        tried.require(stretched)
         lines = tried.outlines(stretched, name, tags, workflow)
     if preview:
         return {"text": tried.redactor(workflow).text("\n".join(lines))}
@@ -158,13 +161,20 @@ def _current(space: Workspace, revision: int) -> TimelineDraft:
 
 
 def _change(
-    space: Workspace, revision: int, change: Change, loses: bool = False, agent: str | None = None
+    space: Workspace,
+    revision: int,
+    change: Change,
+    loses: bool = False,
+    agent: str | None = None,
+    at: tuple[int, int | None] | None = None,
 ) -> dict[str, Any]:
-    """Nothing changes unless all of it can be done."""
+    """Nothing changes unless all of it can be done. `at` is the step that it is about, and the neighbour."""
     if not space.trying.acquire(blocking=False):
         raise SpecError("The agent is still busy with the last step.", "Wait for it, or stop it.")
     try:
         draft, workflow = _current(space, revision), space.workflow()
+        if at:
+            draft.timeline.require(*at)
         chosen = draft.agent if agent is None else agent
 
         def play(texts: Sequence[str]) -> list[StepOutcome]:

@@ -38,6 +38,11 @@ class Timeline(BaseModel):
     def texts(self) -> list[str]:
         return [step.text for step in self.steps]
 
+    def require(self, position: int, row: int | None = None) -> None:
+        """That there is such a step, and such a neighbour of it."""
+        if position >= len(self.steps) or (row is not None and row >= len(self.steps[position].neighbours)):
+            raise SpecError("That step is no longer there.", "Reload the page.")
+
     def adding(self, added: Sequence[ParsedStep], workflow: Workflow, play: Play) -> Self:
         steps = _with_introductions(added, read_steps(self.texts, workflow), workflow)
         return self._played(self.steps, [write_step(step, workflow) for step in steps], workflow, play)
