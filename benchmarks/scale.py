@@ -1,4 +1,4 @@
-"""How memtest grows: `python benchmarks/scale.py [growth] [check] [waiting]`. With no name, all three run."""
+"""How memtest grows: `python benchmarks/scale.py [growth] [check] [waiting] [history]`. With no name, all run."""
 
 import sys
 import tempfile
@@ -40,8 +40,32 @@ def waiting(scratch: Path) -> None:
     print(f"200 scenarios: one process {one:.0f} s, -n 8 {eight:.0f} s: {one / eight:.1f} times as fast")
 
 
+_ROUND = """
+    When "A manager" teaches the agent "Approval {i}":
+      | vendor | Vendor {i} |
+      | text   | freight |
+      | limit  | 4000 |
+    And the agent receives this invoice:
+      | vendor | Vendor {i} |
+      | text   | freight |
+      | amount | 3500 |
+    Then the agent's memory is unchanged
+"""
+
+
+def history(scratch: Path) -> None:
+    """One scenario that teaches, asks and checks that memory is unchanged, 50 times and 500 times."""
+    costs = []
+    for rounds in (50, 500):
+        project = write_project(scratch / str(rounds), 0)
+        steps = "".join(_ROUND.format(i=i) for i in range(rounds))
+        (project / "long.feature").write_text(f"Feature: Long\n  Scenario: Long\n    Given today is 2024-01-01{steps}")
+        costs.append(measure(project, "memtest", "run", expect="1 passed").cpu)
+    print(f"50 rounds {costs[0]:.1f} s, 500 rounds {costs[1]:.1f} s: {costs[1] / costs[0]:.1f} times as long")
+
+
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (growth, check, waiting)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (growth, check, waiting, history)}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as folder:
             benchmarks[name](Path(folder))

@@ -22,7 +22,11 @@ def activate(config: pytest.Config) -> CollectionPlugin:
         index = SpecIndex(run_options(config), config.rootpath)
         collection = config.stash[_COLLECTION] = CollectionPlugin(config, index)
         config.pluginmanager.register(collection, "memtest-collection")
-        if not hasattr(config, "workerinput") and collection.observer is None:
+        if hasattr(config, "workerinput"):
+            from memtest._pytest.turn_taking import TurnTakingPlugin
+
+            config.pluginmanager.register(TurnTakingPlugin(config.workerinput["testrunuid"]), "memtest-turns")
+        elif collection.observer is None:
             config.stash[_RESULTS] = ResultsPlugin(config, index)
             config.pluginmanager.register(config.stash[_RESULTS], "memtest-results")
     return config.stash[_COLLECTION]

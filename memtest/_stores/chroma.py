@@ -7,12 +7,15 @@ a server can answer queries with nothing.
 import itertools
 import os
 import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 from unittest.mock import patch
 
-import chromadb
+# On Python 3.14 Chroma warns of its own code as it loads, which would stop a run that has `-W error`.
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    import chromadb
 
 from memtest._core.errors import SpecError
 from memtest._stores.chroma_compat import isolated_settings

@@ -49,3 +49,9 @@ def test_a_table_of_issues_that_a_reviewer_has_labelled_is_kept(project):
     table = project.write("issues.csv", "source,summary,adds\nIt rained.,It snowed.,yes\n")
     project.memtest("report", "record.json", "--issues", "issues.csv").expect(2, "labels")
     assert "snowed" in table.read_text(encoding="utf-8")
+
+
+def test_a_record_past_the_stated_size_is_refused_unread(project):
+    with project.write("huge.json", "").open("wb") as file:
+        file.truncate(500_000_001)
+    project.memtest("report", "huge.json").expect(2, "past the limit of 500 MB")

@@ -109,3 +109,23 @@ def test_a_rerun_line_works_on_a_console_that_lacks_its_characters(sound, monkey
     failing(sound, "Over ₹4,000")
     monkeypatch.setitem(os.environ, "PYTHONIOENCODING", "cp1252")
     sound.apart("run", *rerun_words(sound.apart("run").expect(1).out)).expect(1, "0 of 1")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("isolated", "code"), [(True, 3), (False, 0)])
+def test_workers_take_turns_with_an_agent_that_is_not_isolated(project, isolated, code):
+    agent = """
+    import time
+    from pathlib import Path
+
+    class Agent(Sound):
+        def ask(self, case):
+            busy = Path(__file__).with_name("busy")
+            busy.mkdir()
+            time.sleep(1)
+            busy.rmdir()
+            return super().ask(case)
+    """
+    project.agent(agent, isolated=isolated)
+    project.scenario()
+    project.apart("run", "-n", "2", "--trials", "6").expect(code)
