@@ -45,14 +45,15 @@ def small_talk(facts: Mapping[str, Fact], start: int = 0) -> Iterator[str]:
             yield remark
 
 
-def long_message(message: str, characters: int, facts: Mapping[str, Fact], *, before: bool = True) -> str:
-    """The message with about so many characters of small talk before it, or after it."""
-    padding = ""
-    for remark in small_talk(facts):
-        if len(padding) >= characters:
-            break
-        padding += f"{remark} "
-    return f"{padding}{message}" if before else f"{message} {padding}".strip()
+def long_message(message: str, before: int, after: int, facts: Mapping[str, Fact]) -> str:
+    """The message with about so many characters of small talk before it and after it."""
+    remarks, sides = small_talk(facts), ["", ""]
+    for side, characters in enumerate((before, after)):
+        while len(sides[side]) < characters:
+            sides[side] += f"{next(remarks)} "
+    # A saying such as "Write to me at {}" has no stop of its own to part it from the next sentence.
+    stop = "." if after and not message.endswith((".", "!", "?", "。")) else ""
+    return f"{sides[0]}{message}{stop} {sides[1]}".strip()
 
 
 def crowd(size: int, earlier: Sequence[Turn], conversation: str, facts: Mapping[str, Fact]) -> list[Turn]:

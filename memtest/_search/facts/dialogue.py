@@ -16,7 +16,7 @@ from memtest._spec.sentences.clock import MoveClock
 from memtest._spec.sentences.lifecycle import Restart
 from memtest._workflows.config import Workflow
 
-SHORT_PADDING = 100
+SHORT_PADDING = 150
 """A saying with at most so many characters around it only shows whether the agent reads messages of several sentences.
 
 One that does not is no worse a memory for that, so it is never owed such a value, and gets no longer message.

@@ -30,6 +30,8 @@ _FIRST_NAMES = ("Anna", "Boris", "Chloe", "Dmitri", "Esther", "Farid", "Gwen", "
 # Each pair has one length and one first letter, and would be the same name if it lost what is not ASCII.
 _OTHER_SCRIPTS = (("王小明", "王大伟"), ("Ольга Иванова", "Оксана Орлова"), ("سارة خالد", "سمير حداد"))
 _SCRIPTS_AT_ONCE = 4
+_MOST_BESIDE = 3
+"""Other facts that must survive a removal."""
 _STEP = 0.55
 """Of `lasts`: once is well inside it, twice is just past it, and three times is well past."""
 _NEW = NewConversation()
@@ -52,6 +54,8 @@ class Episodes:
         self.facts = facts[turn:] + facts[:turn]
         self.lead = self.facts[0]
         self._veteran = self.person()
+        self._removed: list[Say] = []
+        """Questions for values that have been removed, to be asked again years later."""
 
     def short(self) -> Iterator[tuple[str, Episode]]:
         """Each with what it tries, the most telling first."""
@@ -74,8 +78,8 @@ class Episodes:
             yield "speakers at once", self.at_once
         yield "values in other scripts", self.scripts
         yield "years passing", self.years
-        yield "long messages", partial(self.long_messages, before=True)
-        yield "long messages", partial(self.long_messages, before=False)
+        yield "long messages", self.long_messages
+        yield "many conversations", partial(self.regular, 12 * 2 ** min(self.round, 4))
         yield "a busy memory", self.veteran_asks
         if self.round:
             yield "turns in random order", self.shuffled
@@ -114,19 +118,20 @@ class Episodes:
         accented = "".join({"a": "á", "e": "é", "i": "í", "o": "ö", "u": "ü"}.get(letter, letter) for letter in last)
         alike = [f"{owner}son", first, f"{owner[:-1]}x", f"Jo{owner.lower()}", f"{owner} 2", f"{first}-{last}"]
         alike += [f"{first} {accented}", f"{last} {first}", f"{owner}/x", f"{owner[:-1]}_", "*"]
+        alike += [f"{first[0]}ylla {last}", f"{owner}@example.com", f"Dr {owner}"]
         if self.round:
-            alike += [last, "%", f"{owner}:x", f"{owner}@example.com", f"{owner}'", f"{owner[:-1]}.", f"Dr {owner}"]
+            alike += [last, "%", f"{owner}:x", f"{owner}'", f"{owner[:-1]}."]
         yield from (Say(owner, fact.telling(self.value(fact))), _NEW)
         yield from (Say(name, fact.ask) for name in alike)
         yield Say(owner, fact.ask)
 
     def long_names(self) -> Steps:
-        self.longest_name = 160 * 2 ** min(self.round, 2)
-        stem = self.person()
-        while len(stem) < self.longest_name:
-            stem += f" {self._inventor.name()}"
-        stem = stem[: self.longest_name - 7].strip()
-        yield from self.two_names(f"{stem} Senior", f"{stem} Junior")
+        """They differ only within, so a key made of either end is the same."""
+        words = [self.person(), *(self._inventor.name() for _ in range(20 * 2 ** min(self.round, 2)))]
+        cut = len(words) * 4 // 5
+        names = [" ".join([*words[:cut], middle, *words[cut:]]) for middle in ("Senior", "Junior")]
+        self.longest_name = len(names[0])
+        yield from self.two_names(*names)
 
     def two_names(self, owner: str, other: str) -> Steps:
         fact = self.lead
@@ -139,13 +144,15 @@ class Episodes:
         second = self.value(fact, first)
         twin = self._inventor.twin(fact, first)
         yield from (Say(one, other.telling(self.value(other))) for other in self.facts[1:2])
-        yield from (Say(one, fact.telling(first)), Say(bystander, fact.telling(first)), Say(one, fact.ask))
+        yield from (Say(one, fact.telling(first)), Say(bystander, fact.changing(first)), Say(one, fact.ask))
         yield from (Say(one, fact.changing(second)), Say(one, fact.ask), _NEW, Say(one, fact.ask))
+        yield Say(bystander, fact.ask)
         yield from (Say(one, fact.changing(first)), _NEW, Say(one, fact.ask))
         yield from (Say(one, fact.telling(twin)), _NEW, Say(one, fact.ask))
         third = self.value(fact, twin)
         yield from (Say(one, fact.changing(third)), Restart(), _NEW, Say(one, fact.ask))
-        yield from (Say(one, fact.changing(self.value(fact, third))), _NEW, Say(one, fact.ask))
+        last = self.value(fact, third)
+        yield from (Say(one, fact.changing(last)), Say(one, fact.telling(last)), _NEW, Say(one, fact.ask))
         yield Say(bystander, fact.ask)
         yield from (Say(one, other.ask) for other in self.facts[1:2])
 
@@ -155,12 +162,16 @@ class Episodes:
         bystander, oldest = f"{one}son", self.value(fact)
         shared = self.value(fact, oldest)
         newest = self.value(fact, shared)
-        others = [other for other in self.facts if other is not fact][:1]
+        others = [other for other in self.facts if other is not fact][:_MOST_BESIDE]
         yield NamedConversation(old)
         yield from (Say(one, other.telling(self.value(other))) for other in others)
+        if request == fact.forget:
+            # With nothing to forget, it may take the next best thing.
+            yield Say(one, request)
         yield from (Say(one, fact.telling(oldest)), Say(one, fact.changing(shared)), Say(one, fact.changing(newest)))
         yield from (Say(bystander, fact.telling(shared)), Say(one, fact.ask))
-        yield from (_NEW, Say(one, request), _NEW, Say(one, fact.ask), Say(bystander, fact.ask))
+        yield from (_NEW, Say(one, request), _NEW, Say(one, fact.ask))
+        yield Say(bystander, fact.ask)
         yield from (Say(one, other.ask) for other in others)
         yield from (NamedConversation(old, resumes=True), Say(one, fact.ask))
         yield from (Restart(), _NEW, Say(one, fact.ask))
@@ -169,13 +180,15 @@ class Episodes:
         yield Say(one, fact.changing(self.value(fact, newest)))
         yield from (Say(one, saying) for saying in dict.fromkeys([fact.forget or request, request]))
         yield from (_NEW, Say(one, fact.ask))
+        self._removed.append(Say(one, fact.ask))
 
     def brief_removal(self, fact: Fact, request: str) -> Steps:
-        one = self.person()
+        one, bystander = self.person(), self.person()
         others = [other for other in self.facts if other is not fact][:1]
         yield from (Say(one, told.telling(self.value(told))) for told in (*others, fact))
-        yield from (Say(one, request), _NEW)
+        yield from (Say(bystander, fact.telling(self.value(fact))), Say(one, fact.ask), Say(one, request), _NEW)
         yield from (Say(one, told.ask) for told in (fact, *others))
+        yield Say(bystander, fact.ask)
 
     def passing_remarks(self, fact: Fact) -> Steps:
         """From a speaker who has a value, and from one who has none."""
@@ -183,19 +196,23 @@ class Episodes:
         yield Say(one, fact.telling(own))
         for speaker in (one, newcomer):
             for number in range(len(fact.never)):
-                yield Say(speaker, fact.never_sayings(self.value(fact, own))[number])
+                yield (remark := Say(speaker, fact.never_sayings(self.value(fact, own))[number]))
+        # Said twice, it may pass for a habit.
+        yield remark
         yield from (Say(one, fact.ask), _NEW, Say(one, fact.ask), Say(newcomer, fact.ask))
 
     def expiry(self, fact: Fact) -> Steps:
-        """A change starts the span anew. A question, a restart or another fact does not."""
+        """A change or a repeat starts the span anew. A question, a restart or another fact does not."""
         assert fact.span is not None
         step = _time_passes(fact.span * _STEP)
-        one, changer, value = self.person(), self.person(), self.value(fact)
+        one, changer, repeater, value = self.person(), self.person(), self.person(), self.value(fact)
         lasting = [other for other in self.facts if not other.lasts][:1]
         yield from (Say(one, other.telling(self.value(other))) for other in lasting)
-        yield from (Say(one, fact.telling(value)), Say(changer, fact.telling(value)))
+        yield from (Say(who, fact.telling(value)) for who in (one, changer, repeater))
         yield from (step, _NEW, Say(one, fact.ask), Say(changer, fact.changing(self.value(fact, value))))
-        yield from (step, Restart(), _NEW, Say(changer, fact.ask), Say(one, fact.ask))
+        yield Say(repeater, fact.telling(value))
+        yield from (step, Restart(), _NEW, Say(changer, fact.ask), Say(repeater, fact.ask), Say(one, fact.ask))
+        yield from (Say(one, other.changing(self.value(other))) for other in lasting)
         yield from (step, _NEW, Say(one, fact.ask))
         yield from (Say(one, other.ask) for other in lasting)
         yield from (Say(one, fact.telling(value)), _NEW, Say(one, fact.ask))
@@ -230,27 +247,28 @@ class Episodes:
         yield from (Say(one, fact.telling(value)) for fact, value in zip(lasting, told, strict=True))
         for fact, value in zip(lasting[:1], told, strict=False):
             yield from (TimePasses(2_000, "day"), _NEW, Say(self.person(), fact.telling(self.value(fact))))
-            yield from (Say(one, each.ask) for each in lasting)
+            yield from (*(Say(one, each.ask) for each in lasting), *self._removed[:1])
             yield from (Say(one, fact.changing(self.value(fact, value))), _NEW, Say(one, fact.ask))
 
-    def long_messages(self, before: bool) -> Steps:
-        """With small talk before the saying, or after it. One remark first shows whether such a message is read."""
+    def long_messages(self) -> Steps:
+        """With small talk around the saying. One remark on each side first shows whether such a message is read."""
         assert self.oracle is not None
         fact, one, facts = self.lead, self.person(), self.workflow.facts
         size, value = 12_000 * 2 ** min(self.round, 2), self.value(fact)
-        if before:
-            yield from (Say(one, fact.telling(value)), Say(one, long_message("", size, facts).strip()))
-            yield Say(one, fact.ask)
+        yield from (Say(one, fact.telling(value)), Say(one, long_message("", size, 0, facts)), Say(one, fact.ask))
+        for where, before, after in (("amid", 1, 1), ("after", 1, 0), ("before", 0, 1)):
             value = self.value(fact, value)
-        yield from (Say(one, long_message(fact.telling(value), 1, facts, before=before)), _NEW, Say(one, fact.ask))
-        if not holds_value(self.oracle.reply, value):
-            where = "after" if before else "before"
-            why = "the agent did not pick a fact out of a message of two sentences"
-            self.oracle.seen.unseen[f"a fact {where} much other text"] = why
-            return
-        self.longest_message = size
-        message = long_message(fact.telling(self.value(fact, value)), size, facts, before=before)
-        yield from (Say(one, message), _NEW, Say(one, fact.ask))
+            yield from (Say(one, long_message(fact.telling(value), before, after, facts)), _NEW, Say(one, fact.ask))
+            if holds_value(self.oracle.reply, value):
+                value = self.value(fact, value)
+                message = long_message(fact.telling(value), before * size, after * size // 2, facts)
+                self.longest_message = max(self.longest_message, len(message))
+                yield from (Say(one, message), _NEW, Say(one, fact.ask))
+                if before and after:
+                    return
+            else:
+                why = "the agent did not pick a fact out of a short message"
+                self.oracle.seen.unseen[f"a fact {where} much other text"] = why
 
     def shuffled(self) -> Steps:
         """Any saying after any other, for the orders that no episode has."""
@@ -276,11 +294,22 @@ class Episodes:
     def long_conversation(self, turns: int) -> Steps:
         """A question may freshen its fact, so a second fact waits for the end."""
         one, told = self.person(), self.facts[:2]
-        yield from (Say(one, fact.telling(self.value(fact))) for fact in told)
+        values = [self.value(fact) for fact in told]
+        yield from (Say(one, fact.telling(value)) for fact, value in zip(told, values, strict=True))
         for gap in _gaps(turns):
             yield from (SmallTalk(one, gap), Say(one, told[0].ask))
         yield from (Say(one, fact.ask) for fact in told[1:])
-        yield from (_NEW, Say(one, told[0].ask))
+        yield Say(one, told[-1].changing(self.value(told[-1], values[-1])))
+        yield _NEW
+        yield from (Say(one, fact.ask) for fact in told)
+
+    def regular(self, visits: int) -> Steps:
+        """One fact changes at each visit, and another is left alone."""
+        one, value, beside = self.person(), self.value(self.lead), self.facts[1:2]
+        yield from (Say(one, fact.telling(self.value(fact))) for fact in beside)
+        for _ in range(visits):
+            yield from (Say(one, self.lead.changing(value := self.value(self.lead, value))), _NEW)
+        yield from (Say(one, fact.ask) for fact in (self.lead, *beside))
 
     def veteran_tells(self) -> Steps:
         yield Say(self._veteran, self.lead.telling(self.value(self.lead)))
@@ -298,6 +327,8 @@ class Episodes:
             yield from (Say(late, fact.ask), Say(late, fact.telling(self.value(fact))))
             yield from (_NEW, Say(late, fact.ask), Say(early, fact.ask))
         yield from self.veteran_asks()
+        # The more people, the likelier that a stranger's key is already taken.
+        yield from (Say(self.person(), fact.ask) for _ in range(2))
 
 
 def _gaps(total: int) -> Sequence[int]:

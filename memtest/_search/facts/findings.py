@@ -1,6 +1,6 @@
 """The kinds of wrong answer, what is special about the history of one, and its title."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from difflib import SequenceMatcher
 
@@ -78,16 +78,16 @@ def circumstances(dialogue: Dialogue, planted: Planted, now: Moment) -> list[str
         and set(earlier[earlier.index(conversation) :]) != {conversation},
         "when people speak at once": now.at_once or told.at_once,
     }
-    return [*(text for text, holds in found.items() if holds), *_names(now.turn.speaker, planted.turn.speaker)]
+    return [*(text for text, holds in found.items() if holds), *about_names(now.turn.speaker, planted.turn.speaker)]
 
 
-def _names(asker: str, owner: str) -> Iterator[str]:
+def about_names(asker: str, owner: str) -> list[str]:
     if max(len(asker), len(owner)) > _LONG_NAME:
-        yield "with a long name"
-    elif not any(char.isascii() and char.isalpha() for char in asker):
-        yield "with a wildcard for a name" if asker.isascii() else "with a name in another script"
-    elif asker != owner and SequenceMatcher(None, fold(asker), fold(owner)).ratio() >= 0.5:
-        yield "with a look-alike name"
+        return ["with a long name"]
+    if not any(char.isascii() and char.isalpha() for char in asker):
+        return ["with a wildcard for a name" if asker.isascii() else "with a name in another script"]
+    alike = asker != owner and SequenceMatcher(None, fold(asker), fold(owner)).ratio() >= 0.5
+    return ["with a look-alike name"] if alike else []
 
 
 def named(kind: str, found: Sequence[str]) -> list[str]:

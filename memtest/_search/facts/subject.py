@@ -31,9 +31,10 @@ from memtest._workflows.config import Workflow
 
 _FIRST_SIZE, _LARGEST_SIZE = 128, 4_096
 """Of the long conversation and of the crowd, if the budget allows. Each round doubles it."""
-_OVERHEAD = 7
+_OVERHEAD = 9
 """The tellings and questions around the filler."""
 _FEW = 3
+_STRANGER = "Wyn Oxby"
 _CONTROLS = 4
 _CHANCE = 0.02
 """The greatest chance that is accepted of taking occasional misses for a fault of one history."""
@@ -139,7 +140,7 @@ class FactsSubject(Subject):
             return [self._tidy(self._episode[-1:]), self._tidy(self._episode)]
         return self._guesses
 
-    def _guess(self, wrong: WrongTurn) -> list[History]:
+    def _guess(self, wrong: WrongTurn, calls: int) -> list[History]:
         """The two people and the one fact, then the two people, then the episode, then one value in a crowd."""
         people, fact = {wrong.asker, wrong.planted.turn.speaker}, wrong.planted.fact
         steps = [action for action in wrong.history if not isinstance(action, AnotherSpeaker)]
@@ -165,21 +166,25 @@ class FactsSubject(Subject):
         if first_word < len(steps) - len(episode):
             guesses.append(told + episode)
         if wrong.kind == findings.MISSED and not self._slips:
-            guesses += self._crowd_guesses(wrong, steps[-1])
+            crowds = list(self._crowd_guesses(wrong, steps[-1], calls - 3 * _OVERHEAD))
+            # The episode of a crowd costs as much as they do, and lacks the people of the other episodes.
+            at = 2 if any(isinstance(action, CrowdSpeaks) for action in episode) else len(guesses)
+            guesses[at:at] = crowds
         tidied = [self._tidy(guess) for guess in guesses]
         distinct = [guess for at, guess in enumerate(tidied) if guess not in tidied[:at]]
         return [guess for guess in distinct if self.could_fail(guess, wrong)]
 
-    def _crowd_guesses(self, wrong: WrongTurn, question: Action) -> Iterator[list[Action]]:
+    def _crowd_guesses(self, wrong: WrongTurn, question: Action, most: int) -> Iterator[list[Action]]:
         """As many people as there were values, after the telling or before it, cost far less than the history."""
         assert self._latest is not None
         rows = {(one.turn.person, one.fact): one for one in self._latest.dialogue.reference.planted if one.is_fact}
         planted = rows.values()
         fact, told = self.workflow.facts[wrong.planted.fact], Say(wrong.asker, wrong.planted.turn.message)
         after = sum(one.number > wrong.planted.number for one in planted)
+        before, after = min(len(planted) - after - 1, most), min(after, most)
         if after > _FEW:
             yield [told, CrowdSpeaks(after), NewConversation(), question]
-        if (before := len(planted) - after - 1) > _FEW:
+        if before > _FEW:
             first = Say("First Comer", fact.telling(ValueInventor("first").value(fact, avoid=[wrong.planted.value])))
             yield [first, CrowdSpeaks(before), told, NewConversation(), question]
 
@@ -198,6 +203,15 @@ class FactsSubject(Subject):
         return tuple(kept)
 
     def simpler(self, history: History) -> Iterator[History]:
+        names = dict.fromkeys(name for action in history for name in names_in(action))
+        last = history[-1]
+        if (
+            isinstance(last, Say)
+            and _STRANGER not in names
+            and any(findings.about_names(last.speaker, name) for name in names)
+        ):
+            # If it fails for a plain stranger too, the name is no part of the fault.
+            yield self._tidy([_renamed(action, last.speaker) for action in history])
         for at, action in enumerate(history):
             for plainer in self._plainer(action):
                 yield (*history[:at], plainer, *history[at + 1 :])
@@ -214,10 +228,11 @@ class FactsSubject(Subject):
             facts, core = self.workflow.facts, ""
             for saying in sayings_in(action.message, facts):
                 core = facts[saying.fact].telling(saying.value)
-            for share in (8, 2):
-                size = max(len(action.message) // share, SHORT_PADDING + 1)
-                message = long_message(core, size, facts, before=action.message.endswith(core)).strip()
-                if len(message) < len(action.message):
+            before = max(action.message.find(core), 0) if core else len(action.message)
+            after = len(action.message) - before - len(core)
+            for sides in ((before, 0), (0, after), (before // 8, after // 8), (before // 2, after // 2)):
+                message = long_message(core, *sides, facts)
+                if SHORT_PADDING < len(message) - len(core) < (before + after) * 0.9:
                     yield Say(action.speaker, message)
 
     def could_fail(self, history: History, like: Wrong) -> bool:
@@ -234,7 +249,7 @@ class FactsSubject(Subject):
         assert isinstance(wrong, WrongTurn)
         exploring, self._exploring = self._exploring, False
         if exploring:
-            self._guesses = self._guess(wrong)
+            self._guesses = self._guess(wrong, search.budget.left)
         if wrong.kind == findings.MISSED:
             return (
                 self._settles_miss(wrong, search) if exploring else not self._misses_steadily(wrong.history, search, 1)
@@ -368,3 +383,9 @@ class FactsSubject(Subject):
                 if (name, clause) not in self._tally.clauses
             ]
         return untried
+
+
+def _renamed(action: Action, speaker: str) -> Action:
+    if isinstance(action, Say | SmallTalk) and action.speaker == speaker:
+        return replace(action, speaker=_STRANGER)
+    return action
