@@ -22,6 +22,8 @@ class OpenProject:
         self._folders: dict[Path, pytest.Collector] = {}
         self.root = Path.cwd()
         self.loaded = False
+        self.raised: BaseException | None = None
+        """By the work. pytest would print it as a fault of its own, and return."""
 
     def own_steps(self, path: Path) -> DefinedSteps:
         """Those that a feature file at this path could use, whether or not it is there yet."""
@@ -39,12 +41,15 @@ class OpenProject:
         if not session.testsfailed:
             self.root, self.loaded = session.config.rootpath, True
             with redirect_stdout(self._streams[0]), redirect_stderr(self._streams[1]):
-                self._work(self)
+                try:
+                    self._work(self)
+                except BaseException as error:
+                    self.raised = error
         return True
 
 
 def with_project(folder: Path, work: Callable[[OpenProject], None]) -> None:
-    """Raises SpecError if pytest cannot load the project."""
+    """Raises SpecError if pytest cannot load the project, and whatever `work` raises."""
     arguments = ["-q", "-n0", "--capture=no", "--junitxml=", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
     arguments += ["-o", f"norecursedirs=.* {' '.join(NOT_SPECS)}", "--", str(folder)]
     project, output = OpenProject(work), io.StringIO()
@@ -53,5 +58,7 @@ def with_project(folder: Path, work: Callable[[OpenProject], None]) -> None:
             pytest.main(arguments, [project])
         except (pytest.skip.Exception, SystemExit) as ending:
             print(f"A conftest.py stopped pytest: {ending}")
+    if project.raised:
+        raise project.raised
     if not project.loaded:
         raise SpecError("pytest could not load the project.", trace=output.getvalue().strip())

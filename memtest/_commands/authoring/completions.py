@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from memtest._conversations import sentences as conversations
 from memtest._core.fields import FieldTypes, choices
 from memtest._core.scenario import KINDS, SEVERITIES, STAGES
 from memtest._core.words import field_label
@@ -41,7 +42,8 @@ def vocabulary(workflow: Workflow, own: Sequence[tuple[str | None, str]]) -> Voc
     """`own` are the patterns of the project's steps, each with its role."""
     phrasebook = Phrasebook(workflow, PHRASES)
     sentences = []
-    for phrase in PHRASES:
+    talks = workflow.facts or workflow.speakers or not workflow.scope
+    for phrase in sorted(PHRASES, key=lambda phrase: not talks and phrase in conversations.PHRASES):
         for example in phrasebook.examples(phrase):
             sentences.append(SentenceOffer(example.text, phrase.about, phrase.checks, lines_below(example)))
     for role, pattern in own:

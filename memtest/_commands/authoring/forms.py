@@ -27,7 +27,7 @@ from memtest._spec.values import read_value
 from memtest._workflows.config import Workflow
 from memtest._workflows.phrases import PHRASES
 
-_EXAMPLES = {"money": "such as £3,500", "number": "such as 12", "date": "such as 1 July 2025"}
+_EXAMPLES = {"money": "£3,500 or INR 3,500", "number": "such as 12", "date": "such as 1 July 2025"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class WrongInput(SpecError):
 
 def forms_for(workflow: Workflow) -> list[Form]:
     teaches = bool(workflow.precedent) and not workflow.learns_from_feedback
-    who = FormInput("by", "Who", options=workflow.teachers, required=True)
+    hint = f"such as {workflow.teachers[0]}" if workflow.teachers else ""
+    who = FormInput("by", "Who", hint=hint, options=workflow.teachers, required=True)
     forms = []
     if teaches:
         inputs = (
