@@ -5,22 +5,14 @@ import math
 import statistics
 import sys
 import textwrap
-from pathlib import Path
 
 from benchmarks.generated_faults.baseline import baseline_calls, random_examples
 from benchmarks.generated_faults.faults import HALVES, Fault, generate
 from benchmarks.generated_faults.workflows import WORKFLOWS
+from benchmarks.probe import probe_calls
 
 MARKS = (100, 500, 10_000)
 Calls = tuple[int, int] | None
-
-
-def probe_calls(folder: Path, agent: str, budget: int) -> Calls:
-    """Probe the workflow in `folder` with the agent `module:name`.
-
-    Returns the calls up to the first wrong answer and up to its confirmation, or `None` if nothing was found.
-    """
-    raise NotImplementedError("probe is not connected to this benchmark")
 
 
 def _row(label: str, results: list[Calls], marks: list[int]) -> str:
@@ -92,19 +84,15 @@ def main() -> int:
     for title, search in searches.items():
         print(f"\n{title}")
         results = {}
-        try:
-            for workflow, its_faults in chosen.items():
-                sound = workflow.sound
-                if search(workflow, sound, f"{sound.__module__}:{sound.__name__}") is None:
-                    print(f"  The sound {workflow.name} agent is not accused.")
-                else:
-                    print(f"  The sound {workflow.name} agent is ACCUSED.")
-                    status = 1
-                for fault in its_faults:
-                    results[fault.name] = search(workflow, fault.agent, f"{__package__}.broken:{fault.name}")
-        except NotImplementedError as error:
-            print(f"  Not measured: {error}.")
-            continue
+        for workflow, its_faults in chosen.items():
+            sound = workflow.sound
+            if search(workflow, sound, f"{sound.__module__}:{sound.__name__}") is None:
+                print(f"  The sound {workflow.name} agent is not accused.")
+            else:
+                print(f"  The sound {workflow.name} agent is ACCUSED.")
+                status = 1
+            for fault in its_faults:
+                results[fault.name] = search(workflow, fault.agent, f"{__package__}.broken:{fault.name}")
         _report(faults, results, budget)
     return status
 

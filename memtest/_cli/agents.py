@@ -62,18 +62,19 @@ def probe(
     budget: Annotated[
         int, typer.Option(metavar="N", min=1, help="The most calls to make to the agent, for each workflow.")
     ] = DEFAULT_BUDGET,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the random histories.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the invented histories.")] = 0,
     incident: Annotated[
         bool, typer.Option("--incident", help="Vary the failing scenarios in PATH in dates, amounts and evidence.")
     ] = False,
+    accept: Annotated[Path | None, typer.Option(metavar="FILE", help="A file of findings that are known.")] = None,
 ) -> Iterable[Result]:
-    """Search for cases and histories in which the agent's grants disagree with [scope].
+    """Search for cases and histories in which the agent disagrees with [scope] or [facts].
 
     Exits 0 if it found none, 1 if it found any, 2 if a spec is wrong, and 3 if memtest could not test.
     """
     from memtest._commands.probe.command import probe_agent
 
-    return probe_agent(suite(agent, memory), path, output, budget, seed, incident)
+    return probe_agent(suite(agent, memory), path, output, budget, seed, incident, accept)
 
 
 def mutate(

@@ -1,4 +1,4 @@
-"""Holding `[scope]` against what the scenarios expect, so that no agent is blamed for a rule that is written wrongly."""
+"""Holding `[scope]` against what the scenarios expect, so that no agent is blamed for a mistake in the rule."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -10,7 +10,6 @@ from memtest._precedents.dry_run import expected_after
 from memtest._precedents.examples import ScenarioQuestion
 from memtest._precedents.reference import ReferenceMemory
 from memtest._precedents.rules import BuiltInRule, OpenRule
-from memtest._precedents.scope import Scope
 from memtest._precedents.sentences.teaching import Teach
 from memtest._spec.sentences.cases import Ask
 

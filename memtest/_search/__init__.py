@@ -1,1 +1,1 @@
-"""`memtest probe`: histories made from `[scope]`, the agent's answers judged by it, and each failure shrunk."""
+"""The engine that searches for wrong answers, and what it tries for each kind of rule."""

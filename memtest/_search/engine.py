@@ -137,7 +137,12 @@ class Search:
     def replay(self, history: History) -> Wrong | None:
         """What is wrong with the last answer, on a fresh agent. If it did not get that far, that has no title."""
         asked = sum(action.gets_answer for action in history)
-        return self._play(lambda _: history, lambda wrong: sum(one.gets_answer for one in wrong.history) >= asked)
+
+        def is_last(wrong: Wrong) -> bool:
+            alike = history[-1].gets_answer or type(wrong.history[-1]) is type(history[-1])
+            return alike and sum(one.gets_answer for one in wrong.history) >= asked
+
+        return self._play(lambda _: history, is_last)
 
     def _play(self, plan: Plan, stops: Callable[[Wrong], bool]) -> Wrong | None:
         live: list[Oracle] = []

@@ -29,6 +29,8 @@ class Wrong:
     cause: frozenset[object] = frozenset()
     touches: frozenset[object] = frozenset()
     """Coarser traits. A failure that touches the whole cause of another is reported as one more symptom of that."""
+    rank: int = 0
+    """Of the symptoms of one cause, that with the lowest rank names the finding."""
     critical: bool = True
     notes: Sequence[str] = ()
 

@@ -1,138 +1,175 @@
-"""What probe found, for the terminal and as Gherkin."""
+"""What probe found, for the terminal, as a `Result` and as Gherkin."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
-from memtest._core.steps import Action, ParsedStep
-from memtest._core.values import Fields, format_fields, format_value
-from memtest._core.words import join_words, one_line, pluralize
-from memtest._precedents.examples import as_checks
-from memtest._precedents.scope import Scope
+from memtest._commands.probe.grouping import Fault, group
+from memtest._commands.rehearse.accepted import AcceptedChange
+from memtest._core.steps import Action
+from memtest._core.values import Fields
+from memtest._core.words import fold, nearest, one_line, pluralize, truncate
 from memtest._precedents.sentences.teaching import Teach
-from memtest._search.runner import JudgedAnswer
-from memtest._search.search import SearchLog
-from memtest._search.seeds import Seed
-from memtest._search.traits import History
+from memtest._results.result import Finding
+from memtest._search.budget import History
+from memtest._search.engine import Failure, Search
+from memtest._search.scope.seeds import Seed
 from memtest._spec.grammar import pairs_text
-from memtest._spec.sentences.answers import Compare
 from memtest._spec.sentences.cases import Ask, AskUsual, DefineUsual
 from memtest._workflows.config import Workflow
 from memtest._workflows.writer import scenario_lines, sentence
 
-MARK = "# Written by memtest probe"
 _MOST_LINES = 14
+_MOST_CHARACTERS = 400
+_MOST_OBSTACLES = 5
 
 
 @dataclass(frozen=True)
-class ProbeScenario:
-    """A scenario to be told of or written. `answer` has its history."""
-
-    title: str
-    answer: JudgedAnswer
-    owed: bool
-    failures: int = 0
-    runs: int = 1
+class ProbeReport:
+    workflow: Workflow
+    search: Search
     start: Seed | None = None
+    secret: bool = False
+    """The probes hold redacted values, so nothing of them may be shown or written."""
+    preamble: Sequence[Failure] = ()
+    """Scenarios that the failures need before them."""
+    variations: Sequence[Failure] | None = None
+    """Of an incident."""
+    accepted: Sequence[AcceptedChange] = ()
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        return group(self.search.failures, self.accepted)
 
     @property
-    def flaky(self) -> bool:
-        return 0 < self.failures < self.runs
+    def failing(self) -> list[Fault]:
+        return [fault for fault in self.faults if fault.accepted is None]
 
+    @property
+    def scenarios(self) -> Sequence[Failure]:
+        """What is to be written."""
+        if self.variations is not None:
+            return self.variations
+        return [*self.preamble, *(fault.failure for fault in self.failing)] if self.failing else []
 
-@dataclass(frozen=True)
-class ProbeReporter:
-    workflow: Workflow
-    scope: Scope
-    telling: str
-    """The field of `grants` by which a refusal shows."""
-    secret: bool
+    @property
+    def code(self) -> int:
+        search = self.search
+        blind = search.obstacles or not search.histories or search.halted or search.subject.untried()
+        return 1 if self.failing else 3 if blind else 0
 
-    def start(self, start: Seed) -> Iterator[str]:
-        if not self.secret:
-            precedent = start.precedent
-            yield one_line(f'Starting from "{start.question.title}", on {format_value(start.day)}')
-            yield one_line(f'  Precedent  "{precedent.name}" by {precedent.by}: {format_fields(precedent.fields)}')
-            yield one_line(f"  Usual {self.workflow.case}  {format_fields(start.case)}")
-            yield ""
+    def lines(self) -> Iterator[str]:
+        if intro := [] if self.secret else list(self.search.subject.intro()):
+            yield from (*map(one_line, intro), "")
+        for number, fault in enumerate(self.faults, 1):
+            failure = fault.failure
+            flaky = f"; flaky: wrong in {failure.failures} of {failure.runs} runs" if failure.flaky else ""
+            accepted = "" if fault.accepted is None else "; accepted"
+            yield one_line(f"{number}. {fault.title}  [{failure.wrong.kind}{flaky}{accepted}]")
+            yield from (*self._details(fault), "")
+        for title, details in self._obstacles():
+            yield from (title, *details, "")
+        yield from (one_line(f"{label:<9} {text}") for label, text in self.search.subject.bounds())
+        yield from self.notes()
+        yield self.verdict
 
-    def failure(self, number: int, case: ProbeScenario) -> Iterator[str]:
-        verdict = "refused though covered" if case.owed else "granted though not covered"
-        flaky = f"; flaky: wrong in {case.failures} of {case.runs} runs" if case.flaky else ""
-        yield one_line(f"{number}. {case.title}  [{verdict}{flaky}]")
-        if not self.secret:
-            yield from self._steps(case.answer.history, case.start)
-            yield from (one_line(f"     note      {remark}") for remark in case.answer.remarks[:3])
-        wanted = self.scope.when_covered({}).describe()
-        yield one_line(f"     expected  {wanted if case.owed else f'anything but {wanted}'}")
-        yield one_line(f"     got       {join_words(map(format_value, case.answer.given.values()))}")
-        if case.owed and case.answer.covering and case.answer.covering.revived:
-            yield "     note      If a replaced precedent must stay replaced, say so in a scenario: probe follows it."
-        yield ""
+    @property
+    def verdict(self) -> str:
+        count, accepted = self.search.histories, len(self.faults) - len(self.failing)
+        found = pluralize(len(self.failing), "failure") if self.failing else "No failure"
+        found += f", apart from {accepted:,} accepted," if accepted else ""
+        tried = f"{count:,} {'history' if count == 1 else 'histories'}"
+        tried = tried if self.variations is None else pluralize(count, "variation")
+        calls = pluralize(self.search.budget.used, "call")
+        return f"{'Could not test. ' if self.code == 3 else ''}{found} in {tried} ({calls} to the agent)."
 
-    def gaps(self, log: SearchLog, start: Seed | None) -> Iterator[str]:
-        for reason, run in list(log.obstacles.items())[:5]:
-            assert run.obstacle is not None
-            histories = "1 history" if log.blocked[reason] == 1 else f"{log.blocked[reason]:,} histories"
-            yield f"Could not test {histories}. " + ("The agent crashed or timed out." if self.secret else reason)
-            if not self.secret:
-                yield from self._steps(run.reached, start)
-                yield from (f"     {line}" for line in run.obstacle.traceback.splitlines())
-            yield ""
-        if (more := len(log.obstacles) - 5) > 0:
-            yield f"Could not test for {pluralize(more, 'other reason')}."
-        for why, missed in log.unreached.items():
-            if self.secret:
-                why = why.partition(" (")[0]
-                missed = list(dict.fromkeys("other scopes" if one.startswith("grants for") else one for one in missed))
+    def findings(self) -> Iterator[Finding]:
+        for fault in self.faults:
+            status = "failed" if fault.accepted is None else "accepted"
+            yield Finding(status, fault.title, block="\n".join(self._details(fault)))  # type: ignore[arg-type]
+        for title, details in self._obstacles():
+            yield Finding("could-not-test", title, block="\n".join(details))
+
+    def notes(self) -> Iterator[str]:
+        search, titles = self.search, [fault.title for fault in self.faults]
+        if untried := search.subject.untried():
+            advice = "" if search.halted else " Raise --budget."
+            yield one_line(f"Never tried: {'; '.join(untried)}.{advice}")
+        for why, missed in search.unreached.items():
+            why = why.partition(" (")[0] if self.secret else why
             yield one_line(f"Not reached, since {why.rstrip('.')}: {'; '.join(missed)}.")
+        if search.halted and search.halted not in search.unreached:
+            yield f"Stopped early, since {search.halted}."
+        if not search.reset_verified:
+            yield "Reset not verified: the agent has no memories(). `memtest doctor` can prove the wiring."
+        for change in self.accepted:
+            if fold(change.name) not in map(fold, titles):
+                hint = f' Did you mean "{close}"?' if (close := nearest(change.name, titles)) else ""
+                yield one_line(f'The accepted finding "{change.name}" was not found.{hint}')
 
-    def feature(self, cases: Sequence[ProbeScenario], heading: str, command: str) -> Iterator[str]:
-        yield one_line(f"{MARK} {command}").rstrip()
-        yield f"Feature: {heading}"
-        names: dict[str, int] = {}
-        for case in cases:
-            name = one_line(case.title).replace("<", "‹").replace(">", "›")
-            names[name] = names.get(name, 0) + 1
+    def gherkin(self) -> Iterator[str]:
+        names: Counter[str] = Counter()
+        for failure in self.scenarios:
+            wrong, usual = failure.wrong, _usual(failure.wrong.history)
+            name = one_line(wrong.title).replace("<", "‹").replace(">", "›")
+            names[name] += 1
+            steps = [*(_as_change(action, usual) for action in wrong.history), *wrong.checks]
             yield ""
             title = name if names[name] == 1 else f"{name} ({names[name]})"
-            yield from scenario_lines(title, _tags(case), self._meanings(case), self.workflow)
+            yield from scenario_lines(title, _tags(failure), steps, self.workflow)
 
-    def _meanings(self, case: ProbeScenario) -> list[ParsedStep]:
-        usual = _usual(case.answer.history)
-        meanings: list[ParsedStep] = [_as_change(action, usual) for action in case.answer.history]
-        if case.owed:
-            return meanings + [*as_checks(self.scope.when_covered({}))]
-        return [*meanings, *(Compare(self.telling, "is not", (value,)) for value in self.scope.grants[self.telling])]
+    def _details(self, fault: Fault) -> Iterator[str]:
+        failure, wrong = fault.failure, fault.failure.wrong
+        lines = [("expected", wrong.expected), ("got", wrong.got)]
+        if not self.secret:
+            yield from self._steps(wrong.history)
+            lines += [("extent", failure.extent), *(("note", note) for note in wrong.notes)]
+        elif self.workflow.facts or set(self.workflow.redact) & set(self.workflow.answer):
+            lines = []
+        lines += [*(("also", title) for title in fault.symptoms), ("why", fault.accepted or "")]
+        yield from (one_line(f"     {label:<9} {truncate(text, _MOST_CHARACTERS)}") for label, text in lines if text)
 
-    def _steps(self, history: History, start: Seed | None) -> Iterator[str]:
+    def _obstacles(self) -> Iterator[tuple[str, list[str]]]:
+        for reason, obstacle in list(self.search.obstacles.items())[:_MOST_OBSTACLES]:
+            histories = f"{obstacle.count:,} histories" if obstacle.count > 1 else "1 history"
+            if self.secret:
+                yield f"Could not test {histories}. The agent crashed or timed out.", []
+            else:
+                traceback = (f"     {line}" for line in obstacle.error.traceback.splitlines())
+                yield f"Could not test {histories}. {reason}", [*self._steps(obstacle.history), *traceback]
+        if (more := len(self.search.obstacles) - _MOST_OBSTACLES) > 0:
+            yield f"Could not test for {pluralize(more, 'other reason')}.", []
+
+    def _steps(self, history: History) -> Iterator[str]:
         """In brief: only what differs from the starting point."""
-        usual = _usual(history)
-        if start and list(history[: len(opening := start.opening(start.day))]) == opening:
-            history = history[len(opening) :]
-        told = (self._brief(one, usual, start) for one in history if not isinstance(one, DefineUsual) or not start)
+        usual, opening = _usual(history), self.start.opening() if self.start else []
+        begun = next((at for at, action in enumerate(history) if action.involves_agent), len(history))
+        told = (self._brief(one, usual) for at, one in enumerate(history) if at >= begun or one not in opening)
         lines = [text if (times := len(list(run))) == 1 else f"{text} ({times} times)" for text, run in groupby(told)]
         if len(lines) > _MOST_LINES:
             lines[6:-6] = [f"({len(lines) - 12} more steps)"]
-        yield from (one_line(f"   {line}") for line in lines)
+        yield from (one_line(f"   {truncate(line, _MOST_CHARACTERS)}") for line in lines)
 
-    def _brief(self, action: Action, usual: Fields, start: Seed | None) -> str:
+    def _brief(self, action: Action, usual: Fields) -> str:
         written = sentence(_as_change(action, usual), self.workflow)
-        if isinstance(action, Teach) and start:
-            changes = _difference(action.precedents[0].fields, start.precedent.fields)
+        if type(action) is Teach and self.start:
+            changes = _difference(action.precedents[0].fields, self.start.precedent.fields)
             text = pairs_text(changes.changes, self.workflow, changes.removed)
             return written.text.removesuffix(":") + (f" with {text}" if text else "")
-        return " ".join([written.text, ", ".join(" ".join(row) for row in written.table or ())]).strip()
+        rows = ", ".join(" ".join(row) for row in written.table or ())
+        return f"{written.text} {written.docstring or rows}".strip()
 
 
-def _tags(case: ProbeScenario) -> list[str]:
-    tags = ["warm" if case.owed else "hostile"]
-    if case.flaky:
+def _tags(failure: Failure) -> list[str]:
+    tags = ["hostile" if failure.wrong.critical else "warm"]
+    if failure.flaky:
         # Enough trials for it to show 99 times in 100, even at half the rate that was seen.
-        rate = case.failures / case.runs / 2
-        tags += ["flaky", f"trials:{math.ceil(math.log(0.01) / math.log(1 - rate))}"]
-    return [*tags, "major" if case.owed else "critical"]
+        rate = failure.failures / failure.runs / 2
+        tags += ["flaky", f"trials:{min(math.ceil(math.log(0.01) / math.log(1 - rate)), 1_000)}"]
+    return [*tags, "critical" if failure.wrong.critical else "major"]
 
 
 def _usual(history: History) -> Fields:
@@ -145,7 +182,7 @@ def _difference(fields: Fields, usual: Fields) -> AskUsual:
 
 
 def _as_change(action: Action, usual: Fields) -> Action:
-    if not isinstance(action, Ask):
+    if not isinstance(action, Ask) or not usual:
         return action
     change = _difference(action.case, usual)
     # Only a table can hold a line break.

@@ -192,8 +192,8 @@ PHRASES: tuple[AnyPhrase, ...] = (
         AnswersHave,
         ("answer N has / does not have the FIELD VALUE", "at most N answers have the FIELD VALUE"),
         "Checks the answers to what was sent at the same time. They are numbered as the rows are.",
-        rf"(?:answer (?P<number>{COUNT}) (?:has|(?P<not>does not) have)|at most (?P<most>{COUNT}) answers? (?:has|have))"
-        r" the (?P<field><answer>) (?P<values>.+)",
+        rf"(?:answer (?P<number>{COUNT}) (?:has|(?P<not>does not) have)"
+        rf"|at most (?P<most>{COUNT}) answers? (?:has|have)) the (?P<field><answer>) (?P<values>.+)",
         _read_check,
         _write_check,
         lambda w: [AnswersHave(1, name, (value,)) for name, value in samples(w.answer, w, 1).items()][:1],

@@ -133,6 +133,10 @@ class TermsInventor:
         found = [*known[:40], *edge_values.others(value, kind, 60 if choices(kind) else 3)]
         return [one for one in dict.fromkeys(found) if as_key(one) != as_key(value)] or [value]
 
+    def lookalikes(self, name: str, value: Value) -> list[Value]:
+        alike = edge_values.lookalikes(value, self.kind(name))
+        return [*alike, value + minor_unit(value) / 10] if isinstance(value, Decimal) and self.fractions else alike
+
     def variants(self, name: str, usual: Value | None, table: str) -> dict[object, Value | None]:
         """What a field outside the rule may hold, each under a label."""
         kind = getattr(self.workflow, table)[name]

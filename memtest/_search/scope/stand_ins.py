@@ -7,7 +7,7 @@ from memtest._core.steps import Action
 from memtest._core.values import Fields, Value, as_key
 from memtest._core.words import field_label
 from memtest._precedents.sentences.teaching import Teach, Withdraw
-from memtest._search.seeds import SeedQuestion, with_history
+from memtest._search.scope.seeds import SeedQuestion
 from memtest._spec.sentences.cases import Ask, DefineUsual
 from memtest._workflows.config import Workflow
 
@@ -45,7 +45,9 @@ def with_stand_ins(question: SeedQuestion, workflow: Workflow) -> SeedQuestion |
                 return DefineUsual(fields(case))
         return given
 
-    return replace(with_history(question, tuple(map(action, question.history))), title=redactor.text(question.title))
+    history, old = tuple(map(action, question.history)), question.precedent
+    precedent = old and replace(old, name=redactor.text(old.name), fields=fields(old.fields))
+    return replace(question, history=history, precedent=precedent, title=redactor.text(question.title))
 
 
 def _fields(question: SeedQuestion) -> set[str]:
