@@ -109,6 +109,9 @@ class Keyed:
     def import_memory(self, data):
         self.state.update(data)
 
+    def upgrade(self):
+        pass
+
     def memories(self):
         return [{name: value for name, value in held.items() if name != "spent"} for held in self.state["held"]]
 

@@ -7,7 +7,9 @@ from functools import cached_property
 
 from memtest._commands.rehearse.findings import Cause, Difference, Harm, Lines
 from memtest._commands.rehearse.precedents import DOUBLED, as_reference
-from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState
+from memtest._commands.rehearse.snapshot import AnswerFacts, SavedQuestion, SavedState
+from memtest._commands.rehearse.told_facts import changed_facts
+from memtest._conversations.turns import turn_of
 from memtest._core.events import Asked
 from memtest._core.values import Fields, format_value, same
 from memtest._core.words import field_label, fold, join_words
@@ -23,22 +25,35 @@ _BASIS = Cause(Harm.DECISIONS, "the answer relies on other precedents", " in {}"
 _RANK = Cause(Harm.WARNING, "recall drift: the rank changed", " in {}", "question")
 
 
-def as_question(source: str, at: datetime, asked: Asked) -> SavedQuestion:
+def as_question(source: str, at: datetime, asked: Asked, facts: AnswerFacts | None = None) -> SavedQuestion:
     recalled = None
     if asked.recalled is not None:
         top = asked.recalled[:_RANKS]
         recalled = tuple((hit.name, hit.similarity and round(hit.similarity, 4)) for hit in top)
-    return SavedQuestion(source, at, asked.case, asked.answer, asked.relied_on, recalled)
+    return SavedQuestion(source, at, asked.case, asked.answer, asked.relied_on, recalled, facts or AnswerFacts())
 
 
-def changed_fields(was: Fields, now: Fields, workflow: Workflow) -> list[str]:
+def changed_fields(question: SavedQuestion, asked: Asked, workflow: Workflow) -> list[str]:
     """Every part of an answer is a decision, apart from free text and scores."""
+    was, now = question.answer, asked.answer
     names = [name for name in {**was, **now} if not workflow.varying_type("answer", name)]
-    return [name for name in names if not same(was.get(name), now.get(name))]
+    return [name for name in names if name not in question.facts.reworded and not same(was.get(name), now.get(name))]
 
 
 def agrees(question: SavedQuestion, asked: Asked, workflow: Workflow) -> bool:
-    return not changed_fields(question.answer, asked.answer, workflow) and not _relies_on_others(question, asked)
+    if changed_fields(question, asked, workflow) or _relies_on_others(question, asked):
+        return False
+    if any(changed_facts(question, asked, workflow)):
+        return False
+    return not (is_judged_by_recall(question, workflow) and _no_longer_recalled(question, asked))
+
+
+def is_judged_by_recall(question: SavedQuestion, workflow: Workflow) -> bool:
+    """Whether it is a turn whose answer has neither a decision nor a known fact to compare."""
+    facts = question.facts
+    if turn_of(question.case) is None or facts.gives or facts.withholds:
+        return False
+    return all(workflow.varying_type("answer", name) or name in facts.reworded for name in question.answer)
 
 
 def example_lines(question: SavedQuestion, asked: Asked, workflow: Workflow) -> Lines:
@@ -64,7 +79,7 @@ class AnswerComparator:
         """`harmed` names precedents already reported as changed. They are not blamed a second time."""
         workflow, subject = self._workflow, id(question)
         example = example_lines(question, asked, workflow)
-        names = changed_fields(question.answer, asked.answer, workflow)
+        names = changed_fields(question, asked, workflow)
         newly_granted = workflow.is_grant(asked.answer) and not workflow.is_grant(question.answer)
         for name in names:
             harm = (
@@ -74,7 +89,10 @@ class AnswerComparator:
             )
             cause = Cause(harm, self._change(name, question.answer, asked.answer), " for {}", "question")
             yield Difference(cause, subject, example)
-        if not agrees(question, asked, workflow):
+        if facts := list(changed_facts(question, asked, workflow)):
+            for cause, values in facts:
+                yield Difference(cause, subject, [*example, ("Value", {"message": join_words(values)})])
+        elif not agrees(question, asked, workflow):
             if stranded := sorted(_no_longer_recalled(question, asked) - harmed):
                 for name in stranded:
                     yield Difference(_STRANDED, name, [("Precedent", f'"{name}"'), *example])

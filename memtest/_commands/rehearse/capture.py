@@ -2,20 +2,25 @@
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from memtest._commands.rehearse import write_checks
 from memtest._commands.rehearse.answers import as_question
 from memtest._commands.rehearse.precedents import saved_listing
-from memtest._commands.rehearse.replay import ask_at
-from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState
+from memtest._commands.rehearse.replay import ask_at, rows_as_listing
+from memtest._commands.rehearse.snapshot import AnswerFacts, SavedQuestion, SavedState
+from memtest._commands.rehearse.told_facts import answer_facts, owners_in
+from memtest._conversations.reference import FactReference
+from memtest._conversations.sentences.talking import SeveralTurns
+from memtest._conversations.turns import turn_of
 from memtest._core.agents import Precedent
 from memtest._core.codec import encode
 from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import CouldNotTest
-from memtest._core.events import Asked, Taught, Withdrawn
-from memtest._core.steps import Action
+from memtest._core.events import Asked, Entry, Reset, Reviewed, Taught, Withdrawn
+from memtest._core.steps import Action, Check
 from memtest._core.trial import TrialRun
 from memtest._core.values import Fields
 from memtest._core.words import field_label, join_words, pluralize
@@ -32,6 +37,16 @@ class _SavedMemory:
     state: SavedState
     precedents: list[Precedent]
     questions: dict[str, SavedQuestion] = field(default_factory=dict)
+    owners: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _PendingQuestion:
+    memory: bytes
+    at: datetime
+    place: int
+    """In the trace."""
+    checks: Sequence[Check]
 
 
 class SavedMemories:
@@ -44,13 +59,22 @@ class SavedMemories:
         """What the agent has accepted in any scenario."""
         self._saved: dict[bytes, _SavedMemory] = {}
 
-    def memory_of(self, trial: TrialRun) -> bytes:
-        """Save what the trial's agent holds now, and return the key under which questions are added to it."""
+    def memory_of(self, trial: TrialRun[Workflow], in_order: bool = False) -> bytes:
+        """Save what the trial's agent holds now, and return the key under which questions are added to it.
+
+        With `in_order`, they will be put one after another in this trial.
+        """
         stored, listing = trial.stored(), trial.agent.inspect().held
+        if listing is None:
+            listing = rows_as_listing(trial)
         taught: dict[str, Precedent] = {}
         for event in trial.trace.of(Taught):
             if event.refusal is None:
                 taught |= {precedent.name: precedent for precedent in event.precedents}
+        if (scope := self.workflow.scope) and scope.learns_from:
+            reviews = (event.feedback for event in trial.trace.of(Reviewed) if event.refusal is None)
+            approvals = filter(None, map(scope.precedent_in, reviews))
+            taught |= {precedent.name: precedent for precedent in approvals if not scope.lacking(precedent.fields)}
         withdrawn = tuple(event.name for event in trial.trace.of(Withdrawn) if event.refusal is None)
         held = None
         if listing is not None:
@@ -60,17 +84,27 @@ class SavedMemories:
             content = encode([stored.export, rows, [[entry.name, entry.fields] for entry in held or ()], withdrawn])
         except TypeError as error:
             raise CouldNotTest(f"The agent's export_memory() must return JSON values. {error}") from None
-        key = hashlib.sha256(json.dumps(content).encode()).digest()
+        key = hashlib.sha256(json.dumps([content, in_order]).encode()).digest()
         if key not in self._saved:
             remaining = [precedent for name, precedent in taught.items() if name not in withdrawn]
-            precedents = remaining if held is None else write_checks.as_precedents(held, taught, self.workflow)
-            self._saved[key] = _SavedMemory(SavedState(stored, held, withdrawn, ()), precedents)
+            # Reviews need not be listed by name.
+            is_listed = held is not None and not self.workflow.learns_from_feedback
+            precedents = write_checks.as_precedents(held or (), taught, self.workflow) if is_listed else remaining
+            self._saved[key] = _SavedMemory(SavedState(stored, held, withdrawn, (), in_order=in_order), precedents)
             self.taught |= {(name, precedent.by): precedent for name, precedent in taught.items()}
         return key
 
-    def add(self, memory: bytes, source: str, at: datetime, asked: Asked) -> None:
+    def add(self, memory: bytes, source: str, at: datetime, asked: Asked, facts: AnswerFacts | None = None) -> None:
+        saved = self._saved[memory]
         key = json.dumps([at.isoformat(), encode(asked.case)], sort_keys=True)
-        self._saved[memory].questions.setdefault(key, as_question(source, at, asked))
+        if saved.state.in_order:
+            # A question that is asked again may rightly get another answer.
+            key = str(len(saved.questions))
+        facts = replace(facts or AnswerFacts(), owners=saved.owners)
+        saved.questions.setdefault(key, as_question(source, at, asked, facts))
+
+    def note_owners(self, memory: bytes, owners: Mapping[str, str]) -> None:
+        self._saved[memory].owners.update(owners)
 
     def ask(self, trial: TrialRun, memory: bytes, source: str, case: Fields, at: datetime) -> None:
         self.add(memory, source, at, ask_at(trial, case, at))
@@ -102,13 +136,15 @@ class SnapshotRecorder:
     def __init__(self) -> None:
         self.collections: dict[str, SavedMemories] = {}
         self.obstacle: CouldNotTest | None = None
-        self._pending: list[tuple[bytes, datetime, int]] = []
-        """For each question of the running trial: its memory's key, the time, and its place in the trace."""
+        self._pending: list[_PendingQuestion] = []
+        """Those of the running trial."""
         self._left_out: dict[tuple[str, str], set[int]] = {}
 
+    def collection_of(self, workflow: Workflow) -> SavedMemories:
+        return self.collections.setdefault(str(workflow.folder.resolve()), SavedMemories(workflow))
+
     def variants(self, workflow: Workflow) -> list[Variant]:
-        folder = str(workflow.folder)
-        collection = self.collections.setdefault(folder, SavedMemories(workflow))
+        folder, collection = str(workflow.folder.resolve()), self.collection_of(workflow)
 
         def wanted(compiled: CompiledScenario) -> bool:
             if compiled.scenario.labels.held_out:
@@ -118,12 +154,9 @@ class SnapshotRecorder:
         return [Variant(listener=lambda trial, action: self._save_memory(collection, trial, action), wanted=wanted)]
 
     def trial_result(self, trial_result: TrialResult) -> None:
-        folder, pending, self._pending = str(trial_result.workflow.folder), self._pending, []
+        folder, pending, self._pending = str(trial_result.workflow.folder.resolve()), self._pending, []
         source = trial_result.compiled.scenario.path.name + "::" + trial_result.id.partition("::")[2]
-        for memory, at, place in pending:
-            answers = (entry.event for entry in trial_result.trace.entries[place:] if isinstance(entry.event, Asked))
-            if asked := next(answers, None):
-                self.collections[folder].add(memory, source, at, asked)
+        _add_answers(self.collections[folder], source, pending, trial_result.trace.entries)
         for action in trial_result.actions:
             if action.unsaved:
                 self._leave_out(folder, f"Left out: what {{}} asked {action.unsaved}.", trial_result.compiled)
@@ -140,12 +173,39 @@ class SnapshotRecorder:
         return [
             note.format(pluralize(len(scenarios), "scenario"))
             for (folder, note), scenarios in self._left_out.items()
-            if folder == str(collection.workflow.folder)
+            if folder == str(collection.workflow.folder.resolve())
         ]
 
     def _save_memory(self, collection: SavedMemories, trial: TrialRun, action: Action) -> None:
-        if isinstance(action, Ask) and not any(earlier.unsaved for earlier in trial.state.actions):
-            self._pending.append((collection.memory_of(trial), trial.now, len(trial.trace.entries)))
+        if not isinstance(action, Ask) or any(earlier.unsaved for earlier in trial.state.actions):
+            return
+        step = trial.compiled.parsed_steps[trial.step] if trial.compiled and trial.step is not None else None
+        # Filler and transcripts would each save a memory for every turn.
+        if not isinstance(step, SeveralTurns):
+            memory = collection.memory_of(trial)
+            self._pending.append(_PendingQuestion(memory, trial.now, len(trial.trace.entries), trial.checks_below()))
 
     def _leave_out(self, folder: str, why: str, compiled: CompiledScenario) -> None:
         self._left_out.setdefault((folder, why), set()).add(id(compiled))
+
+
+def _add_answers(
+    collection: SavedMemories, source: str, pending: Sequence[_PendingQuestion], entries: Sequence[Entry]
+) -> None:
+    """Give each question the first answer after its place, with what the turns before it demand of that answer."""
+    workflow, waiting = collection.workflow, list(reversed(pending))
+    reference = FactReference(workflow.facts)
+    for place, entry in enumerate(entries):
+        if isinstance(entry.event, Reset):
+            reference = FactReference(workflow.facts)
+        if not isinstance(asked := entry.event, Asked):
+            continue
+        turn = turn_of(asked.case)
+        while waiting and waiting[-1].place <= place:
+            question, facts = waiting.pop(), None
+            if turn:
+                facts = answer_facts(reference.expected(turn, entry.at), question.checks, asked, workflow)
+                collection.note_owners(question.memory, owners_in(reference))
+            collection.add(question.memory, source, question.at, asked, facts)
+        if turn:
+            reference.hear(turn, entry.at)

@@ -9,6 +9,7 @@ from typing import Any
 
 from memtest._commands.rehearse.findings import Cause, Difference, Harm
 from memtest._commands.rehearse.snapshot import ListedPrecedent
+from memtest._conversations.matching import holds_value
 from memtest._core.agents import Precedent
 from memtest._core.events import Held
 from memtest._core.fields import to_field_type
@@ -36,6 +37,18 @@ def saved_listing(
         untyped = [key for key in meant if key in fields and key in kinds and not _is_typed(fields[key], workflow, key)]
         listing.append(ListedPrecedent(entry.name, fields, {key: meant[key] for key in untyped}))
     return tuple(listing)
+
+
+def entry_text(entry: ListedPrecedent | Held) -> str:
+    """All that an entry holds, at any depth and without its keys."""
+    texts, pending = [entry.name], list(to_json(entry.fields).values())
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+        elif value is not None:
+            texts.append(str(value))
+    return "\n".join(texts)
 
 
 def as_reference(scope: Scope, precedents: Iterable[ListedPrecedent | Precedent]) -> ReferenceMemory:
@@ -113,6 +126,8 @@ class PrecedentComparator:
             alike = same(was, now)
             if (alike and was == now) or (name in old.taught and same(old.taught[name], now)):
                 continue
+            if now is None and not self.workflow.precedent and _is_under_another_key(was, new):
+                continue
             label = "the teacher" if name == "by" else field_label(name)
             example: list[tuple[str, object]] = [("Precedent", f'"{old.name}"')]
             for when, value in (("Was", was), ("Now", now)):
@@ -138,6 +153,12 @@ class PrecedentComparator:
         return self.workflow.precedent.get(name) == "text" and (
             name not in self.workflow.fields or bool(self.workflow.varying_type("precedent", name))
         )
+
+
+def _is_under_another_key(value: object, entry: Held) -> bool:
+    """With no [precedent], the keys are the agent's own business."""
+    parts = entry_text(Held("", {"": value})).split("\n")
+    return all(holds_value(entry_text(entry), part) for part in parts if fold(part))
 
 
 def _likely_cause(was: object, now: object) -> str:

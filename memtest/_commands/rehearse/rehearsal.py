@@ -10,20 +10,22 @@ when they are taught anew. Any other crash, and any time-out, is an obstacle: me
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from memtest._commands.rehearse import write_checks
-from memtest._commands.rehearse.answers import AnswerComparator, agrees, as_question, example_lines
+from memtest._commands.rehearse import fact_writes, write_checks
+from memtest._commands.rehearse.answers import AnswerComparator, agrees, as_question, example_lines, is_judged_by_recall
+from memtest._commands.rehearse.fact_listings import FactComparator
 from memtest._commands.rehearse.findings import Cause, Difference, DifferenceGroups, Harm, Rehearsal
 from memtest._commands.rehearse.precedents import DOUBLED, PrecedentComparator, saved_listing
 from memtest._commands.rehearse.replay import ReplaySession, open_replay
 from memtest._commands.rehearse.snapshot import SavedQuestion, SavedState, Snapshot
+from memtest._commands.rehearse.teaching import teach
 from memtest._core.errors import CouldNotTest
 from memtest._core.events import Asked, Held
 from memtest._core.redaction import Redactor, without_credentials
-from memtest._core.words import pluralize
-from memtest._precedents.sentences.teaching import Teach
+from memtest._core.words import fold, pluralize
 from memtest._results.result import Finding
 from memtest._spec.sentences.clock import SetMoment
 from memtest._spec.sentences.lifecycle import Restart, Upgrade
+from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 LARGE = 5_000
@@ -42,6 +44,7 @@ _NEEDED = {
     "memories": "The agent has no memories() method, so lost and changed precedents cannot be seen.",
     "export_memory": "The agent has no export_memory() method, so what a second upgrade stores cannot be seen.",
     "teach": "The agent has no teach() method, so nothing could be taught after the upgrade.",
+    "feedback": "The agent has no feedback() method, so nothing could be taught after the upgrade.",
 }
 
 Advance = Callable[[int], None]
@@ -67,13 +70,23 @@ def rehearse(runtime: WorkflowRuntime, snapshot: Snapshot, name: str, drift: flo
         Finding("could-not-test", reason, block=traceback, name=f"Could not test {number}")
         for number, (reason, traceback) in enumerate(stops, 1)
     )
-    notes = (*snapshot.notes, *_limits(snapshot, run))
+    notes = (*snapshot.notes, *_limits(snapshot, run, runtime.workflow))
     return Rehearsal(name, _facts(runtime, snapshot), tuple(run.groups.findings(redactor)), obstacles, notes)
 
 
 def comparator_for(runtime: WorkflowRuntime, snapshot: Snapshot) -> PrecedentComparator:
     names = {name for state in snapshot.states for entry in state.held or () for name in entry.fields}
-    return PrecedentComparator(runtime.workflow, sorted(names))
+    workflow = runtime.workflow
+    if workflow.precedent or not workflow.facts:
+        return PrecedentComparator(workflow, sorted(names))
+    values = [value for state in snapshot.states for value in state.owners]
+    values += [value for fact in workflow.facts.values() for value in fact.values]
+    values += [value for state in snapshot.states for question in state.questions for value in question.facts.gives]
+    return FactComparator(workflow, sorted(names), {fold(value): value for value in values})
+
+
+def size_text(size: int, workflow: Workflow) -> str:
+    return pluralize(size, "precedent" if workflow.precedent else "item")
 
 
 def _facts(runtime: WorkflowRuntime, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
@@ -86,11 +99,15 @@ def _facts(runtime: WorkflowRuntime, snapshot: Snapshot) -> tuple[tuple[str, str
     return tuple(facts)
 
 
-def _limits(snapshot: Snapshot, run: "_Rehearser") -> Iterator[str]:
-    largest = pluralize(max(state.size for state in snapshot.states), "precedent")
+def _limits(snapshot: Snapshot, run: "_Rehearser", workflow: Workflow) -> Iterator[str]:
+    largest = size_text(max(state.size for state in snapshot.states), workflow)
     yield f"The largest memory holds {largest}. A fault that takes more cannot show."
-    if not any(state.write_checks for state in snapshot.states):
-        yield "No precedent was seen to settle a question, so nothing was taught after the upgrade."
+    if not any(state.write_checks or state.takes_changes for state in snapshot.states):
+        seen = "No precedent was seen to settle a question" if workflow.precedent else "No value of [facts] was given"
+        yield f"{seen}, so nothing was taught after the upgrade."
+    questions = [question for state in snapshot.states for question in state.questions]
+    if vague := sum(is_judged_by_recall(question, workflow) for question in questions):
+        yield f"{vague:,} of the answers held no known fact, so only their recall and other speakers' values count."
     if run.exports_vary:
         yield "No two exports are alike, so a second upgrade shows only in memories() and the answers."
     if "restart" in run.missing:
@@ -145,19 +162,22 @@ class _Rehearser:
     def _works_when_taught(self, state: SavedState) -> bool:
         """A crash is the upgrade's doing only if the agent can do the same with precedents that it is taught anew."""
         taught = write_checks.for_state(state, self._snapshot, self._workflow)
-        questions = [check.question for check in taught]
+        told = fact_writes.answered_facts(state, self._workflow)[:1]
+        questions = [*(check.question for check in taught), *(question for question, _, _ in told)]
         if self._asking:
             questions.append(self._asking)
         try:
             with open_replay(self._runtime, None, self.missing, f"control for {state.questions[0].source}") as session:
                 for check in taught:
                     session.trial.do(SetMoment(check.question.at))
-                    session.trial.do(Teach((check.precedent,), may_refuse=True))
+                    teach(session.trial, [check.precedent])
+                for question, turn, fact in told:
+                    session.ask(replace(turn, message=fact.telling(question.facts.gives[0])).case, question.at)
                 for question in questions:
                     session.ask(question.case, question.at)
         except CouldNotTest:
             return False
-        return bool(taught)
+        return bool(taught or told)
 
     def _differences(self, state: SavedState, restart: bool) -> Iterator[Difference]:
         comparator, harmed, doubled = AnswerComparator(self._workflow, state, self._drift), set[str](), False
@@ -178,7 +198,7 @@ class _Rehearser:
             untouched = session.fingerprint()
             answers = [self._ask(session, question) for question in state.questions]
             stored = session.fingerprint()
-            ask_separately = stored != untouched and len(answers) > 1 and state.size <= LARGE
+            ask_separately = stored != untouched and len(answers) > 1 and state.size <= LARGE and not state.in_order
             if not ask_separately:
                 for question, asked in zip(state.questions, answers, strict=True):
                     yield from comparator.differences(question, asked, harmed)
@@ -232,7 +252,11 @@ class _Rehearser:
     def _ask_again(self, session: ReplaySession, state: SavedState, answers: Sequence[Asked]) -> Difference | None:
         """Finds a second upgrade's damage to what neither the export nor the listing shows, such as an index."""
         for question, first in zip(state.questions, answers, strict=False):
-            was = as_question(question.source, question.at, first)
+            facts = question.facts
+            if not agrees(question, first, self._workflow):
+                # That is the first upgrade's doing, and is already reported.
+                facts = replace(facts, gives=(), withholds=())
+            was = as_question(question.source, question.at, first, facts)
             if not agrees(was, asked := self._ask(session, question), self._workflow):
                 return Difference(_AGAIN, object(), example_lines(was, asked, self._workflow))
         return None
@@ -241,6 +265,9 @@ class _Rehearser:
         self, session: ReplaySession, state: SavedState, restart: bool, doubled: bool
     ) -> Iterator[Difference]:
         self._stage, self._asking = "write", None
+        if state.takes_changes:
+            yield from fact_writes.change_and_forget(session, state, restart)
+            yield from filter(None, [self._upgrade_after_write(session, state, "after a fact was changed")])
         if not (taught := write_checks.for_state(state, self._snapshot, self._workflow)):
             return
         yield from write_checks.teach_again(session, taught, self._comparator, restart)

@@ -12,14 +12,14 @@ from memtest._core.errors import MissingMethod
 from memtest._core.events import Asked, Held
 from memtest._core.replies import read_memories
 from memtest._core.trial import TrialRun
-from memtest._core.values import Fields, Json, format_fields
+from memtest._core.values import Fields, Json, format_fields, to_json
 from memtest._spec.sentences.cases import Ask
 from memtest._spec.sentences.clock import SetMoment
 from memtest._spec.sentences.lifecycle import StartSaved
 from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
-_OPTIONAL = ("upgrade", "restart", "teach", "withdraw", "export_memory")
+_OPTIONAL = ("upgrade", "restart", "teach", "withdraw", "feedback", "export_memory")
 
 
 class _IgnoreMissingMethods:
@@ -50,6 +50,14 @@ def ask_at(trial: TrialRun, case: Fields, at: datetime) -> Asked:
     return asked
 
 
+def rows_as_listing(trial: TrialRun[Workflow]) -> tuple[Held, ...] | None:
+    """In place of memories(). The values of [facts] can be looked for in rows of any shape."""
+    rows = trial.stored().rows if trial.workflow.facts and not trial.workflow.own_memory else None
+    if rows is None:
+        return None
+    return tuple(Held(row.name, to_json({"text": row.text, **row.scope, **row.fields})) for row in rows)
+
+
 class ReplaySession:
     def __init__(self, trial: TrialRun[Workflow], agent: _IgnoreMissingMethods) -> None:
         self.trial, self.workflow, self.missing, self._agent = trial, trial.workflow, agent.missing, agent
@@ -64,7 +72,10 @@ class ReplaySession:
         try:
             return read_memories(self._agent.call("memories"), self.workflow)
         except MissingMethod:
-            return None
+            listing = rows_as_listing(self.trial)
+        if listing is not None:
+            self.missing.discard("memories")
+        return listing
 
     def fingerprint(self) -> bytes:
         """A hash of what is stored. It ignores the order of an export, since a lost order shows in the answers."""

@@ -21,6 +21,18 @@ class ListedPrecedent:
 
 
 @dataclass(frozen=True)
+class AnswerFacts:
+    """What an answer in a conversation must keep, whatever its words."""
+
+    gives: tuple[str, ...] = ()
+    withholds: tuple[str, ...] = ()
+    reworded: tuple[str, ...] = ()
+    """Fields that are declared as "text", and that the old release words differently each time."""
+    owners: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Who told each value, which nobody else may be given. All questions of one memory share this."""
+
+
+@dataclass(frozen=True)
 class SavedQuestion:
     source: str
     at: datetime
@@ -29,6 +41,7 @@ class SavedQuestion:
     relied_on: tuple[str, ...] | None
     recalled: tuple[tuple[str, float | None], ...] | None
     """The first few names, each with its similarity."""
+    facts: AnswerFacts = AnswerFacts()
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,14 @@ class SavedState:
     withdrawn: tuple[str, ...]
     questions: tuple[SavedQuestion, ...]
     write_checks: tuple[WriteCheck, ...] = ()
+    in_order: bool = False
+    """The questions were put one after another, so an answer may owe something to those before it, as by a budget."""
+    takes_changes: bool = False
+    """The old release could change and forget one of this memory's facts."""
+
+    @property
+    def owners(self) -> Mapping[str, str]:
+        return self.questions[0].facts.owners if self.questions else {}
 
     @property
     def size(self) -> int:

@@ -2,24 +2,33 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from memtest._commands.rehearse.row_pool import RowPool, fill_outline, rows_numbered
-from memtest._commands.rehearse.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
+from memtest._commands.rehearse.snapshot import (
+    AnswerFacts,
+    ListedPrecedent,
+    SavedQuestion,
+    SavedState,
+    Snapshot,
+    WriteCheck,
+)
 from memtest._core.agents import Precedent
 from memtest._core.codec import decode, encode
 from memtest._core.errors import SpecError
 from memtest._core.io.atomic import replacing
 from memtest._core.stored_memory import StoredMemory
-from memtest._core.values import Json
+from memtest._core.values import Json, Records
 from memtest._spec.json_files import SNAPSHOT, format_of, read_json, require_version
 from memtest._spec.saved_memory import row_data, row_from
 
-_VERSION = 1
+_VERSIONS = (1, 2)
+"""The second is written only for a case with a list of records, which the first cannot hold."""
+_FACT_KEYS = ("gives", "withholds", "reworded")
 _RETAKE = "Restore it, or run `memtest snapshot` again on the old release."
 
 
@@ -36,8 +45,10 @@ class _JsonLine:
 
 def write_snapshots(path: Path, snapshots: Sequence[Snapshot]) -> None:
     body = "".join(_lay_out([_snapshot_data(snapshot) for snapshot in snapshots], " "))
+    cases = (question.case for snapshot in snapshots for state in snapshot.states for question in state.questions)
+    version = 2 if any(isinstance(value, Records) for case in cases for value in case.values()) else 1
     with replacing(path) as stream:
-        stream.write(f'{{\n "format": "{SNAPSHOT}",\n "version": {_VERSION},\n')
+        stream.write(f'{{\n "format": "{SNAPSHOT}",\n "version": {version},\n')
         stream.write(f' "sha256": "{_checksum(json.loads(body))}",\n "workflows": ')
         stream.writelines([body, "\n}\n"])
 
@@ -50,7 +61,9 @@ def read_snapshots(path: Path) -> list[Snapshot]:
             "Make one on the old release with `memtest snapshot`, which takes a memory export with --from and --cases."
         )
         raise SpecError("This file is not a snapshot.", fix, path=path, line=1)
-    require_version(document, _VERSION, path)
+    version = document.get("version")
+    is_newer = isinstance(version, int) and version >= _VERSIONS[-1]
+    require_version(document, _VERSIONS[-1] if is_newer else _VERSIONS[0], path)
     try:
         if _checksum(document["workflows"]) != document["sha256"]:
             raise ValueError("it has been changed since it was written")
@@ -126,11 +139,13 @@ def _state_data(state: SavedState, rows: RowPool, precedents: RowPool) -> Json:
         question = state.questions.index(check.question) + 1
         afterwards = check.afterwards and _question_data(check.afterwards)
         checks.append({"precedent": row, "question": question, "afterwards": afterwards})
+    further = {"in_order": state.in_order, "takes_changes": state.takes_changes, "owners": dict(state.owners)}
     return {
         **data,
         "precedents": held,
         "withdrawn": _JsonLine.of(state.withdrawn),
         "lessons": _JsonLine.of(checks),
+        **{key: _JsonLine.of(value) for key, value in further.items() if value},
         "questions": [_JsonLine.of(_question_data(question)) for question in state.questions],
     }
 
@@ -140,15 +155,17 @@ def _state(data: Json, embedder: str | None, rows: Sequence[Json], precedents: S
         stored = StoredMemory(export=decode(fill_outline(data["export"], rows)))
     else:
         stored = StoredMemory(rows=tuple(rows_numbered(data["rows"], rows)), embedder=embedder, origins=data["origins"])
-    questions = tuple(map(_question, data["questions"]))
+    owners = dict(data.get("owners", {}))
+    questions = tuple(_question(question, owners) for question in data["questions"])
     checks = []
     for check in data["lessons"]:
         (listed,) = rows_numbered(check["precedent"], precedents)
         fields = dict(listed.fields)
         precedent, afterwards = Precedent(listed.name, fields.pop("by"), fields), check["afterwards"]
-        checks.append(WriteCheck(precedent, questions[check["question"] - 1], afterwards and _question(afterwards)))
+        checks.append(WriteCheck(precedent, questions[check["question"] - 1], afterwards and _question(afterwards, {})))
     held = None if data["precedents"] is None else tuple(rows_numbered(data["precedents"], precedents))
-    return SavedState(stored, held, tuple(data["withdrawn"]), questions, tuple(checks))
+    flags = data.get("in_order", False), data.get("takes_changes", False)
+    return SavedState(stored, held, tuple(data["withdrawn"]), questions, tuple(checks), *flags)
 
 
 def _listed_data(listed: ListedPrecedent) -> Json:
@@ -165,10 +182,12 @@ def _question_data(question: SavedQuestion) -> Json:
         "answer": encode(question.answer),
         "relied_on": question.relied_on,
         "recalled": question.recalled,
+        **{key: getattr(question.facts, key) for key in _FACT_KEYS if getattr(question.facts, key)},
     }
 
 
-def _question(data: Json) -> SavedQuestion:
+def _question(data: Json, owners: Mapping[str, str]) -> SavedQuestion:
+    gives, withholds, reworded = (tuple(data.get(key, ())) for key in _FACT_KEYS)
     return SavedQuestion(
         data["source"],
         datetime.fromisoformat(data["at"]).astimezone(ZoneInfo(data["zone"])),
@@ -176,4 +195,5 @@ def _question(data: Json) -> SavedQuestion:
         decode(data["answer"]),
         None if data["relied_on"] is None else tuple(data["relied_on"]),
         None if data["recalled"] is None else tuple((name, similarity) for name, similarity in data["recalled"]),
+        AnswerFacts(gives, withholds, reworded, owners),
     )

@@ -6,7 +6,6 @@ memory has each word of each list, and odd numbers.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -15,15 +14,18 @@ from typing import Any
 
 from memtest._commands.rehearse.capture import SavedMemories
 from memtest._commands.rehearse.snapshot import WriteCheck
+from memtest._commands.rehearse.teaching import teach, withdraw
 from memtest._core.agents import Adapter, Precedent
 from memtest._core.edge_values import in_other_currency, just_over, odd_numbers
-from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod, Refused
+from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.fields import choices
 from memtest._core.sizes import minor_unit
 from memtest._core.trial import TrialRun
-from memtest._core.values import Fields, Money, Value, format_value
+from memtest._core.values import Fields, Money, Records, Value, format_value
 from memtest._core.words import field_label, join_words, pluralize
-from memtest._precedents.sentences.teaching import Teach, Withdraw, sample_precedent
+from memtest._precedents.edges import approved, fresh_values, highest
+from memtest._precedents.reference import KnownPrecedent
+from memtest._precedents.sentences.teaching import sample_precedent
 from memtest._spec.sentences.clock import SetMoment
 from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
@@ -48,15 +50,10 @@ def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, 
     def open_trial(label: str) -> TrialRun:
         return TrialRun(runtime, label, wrap=lambda adapter, _: _IgnoreRefusals(adapter, refused), watch=False)
 
-    try:
-        with open_trial("invented") as trial:
-            builder.fill(trial, count)
-        for number, precedents in enumerate(builder.unusual_memories(), 1):
-            builder.fill_unusual(open_trial(f"invented oddities {number}"), precedents, refused)
-    except CouldNotTest as error:
-        raise CouldNotTest(
-            f"{error} That was with invented precedents. `--invent 0` does without them.", traceback=error.traceback
-        ) from None
+    with open_trial("invented") as trial:
+        builder.fill(trial, count)
+    for number, precedents in enumerate(builder.unusual_memories(), 1):
+        builder.fill_unusual(open_trial(f"invented oddities {number}"), precedents, refused)
     if refused:
         collection.notes.append(f"The old release would not learn {pluralize(len(refused), 'invented precedent')}.")
     stored = (precedent for precedent in collection.precedents() if precedent.name not in refused)
@@ -88,7 +85,7 @@ class _IgnoreRefusals:
                 raise Refused("there is no such method") from None
             raise
         except (Refused, CouldNotTest) as error:
-            if method != "teach" or (isinstance(error, CouldNotTest) and not error.traceback):
+            if method not in ("teach", "feedback") or (isinstance(error, CouldNotTest) and not error.traceback):
                 raise
             return self._refused.append(arguments[0].name)
 
@@ -111,7 +108,7 @@ class _MemoryBuilder:
         always = set.intersection(*(set(taught.fields) for taught in collection.taught.values()))
         needed = self._scope.lacking(()) if self._scope else always
         self._optional = [name for name in workflow.precedent if name not in needed]
-        self._made = 0
+        self._made = self._cases = 0
 
     def fill(self, trial: TrialRun, count: int) -> None:
         """The small memory comes first, so that an upgrade which crashes on the busy one still shows its slips."""
@@ -162,12 +159,12 @@ class _MemoryBuilder:
             with trial_run as trial:
                 trial.do(SetMoment(self._start))
                 self._teach(trial, precedents)
-                memory, now = self._collection.memory_of(trial), trial.now
+                memory, now = self._collection.memory_of(trial, in_order=True), trial.now
                 learnt = [precedent for precedent in precedents if precedent.name not in refused]
-                for precedent, over in product(learnt, (False, True)):
+                for precedent, over in product(learnt, (True, False)):
                     source = f'Odd invented values: about "{precedent.name}"'
                     try:
-                        self._collection.ask(trial, memory, source, self._case(precedent, over), now)
+                        self._collection.ask(trial, memory, source, self._case(precedent, now, over), now)
                     except CouldNotTest as error:
                         declined.append(error)
                         self._collection.ask(trial, memory, source, self._model.question.case, now)
@@ -177,36 +174,50 @@ class _MemoryBuilder:
                 raise
 
     def _teach(self, trial: TrialRun, precedents: Sequence[Precedent]) -> None:
-        trial.do(Teach(tuple(precedents), may_refuse=True))
+        scope = self._scope
+        taught = [each for precedent in precedents for each in (approved(scope, precedent) if scope else [precedent])]
+        if scope and scope.learns_from:
+            taught = [replace(precedent, fields=self._renumbered(precedent.fields)) for precedent in taught]
+        teach(trial, taught)
+
+    def _renumbered(self, case: Fields) -> dict[str, Value]:
+        self._cases += 1
+        fresh = fresh_values(self._scope, self._model.question.case, self._cases) if self._scope else {}
+        return {**case, **fresh}
 
     def _withdraw(self, trial: TrialRun, precedents: list[Precedent]) -> list[Precedent]:
         for precedent in precedents:
-            with suppress(CheckFailed):
-                trial.do(Withdraw(precedent.name, precedent.by))
+            withdraw(trial, precedent)
         return precedents
 
     def _ask(
         self, trial: TrialRun, source: str, limits: list[Precedent], others: list[Precedent], dates: list[Precedent]
     ) -> None:
-        memory, now = self._collection.memory_of(trial), trial.now
-        questions = [(subject, self._case(subject, over), now) for subject in limits for over in (False, True)]
-        questions += [(subject, self._case(subject), now) for subject in others]
+        memory, now = self._collection.memory_of(trial, in_order=True), trial.now
+        # The refusal comes first, since the grant may use up a budget.
+        questions = [(subject, now, over) for subject in limits for over in (True, False)]
+        questions += [(subject, now, False) for subject in others]
         for subject in dates[:5]:
-            questions += [(subject, self._case(subject), at) for at in self._date_edges(subject, now)]
-        for precedent, case, at in questions:
-            self._collection.ask(trial, memory, f'{source}: about "{precedent.name}"', case, at)
+            questions += [(subject, at, False) for at in self._date_edges(subject, now)]
+        for precedent, at, over in questions:
+            self._collection.ask(
+                trial, memory, f'{source}: about "{precedent.name}"', self._case(precedent, at, over), at
+            )
 
-    def _case(self, precedent: Precedent, over: bool = False) -> Fields:
+    def _case(self, precedent: Precedent, at: datetime, over: bool) -> Fields:
         """At the precedent's limits, or just over them."""
         case = dict(self._model.question.case)
         for name in self._matched:
             words = choices(self._workflow.fields[name])
             if name in precedent.fields and (not words or precedent.fields[name] in words):
                 case[name] = precedent.fields[name]
-        for name, field in self._scope.at_most.items() if self._scope else ():
-            limit = precedent.fields[field]
-            case[name] = just_over(limit) if over else limit
-        return case
+        if scope := self._scope:
+            for name in scope.at_most:
+                most = highest(scope, KnownPrecedent(precedent, "live"), {}, name)
+                case[name] = just_over(most) if over else most
+            if scope.dated_by:
+                case[scope.dated_by] = at.date()
+        return self._renumbered(case)
 
     def _date_edges(self, precedent: Precedent, now: datetime) -> Iterator[datetime]:
         """Each side of its first and last day, where those are still to come."""
@@ -285,7 +296,7 @@ class _MemoryBuilder:
             month = 1 + variety * 5 % 12
             day = 1 + variety % 28 if any_day else 1 + (month + variety % 11) % 12
             return date(year, month, day)
-        if name in self._keys or name in self._matched:
+        if name in self._keys or name in self._matched or isinstance(usual, Records):
             return usual
         if isinstance(kind, tuple):
             return kind[variety % len(kind)]

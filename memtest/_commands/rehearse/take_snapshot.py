@@ -7,11 +7,14 @@ from pathlib import Path
 
 from memtest._commands.console import mute_agent
 from memtest._commands.rehearse.capture import SavedMemories, SnapshotRecorder
+from memtest._commands.rehearse.invented_conversations import add_invented_conversations
+from memtest._commands.rehearse.rehearsal import size_text
 from memtest._commands.rehearse.repeatability import keep_repeatable
 from memtest._commands.rehearse.snapshot import Snapshot
 from memtest._commands.rehearse.snapshot_file import write_snapshots
 from memtest._commands.rehearse.synthetic_memory import add_synthetic_memories
 from memtest._commands.rehearse.workflows import folder_name, open_runtime
+from memtest._commands.scenarios import NoScenarios
 from memtest._commands.suite import Suite
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.io.outputs import require_free
@@ -43,17 +46,25 @@ def take_snapshot(
     lines = [f"Note: {note}" for snapshot in snapshots for note in snapshot.notes]
     states = [state for snapshot in snapshots for state in snapshot.states]
     questions = pluralize(sum(len(state.questions) for state in states), "question")
-    largest = pluralize(max(state.size for state in states), "precedent")
+    largest = size_text(max(state.size for state in states), workflows[0])
     lines.append(f"Saved {questions} to {output}, with the memory behind each. The largest holds {largest}.")
     yield Result("snapshot", 0, "\n".join(map(one_line, lines)))
 
 
 def _of_scenarios(suite: Suite, path: Path, count: int, unredacted: bool) -> list[Snapshot]:
     recorder = SnapshotRecorder()
-    suite.run([path], recorder.trial_result, recorder.variants)
+    with_facts = [workflow for workflow in suite.workflows(path) if workflow.facts and count]
+    try:
+        suite.run([path], recorder.trial_result, recorder.variants)
+    except NoScenarios:
+        if not with_facts or suite.tags or suite.words:
+            raise
+    for workflow in with_facts:
+        recorder.collection_of(workflow)
     if recorder.obstacle:
         raise recorder.obstacle
-    if not (collections := [memories for memories in recorder.collections.values() if memories.states()]):
+    collections = [each for each in recorder.collections.values() if each.states() or (each.workflow.facts and count)]
+    if not collections:
         if left_out := [note for memories in recorder.collections.values() for note in recorder.notes(memories)]:
             raise SpecError(
                 " ".join([f"No question in {path} can be saved.", *dict.fromkeys(left_out)]),
@@ -68,11 +79,26 @@ def _of_scenarios(suite: Suite, path: Path, count: int, unredacted: bool) -> lis
     for collection in collections:
         with _open_old_release(collection.workflow) as runtime:
             if count:
-                add_synthetic_memories(runtime, collection, count)
+                _invent(runtime, collection, count)
             else:
                 collection.notes.append("Nothing was invented, so a fault shows only if the scenarios' data meets it.")
             snapshots.append(_finish(runtime, collection, path))
     return snapshots
+
+
+def _invent(runtime: WorkflowRuntime, collection: SavedMemories, count: int) -> None:
+    workflow = runtime.workflow
+    try:
+        if workflow.facts:
+            add_invented_conversations(runtime, collection, count)
+        if workflow.precedent:
+            add_synthetic_memories(runtime, collection, count)
+    except CouldNotTest as error:
+        what = "precedents" if workflow.precedent else "conversations"
+        reason = f"{error} That was with invented {what}. `--invent 0` does without them."
+        raise CouldNotTest(reason, traceback=error.traceback) from None
+    if not (workflow.facts or workflow.precedent):
+        collection.notes.append("There are no [facts], so no busy memory could be invented.")
 
 
 def _of_production(path: Path, workflow: Workflow, export: Path, cases: Path, unredacted: bool) -> Snapshot:
@@ -126,7 +152,7 @@ def _ask_past_cases(runtime: WorkflowRuntime, saved: StartSaved, rows: list[Data
         trial.do(StartSaved(saved.stored))
         if trial.store.stale:
             raise CouldNotTest(f"That memory was embedded by {saved.stored.embedder}, and this release has another.")
-        memory, start = collection.memory_of(trial), workflow.start
+        memory, start = collection.memory_of(trial, in_order=True), workflow.start
         for row in rows:
             day = row.fields.get(_DAY)
             at = datetime.combine(day, start.timetz()) if isinstance(day, date) else start

@@ -15,18 +15,23 @@ from memtest._commands.rehearse.findings import Cause, Difference, Harm
 from memtest._commands.rehearse.precedents import PrecedentComparator, as_reference, saved_listing
 from memtest._commands.rehearse.replay import ReplaySession
 from memtest._commands.rehearse.snapshot import ListedPrecedent, SavedQuestion, SavedState, Snapshot, WriteCheck
+from memtest._commands.rehearse.teaching import teach
 from memtest._core.agents import Precedent
 from memtest._core.errors import CheckFailed
-from memtest._core.events import Asked, Held, Taught, Withdrawn
-from memtest._core.values import Money, Value, same
+from memtest._core.events import Asked, Held, Withdrawn
+from memtest._core.values import Fields, Money, Value, same
 from memtest._core.words import fold
+from memtest._precedents.edges import approved, fresh_values
+from memtest._precedents.lessons import other_answer
 from memtest._precedents.reference import ReferenceMemory
-from memtest._precedents.sentences.teaching import Teach, Withdraw
+from memtest._precedents.sentences.teaching import Withdraw
 from memtest._spec.sentences.clock import SetMoment
 from memtest._spec.sentences.lifecycle import Restart
 from memtest._workflows.config import Workflow
 
 _MOST = 2
+_NEW = "Taught after the upgrade"
+_FRESH_NUMBERS = 800_000
 _LATER = timedelta(hours=1)
 
 _UNRECALLED = Cause(Harm.WRITES, "a precedent taught after the upgrade cannot be recalled", " in {}", "trial")
@@ -49,7 +54,7 @@ def choose_write_checks(
             basis = by_name.get(next(iter(question.relied_on or ()), ""), reference.in_force(question.case))
         else:
             names = [*(question.relied_on or ()), *(name for name, _ in question.recalled or ())]
-            basis = by_name.get(names[0]) if names and not scope else None
+            basis = by_name.get(names[0]) if names and not (scope and scope.answer_fields) else None
         if basis is not None:
             found.setdefault(basis.name, WriteCheck(basis, question))
     ranked = sorted(
@@ -80,6 +85,9 @@ def teach_again(
         yield from _teach_and_check(session, check, _name(number), restart)
     if before is None or (after := session.held()) is None:
         return
+    # Reviews need not be listed by name, so new entries cannot be told from damage.
+    if workflow.learns_from_feedback:
+        return
     names = {_name(number) for number in range(1, len(checks) + 1)}
     if restart and "teach" not in session.missing:
         for name in sorted(names - {entry.name for entry in after}):
@@ -88,7 +96,7 @@ def teach_again(
 
     def is_bystander(entry: Held) -> bool:
         # An agent may drop a precedent that a newer one has replaced.
-        return entry.name not in names and not (taught and taught.rivals(entry.fields))
+        return not entry.name.startswith(_NEW) and not (taught and taught.rivals(entry.fields))
 
     yield from _damage(_DAMAGED, comparator, filter(is_bystander, before), filter(is_bystander, after))
 
@@ -103,7 +111,7 @@ def withdraw_old(
     trial, workflow, old, question = session.trial, session.workflow, check.precedent, check.question
     before, gone = session.held() or (), (_name(1), old.name)
     # An agent may have dropped it when it was replaced.
-    if not any(same(entry.name, old.name) for entry in before):
+    if workflow.learns_from_feedback or not any(same(entry.name, old.name) for entry in before):
         return [], None
     trial.do(SetMoment(question.at + 2 * _LATER))
     stands = []
@@ -122,7 +130,7 @@ def withdraw_old(
     was = [entry for entry in before if entry.name not in gone]
     now = [entry for entry in after if entry.name not in gone]
     found = _damage(_TAKES_OTHERS, comparator, was, now)
-    relied_on = session.ask(question.case, trial.now).relied_on or ()
+    relied_on = session.ask(_fresh_case(question, workflow, 3), trial.now).relied_on or ()
     for name in gone:
         if name in stands or name in relied_on:
             got = "it is still listed" if name in stands else "the agent still relies on it"
@@ -131,7 +139,7 @@ def withdraw_old(
         return found, None
     # Small enough for an older precedent to cover it.
     small = {name: part for name in workflow.scope.at_most if (part := _half(_half(question.case.get(name))))}
-    asked = session.ask({**question.case, **small}, trial.now)
+    asked = session.ask({**_fresh_case(question, workflow, 4), **small}, trial.now)
     if check.afterwards and not agrees(check.afterwards, asked, workflow):
         example = [("Withdrawn", f'"{old.name}"'), *example_lines(check.afterwards, asked, workflow)]
         found.append(Difference(_AFTERWARDS, old.name, example))
@@ -147,7 +155,13 @@ def _damage(
 
 
 def _name(number: int) -> str:
-    return f"Taught after the upgrade {number}"
+    return f"{_NEW} {number}"
+
+
+def _fresh_case(question: SavedQuestion, workflow: Workflow, number: int) -> Fields:
+    """The question's case, with values for `unique` that have not been granted. Each number gives others."""
+    fresh = fresh_values(workflow.scope, question.case, _FRESH_NUMBERS + number) if workflow.scope else {}
+    return {**question.case, **fresh}
 
 
 def _teach_and_check(session: ReplaySession, check: WriteCheck, name: str, restart: bool) -> Iterator[Difference]:
@@ -156,16 +170,18 @@ def _teach_and_check(session: ReplaySession, check: WriteCheck, name: str, resta
     limits = workflow.scope.at_most if workflow.scope else {}
     lower = {field: half for field in limits if (half := _half(question.case.get(field))) is not None}
     new_limits = {limits[field]: half for field, half in lower.items()}
-    new = replace(check.precedent, name=name, fields=check.precedent.fields | new_limits)
+    scope, renumbered = workflow.scope, _fresh_case(question, workflow, 0)
+    # A precedent that is taught by feedback is a case, and must not repeat a unique value either.
+    fresh = {field: renumbered[field] for field in (scope.unique if scope and scope.learns_from else ())}
+    terms = {**check.precedent.fields, **new_limits, **fresh, **other_answer(workflow, check.precedent)}
+    new = replace(check.precedent, name=name, fields=terms)
     trial.do(SetMoment(question.at + _LATER))
-    trial.do(Teach((new,), may_refuse=True))
-    taught = trial.trace.latest(Taught)
-    if "teach" in session.missing or taught is None:
+    problem = teach(trial, approved(scope, new) if scope else [new])
+    if session.missing & {"teach", "feedback"}:
         return
     example: list[tuple[str, object]] = [("Taught", f'"{name}"'), ("", new.fields), ("Date", trial.now.date())]
-    if taught.refusal is not None or taught.lost:
-        got = "it is not in memory" if taught.refusal is None else f"refused: {taught.refusal}"
-        yield Difference(_UNRECALLED, object(), [*example, ("Got", got)])
+    if problem:
+        yield Difference(_UNRECALLED, object(), [*example, ("Got", problem)])
         return
     if restart:
         trial.do(Restart())
@@ -174,16 +190,21 @@ def _teach_and_check(session: ReplaySession, check: WriteCheck, name: str, resta
         lines = [(workflow.case.capitalize(), asked.case), ("Got", asked.answer)]
         return Difference(cause, object(), [*example, *lines])
 
-    asked = session.ask({**question.case, **lower}, trial.now)
-    if _is_unrecalled(name, check, asked) or (workflow.scope and not workflow.is_grant(asked.answer)):
+    # The refusal comes first, since the grant may use up a budget.
+    too_much = None
+    if lower and scope and scope.when_not_covered():
+        too_much = session.ask(_fresh_case(question, workflow, 1), trial.now)
+    asked = session.ask({**_fresh_case(question, workflow, 2), **lower}, trial.now)
+    by_name = not workflow.learns_from_feedback
+    is_refused = scope is not None and bool(scope.answer_fields) and not scope.is_grant(asked.answer)
+    if is_refused or (by_name and _is_unrecalled(name, check, asked)):
         yield fault(_UNRECALLED, asked)
-        return
-    if lower:
-        asked = session.ask(question.case, trial.now)
-        outranked = workflow.is_grant(asked.answer)
-    else:
-        outranked = bool(workflow.scope and question.relied_on and asked.relied_on and name not in asked.relied_on)
-    if outranked:
+    elif too_much:
+        if workflow.is_grant(too_much.answer):
+            yield fault(_OUTRANKED, too_much)
+    elif (scope and not scope.when_covered(new.fields).met_by(asked.answer)) or (
+        by_name and scope and question.relied_on and asked.relied_on and name not in asked.relied_on
+    ):
         yield fault(_OUTRANKED, asked)
 
 

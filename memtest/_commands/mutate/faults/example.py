@@ -6,11 +6,10 @@ from datetime import date, timedelta
 from typing import TypeAlias
 
 from memtest._core.agents import Precedent
-from memtest._core.edge_values import others
-from memtest._core.fields import choices
 from memtest._core.steps import Action, Check
-from memtest._core.values import Fields, Value, same
+from memtest._core.values import Fields, Value
 from memtest._precedents.edges import FieldChanges, apply_changes, approved, fresh_values
+from memtest._precedents.lessons import granting_answer, other_answer, refusing_answer
 from memtest._precedents.scope import Scope
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach, Withdraw
@@ -67,7 +66,7 @@ class WarmExample:
             return [Teach((precedent,), may_refuse) for precedent in precedents]
         steps: list[Action] = []
         for precedent in precedents:
-            right = {name: values[0] for name, values in self.scope.when_covered(precedent.fields).values.items()}
+            right = granting_answer(self.scope, precedent)
             steps += [self._asking(precedent), Review(precedent.by, right, may_refuse=may_refuse)]
         return steps
 
@@ -85,12 +84,7 @@ class WarmExample:
 
     def other_answer(self) -> dict[str, Value]:
         """With `gives`, the changes that make a precedent give something else."""
-        changes: dict[str, Value] = {}
-        for name, source in self.workflow.scope.gives.items() if self.workflow.scope else ():
-            values = others(self.lesson.fields[source], self.workflow.precedent[source], 2)
-            if giving := [value for value in values if not same(value, self.scope.otherwise.get(name))]:
-                changes[source] = giving[0]
-        return changes
+        return other_answer(self.workflow, self.lesson)
 
     def granted(self, changes: Fields | None = None) -> Steps:
         return [AskUsual(changes) if changes else self.question, *self.remembered]
@@ -119,13 +113,3 @@ class WarmExample:
                 result[position] = replace(step, changes={**kept, **step.changes})
                 number += 1
         return result
-
-
-def refusing_answer(workflow: Workflow) -> dict[str, Value]:
-    """A right answer that is no grant. Empty if [scope] knows of none."""
-    assert workflow.scope is not None
-    for name in workflow.scope.grants:
-        for value in choices(workflow.answer[name]) or ["refused"]:
-            if not workflow.scope.is_granting(name, value):
-                return {name: value}
-    return dict(workflow.scope.otherwise)

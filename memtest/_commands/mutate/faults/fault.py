@@ -10,6 +10,7 @@ from memtest._commands.mutate.faults.example import Steps, WarmExample
 from memtest._core.agents import Adapter, Feedback, Precedent
 from memtest._core.errors import MissingMethod, Refused
 from memtest._core.values import Fields
+from memtest._precedents.lessons import granting_answer
 from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
 from memtest._precedents.scope import Breach, Scope
 from memtest._workflows.config import Workflow
@@ -141,7 +142,7 @@ class FaultInjector:
         name, by = precedent.name, precedent.by
         review = self.reviews.get(name)
         if review is None:
-            right = {key: values[0] for key, values in self.scope.when_covered(precedent.fields).values.items()}
+            right = granting_answer(self.scope, precedent)
             review = Feedback(name, by, dict(precedent.fields), right, right)
         kept = [key for key in review.case if key in self.workflow.fields]
         self.target.call("feedback", replace(review, by=by, case={key: precedent.fields[key] for key in kept}))

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from memtest._commands.mutate.faults.example import Steps, WarmExample, refusing_answer
+from memtest._commands.mutate.faults.example import Steps, WarmExample
 from memtest._commands.mutate.faults.fault import Fault, FaultInjector
 from memtest._commands.mutate.faults.general import bystander
 from memtest._core.agents import Feedback, Precedent
 from memtest._core.values import Fields
+from memtest._precedents.lessons import refusing_answer
 from memtest._precedents.scope import Scope
 from memtest._workflows.config import Workflow
 
@@ -54,7 +55,7 @@ def _refused(example: WarmExample) -> Steps:
 
 
 def _asked_again(example: WarmExample) -> Steps:
-    return [*example.stage, *example.denied() * (len(example.approvals(example.lesson)) + 1)]
+    return [*example.stage, *list(example.denied()) * (len(example.approvals(example.lesson)) + 1)]
 
 
 def faults(workflow: Workflow, scope: Scope) -> Iterator[Fault]:

@@ -15,7 +15,7 @@ from memtest._core.values import Fields, Value
 from memtest._core.words import field_label
 from memtest._precedents.edges import highest
 from memtest._precedents.reference import KnownPrecedent
-from memtest._precedents.scope import Scope, limit_breach
+from memtest._precedents.scope import Percentage, Scope, limit_breach
 from memtest._workflows.config import Workflow
 
 
@@ -106,7 +106,8 @@ def faults(workflow: Workflow, scope: Scope, field: str) -> Iterator[Fault]:
     yield Fault(f"ignores-{limit}", f"the {bound} were ignored", wrong_on(_over), title, edge, partial(times, 100))
     yield Fault(f"stretches-{limit}", f"{reach} could be passed by a little", wrong_on(_slightly_over), title, edge)
     yield Fault(f"excludes-{limit}", f"exactly {reach} were refused", at_limit, title, edge, spoils_covered=True)
-    if (tolerance := scope.tolerance.get(field)) is not None and size(getattr(tolerance, "percent", tolerance)):
+    tolerance = scope.tolerance.get(field, Decimal(0))
+    if tolerance.percent if isinstance(tolerance, Percentage) else size(tolerance):
         meaning, plant = f"the tolerance on the {word} were ignored", partial(_HasNoTolerance, field=field)
         yield Fault(f"no-tolerance-for-{field}", meaning, plant, title, edge, spoils_covered=True)
     meaning = f"the {word} could be zero or less"
