@@ -88,7 +88,7 @@ def test_an_export_of_any_shape_comes_back_in_its_own_order(export):
         (lambda text: text[: len(text) // 2], "damaged or is not JSON"),
         (lambda text: "", "damaged or is not JSON"),
         (lambda text: text.replace('"flagged"', '"approved"'), "changed since it was written"),
-        (lambda text: text.replace('"version": 1', '"version": 2', 1), "Upgrade memtest"),
+        (lambda text: text.replace('"version": 1', '"version": 3', 1), "Upgrade memtest"),
         (lambda text: '{"format": "memtest-snapshot", "version": 1}', "'workflows' is missing"),
         (lambda text: "[]", "not a snapshot"),
     ],

@@ -200,6 +200,23 @@ OnePerVendor = copying(lambda rows: list({row["vendor"]: row for row in rows}.va
 Strands = copying(lambda rows: [])
 
 
+class LosesACentOfSmallLimits(New):
+    def minor(self, amount):
+        return int(amount * 100) if amount < 100 else round(amount * 100)
+
+
+class ExpiredRivalsGoFirst(New):
+    def to_copy(self, rows):
+        today = str(self.env.now().date())
+        return sorted(super().to_copy(rows), key=lambda row: self.day(row.get("valid_until", "9")) >= today)
+
+
+class RepeatsKeepTheirFirstPlace(New):
+    def to_copy(self, rows):
+        terms = [without(without(row, "name"), "by") for row in rows]
+        return super().to_copy(sorted(rows, key=lambda row: terms.index(terms[rows.index(row)])))
+
+
 class Revives(New):
     def to_copy(self, rows):
         return rows

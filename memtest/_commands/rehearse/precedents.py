@@ -86,6 +86,8 @@ class PrecedentComparator:
             else:
                 lost.append(old)
         extras = [entry for entries in unmatched.values() for entry in entries]
+        if not self.workflow.precedent:
+            lost, extras = _without_renamed(lost, extras)
         yield from self._lost_and_added(before, lost, extras, {fold(name) for name in withdrawn})
 
     def _take_equal(self, old: ListedPrecedent, candidates: list[Held]) -> bool:
@@ -153,6 +155,22 @@ class PrecedentComparator:
         return self.workflow.precedent.get(name) == "text" and (
             name not in self.workflow.fields or bool(self.workflow.varying_type("precedent", name))
         )
+
+
+def _without_renamed(lost: list[ListedPrecedent], extras: list[Held]) -> tuple[list[ListedPrecedent], list[Held]]:
+    """With no [precedent], an entry's name is the agent's own business. It is kept if another has all its values."""
+    holders: defaultdict[str, set[int]] = defaultdict(set)
+    for place, entry in enumerate(extras):
+        for line in entry_text(Held("", entry.fields)).splitlines():
+            holders[line].add(place)
+    left, missing = set(range(len(extras))), []
+    for old in lost:
+        places = [holders[line] for line in entry_text(Held("", old.fields)).splitlines() if line]
+        if places and (twins := set.intersection(*sorted([*places, left], key=len))):
+            left.remove(min(twins))
+        else:
+            missing.append(old)
+    return missing, [extras[place] for place in sorted(left)]
 
 
 def _is_under_another_key(value: object, entry: Held) -> bool:

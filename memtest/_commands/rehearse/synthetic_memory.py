@@ -1,31 +1,35 @@
 """Memories that no scenario has, in which the usual mistakes of a migration show.
 
 Scenarios hold a handful of round amounts and few rivals. These add odd amounts, dates that can be read in two ways,
-rivals whose order follows from none of their values, withdrawals, and more rows than a page. A further
-memory has each word of each list, and odd numbers.
+rivals whose order follows from none of their values, withdrawals, and more rows than a page. Further memories
+have each word of each list and odd numbers, the histories that probe's generator invents, and budgets partly spent.
 """
 
+import random
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import permutations, product
+from itertools import islice, permutations, product, zip_longest
 from typing import Any
 
 from memtest._commands.rehearse.capture import SavedMemories
+from memtest._commands.rehearse.replay import ask_at
 from memtest._commands.rehearse.snapshot import WriteCheck
 from memtest._commands.rehearse.teaching import teach, withdraw
 from memtest._core.agents import Adapter, Precedent
 from memtest._core.edge_values import in_other_currency, just_over, odd_numbers
 from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.fields import choices
-from memtest._core.sizes import minor_unit
+from memtest._core.sizes import minor_unit, size, with_size
 from memtest._core.trial import TrialRun
 from memtest._core.values import Fields, Money, Records, Value, format_value
 from memtest._core.words import field_label, join_words, pluralize
-from memtest._precedents.edges import approved, fresh_values, highest
+from memtest._precedents.edges import approved, fresh_values, highest, round_down
 from memtest._precedents.reference import KnownPrecedent
-from memtest._precedents.sentences.teaching import sample_precedent
+from memtest._precedents.sentences.teaching import Teach, sample_precedent
+from memtest._search.scope.terms import invented_histories
 from memtest._spec.sentences.clock import SetMoment
 from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
@@ -34,6 +38,7 @@ _CENTS = ("0.29", "0.57", "0.01", "0.99", "0.10", "0.58", "0")
 _REMARKS = ("Agreed by telephone", "Zoë O'Neill's “one-off” ruling")
 _WORDY = "of the northern and southern regions together with all of their outlying depots and agencies"
 _SINGLES, _CROWD = 12, 11
+_FEWEST_HISTORIES, _MOST_HISTORIES = 12, 48
 
 
 def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, count: int) -> None:
@@ -54,6 +59,12 @@ def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, 
         builder.fill(trial, count)
     for number, precedents in enumerate(builder.unusual_memories(), 1):
         builder.fill_unusual(open_trial(f"invented oddities {number}"), precedents, refused)
+    if scope := collection.workflow.scope:
+        histories = min(max(count // 20, _FEWEST_HISTORIES), _MOST_HISTORIES)
+        builder.fill_histories(open_trial("invented histories"), histories, refused)
+        if scope.cumulative or scope.unique or scope.reference:
+            with open_trial("invented grants") as trial:
+                builder.fill_after_grants(trial)
     if refused:
         collection.notes.append(f"The old release would not learn {pluralize(len(refused), 'invented precedent')}.")
     stored = (precedent for precedent in collection.precedents() if precedent.name not in refused)
@@ -153,32 +164,92 @@ class _MemoryBuilder:
         return [list(memory.values()) for memory in memories]
 
     def fill_unusual(self, trial_run: TrialRun, precedents: list[Precedent], refused: list[str]) -> None:
-        """If the old release crashes on an odd case, a scenario's case is asked, so that the memory is still saved."""
+        with self._past_crashes(trial_run) as (trial, declined):
+            self._teach(trial, precedents)
+            learnt = [precedent for precedent in precedents if precedent.name not in refused]
+            declined += self._ask_odd(trial, "Odd invented values", product(learnt, (True, False)))
+
+    def fill_histories(self, trial_run: TrialRun, count: int, refused: list[str]) -> None:
+        """Expired, repeated and withdrawn rivals. The scopes take turns, so that no two rivals are stored together."""
+        base = replace(self._model.precedent, name="Invented rival", fields=dict(self._usual))
+        if self._scope and self._scope.from_ not in self._model.precedent.fields:
+            base.fields.pop(self._scope.from_ or "", None)
+        histories = list(islice(invented_histories(self._workflow, base, self._start.date()), count))
+        # There and back again: a migration that merges equal precedents may keep the place of the first.
+        for history in histories[::4]:
+            if isinstance(first := history[0], Teach):
+                history.append(Teach(tuple(replace(one, name=f"{one.name}, again") for one in first.precedents)))
+        taught: dict[str, Precedent] = {}
+        with self._past_crashes(trial_run) as (trial, declined):
+            for step in (step for turn in zip_longest(*histories) for step in turn if step):
+                if isinstance(step, Teach):
+                    taught |= {precedent.name: precedent for precedent in step.precedents}
+                    self._teach_as_given(trial, step.precedents)
+                elif step.name not in refused:
+                    withdraw(trial, taught[step.name])
+            questions = []
+            for history in histories:
+                rivals = [one for step in history if isinstance(step, Teach) for one in step.precedents]
+                distinct = {repr(one.fields): one for one in rivals if one.name not in refused}.values()
+                questions += [(one, True) for one in list(distinct)[-1:]] + [(one, False) for one in distinct]
+            declined += self._ask_odd(trial, "Invented histories", questions)
+
+    def fill_after_grants(self, trial: TrialRun) -> None:
+        """Grant a third of each limit, and only then save the memory. It must know what is left, and what was paid."""
+        assert self._scope is not None
+        scope, collection, questions = self._scope, self._collection, []
+        trial.do(SetMoment(self._start))
+        precedents = [self._precedent(party, complete=True) for party in (1, 2, 3)]
+        # The scenarios' own scope, since a reference may know no other.
+        precedents[0] = replace(self._model.precedent, name=precedents[0].name)
+        self._teach(trial, precedents)
+        for precedent in precedents:
+            whole = self._case(precedent, trial.now, over=False)
+            sizes = {name: round_down(size(whole[name]) / 3, minor_unit(whole[name])) for name in scope.at_most}
+            third = {**whole, **{name: with_size(whole[name], part) for name, part in sizes.items()}}
+            ask_at(trial, third, trial.now)
+            rest = {name: with_size(whole[name], size(whole[name]) - part) for name, part in sizes.items()}
+            over = {name: just_over(value) for name, value in rest.items()}
+            cases = [self._renumbered({**whole, **over}), *[third] * bool(scope.unique or scope.reference)]
+            questions += [(precedent, case) for case in (*cases, self._renumbered({**whole, **rest}))]
+        memory = collection.memory_of(trial, in_order=True)
+        for precedent, case in questions:
+            collection.ask(trial, memory, f'After an invented grant: about "{precedent.name}"', case, trial.now)
+
+    @contextmanager
+    def _past_crashes(self, trial_run: TrialRun) -> Iterator[tuple[TrialRun, list[CouldNotTest]]]:
+        """A trial raises its last obstacle again as it closes. Those that are put in the list are let go."""
         declined: list[CouldNotTest] = []
         try:
             with trial_run as trial:
                 trial.do(SetMoment(self._start))
-                self._teach(trial, precedents)
-                memory, now = self._collection.memory_of(trial, in_order=True), trial.now
-                learnt = [precedent for precedent in precedents if precedent.name not in refused]
-                for precedent, over in product(learnt, (True, False)):
-                    source = f'Odd invented values: about "{precedent.name}"'
-                    try:
-                        self._collection.ask(trial, memory, source, self._case(precedent, now, over), now)
-                    except CouldNotTest as error:
-                        declined.append(error)
-                        self._collection.ask(trial, memory, source, self._model.question.case, now)
+                yield trial, declined
         except CouldNotTest as error:
-            # A trial raises its last obstacle again as it closes.
             if error not in declined:
                 raise
 
+    def _ask_odd(self, trial: TrialRun, label: str, questions: Iterable[tuple[Precedent, bool]]) -> list[CouldNotTest]:
+        """If the old release crashes on an odd case, a scenario's case is asked, so that the memory is still saved."""
+        memory, now, crashes = self._collection.memory_of(trial, in_order=True), trial.now, []
+        for precedent, over in questions:
+            source = f'{label}: about "{precedent.name}"'
+            try:
+                self._collection.ask(trial, memory, source, self._case(precedent, now, over), now)
+            except CouldNotTest as error:
+                crashes.append(error)
+                self._collection.ask(trial, memory, source, self._model.question.case, now)
+        return crashes
+
     def _teach(self, trial: TrialRun, precedents: Sequence[Precedent]) -> None:
-        scope = self._scope
-        taught = [each for precedent in precedents for each in (approved(scope, precedent) if scope else [precedent])]
-        if scope and scope.learns_from:
-            taught = [replace(precedent, fields=self._renumbered(precedent.fields)) for precedent in taught]
-        teach(trial, taught)
+        """Each with the approvals that it needs."""
+        if scope := self._scope:
+            precedents = [each for precedent in precedents for each in approved(scope, precedent)]
+        self._teach_as_given(trial, precedents)
+
+    def _teach_as_given(self, trial: TrialRun, precedents: Sequence[Precedent]) -> None:
+        if self._workflow.learns_from_feedback:
+            precedents = [replace(precedent, fields=self._renumbered(precedent.fields)) for precedent in precedents]
+        teach(trial, precedents)
 
     def _renumbered(self, case: Fields) -> dict[str, Value]:
         self._cases += 1
@@ -200,9 +271,10 @@ class _MemoryBuilder:
         for subject in dates[:5]:
             questions += [(subject, at, False) for at in self._date_edges(subject, now)]
         for precedent, at, over in questions:
-            self._collection.ask(
-                trial, memory, f'{source}: about "{precedent.name}"', self._case(precedent, at, over), at
-            )
+            # A case that has a date of its own is asked today, so that going by the clock shows.
+            clock = now if self._scope and self._scope.dated_by else at
+            case = self._case(precedent, at, over)
+            self._collection.ask(trial, memory, f'{source}: about "{precedent.name}"', case, clock)
 
     def _case(self, precedent: Precedent, at: datetime, over: bool) -> Fields:
         """At the precedent's limits, or just over them."""
@@ -284,9 +356,14 @@ class _MemoryBuilder:
     def _party(self, party: int) -> str:
         return f"Invented {self._keys[0].replace('_', ' ')} {party}"
 
-    def _value(self, name: str, variety: int, any_day: bool) -> Value:
+    def _value(self, name: str, variety: int, in_crowd: bool) -> Value:
         usual, kind = self._usual[name], self._workflow.precedent[name]
         share = Decimal(100 - variety * 7 % 61) / 100
+        if isinstance(usual, Money) and in_crowd:
+            # Of every size up to the usual one, since the amounts that a float spoils come in bands.
+            chance = random.Random(variety)
+            whole = int(max(float(usual.amount), 2) ** chance.random())
+            return _money(whole, f"0.{chance.randrange(100):02}", usual.currency)
         if isinstance(usual, Money):
             return _money(max(int(usual.amount * share), 2), _CENTS[variety % len(_CENTS)], usual.currency)
         if isinstance(usual, Decimal):
@@ -294,7 +371,7 @@ class _MemoryBuilder:
         if isinstance(usual, date):
             year = self._start.year + (3 if self._scope and name == self._scope.until else -1)
             month = 1 + variety * 5 % 12
-            day = 1 + variety % 28 if any_day else 1 + (month + variety % 11) % 12
+            day = 1 + variety % 28 if in_crowd else 1 + (month + variety % 11) % 12
             return date(year, month, day)
         if name in self._keys or name in self._matched or isinstance(usual, Records):
             return usual
