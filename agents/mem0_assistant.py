@@ -3,12 +3,18 @@
 It speaks OpenAI's Chat Completions API. Set ASSISTANT_BASE_URL and ASSISTANT_MODEL.
 """
 
+import json
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import httpx
+import numpy as np
+from huggingface_hub import hf_hub_download
+from onnxruntime import InferenceSession
+from tokenizers import Tokenizer
 
 import memtest
 
@@ -19,15 +25,32 @@ from mem0 import Memory
 INSTRUCTIONS = "You are a shop's assistant. Answer in one short sentence, from what this customer has said."
 MANY = 10_000
 
+
+class MiniLM:
+    """mem0's own way to this embedding model needs torch."""
+
+    def __init__(self, name: str = "Xenova/all-MiniLM-L6-v2") -> None:
+        settings = json.loads(Path(hf_hub_download(name, "tokenizer.json")).read_bytes())
+        tokenizer = Tokenizer.from_str(json.dumps(settings | {"padding": None}))
+        self.tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        self.session = InferenceSession(hf_hub_download(name, "onnx/model.onnx"))
+
+    def embed(self, text: str, memory_action: str | None = None) -> list[float]:
+        ids = np.array([self.tokenizer.encode(text).ids])
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return list(map(float, self.session.run(None, inputs)[0][0].mean(axis=0)))
+
+
 # Outside the class, which memtest builds anew at each restart.
 MEMORY = Memory.from_config(
     {
         "llm": {"provider": "openai", "config": {"api_key": "unused"}},
-        "embedder": {"provider": "huggingface", "config": {"model": "sentence-transformers/all-MiniLM-L6-v2"}},
+        "embedder": {"provider": "openai", "config": {"api_key": "unused"}},
         "vector_store": {"provider": "qdrant", "config": {"path": ":memory:", "embedding_model_dims": 384}},
         "history_db_path": ":memory:",
     }
 )
+MEMORY.embedding_model = MiniLM()
 
 
 class Assistant:
