@@ -42,6 +42,7 @@ class StoreGuard:
 
     def __init__(self, store: str, seconds: float | None) -> None:
         self.store = store
+        self.is_in_process = seconds is None
         self._seconds = seconds
         self._hung = False
 

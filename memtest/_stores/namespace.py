@@ -31,6 +31,7 @@ from memtest._stores.rows import (
 _T = TypeVar("_T")
 # In a larger namespace Chroma's filtered query is many times slower than ranking here and fetching the rows by id.
 _SEARCH_UP_TO = 5000
+_REREAD_UP_TO = 20
 
 
 class Driver(StoreHost, Protocol):
@@ -64,6 +65,8 @@ class Namespace:
         self._batch = table.batch
         self._index = RowIndex()
         self._unusable = ""
+        self._seen: dict[int, Memory] = {}
+        """By place, what the last `look` found. Emptied when a row is replaced or removed."""
 
     def retain(
         self, name: str, text: str, *, scope: Mapping[str, str] | None = None, fields: Mapping[str, Any] | None = None
@@ -105,7 +108,7 @@ class Namespace:
         key = digest(require_text("A name", name))
         with self._using() as table:
             if key in self._index.entries:
-                self._guard(table.delete, [key])
+                self._delete(table, [key])
                 self._index.remove(key)
 
     def list(self, *, scope: Mapping[str, str] | None = None) -> builtins.list[Memory]:
@@ -117,18 +120,38 @@ class Namespace:
             memories += unpack_rows([payloads[place] for place in places])
         return memories
 
+    def look(self) -> builtins.list[Memory]:
+        """`list`, for memtest's own checks, which come after each step and must not change the rows.
+
+        Only memtest can write to a store in this process. So while a large one merely grows, just its new rows are
+        read back, or a long scenario would take quadratic time.
+        """
+        with self._using() as table:
+            if self._guard.is_in_process and len(self._seen) > _REREAD_UP_TO:
+                places = self._index.in_scope({}) - self._seen.keys()
+                payloads = self._fetch(table, places, {}) if places else {}
+            else:
+                self._seen, payloads = {}, self._read(table, {})
+            for batch in self._batches(sorted(payloads)):
+                self._seen.update(zip(batch, unpack_rows([payloads[place] for place in batch]), strict=True))
+            return list(self._seen.values())
+
     def reset(self) -> None:
         with self._using() as table:
             for keys in self._batches(list(self._index.entries)):
-                self._guard(table.delete, keys)
+                self._delete(table, keys)
             self._index = RowIndex()
 
     def close(self) -> None:
         with self._lock:
             # An agent that keeps its store must not keep the rows alive.
             table, self._index, self._unusable = self._table, RowIndex(), ENDED
-            del self._table
+            del self._table, self._seen
             self._guard(table.drop)
+
+    def _delete(self, table: StoreTable, keys: Sequence[str]) -> None:
+        self._seen = {}
+        self._guard(table.delete, keys)
 
     def _read(self, table: StoreTable, labels: Labels) -> dict[int, str]:
         in_scope = self._index.in_scope(labels)
@@ -144,7 +167,7 @@ class Namespace:
         with self._using() as table:
             # Not an upsert, which in several stores merges the old row into the new.
             if replaced := [row.id for row in rows if row.id in self._index.entries]:
-                self._guard(table.delete, replaced)
+                self._delete(table, replaced)
             self._guard(table.add, rows, vectors)
             for row, vector in zip(rows, vectors, strict=True):
                 self._index.add(row, vector)
