@@ -117,6 +117,12 @@ def test_a_drill_is_not_scored_against_other_specs(project):
     score(project, book).expect(2, "as they were when the drill was made")
 
 
+def test_a_drill_of_another_format_is_not_scored(project):
+    book = drill(project)
+    book["Drill"]["G2"] = book["Drill"]["G2"].value.replace("V1-", "V2-")
+    score(project, book).expect(2, "in another format")
+
+
 def test_marks_are_never_overwritten(project):
     score(project, drill(project))
     project.memtest("drill", ".", "-o", "marked.xlsx").expect(2, "will not replace it")

@@ -29,6 +29,8 @@ from memtest._precedents.sentences.teaching import Teach, Withdraw
 from memtest._spec.sentences.cases import Ask
 from memtest._workflows.config import Workflow
 
+REFERENCE_PREFIX = "V1-"
+"""The format's version, in the one place that every way of saving keeps. Raise it if a drill's wording changes."""
 _MOST_EVENTS = 10
 """More would not be read."""
 _FACTORS = tuple(map(Decimal, ("0.43", "0.71", "0.88", "1.15")))
@@ -52,7 +54,7 @@ class DrillCase:
     @property
     def reference(self) -> str:
         shown = repr((self.history, self.day, self.case, self.recommendation))
-        return "R" + hashlib.sha256(shown.encode()).hexdigest()[:12].upper()
+        return REFERENCE_PREFIX + hashlib.sha256(shown.encode()).hexdigest()[:12].upper()
 
 
 def drill_pool(library: ScenarioLibrary) -> dict[str, DrillCase]:
@@ -169,5 +171,6 @@ def _told(action: Action) -> Iterator[str]:
             yield f"a case came in, and was decided by the rules: {format_fields(case)}"
         case Review(by, changes, note, times):
             verdict = format_fields(changes) if changes else "it is not granted"
-            repeats = f", and said so of {times:,} such cases in all" if times > 1 else ""
-            yield f'in "{action.names[-1]}", {by} said of it: {verdict}{repeats}' + (f' ("{note}")' if note else "")
+            first, last = action.names[0], action.names[-1]
+            repeats = f', and said so of {times:,} such cases in all, up to "{last}"' if times > 1 else ""
+            yield f'in "{first}", {by} said of it: {verdict}{repeats}' + (f' ("{note}")' if note else "")

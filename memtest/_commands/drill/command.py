@@ -1,10 +1,11 @@
 """`memtest drill`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from pathlib import Path
 
-from memtest._commands.drill.cases import DrillCase, choose_cases, drill_pool
+from memtest._commands.drill.cases import REFERENCE_PREFIX, DrillCase, choose_cases, drill_pool
 from memtest._commands.drill.workbook import MARK, read_marks, require_unmarked, write_workbook
 from memtest._commands.situations.library import ScenarioLibrary
 from memtest._commands.suite import Suite
@@ -73,6 +74,9 @@ def _looked_up(table: DataTable, pool: Mapping[str, DrillCase]) -> list[tuple[Dr
             problems.append(table.grid.problem(record, f"Row {record.number} repeats a case.", "Keep only one."))
         elif reference in pool:
             rows[reference] = pool[reference], str(fields.get("mark", ""))
+        elif (version := re.match(r"V\d+-", reference)) and version[0] != REFERENCE_PREFIX:
+            cause = f"Row {record.number} is of a drill in another format than this memtest reads."
+            problems.append(table.grid.problem(record, cause, "Score it with the memtest that wrote it."))
         else:
             cause = f"The reference in row {record.number} is not that of any case which these scenarios give."
             fix = "Put it back if it was changed. Or score against the specs as they were when the drill was made."

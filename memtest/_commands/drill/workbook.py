@@ -16,7 +16,7 @@ from memtest._core.words import printable, truncate
 from memtest._spec.sheets.rows import DataTable, read_table, refuse
 
 MARK = "Agree or disagree"
-_WIDTHS = {"Number": 10, "Precedents": 70, "Today": 19, "Case": 34, "Recommendation": 32, MARK: 19, "Reference": 17}
+_WIDTHS = {"Number": 10, "Precedents": 70, "Today": 19, "Case": 34, "Recommendation": 32, MARK: 19, "Reference": 20}
 _INSTRUCTIONS = (
     "Each row has the precedents so far, a case, and a recommendation. Take each row by itself.",
     f'Under "{MARK}", write agree if the firm\'s rules allow the recommendation, and disagree if they do not.',
