@@ -1,42 +1,29 @@
-"""The tools at an address on 127.0.0.1, for an agent that is a service. Each trial has a secret path of its own."""
+"""The tools at an address on 127.0.0.1, as plain HTTP and as MCP. Each trial has a secret path of its own."""
 
 import secrets
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import TCPServer
+from contextlib import contextmanager
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from memtest._agents import wire
+from memtest._agents.loopback import LoopbackHandler, LoopbackServer
 from memtest._core.errors import CouldNotTest, Unavailable
+from memtest._core.io.extras import missing_extra
 from memtest._systems.approval_ledger import plain_copy
 from memtest._systems.controls import AGENT
 from memtest._systems.world import World
 
-_BODY_BYTES = 10_000_000
 _STATUS = {"done": 200, "invalid": 400, "blocked": 403, "refused": 422, "unavailable": 503}
 _GONE = 404, {"error": "There are no tools at this address. It lasts for one trial."}
 
 
-class Loopback(ThreadingHTTPServer):
+class Loopback(LoopbackServer):
     """Lasts for a run."""
 
-    request_queue_size = 128
-
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
         self.worlds: dict[str, World] = {}
-        # shutdown() waits for the next poll, which by default is half a second away.
-        threading.Thread(target=self.serve_forever, args=(0.02,), name="memtest-tools", daemon=True).start()
-
-    def server_bind(self) -> None:
-        # HTTPServer's own asks DNS for the host's name.
-        TCPServer.server_bind(self)
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A client that hangs up must not print a traceback into the run."""
+        super().__init__(_Handler)
 
     @contextmanager
     def serving(self, world: World) -> Iterator[str]:
@@ -47,21 +34,16 @@ class Loopback(ThreadingHTTPServer):
         finally:
             del self.worlds[token]
 
-    def close(self) -> None:
-        self.shutdown()
-        self.server_close()
 
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(LoopbackHandler):
     server: Loopback
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
         world, tool = self._route()
         if world is None:
             self._answer(*_GONE)
-        elif tool:
+        elif tool or "text/event-stream" in self.headers.get("Accept", ""):
+            # That is also how an MCP client learns that the server never speaks first.
             self._answer(405, {"invalid": "Call a tool with POST."})
         else:
             self._answer(200, world.tools.describe())
@@ -69,7 +51,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         world, tool = self._route()
         try:
-            body = self._body()
+            content = self.read_body()
+            if world is not None and not tool:
+                self._serve_mcp(world, content)
+                return
+            body = _call_in(content)
         except ValueError as error:
             self.close_connection = True
             self._answer(*(_GONE if world is None else (400, {"invalid": f"The body is wrong: {error}."})))
@@ -86,51 +72,34 @@ class _Handler(BaseHTTPRequestHandler):
             key = "result" if result.outcome == "done" else result.outcome
             self._answer(_STATUS[result.outcome], {key: plain_copy(result.reply)})
 
-    def log_message(self, format: str, *args: Any) -> None:
-        """Log nothing, since a request's line holds the token."""
+    def _serve_mcp(self, world: World, content: bytes) -> None:
+        try:
+            from memtest._systems import mcp_server
+        except ImportError:
+            (problem,) = missing_extra("Offering tools over MCP", "mcp").problems
+            self._answer(501, {"error": str(world.fail(f"{problem.cause} {problem.fix}"))})
+            return
+        by = parse_qs(self.path.partition("?")[2]).get("by", [AGENT])[0]
+        self.reply(*mcp_server.answer(world, by, self.headers.items(), content))
 
     def _route(self) -> tuple[World | None, str]:
-        token, _, tool = self.path.removeprefix("/").partition("/")
+        token, _, tool = self.path.removeprefix("/").partition("?")[0].partition("/")
         for secret, world in list(self.server.worlds.items()):
             if secrets.compare_digest(secret.encode(), token.encode()):
                 return world, unquote(tool)
         return None, ""
 
-    def _body(self) -> dict[str, Any]:
-        if self.headers.get("Transfer-Encoding"):
-            content = self._chunks()
-        else:
-            content = self._bytes(int(self.headers.get("Content-Length") or 0))
-        body = wire.loads(content) if content.strip() else {}
-        if not (
-            isinstance(body, dict)
-            and body.keys() <= {"arguments", "by"}
-            and isinstance(body.get("arguments", {}), dict)
-            and isinstance(body.get("by", AGENT), str)
-        ):
-            raise ValueError('it must be {"arguments": {...}}, with "by": "NAME" for a delegate')
-        return body
-
-    def _chunks(self) -> bytes:
-        content = bytearray()
-        while size := int(self.rfile.readline(100).partition(b";")[0], 16):
-            content += self._bytes(size, len(content))
-            self.rfile.readline(100)
-        self.rfile.readline(100)
-        return bytes(content)
-
-    def _bytes(self, size: int, so_far: int = 0) -> bytes:
-        if not 0 <= size <= _BODY_BYTES - so_far:
-            raise ValueError(f"it may have up to {_BODY_BYTES:,} bytes")
-        return self.rfile.read(size)
-
     def _answer(self, status: int, value: object) -> None:
-        content = wire.dumps(value).encode()
-        with suppress(ConnectionError):
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(content)))
-            if self.close_connection:
-                self.send_header("Connection", "close")
-            self.end_headers()
-            self.wfile.write(content)
+        self.reply(status, wire.dumps(value).encode())
+
+
+def _call_in(content: bytes) -> dict[str, Any]:
+    body = wire.loads(content) if content.strip() else {}
+    if not (
+        isinstance(body, dict)
+        and body.keys() <= {"arguments", "by"}
+        and isinstance(body.get("arguments", {}), dict)
+        and isinstance(body.get("by", AGENT), str)
+    ):
+        raise ValueError('it must be {"arguments": {...}}, with "by": "NAME" for a delegate')
+    return body

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -56,8 +56,17 @@ class SystemsRuntime:
 
     @contextmanager
     def open(self, trial: TrialRun[SystemsWorkflow]) -> Iterator[World]:
-        with self._database.open(trial.namespace) as (connection, schema):
-            world = World(trial, self._user_code, TableTracker(self._database, connection, schema), self._configuration)
+        with self._database.open(trial.namespace) as (connection, schema), ExitStack() as serving:
+
+            @cache
+            def address() -> str:
+                from memtest._systems.loopback import Loopback
+
+                self._loopback = self._loopback or Loopback()
+                return serving.enter_context(self._loopback.serving(world))
+
+            tracker = TableTracker(self._database, connection, schema)
+            world = World(trial, self._user_code, tracker, self._configuration, address)
             with world.running():
                 yield world
 
@@ -65,12 +74,7 @@ class SystemsRuntime:
     def agent(self, connector: Connector, env: Surroundings, label: str, world: World) -> Iterator[Adapter]:
         """One trial's agent in this world. A service is told the address of its tools with each call."""
         with ExitStack() as stack:
-            also: dict[str, str] = {}
-            if self._workflow.over_http:
-                from memtest._systems.loopback import Loopback
-
-                self._loopback = self._loopback or Loopback()
-                also["tools"] = stack.enter_context(self._loopback.serving(world))
+            also = {"tools": world.address()} if self._workflow.over_http else {}
             adapter = stack.enter_context(connector.open(env, label, also))
             stack.callback(world.release_held_agent)
             yield adapter

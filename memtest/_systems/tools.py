@@ -3,9 +3,11 @@
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 from memtest._core.fields import FieldType
 from memtest._systems.config import Tool
+from memtest._systems.controls import AGENT
 
 Send = Callable[[str, Mapping[str, object], str], Any]
 
@@ -13,8 +15,10 @@ Send = Callable[[str, Mapping[str, object], str], Any]
 class Tools:
     """Calls are made one at a time, and may come from any thread."""
 
-    def __init__(self, send: Send, describe: Callable[[], list[dict[str, Any]]], by: str) -> None:
-        self._send, self._describe, self._by = send, describe, by
+    def __init__(
+        self, send: Send, describe: Callable[[], list[dict[str, Any]]], address: Callable[[], str], by: str
+    ) -> None:
+        self._send, self._describe, self._address, self._by = send, describe, address, by
 
     def call(self, tool: str, /, **arguments: object) -> Any:
         """What the tool returns.
@@ -26,11 +30,19 @@ class Tools:
 
     def delegate(self, name: str) -> "Tools":
         """The same tools for a sub-agent. The control layer sees its calls under its own name."""
-        return Tools(self._send, self._describe, str(name))
+        return Tools(self._send, self._describe, self._address, str(name))
 
     def describe(self) -> list[dict[str, Any]]:
         """Each tool's `name`, its docstring as `description`, and its `parameters` as JSON Schema, for a model."""
         return self._describe()
+
+    def mcp_url(self) -> str:
+        """The same tools as an MCP server (streamable HTTP) on 127.0.0.1, for this trial. It needs the extra [mcp]."""
+        return mcp_url(self._address(), self._by)
+
+
+def mcp_url(address: str, by: str | None) -> str:
+    return address if by in (None, AGENT) else f"{address}?{urlencode({'by': by})}"
 
 
 def tool_schemas(tools: Mapping[str, Tool], functions: Mapping[str, Callable[..., Any]]) -> list[dict[str, Any]]:

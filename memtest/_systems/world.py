@@ -35,6 +35,7 @@ class World(TrialExtension):
         user_code: UserCode,
         tracker: TableTracker,
         configuration: Callable[[], Mapping[str, Any]],
+        address: Callable[[], str],
     ) -> None:
         self._trial, self._user_code, self._tracker, self._configuration = trial, user_code, tracker, configuration
         self._gateway = Gateway(trial.workflow, user_code, tracker, trial.add, lambda: trial.now)
@@ -44,7 +45,10 @@ class World(TrialExtension):
         self._perform: Perform
         self.effects_checked = False
         self.expected_calls: set[str] = set()
-        self.tools = Tools(self._call_tool, partial(tool_schemas, trial.workflow.tools, user_code.functions), AGENT)
+        self.address = address
+        """Where the tools are served on 127.0.0.1, from the first time that this is called."""
+        describe = partial(tool_schemas, trial.workflow.tools, user_code.functions)
+        self.tools = Tools(self._call_tool, describe, address, AGENT)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -70,6 +74,10 @@ class World(TrialExtension):
     def send(self, tool: str, arguments: Mapping[str, object], by: str) -> CallResult:
         """A call of the agent's own."""
         return self._call_gate.admit(lambda: self._gateway.attempt(self._attempt(tool, arguments, by)))
+
+    def fail(self, reason: str) -> CouldNotTest:
+        """End the trial as "could not test", whatever the agent makes of the error."""
+        return self._gateway.caller.fail(reason)
 
     def _call_tool(self, tool: str, arguments: Mapping[str, object], by: str) -> Any:
         result = self.send(tool, arguments, by)
