@@ -3,11 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 
 from memtest._core.errors import Problem, SpecError
 from memtest._core.redaction import Replacer, escaped_forms
 
 HIDDEN = "[hidden]"
+TRACEPARENT: ContextVar[str | None] = ContextVar("traceparent", default=None)
+"""The value of that header for the call that is being made, while the agent's spans are watched."""
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

@@ -62,7 +62,7 @@ class Watchers:
         return session.around(opening)
 
     def close(self) -> None:
-        self._shared.worker.close()
+        self._shared.close()
 
     def _problem(self) -> str:
         for library in self._libraries:

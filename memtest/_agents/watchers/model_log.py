@@ -32,6 +32,7 @@ class ModelLog:
         self._workflow, self._state, self._lock = workflow, ServerState(), threading.RLock()
         self._open: list[Exchange] = []
         self._calls: list[ModelCall] = []
+        self.any_seen = False
 
     def begin(self, exchange: Exchange) -> None:
         with self._lock:
@@ -73,4 +74,5 @@ class ModelLog:
                 call = replace(call, after_answer=exchange.after_answer, replayed=exchange.replayed)
                 call = replace(call, tokens=TokenCount()) if exchange.never_sent else call
                 self._calls.append(self.charged(call, "observed"))
+                self.any_seen |= not call.embedding
         self._open = still_open

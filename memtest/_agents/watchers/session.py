@@ -1,23 +1,27 @@
 """One trial's watchers: what they have seen, and the adapter through which the agent is called meanwhile."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memtest._agents.watchers.containers import LibraryCall, resolved, run_on
 from memtest._agents.watchers.context import Nesting, SessionRouter
 from memtest._agents.watchers.files import WatchedFiles, read_file
+from memtest._agents.watchers.genai import Span
 from memtest._agents.watchers.mirror import Mirror, RunMemory, SeenContainer
 from memtest._agents.watchers.model_log import Exchange, ModelLog
 from memtest._agents.watchers.model_shapes import looks_like_model, model_request
 from memtest._agents.watchers.namespaces import Namespaces
+from memtest._agents.watchers.sdk_spans import StartedSpans
+from memtest._agents.watchers.telemetry import Telemetry
 from memtest._core.agents import Adapter
 from memtest._core.errors import CouldNotTest
-from memtest._core.events import Asked, Event, LibraryQuery, ModelUsed, Watched
+from memtest._core.events import Asked, Event, Evidence, LibraryQuery, ModelUsed, Watched
 from memtest._core.fields import to_field_type
 from memtest._core.memory import Memory
-from memtest._core.model_calls import ModelCall, usage_of
+from memtest._core.model_calls import usage_of
 from memtest._core.observer import Observer, Place
 from memtest._core.spellings import spellings
 from memtest._core.spending import CostLimitReached
@@ -26,6 +30,9 @@ from memtest._core.timeouts import Worker
 from memtest._core.values import to_json
 from memtest._core.watched_store import WatchedStore
 from memtest._core.workflow import BaseWorkflow
+
+if TYPE_CHECKING:
+    from memtest._agents.watchers.service_spans import Habits
 
 T = TypeVar("T")
 
@@ -41,6 +48,29 @@ class SharedWatching:
     def __init__(self, workflow: BaseWorkflow, problem: Callable[[], str]) -> None:
         self.workflow, self.problem = workflow, problem
         self.memory, self.worker = RunMemory(), Worker()
+        self._habits: Habits | None = None
+        self._closing = ExitStack()
+
+    @contextmanager
+    def tracing(self, adapter: Adapter, note: Callable[[list[Span], bool], None]) -> Iterator[Adapter]:
+        """One trial's service, with its spans received."""
+        from memtest._agents.watchers import otlp, service_spans
+
+        if self._habits is None:
+            if otlp.PARALLEL_RUN not in os.environ:
+                # An exporter that finds the port closed between two trials holds its next spans back.
+                self._closing.enter_context(otlp.receiving(self.workflow.otlp_port))
+            self._habits = service_spans.Habits()
+        with (
+            otlp.receiving(self.workflow.otlp_port) as receiver,
+            closing(service_spans.TracedService(adapter, receiver, self._habits, note)) as service,
+        ):
+            yield service
+            service.require_none_late()
+
+    def close(self) -> None:
+        self.worker.close()
+        self._closing.close()
 
 
 class WatchSession(Observer):
@@ -57,6 +87,7 @@ class WatchSession(Observer):
         self.mirror = Mirror(store, self._namespaces, shared.memory, precedents)
         self._files = WatchedFiles(self.workflow.watch_files, self.workflow.folder, self._namespaces)
         self._models = ModelLog(self.workflow)
+        self._spans, self._telemetry = StartedSpans(), Telemetry(store, precedents)
         self._queries: list[LibraryQuery] = []
         self._answering = self._answered = False
         self._failure: CouldNotTest | None = None
@@ -83,6 +114,9 @@ class WatchSession(Observer):
         if isinstance(value, list):
             return [self._plain(item) for item in value]
         return value.replace(self._namespace, NAMESPACE) if isinstance(value, str) else value
+
+    def note_span(self, span: Any) -> None:
+        self._spans.add(span, self._answered)
 
     def before_request(self, path: str) -> None:
         if looks_like_model(path):
@@ -114,13 +148,15 @@ class WatchSession(Observer):
         try:
             with ExitStack() as stack:
                 # In this order, so that the agent's close() is watched too.
-                closing = stack.enter_context(ExitStack())
+                ending = stack.enter_context(ExitStack())
                 with self.calling("restart"):
                     adapter = stack.enter_context(opening)
-                stack.callback(lambda: closing.enter_context(SESSIONS.calling(self)))
+                stack.callback(lambda: ending.enter_context(SESSIONS.calling(self)))
+                if self.workflow.over_http and "opentelemetry" in self.workflow.watch:
+                    adapter = stack.enter_context(self._shared.tracing(adapter, self._note_spans))
                 yield _WatchingAdapter(adapter, self)
         finally:
-            self._add_model_use(self._models.take())
+            self._add_model_use()
             SESSIONS.leave(self)
             self.mirror.close()
 
@@ -137,10 +173,11 @@ class WatchSession(Observer):
             if self._failure is None:
                 raise
         finally:
+            self._note_spans(*self._spans.take())
             if method == "ask":
                 self._answered, self.mirror.method = self._answering, "settle"
             if not self._answering:
-                self._add_model_use(self._models.take(only_finished=True))
+                self._add_model_use(only_finished=True)
         if problem := self._shared.problem():
             raise CouldNotTest(problem)
         if self._failure is not None:
@@ -148,21 +185,38 @@ class WatchSession(Observer):
         if method in ("restart", "reset"):
             self.mirror.drop_abandoned()
 
-    def _add_model_use(self, calls: Sequence[ModelCall]) -> None:
-        if calls:
-            self._add(ModelUsed(Watched(tuple(calls), record_prompts=self.workflow.record_prompts)))
+    def _note_spans(self, spans: list[Span], has_gaps: bool) -> None:
+        if spans or has_gaps:
+            with_memory = self.workflow.own_memory and not self.mirror.containers
+            self._telemetry.note(spans, has_gaps, self.mirror.method == "ask", with_memory)
+
+    def _take(self, only_finished: bool = False) -> Watched:
+        """What has been seen since the last time. Spans tell of model calls only if none has been seen on the wire."""
+        calls, told = self._models.take(only_finished), self._telemetry.take()
+        evidence: Evidence = "observed"
+        if told.model_calls and not self._models.any_seen:
+            calls, evidence = [self._models.charged(call, "telemetry") for call in told.model_calls], "telemetry"
+        tool_calls = None if told.tool_calls is None else tuple(told.tool_calls)
+        return Watched(
+            tuple(calls), evidence, tuple(told.queries), tool_calls, self.workflow.record_prompts, told.has_gaps
+        )
+
+    def _add_model_use(self, only_finished: bool = False) -> None:
+        if (watched := self._take(only_finished)).model_calls:
+            self._add(ModelUsed(watched))
 
     # What a trial asks.
 
     def start_answer(self) -> None:
-        self._add_model_use(self._models.take())
+        self._add_model_use()
         self._answering, self._answered, self._queries = True, False, []
 
     def finish_answer(self, asked: Asked) -> Asked:
         self._answering = self._answered = False
-        calls = tuple(self._models.take())
-        watched = Watched(calls, "observed", tuple(self._queries), None, self.workflow.record_prompts)
-        if not calls:
+        watched = self._take()
+        unfinished = watched.unfinished or self._spans.any_unfinished
+        watched = replace(watched, queries=(*self._queries, *watched.queries), unfinished=unfinished)
+        if not (calls := watched.model_calls):
             return replace(asked, watched=watched)
         return replace(asked, watched=watched, usage=usage_of(calls), reported_usage=asked.usage)
 

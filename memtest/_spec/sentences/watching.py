@@ -53,6 +53,11 @@ def occurs_in(wanted: str, texts: Iterable[str]) -> bool:
 def _model_calls(asked: Asked, workflow: BaseWorkflow) -> Sequence[ModelCall]:
     if not asked.model_calls:
         advice = "" if workflow.watches_model else ' Add watch = ["model"] to memtest.toml.'
+        if workflow.over_http:
+            advice = (
+                ' A service is watched with watch = ["opentelemetry"]. It must continue the `traceparent` of each '
+                f"request, and send its spans to http://127.0.0.1:{workflow.otlp_port}."
+            )
         raise CouldNotTest(f"memtest saw no call to a language model for this answer.{advice}")
     return asked.model_calls
 
@@ -60,8 +65,15 @@ def _model_calls(asked: Asked, workflow: BaseWorkflow) -> Sequence[ModelCall]:
 def _require_whole(asked: Asked) -> None:
     if all(call.failed for call in asked.model_calls):
         raise CouldNotTest("Each call to a language model for this answer failed.")
+    require_all_seen(asked)
+
+
+def require_all_seen(asked: Asked) -> None:
     if asked.watched.unfinished:
-        raise UnfinishedWork("The agent was still at work after this answer, and may have called a model again.")
+        raise UnfinishedWork(
+            "The agent was still at work after this answer, or some of its spans are missing, "
+            "so it may have made more calls."
+        )
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from memtest._systems.events import call_text, since_last_check
 from memtest._systems.sentences.attempts import Force
 from memtest._systems.steps import WorldCheck, asks_agent, require_tools, with_tools, world_of
 from memtest._systems.tool_calls import call_lines, calls_in, read_call, sample_call, with_pairs
+from memtest._systems.traced_calls import is_traced, judge_traced, read_traced_call
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Calls(WorldCheck):
     tool: str
     arguments: Fields
     negated: bool = False
+    traced: bool = False
+    """The tool is the agent's own, and known only from its spans."""
 
     def resolve(self, state: ScenarioState) -> Check:
         state.require(
@@ -38,11 +41,16 @@ class Calls(WorldCheck):
         return self
 
     def gather(self, trial: TrialRun) -> None:
+        if self.traced:
+            return
         world_of(trial).effects_checked = True
         if not self.negated:
             world_of(trial).expected_calls.add(self.tool)
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        if self.traced:
+            judge_traced(self.tool, self.arguments, self.negated, trace, workflow)
+            return "telemetry"
         own = [call for call in calls_in(since_last_check(trace)) if call.own]
         alike = [call for call in own if self._matches(call.attempt)]
         wanted = call_text(self.tool, self.arguments)
@@ -92,6 +100,11 @@ class Sees(WorldCheck):
         return "observed"
 
 
+def _read_calls(step: MatchedStep[SystemsWorkflow]) -> Calls:
+    traced = is_traced(step)
+    return Calls(*(read_traced_call if traced else read_call)(step), negated=bool(step["not"]), traced=traced)
+
+
 def _write_calls(check: Calls, workflow: SystemsWorkflow) -> Sentence:
     verb = "does not call" if check.negated else "calls"
     return Sentence(f"the agent {verb} {with_pairs(check.tool, check.arguments, workflow)}")
@@ -114,7 +127,7 @@ PHRASES: tuple[AnyPhrase, ...] = (
         ('the agent calls / does not call "TOOL" [with ARGUMENT VALUE [and ...]]',),
         'Checks the agent\'s own calls since the last Then. A call that failed fails both "calls" and "does not call".',
         r"the agent (?:calls|(?P<not>does not call)) (?P<tool><q>)(?: with (?P<pairs>.+))?",
-        lambda step: Calls(*read_call(step), negated=bool(step["not"])),
+        _read_calls,
         _write_calls,
         with_tools(lambda w: [Calls(*sample_call(w)), Calls(sample_call(w)[0], {}, negated=True)]),
     ),
