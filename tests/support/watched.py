@@ -1,6 +1,7 @@
 """A project whose agent holds conversations, and keeps its own memory."""
 
 import json
+import socket
 import textwrap
 
 LEAK = """
@@ -36,3 +37,13 @@ def events_in(record, kind):
 
     visit(record)
     return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def tokens_in(record):
+    usages = [event["usage"] for kind in ("asked", "model") for event in events_in(record, kind) if event["usage"]]
+    return sum(usage["input_tokens"] + usage["output_tokens"] for usage in usages)
