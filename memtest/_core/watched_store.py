@@ -91,11 +91,12 @@ class WatchedStore:
         in_libraries = self.observer.rows()
         if self._store is None and in_libraries is None:
             return None
-        in_store = self._store.list() if self._store else []
+        in_store = getattr(self._store, "look", self._store.list)() if self._store else []
         return (*map(self._under_origin, in_store), *_joined(map(self._under_origin, in_libraries or ())))
 
     def _under_origin(self, row: Memory) -> Memory:
-        return replace(row, name=self.precedent_of(row.name))
+        name = self.precedent_of(row.name)
+        return row if name == row.name else replace(row, name=name)
 
     def credit(self, row: str, precedent: str) -> None:
         self._origins[row] = precedent
