@@ -19,6 +19,8 @@ def unsupported_sentences(runtime: WorkflowRuntime, lesson: Lesson, answer: Aske
     offered = set(runtime.connector.methods or _found_by_calling(runtime, lesson))
     if runtime.backend:
         offered.add("store")
+    if runtime.workflow.watches_model:
+        offered.add("watch.model")
     if runtime.connector.methods is not None:
         offered.add("restart")
     if answer is None or answer.relied_on is not None:
@@ -38,6 +40,8 @@ def unsupported_sentences(runtime: WorkflowRuntime, lesson: Lesson, answer: Aske
 def _describe_need(need: str) -> str:
     if need == "restart":
         return need
+    if need == "watch.model":
+        return 'watch = ["model"] in memtest.toml'
     if need.startswith("answer."):
         return f"`{need.removeprefix('answer.')}` in the answer"
     methods = [f"{name}({', '.join(METHODS.get(name, ()))})" for name in need.split("|") if name != "store"]

@@ -116,9 +116,12 @@ class AnswerComparator:
         relied = set(asked.relied_on or ())
         if len(rivals) < 2 or harmed & (rivals | relied) or not relied <= rivals:
             return False
-        if asked.relied_on is not None:
-            return bool(relied - set(question.relied_on or ())) and (bool(question.relied_on) or newly_granted)
-        return newly_granted
+        if question.relied_on and asked.relied_on is not None:
+            return bool(relied - set(question.relied_on))
+        # With these keys, a grant may also be new because what was spent or paid has been forgotten.
+        if (scope := self._workflow.scope) and (scope.cumulative or scope.unique):
+            return False
+        return newly_granted and (asked.relied_on is None or bool(relied))
 
     @cached_property
     def _reference(self) -> ReferenceMemory | None:
