@@ -1,15 +1,19 @@
 """Keeping redacted values out of the histories that a command writes down."""
 
+import re
 from dataclasses import replace
 
-from memtest._core.redaction import Redactor
+from memtest._core.redaction import MASK, Redactor, Replacer
 from memtest._core.steps import Action
 from memtest._core.values import Fields, Value, as_key, format_value
-from memtest._core.words import field_label
+from memtest._core.words import field_label, fold
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach, Withdraw
 from memtest._spec.sentences.cases import Ask
 from memtest._workflows.config import Workflow
+
+_LONG_SECRET = 8
+"""A shorter run of letters and digits could turn up across other words by chance."""
 
 
 class NoStandIn(Exception):
@@ -23,9 +27,13 @@ class StandIns:
         self._redactor = redactor
         self._kinds = {**workflow.answer, **workflow.precedent, **workflow.fields}
         self._given: dict[Value, str] = {}
+        long_secrets = [bare for bare in map(_bare, redactor.secrets) if len(bare) >= _LONG_SECRET]
+        self._regrouped = Replacer(dict.fromkeys(long_secrets, MASK))
 
     def text(self, text: str) -> str:
-        return self._redactor.text(text)
+        """All of it is masked if it holds a secret in other groups, as account numbers are often written."""
+        text = self._redactor.text(text)
+        return MASK if any(self._regrouped.find(_bare(text))) else text
 
     def value(self, name: str, value: Value) -> Value:
         is_text = self._kinds.get(name, "text") == "text"
@@ -57,3 +65,7 @@ class StandIns:
             case Review(by, changes, note):
                 return replace(action, by=self.text(by), changes=self.fields(changes), note=self.text(note))
         return action
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]+", "", fold(text))
