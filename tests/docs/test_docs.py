@@ -24,7 +24,7 @@ def test_following_a_page_gives_what_it_shows(project, monkeypatch, page):
 
 def test_the_readme_shows_what_its_commands_print(worked):
     blocks = re.findall(r"(?ms)^```console\n(.*?)^```", PAGES[0].read_text(encoding="utf-8"))
-    assert sum(run_shown(worked, block) for block in blocks) == 2
+    assert sum(run_shown(worked, block) for block in blocks) == 3
 
 
 def run_shown(project, block):
