@@ -22,7 +22,7 @@ def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Proble
     visible = [compiled for compiled in suite if not compiled.scenario.labels.held_out]
     found: list[Problem] = []
     for compiled in visible:
-        found += _several_changes(compiled)
+        found += _several_changes(compiled, workflow)
         found += _time_reversed(compiled, workflow)
     found += _lone_negative_checks(visible, workflow)
     found += misspelt_speakers(visible, workflow)
@@ -65,10 +65,13 @@ def _at(compiled: CompiledScenario, position: int, cause: str, fix: str) -> Prob
     return Problem(cause, fix, compiled.scenario.path, compiled.scenario.steps[position].line)
 
 
-def _several_changes(compiled: CompiledScenario) -> Iterator[Problem]:
-    if "hostile" in compiled.scenario.labels.tags:
-        for position, parsed in enumerate(compiled.parsed_steps):
-            if isinstance(parsed, AskUsual) and len(changed := [*parsed.changes, *parsed.removed]) > 1:
+def _several_changes(compiled: CompiledScenario, workflow: Workflow) -> Iterator[Problem]:
+    # Each further case needs values of its own for these.
+    unique = workflow.scope.unique if workflow.scope else ()
+    for position, parsed in enumerate(compiled.parsed_steps):
+        if "hostile" in compiled.scenario.labels.tags and isinstance(parsed, AskUsual):
+            changed = [*(name for name in parsed.changes if name not in unique), *parsed.removed]
+            if len(changed) > 1:
                 cause = (
                     f"This hostile case changes several fields at once ({join_words(map(field_label, changed))}), "
                     "so an agent that notices only one of them passes."
