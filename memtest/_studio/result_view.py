@@ -10,7 +10,7 @@ from memtest._core.scenario import SEVERITIES
 from memtest._core.words import pluralize
 from memtest._results.causes import FailureCause, failure_causes
 from memtest._results.record import Record, ScenarioRecord
-from memtest._results.result import Finding, LabelledLines, Result
+from memtest._results.result import Finding, LabelledLines, Result, worst_code
 from memtest._workflows.writer import table_lines
 
 _STATUSES = {0: "passed", 1: "failed", 2: "wrong-spec"}
@@ -90,11 +90,16 @@ def _cause_card(cause: FailureCause) -> ResultCard:
     return ResultCard(cause.outcome, cause.sentence, cause.extent, lines, text, marked, None, links, failure.traceback)
 
 
-def findings_view(result: Result) -> ResultView:
-    """Of `mutate` or `probe`."""
-    cards = [_finding_card(finding) for finding in result.findings if finding.status != "passed"]
-    headline = re.sub(r"^[A-Z ]+:", lambda shouted: shouted[0].capitalize(), result.verdict)
-    return ResultView(_STATUSES.get(result.exit_code, "could-not-test"), headline, result.notes, cards, result.text)
+def findings_view(results: Sequence[Result]) -> ResultView:
+    """Of `mutate` or `probe`. The worst of them gives the headline."""
+    code = worst_code([result.exit_code for result in results])
+    worst, *others = sorted(results, key=lambda result: result.exit_code != code)
+    headline = re.sub(r"^[A-Z ]+:", lambda shouted: shouted[0].capitalize(), worst.verdict)
+    notes = [note.replace("--budget", '"Ask at most"') for result in results for note in result.notes]
+    notes += [f"In the other search: {result.verdict}" for result in others]
+    cards = [_finding_card(finding) for result in results for finding in result.findings if finding.status != "passed"]
+    text = "\n\n".join(result.text for result in results)
+    return ResultView(_STATUSES.get(code, "could-not-test"), headline, notes, cards, text)
 
 
 def _finding_card(finding: Finding) -> ResultCard:

@@ -111,8 +111,9 @@ def _search(config: Path, order: JobOrder, report: Path, tell: Callable[[JobProg
             results = list(measure_suite(suite, order.path, []))
         else:
             results = list(probe_agent(suite, order.path, None, order.budget, 0, False))
-    own = next((result for result in results if result.subject == near_path(config.parent)), results[0])
-    write_outputs([own], {"html": report})
+    # With both [scope] and [facts], a workflow has two.
+    own = [result for result in results if result.subject == near_path(config.parent)] or results
+    write_outputs(own, {"html": report})
     return findings_view(own)
 
 

@@ -212,7 +212,7 @@ def test_the_editor_completes_checks_mends_and_lays_out_tables(new_project, open
     me.sees("1 mistake")
     assert me.page.inner_text(".cm-lintRange-error") == "decison"
     keys.press("Control+s")
-    me.page.locator(".saving", has_text="Saved").wait_for()
+    me.sees_saved()
     cause, fix = me.page.inner_text(".remarks li p").split(". ", 1)
     checked = project.command("memtest", "check").stdout
     assert cause in checked
@@ -233,7 +233,7 @@ def test_the_editor_completes_checks_mends_and_lays_out_tables(new_project, open
     keys.press("Enter")
     keys.type("|x|a longer note|")
     me.click("Save")
-    me.page.locator(".saving", has_text="Saved").wait_for()
+    me.sees_saved()
     added = r"""    And the decision is "approved"
     And the agent relies on "Q3 freight"
     When "Acme" bills ₹10 for freight
@@ -268,7 +268,7 @@ def test_a_draft_outlasts_a_reload_and_a_restart_and_no_save_overwrites_another(
     me.click("Combine both changes")
     me.sees("Theirs")
     me.click("Save")
-    me.page.locator(".saving", has_text="Saved").wait_for()
+    me.sees_saved()
     both = ONE.replace("Feature: Freight", "Feature: Theirs") + "# Mine\n"
     assert project.feature.read_text(encoding="utf-8") == both
 
@@ -276,7 +276,7 @@ def test_a_draft_outlasts_a_reload_and_a_restart_and_no_save_overwrites_another(
     other.type_at_end("# Second tab")
     me.type_at_end("# First tab")
     me.click("Save")
-    me.page.locator(".saving", has_text="Saved").wait_for()
+    me.sees_saved()
     other.page.reload()
     other.click("Combine both changes")
     other.sees("# First tab")

@@ -143,7 +143,12 @@ class Person:
     def type_at_end(self, text):
         self.page.locator(".cm-content").focus()
         self.page.keyboard.press("Control+End")
-        self.page.keyboard.insert_text(text)
+        # Chromium may garble several lines that are inserted at once, as no keyboard does.
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        self.page.keyboard.press("Control+v")
+
+    def sees_saved(self):
+        self.page.locator(".saving").get_by_text("Saved", exact=True).wait_for()
 
     def verdict(self):
         """Of the run that is under way."""

@@ -5,7 +5,7 @@ import { call, inWorkflow } from "./server.js";
 import { useEffect, useState } from "./vendor/libraries.js";
 
 const POLL_MILLISECONDS = 400;
-const BUDGETS = [["500", "500 questions"], ["2000", "2,000 questions"], ["10000", "10,000 questions"]];
+const BUDGETS = [["500", "500 times"], ["2000", "2,000 times"], ["10000", "10,000 times"]];
 
 export function RunScreen({ about, wish, active, go }) {
   const [job, setJob] = useState(null);
