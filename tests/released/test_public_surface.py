@@ -24,18 +24,18 @@ NAMES = {
     "Store": "forget list recall reset retain",
     "Systems": "add connection now queue remove rows schema update",
     "Tracer": "stage",
-    "Trial": "answer ask now step teach usual",
+    "Trial": "answer ask now say step teach usual",
     "Unavailable": "",
     "score_task": "answer task",
 }
 
 COMMANDS = {
-    "init": "",
-    "run": "--agent --memory --trials --record --html --markdown --release --reveal --shard --all-failures",
+    "init": "--template",
+    "run": "--agent --memory --trials --record --html --markdown --release --reveal --shard --all-failures --max-cost",
     "check": "",
     "steps": "",
     "doctor": "--agent --memory",
-    "probe": "--agent --memory -o --output --budget --seed --incident --html --markdown --junitxml",
+    "probe": "--agent --memory -o --output --budget --seed --incident --accept --max-cost --html --markdown --junitxml",
     "report": "--html --markdown --record --issues --all-failures",
     "compare": "--html --markdown --junitxml",
     "sign": (
@@ -43,19 +43,22 @@ COMMANDS = {
     ),
     "snapshot": "-o --output --agent --memory -m -k --invent --from --cases --unredacted",
     "rehearse": "--from --agent --memory --accept --drift --html --markdown --junitxml",
-    "mutate": "--agent --memory -m -k --skip --html --markdown --junitxml",
+    "mutate": "--agent --memory -m -k --skip --max-cost --html --markdown --junitxml",
     "backtest": (
         "--cases --date --by --at-least --precedents -o --output --budget --agent --memory --record --html --markdown "
-        "--junitxml"
+        "--junitxml --max-cost"
     ),
     "export": "-o --output --agent --memory",
     "drill": "-o --output --score --count --wrong --seed",
     "conform": "--embedder --leftovers --remove-leftovers",
+    "serve": "--agent --port --python",
+    "studio": "--port --no-browser",
 }
 
 KEYS = """
 agent memory embedder clock today timezone timeout locale case tags redact fields precedent answer columns headers
 recordings scope stages judge gate scorecard systems database_variable tools controls authorship
+concurrent isolated exclude facts speakers watch watch_files record_prompts otlp_port prices
 """
 
 PYTEST_OPTIONS = "agent memory trials record html markdown release reveal shard only all_failures"

@@ -271,7 +271,8 @@ def test_a_rehearsal_names_what_it_compared_and_lists_every_instance(visit, proj
     page = visit(project.folder / "r.html")
     assert re.search(r"\d+ \w+ 20\d\d, \d\d:\d\d", page.inner_text(".masthead"))
     assert all(text in page.inner_text(".verdict") for text in ("old.json", "agents.payables:Payables", "agent:Loses"))
-    finding = page.locator(".finding", has=page.locator("details:not([open])")).first
+    folded = page.locator(".finding", has=page.locator("details:not([open])")).first
+    finding = page.locator(f"#{folded.get_attribute('id')}")
     finding.locator("summary").click()
     count = re.search(r"(\d+) (precedent|question)s", finding.locator("h3").inner_text())[1]
     assert finding.locator("tbody tr:visible").count() == int(count) > 5
@@ -287,7 +288,7 @@ def test_axe_finds_nothing_serious(visit, flawed, payments, tmp_path, options):
     result = Result("backtest", 1, "", "FAILED: 1 of 3", str(ROOT), [("Agent", "a")], findings, exhibits=exhibits)
     write_outputs([result], {"html": tmp_path / "other.html"})
     other = visit(tmp_path / "other.html", **options)
-    assert (other.locator("polyline:visible").count(), other.locator("img").count()) == (2, 0)
+    assert (other.locator(".plot polyline:visible").count(), other.locator("img").count()) == (1, 0)
     assert serious_violations(other) == []
     for path, words in ((flawed, "the ruling sets the limit"), (payments, "no approval goes to a person")):
         page = visit(path, **options)
