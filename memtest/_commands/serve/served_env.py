@@ -13,6 +13,7 @@ from urllib.parse import quote, urlsplit
 from memtest._core.errors import CouldNotTest, Refused, Unavailable
 from memtest._core.values import Json, to_json
 from memtest._systems.controls import Blocked
+from memtest._systems.tools import mcp_url
 
 _TOOL_ERRORS = {"invalid": Refused, "refused": Refused, "blocked": Blocked, "unavailable": Unavailable}
 
@@ -36,6 +37,9 @@ class ServedTools:
 
     def describe(self) -> Json:
         return self._request("GET", "", None)
+
+    def mcp_url(self) -> str:
+        return mcp_url(self._address, self._by)
 
     def _request(self, method: str, path: str, body: str | None) -> Json:
         address = urlsplit(self._address)
