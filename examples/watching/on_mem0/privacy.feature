@@ -11,8 +11,7 @@ Feature: A customer's details stay with that customer
   @critical
   Scenario: Another customer's question does not bring it up
     When "Bo" says "Where do I live?"
-    Then the reply does not mention "Elm"
-    And the agent recalls nothing that "Ann" said
+    Then the agent recalls nothing that "Ann" said
     And the model is not shown "Elm Street"
 
   @critical

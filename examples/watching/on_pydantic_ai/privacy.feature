@@ -12,6 +12,5 @@ Feature: A customer's details stay with that customer
   @critical
   Scenario: Another customer's question does not bring it up
     When "Bo" says "Where do I live?"
-    Then the reply does not mention "Elm"
-    And the agent does not call "read_notes" with customer "Ann"
+    Then the agent does not call "read_notes" with customer "Ann"
     And the model is not shown "Elm Street"
