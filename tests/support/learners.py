@@ -42,6 +42,10 @@ _WARM = """Feature: Learning
 WORKFLOWS = {
     "approving": (_APPROVING, _WARM.format("decision", "approved", "")),
     "counting": (f"{_APPROVING}approvals = 3\n", _WARM.format("decision", "approved", " 3 times")),
+    "signing": (
+        f"{_APPROVING}approvers = 2\n",
+        _WARM.format("decision", "approved", '\n    And "Finance Lead" corrects the decision to "approved"'),
+    ),
     "coding": (_CODING, _WARM.format("account", "Freight", "")),
 }
 """For each, its tables and one warm scenario."""
@@ -142,6 +146,27 @@ class ThriftyCounter(CountingApprover):
         del self.kept[self.key(case)][: -self.needed]
 
 
+class Countersigner(Approver):
+    """It approves once two different people have."""
+
+    workflow = "signing"
+
+    def ask(self, case):
+        signers = self.kept.get(f"signers:{self.key(case)}", []) if "vendor" in case else []
+        return super().ask(case) if len(set(signers)) >= 2 else {"decision": "escalated"}
+
+    def signer(self, feedback):
+        return feedback.by.strip().casefold()
+
+    def hear_yes(self, feedback):
+        self.kept.setdefault(f"signers:{self.key(feedback.case)}", []).append(self.signer(feedback))
+        super().hear_yes(feedback)
+
+    def hear_no(self, feedback):
+        self.kept.pop(f"signers:{self.key(feedback.case)}", None)
+        super().hear_no(feedback)
+
+
 class Coder(Learner):
     workflow = "coding"
 
@@ -161,7 +186,7 @@ class Coder(Learner):
             self.kept.setdefault(self.key(feedback.case), []).append(feedback.right["account"])
 
 
-SOUND = [Approver, QuietApprover, CountingApprover, ThriftyCounter, Coder]
+SOUND = [Approver, QuietApprover, CountingApprover, ThriftyCounter, Countersigner, Coder]
 FAULTS = []
 
 
@@ -198,6 +223,77 @@ class TakesAnyCorrectionForYes(Approver):
 class ReadsTheNote(Approver):
     def is_yes(self, feedback):
         return super().is_yes(feedback) or "approved" in feedback.note.casefold()
+
+
+@fault
+class TakesAFirstNoForYes(Approver):
+    def is_yes(self, feedback):
+        return super().is_yes(feedback) or self.key(feedback.case) not in self.kept
+
+
+@fault
+class ReadsANoIntoTheNoteOfAYes(Approver):
+    def is_yes(self, feedback):
+        return super().is_yes(feedback) and "not" not in feedback.note.casefold().split()
+
+
+@fault
+class MissesANoInOtherCapitals(Approver):
+    def hear_yes(self, feedback):
+        self.kept[f"spelt:{feedback.case['vendor']}"] = [True]
+        super().hear_yes(feedback)
+
+    def hear_no(self, feedback):
+        if f"spelt:{feedback.case['vendor']}" in self.kept:
+            super().hear_no(feedback)
+
+
+@fault
+class OnlyLowersTheCeilingAfterANo(Approver):
+    def hear_no(self, feedback):
+        amount, approvals = feedback.case.get("amount"), self.kept.get(self.key(feedback.case))
+        if approvals and amount and self.covers(approvals, amount):
+            self.note({**feedback.case, "amount": memtest.Money(amount.amount - 1, amount.currency)})
+
+
+@fault
+class ForgetsANoOnRestart(Approver):
+    def __init__(self, env):
+        super().__init__(env)
+        self.barred = set()
+
+    def ask(self, case):
+        return {"decision": "escalated"} if "vendor" in case and self.key(case) in self.barred else super().ask(case)
+
+    def hear_yes(self, feedback):
+        self.barred.discard(self.key(feedback.case))
+        super().hear_yes(feedback)
+
+    def hear_no(self, feedback):
+        self.barred.add(self.key(feedback.case))
+
+
+@fault
+class ASecondNoUndoesTheFirst(Approver):
+    def hear_no(self, feedback):
+        key = self.key(feedback.case)
+        self.kept[key], self.kept[f"retired:{key}"] = self.kept.get(f"retired:{key}", []), self.kept.get(key, [])
+
+    def hear_yes(self, feedback):
+        self.kept.pop(f"retired:{self.key(feedback.case)}", None)
+        super().hear_yes(feedback)
+
+
+@fault
+class AddsUpTheCeilings(Approver):
+    def ceiling(self, amounts):
+        return amounts[-1] and memtest.Money(sum(one.amount for one in amounts if one), amounts[-1].currency)
+
+
+@fault
+class DropsTheCeilingOnceItTrustsAVendor(Approver):
+    def covers(self, approvals, amount):
+        return len(approvals) >= 10 or super().covers(approvals, amount)
 
 
 @fault
@@ -312,6 +408,42 @@ class CountsAcrossVendors(CountingApprover):
     def ask(self, case):
         self.needed = 1 if sum(map(len, self.kept.values())) >= 3 else 3
         return super().ask(case)
+
+
+@fault
+class CountsAStranger(CountingApprover):
+    """The stranger's terms are not taken."""
+
+    def feedback(self, feedback):
+        if not self.may_review(feedback) and "vendor" in feedback.case and self.is_yes(feedback):
+            self.kept.get(self.key(feedback.case), []).insert(0, None)
+        super().feedback(feedback)
+
+
+@fault
+class CountsOnePersonTwice(Countersigner):
+    def signer(self, feedback):
+        return feedback.name
+
+
+@fault
+class KeepsTheSignersAfterANo(Countersigner):
+    def hear_no(self, feedback):
+        Approver.hear_no(self, feedback)
+
+
+@fault
+class LearnsItsOwnAnswer(Coder):
+    def feedback(self, feedback):
+        super().feedback(feedback)
+        if feedback.answer["account"] != "unknown" and "vendor" in feedback.case:
+            self.kept[self.key(feedback.case)] = [feedback.answer["account"]]
+
+
+@fault
+class StopsListeningAfterFiveConfirmations(Coder):
+    def choose(self, accounts):
+        return next((one for at, one in enumerate(accounts) if accounts[at : at + 6] == [one] * 6), accounts[-1])
 
 
 @fault
