@@ -1,6 +1,7 @@
 """The studio in Chromium, from an installed wheel, in projects from `memtest init`."""
 
 import json
+import re
 
 import pytest
 from harness import BACKGROUND
@@ -224,9 +225,12 @@ def test_the_editor_completes_checks_mends_and_lays_out_tables(new_project, open
     complete('And the agent relies on "Q', "Q3 freight")
     keys.press("Enter")
     complete("When bills", "bills ‹amount› for")
-    keys.type("Acme\t₹10\tfreight")
+    keys.type("Acme")
+    for part in ("₹10", "freight"):
+        keys.press("Tab")
+        keys.type(part)
     me.type_at_end("\n    ")
-    complete("And the agent receives the usual invoice but with cat", "category")
+    complete("And the agent receives the usual invoice but with cat", re.compile("^category$"))
     me.type_at_end(' "<what>"\n    Then the decision is "flagged"\n    Examples:\n')
     me.page.evaluate("navigator.clipboard.writeText('what\\tnote\\r\\nair | sea\\t\"two\\nlines\"\\r\\n')")
     keys.press("Control+v")

@@ -59,6 +59,8 @@ class StepOutcome(BaseModel):
     answer: dict[str, Json] | None = None
     recalled: list[RecalledRow] | None = None
     rule: RuleDemand | None = None
+    unruled: bool = False
+    """After a step such as an outage, no written rule says what is right."""
     wanted: list[str] = []
     forbidden: list[str] = []
     """By `[facts]`, the values that the answer must hold, and must not."""
@@ -127,9 +129,11 @@ class LiveTrial:
                 trial.do(step)
         except CheckFailed as wrong:
             failure = f"Expected {wrong.expected}, got {wrong.got}."
-        if isinstance(step, Action) and step.history_role == "unpredictable":
+        unruled = isinstance(step, Action) and step.history_role == "unpredictable"
+        unruled |= any(earlier.unruled for earlier in self._outcomes[-1:])
+        if unruled:
             self._rule = None
-        outcome = StepOutcome(day=format_value(trial.now), failure=failure)
+        outcome = StepOutcome(day=format_value(trial.now), failure=failure, unruled=unruled)
         events = [entry.event for entry in trial.trace.entries[first:]]
         for event in events:
             self._note(event, outcome)

@@ -29,9 +29,11 @@ def answer_of(outcome: StepOutcome, workflow: Workflow) -> dict[str, Value]:
 def checks_of_answer(outcome: StepOutcome, workflow: Workflow) -> list[Compare]:
     """The checks that say "this is right". None if the answer is only wording."""
     decisive, answer = decisive_fields(workflow), answer_of(outcome, workflow)
-    checks = [Compare(name, "is", (value,)) for name, value in answer.items() if name in decisive]
+    # Several lines are prose, and no sentence can hold them.
+    exact = {name: value for name, value in answer.items() if name in decisive and "\n" not in str(value)}
+    checks = [Compare(name, "is", (value,)) for name, value in exact.items()]
     for name, text in answer.items():
-        if isinstance(text, str) and name not in decisive:
+        if isinstance(text, str) and name not in exact:
             # Of free text, what counts is which of the values that were told it holds.
             for value in (*outcome.wanted, *outcome.forbidden):
                 checks.append(Compare(name, "mentions" if holds_value(text, value) else "does not mention", (value,)))
@@ -50,6 +52,8 @@ def verdict(check: Compare, outcome: StepOutcome, workflow: Workflow) -> Literal
 
 def disagreement(check: Compare, outcome: StepOutcome, workflow: Workflow) -> str:
     """What to tell a person if no answer could satisfy both their check and the written rule."""
+    if outcome.unruled:
+        return ""
     if demand := _against_scope(check, outcome, workflow) or _against_facts(check, outcome, workflow):
         return (
             f"You and the written rule disagree: {demand}. "
