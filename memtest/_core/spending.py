@@ -57,12 +57,16 @@ class CostMeter:
             self._append(stop=reason)
 
     def require_room(self, new_step: bool) -> None:
-        """A new step is a call to the agent. It is made only if one as dear as the dearest so far would still fit."""
+        """A new step is a call to the agent. It is made only if one as dear as the dearest so far would still fit.
+
+        Each parallel worker may be in the middle of one too.
+        """
+        workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
         with self._lock:
             if new_step:
                 self._dearest_step, self._this_step = max(self._dearest_step, self._this_step), Decimal(0)
             self._catch_up()
-            if self._spent >= self._limit or (new_step and self._spent + self._dearest_step > self._limit):
+            if self._spent >= self._limit or (new_step and self._spent + workers * self._dearest_step > self._limit):
                 self.stop(f"The cost limit, --max-cost {_amount(self._limit)}, leaves no room for another call.")
             if self.stopped:
                 raise CostLimitReached(self._stop)

@@ -78,8 +78,8 @@ def model_calls(spans: Sequence[Span]) -> list[ModelCall]:
         for outer in (outer for outer in _ancestors(span, by_id) if outer.role == "model"):
             if (around := _model_call(outer)).embedding == call.embedding and not _has_tool_between(span, outer, by_id):
                 wrappers.add(outer.id)
-                if call.hidden_part and not around.hidden_part:
-                    call = replace(call, prompt=around.prompt, hidden_part="")
+                if call.hidden_part and (not call.prompt or not around.hidden_part):
+                    call = replace(call, prompt=around.prompt, hidden_part=around.hidden_part)
         calls[span.id] = call
     return [call for id, call in calls.items() if id not in wrappers]
 
