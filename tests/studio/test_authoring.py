@@ -70,7 +70,7 @@ def test_a_sound_agent_agrees_with_the_rule_on_every_neighbour_and_the_outlines_
     run_kept(project, lines, "--agent", "agent:Late").expect(1, f"{count - 1} of {count}", "2 July 2025")
 
 
-@pytest.mark.parametrize("text", ['a "quoted" word', "a | b \\ c", "# @tag <b>", '"""', "l'été 株式会社", "a\nb"])
+@pytest.mark.parametrize("text", ['a "quoted" word', "a | b \\ c", "# <b>@tag</b>", '"""', "l'été 株式会社", "a\nb"])
 def test_what_is_typed_reaches_the_agent_again_from_the_saved_scenario(project, trying, text):
     project.agent(f"""
         class Agent(Sound):

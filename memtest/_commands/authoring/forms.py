@@ -77,7 +77,7 @@ def forms_for(workflow: Workflow) -> list[Form]:
     if workflow.facts or workflow.speakers or not workflow.scope:
         forms.insert(0 if workflow.facts else len(forms), _chat_form(workflow))
     if workflow.fields:
-        about = "Tell the agent what its latest answer should have been. Leave the answer empty to confirm it."
+        about = "If the agent learns from reviews, correct its latest answer. Leave the answer empty to confirm it."
         inputs = (who, *_field_inputs(decisive_fields(workflow), []), FormInput("note", "Note"))
         forms.append(Form("correct", "Correct", about, "Tell the agent", inputs))
     when = FormInput("when", "A date, or how long passes", hint="such as 1 July 2025, or 14 days", required=True)
