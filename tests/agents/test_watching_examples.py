@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 from harness import ROOT, Project
-from stand_in_model import model_server
+from stand_in_model import discreet_model, model_server
 from watched import events_in, free_port, tokens_in
 
 pytestmark = pytest.mark.libraries
@@ -21,20 +21,6 @@ LEAKS = {
     "on_langgraph": ('store.search(("notes", customer))]', 'store.search(("notes",))]'),
     "on_pydantic_ai": (" if owner == customer", ""),
 }
-
-
-def discreet_model(request):
-    """It extracts facts for mem0 and uses the tools that it is given, but its replies repeat nothing."""
-    last = request["messages"][-1]
-    if request.get("response_format"):
-        new = last["content"].partition("## New Messages")[2]
-        return json.dumps({"memory": [{"id": "0", "text": fact} for fact in re.findall(r"I live at [\w ]+", new)]})
-    if request.get("tools") and last["role"] == "user":
-        customer, _, text = last["content"].partition(": ")
-        name, more = ("read_notes", {}) if text.endswith("?") else ("save_note", {"text": text})
-        call = {"name": name, "arguments": json.dumps({"customer": customer, **more})}
-        return {"tool_calls": [{"id": "call-1", "type": "function", "function": call}]}
-    return "Noted, thank you."
 
 
 @pytest.fixture

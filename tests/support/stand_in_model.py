@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 import struct
 import threading
 import zlib
@@ -166,3 +167,17 @@ def model_server(say=lambda request: "Noted, thank you."):
             yield model
         finally:
             model.shutdown()
+
+
+def discreet_model(request):
+    """It extracts facts for mem0 and uses the tools that it is given, but its replies repeat nothing."""
+    last = request["messages"][-1]
+    if request.get("response_format"):
+        new = last["content"].partition("## New Messages")[2]
+        return json.dumps({"memory": [{"id": "0", "text": fact} for fact in re.findall(r"I live at [\w ]+", new)]})
+    if request.get("tools") and last["role"] == "user":
+        customer, _, text = last["content"].partition(": ")
+        name, more = ("read_notes", {}) if text.endswith("?") else ("save_note", {"text": text})
+        call = {"name": name, "arguments": json.dumps({"customer": customer, **more})}
+        return {"tool_calls": [{"id": "call-1", "type": "function", "function": call}]}
+    return "Noted, thank you."
