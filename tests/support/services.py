@@ -1,4 +1,4 @@
-"""Loopback services for tests: the agent of docs/http-agents.md, with any method replaced."""
+"""Loopback services for tests: the agent of examples/http_service.py, with any method replaced."""
 
 import json
 import re
@@ -32,7 +32,7 @@ def reply(body=b"", status=200, **headers):
 def serving(tls=None, protocol="HTTP/1.0", **replaced):
     """Each of `replaced` takes the handler. What is yielded has `url`, and `requests` as they came."""
     documented = {"__name__": "service"}
-    exec(examples("http-agents.md", "python")[0], documented)
+    exec((ROOT / "examples/http_service.py").read_text(encoding="utf-8"), documented)
     service = SimpleNamespace(requests=[], replaced=replaced, over=threading.Event())
 
     class Handler(documented["Handler"]):
