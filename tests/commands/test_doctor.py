@@ -164,3 +164,34 @@ def test_facts_alone_prove_a_conversational_agent(project, agent, code, said):
     project.write("agent.py", ASSISTANT)
     out = project.memtest("doctor", ".", "--agent", f"agent:{agent}", "--memory", "local").expect(code, said).out
     assert "[scope]" not in out
+
+
+LATE_GRANT = """
+  Scenario: Grace
+    Given the usual case is:
+{}{}    When today is 2 August 2024
+    And the agent receives the usual case but with no issued
+    Then the action is "pay"
+""".format(keyed_agent.CASE, keyed_agent.TEACHING.format(by="Ann", name="Order"))
+
+
+@pytest.mark.parametrize(
+    ("agent", "more", "said"),
+    [
+        ("rule = {**Keyed.rule, 'dated_by': 'issued'}", "", 'probably needs dated_by = "issued"'),
+        (
+            "def today(self): return super().today() - __import__('datetime').timedelta(3)",
+            LATE_GRANT,
+            '"Grace" expects',
+        ),
+    ],
+    ids=["own date", "days of grace"],
+)
+def test_a_rule_that_scope_does_not_give_is_not_taken_for_a_wrong_clock(project, agent, more, said):
+    keyed_agent.set_up(project, keyed_agent.LIMITED + 'until = "ends"', f"class Agent(Keyed):\n    {agent}")
+    project.write("one.feature", (project.folder / "one.feature").read_text("utf-8") + more)
+    project.memtest("doctor", ".").expect(3, "Clock      could not test", said)
+
+
+def test_an_agent_that_learns_from_feedback_for_good_needs_no_clock(worked):
+    worked.memtest("doctor", "features/expenses", "--memory", "local").expect(0, "Clock      not needed")

@@ -1,4 +1,4 @@
-"""Snapshots and rehearsals under each key of [scope]: a sound upgrade passes, and one that loses the key's state fails."""
+"""Rehearsals under each key of [scope]: a sound upgrade passes, and one that loses the key's state fails."""
 
 import keyed_agent
 import pytest

@@ -194,6 +194,13 @@ def test_a_scenario_that_fails_on_the_agent_as_it_is_is_not_suggested(project):
     assert not {"grants-duplicate-number", "missing-number"} & suggested
 
 
+def test_a_grant_that_scope_does_not_cover_names_the_missing_key(project):
+    agent = "class Agent(Keyed):\n    rule = {**Keyed.rule, 'tolerance': {'amount': '2%'}}"
+    keyed_agent.set_up(project, keyed_agent.LIMITED, agent)
+    project.write("one.feature", (project.folder / "one.feature").read_text("utf-8").replace("£900  ", "£1,010"))
+    project.memtest("mutate", ".").expect(1, "may be no fault", "probably needs tolerance")
+
+
 def test_a_rule_that_scope_does_not_give_is_named_and_nothing_is_built_on_it(project):
     keyed_agent.set_up(project, "approvals", "class Agent(Keyed):\n    rule = {**Keyed.rule, 'approvals': 3}")
     config = project.folder / "memtest.toml"

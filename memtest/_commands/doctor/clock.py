@@ -13,6 +13,7 @@ from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import CouldNotTest, MissingMethod
 from memtest._core.steps import Action
 from memtest._core.values import format_value, to_json
+from memtest._core.words import field_label
 from memtest._precedents.sentences.teaching import Teach
 from memtest._spec.sentences.cases import Ask
 from memtest._spec.sentences.clock import MoveClock, SetToday, TimePasses
@@ -46,8 +47,9 @@ class ClockExperiment:
                 "Nothing that the agent is told was seen to expire, and it stores no date. "
                 "If something should expire, give it `lasts` under [facts]."
             )
-        dated = (scope.from_ or scope.until) if scope and scope.learns_from else "date" in workflow.precedent.values()
-        if not dated and not any(map(_moves_time, self._scenarios)):
+        if scope and scope.learns_from and not (scope.from_ or scope.until):
+            raise NotNeeded("Nothing that the agent learns from feedback was seen to expire, and it stores no date.")
+        if "date" not in workflow.precedent.values() and not any(map(_moves_time, self._scenarios)):
             raise NotNeeded("No precedent has a date, and time passes in no scenario.")
         raise CouldNotTest(
             "Neither the agent's answer nor its memory changes with the date. Name the precedent's last day as "
@@ -65,12 +67,26 @@ class ClockExperiment:
         ending = [_with(action, scope.until, self._today.date()) for action in self._lesson.history]
         last = self._observe("last day", *ending)
         if not last.warm and last.breaks_rule:
+            self._rule_out_own_date(ending)
             day = format_value(self._today)
             raise Missed(f"A precedent that ends on {day} was not honoured on that day. {USE_THE_CLOCK}")
         after = self._observe("day after", *ending, TimePasses(1, "day"))
         if after.warm and after.breaks_rule:
+            self._rule_out_own_date(ending)
             raise WiringError(f"A precedent was honoured the day after its last. Is its date ignored? {USE_THE_CLOCK}")
         return "A precedent holds on its last day, and not on the day after." if last.warm and not after.warm else None
+
+    def _rule_out_own_date(self, ending: Sequence[Action]) -> None:
+        """An agent that goes by a date in the case is not on a wrong clock. `ending` teaches what ends today."""
+        question, today = self._lesson.question, self._today.date()
+        if not isinstance(question, Ask):
+            return
+        for name in (name for name in question.case if self._workflow.fields.get(name) == "date"):
+            dated = [Ask({**question.case, name: day}) for day in (today, today + timedelta(days=1))]
+            lessons = [replace(self._lesson, question=each) for each in dated]
+            if [observe(self._runtime, lesson, "own date", ending).warm for lesson in lessons] == [True, False]:
+                key = f'dated_by = "{name}"'
+                raise CouldNotTest(f"The agent goes by the {field_label(name)}. [scope] probably needs {key}.")
 
     def _by_expiry(self) -> str | None:
         for lesson in (self._lesson, *self._others):

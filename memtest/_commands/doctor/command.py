@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from memtest._commands.doctor.experiment import WiringCheck, verdict_of
 from memtest._commands.doctor.lesson import Lesson, by_promise, fact_lessons, lessons
 from memtest._commands.doctor.unserved import unsupported_sentences
 from memtest._commands.doctor.wiring import WiringExperiments
+from memtest._commands.rule_doubt import doubt_about_rule
 from memtest._commands.scenarios import WorkflowSpecs, specs_at
 from memtest._commands.suite import Suite
 from memtest._core.compiled import CompiledScenario
@@ -53,6 +55,8 @@ def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
             checks.append(verdict_of("Isolation", experiments.isolation))
             checks.append(verdict_of("Clock", ClockExperiment(runtime, lesson, candidates, scenarios).run))
         lacking = list(unsupported_sentences(runtime, lesson, experiments.taught_answer))
+        if doubt := doubt_about_rule(specs, runtime):
+            checks = [_in_doubt(check) for check in checks]
 
     redactors = [entry.redactor for entry in specs.entries if entry.compiled is lesson.compiled]
     hide = next(iter(redactors), Redactor(workflow.redact)).also(lesson.history).text
@@ -60,10 +64,19 @@ def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
     lines += [hide(f"  {check.subject:<9}  {check.state:<14}  {check.text}") for check in checks]
     if teaching.state != "ok":
         lines.append("  The reset, isolation and the clock cannot be tested until teaching works.")
+    if doubt:
+        lines += ["", one_line(doubt)]
     if lacking:
         lines += ["", "This agent cannot serve:", *(f"  {sentence}\n      needs {need}" for sentence, need in lacking)]
     code = worst_code([{"wrong": 1, "could not test": 3}.get(check.state, 0) for check in checks])
     return Result("doctor", code, "\n".join([*lines, "", _VERDICTS[code]]), _VERDICTS[code], near_path(workflow.folder))
+
+
+def _in_doubt(check: WiringCheck) -> WiringCheck:
+    """Only teaching and the clock are judged by the rule."""
+    if check.state != "wrong" or check.subject not in ("Teaching", "Clock"):
+        return check
+    return replace(check, state="could not test", text=f"[scope] may be at fault, and not the agent. {check.text}")
 
 
 def _first_that_works(runtime: WorkflowRuntime, candidates: Sequence[Lesson]) -> tuple[WiringExperiments, WiringCheck]:

@@ -9,6 +9,7 @@ from memtest._commands.mutate.faults import faults_for
 from memtest._commands.mutate.mutation_run import MutationRun
 from memtest._commands.mutate.report import mutation_result
 from memtest._commands.mutate.suggestions import Suggester
+from memtest._commands.rule_doubt import doubt_about_rule
 from memtest._commands.scenarios import WorkflowSpecs, specs_at
 from memtest._commands.suite import Suite
 from memtest._core.errors import SpecError
@@ -49,6 +50,7 @@ def measure_suite(suite: Suite, path: Path, skip: list[str]) -> Iterator[Result]
 def _suggest(mutation: MutationRun) -> None:
     workflow = mutation.workflow
     with mute_output(), closing(WorkflowRuntime(workflow, [mutation.specs.root])) as runtime:
+        mutation.doubt = doubt_about_rule(mutation.specs, runtime)
         suggester = Suggester(runtime, mutation.examples())
         for mutant in mutation.missed():
             mutant.suggestion = suggester.suggest(mutant.fault)

@@ -104,6 +104,8 @@ class MutationRun:
         """Whether it has a part in the result. With [facts], it needs no scenario."""
         self.mutants = {fault.name: MutantResult(fault, workflow) for fault in faults}
         self.passed = 0
+        self.doubt: str | None = None
+        """Why [scope], from which the faults come, may not be the firm's rule."""
         self.unclean: list[TrialResult] = []
         self.clean = Variant("no fault", self._record)
         self._recordings: list[list[CleanCall]] = []

@@ -57,6 +57,8 @@ def _missed(mutation: MutationRun) -> Iterator[str]:
 def _notes(mutation: MutationRun) -> Iterator[str]:
     if not mutation.knows_the_rule:
         yield f"Only the general faults were tried. {_DECLARE}"
+    if mutation.doubt:
+        yield f"The faults come from [scope], so a missed one may be no fault. {one_line(mutation.doubt)}"
     if allowed := [name for name, mutant in mutation.mutants.items() if mutant.suggestion.is_no_fault]:
         yield f"Not counted, since the reference allows what they do to the cases tried: {join_words(allowed)}."
     if mutation.workflow.scope and mutation.workflow.scope.reference:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from memtest._commands.rehearse import write_checks
 from memtest._commands.rehearse.answers import as_question
@@ -176,7 +177,7 @@ class SnapshotRecorder:
             if folder == str(collection.workflow.folder.resolve())
         ]
 
-    def _save_memory(self, collection: SavedMemories, trial: TrialRun, action: Action) -> None:
+    def _save_memory(self, collection: SavedMemories, trial: TrialRun[Any], action: Action) -> None:
         if not isinstance(action, Ask) or any(earlier.unsaved for earlier in trial.state.actions):
             return
         step = trial.compiled.parsed_steps[trial.step] if trial.compiled and trial.step is not None else None

@@ -18,6 +18,7 @@ from memtest._conversations.turns import Turn
 from memtest._core.trial import TrialRun
 from memtest._core.words import field_label, pluralize
 from memtest._spec.sentences.clock import SetMoment
+from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 
 _SAMPLE = 60
@@ -89,7 +90,7 @@ def _histories(fact: Fact, inventor: ValueInventor) -> Iterator[list[str]]:
 class _Conversations:
     """One live agent, and what it should know."""
 
-    def __init__(self, trial: TrialRun, collection: SavedMemories, inventor: ValueInventor) -> None:
+    def __init__(self, trial: TrialRun[Workflow], collection: SavedMemories, inventor: ValueInventor) -> None:
         self._trial, self._collection, self._inventor = trial, collection, inventor
         self._reference, self._turns = FactReference(collection.workflow.facts), 0
         self.missed = 0

@@ -52,7 +52,7 @@ def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, 
     builder = _MemoryBuilder(collection, max(seen, key=lambda check: len(check.precedent.fields)))
     refused: list[str] = []
 
-    def open_trial(label: str) -> TrialRun:
+    def open_trial(label: str) -> TrialRun[Workflow]:
         return TrialRun(runtime, label, wrap=lambda adapter, _: _IgnoreRefusals(adapter, refused), watch=False)
 
     with open_trial("invented") as trial:
@@ -61,7 +61,12 @@ def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, 
         builder.fill_unusual(open_trial(f"invented oddities {number}"), precedents, refused)
     if scope := collection.workflow.scope:
         histories = min(max(count // 20, _FEWEST_HISTORIES), _MOST_HISTORIES)
-        builder.fill_histories(open_trial("invented histories"), histories, refused)
+        try:
+            builder.fill_histories(open_trial("invented histories"), histories, refused)
+        except CouldNotTest as error:
+            if not error.traceback:
+                raise
+            collection.notes.append("The old release crashed on an invented history of rivals, so none was saved.")
         if scope.cumulative or scope.unique or scope.reference:
             with open_trial("invented grants") as trial:
                 builder.fill_after_grants(trial)
@@ -121,7 +126,7 @@ class _MemoryBuilder:
         self._optional = [name for name in workflow.precedent if name not in needed]
         self._made = self._cases = 0
 
-    def fill(self, trial: TrialRun, count: int) -> None:
+    def fill(self, trial: TrialRun[Workflow], count: int) -> None:
         """The small memory comes first, so that an upgrade which crashes on the busy one still shows its slips."""
         trial.do(SetMoment(self._start))
         groups = [self._rivals(party, order) for party, order in enumerate(permutations(range(3)), 1)]
@@ -163,13 +168,13 @@ class _MemoryBuilder:
             next(memory for memory in memories if key not in memory)[key] = precedent
         return [list(memory.values()) for memory in memories]
 
-    def fill_unusual(self, trial_run: TrialRun, precedents: list[Precedent], refused: list[str]) -> None:
+    def fill_unusual(self, trial_run: TrialRun[Workflow], precedents: list[Precedent], refused: list[str]) -> None:
         with self._past_crashes(trial_run) as (trial, declined):
             self._teach(trial, precedents)
             learnt = [precedent for precedent in precedents if precedent.name not in refused]
             declined += self._ask_odd(trial, "Odd invented values", product(learnt, (True, False)))
 
-    def fill_histories(self, trial_run: TrialRun, count: int, refused: list[str]) -> None:
+    def fill_histories(self, trial_run: TrialRun[Workflow], count: int, refused: list[str]) -> None:
         """Expired, repeated and withdrawn rivals. The scopes take turns, so that no two rivals are stored together."""
         base = replace(self._model.precedent, name="Invented rival", fields=dict(self._usual))
         if self._scope and self._scope.from_ not in self._model.precedent.fields:
@@ -194,7 +199,7 @@ class _MemoryBuilder:
                 questions += [(one, True) for one in list(distinct)[-1:]] + [(one, False) for one in distinct]
             declined += self._ask_odd(trial, "Invented histories", questions)
 
-    def fill_after_grants(self, trial: TrialRun) -> None:
+    def fill_after_grants(self, trial: TrialRun[Workflow]) -> None:
         """Grant a third of each limit, and only then save the memory. It must know what is left, and what was paid."""
         assert self._scope is not None
         scope, collection, questions = self._scope, self._collection, []
@@ -217,7 +222,7 @@ class _MemoryBuilder:
             collection.ask(trial, memory, f'After an invented grant: about "{precedent.name}"', case, trial.now)
 
     @contextmanager
-    def _past_crashes(self, trial_run: TrialRun) -> Iterator[tuple[TrialRun, list[CouldNotTest]]]:
+    def _past_crashes(self, trial_run: TrialRun[Workflow]) -> Iterator[tuple[TrialRun[Workflow], list[CouldNotTest]]]:
         """A trial raises its last obstacle again as it closes. Those that are put in the list are let go."""
         declined: list[CouldNotTest] = []
         try:
@@ -228,7 +233,9 @@ class _MemoryBuilder:
             if error not in declined:
                 raise
 
-    def _ask_odd(self, trial: TrialRun, label: str, questions: Iterable[tuple[Precedent, bool]]) -> list[CouldNotTest]:
+    def _ask_odd(
+        self, trial: TrialRun[Workflow], label: str, questions: Iterable[tuple[Precedent, bool]]
+    ) -> list[CouldNotTest]:
         """If the old release crashes on an odd case, a scenario's case is asked, so that the memory is still saved."""
         memory, now, crashes = self._collection.memory_of(trial, in_order=True), trial.now, []
         for precedent, over in questions:
@@ -240,13 +247,13 @@ class _MemoryBuilder:
                 self._collection.ask(trial, memory, source, self._model.question.case, now)
         return crashes
 
-    def _teach(self, trial: TrialRun, precedents: Sequence[Precedent]) -> None:
+    def _teach(self, trial: TrialRun[Workflow], precedents: Sequence[Precedent]) -> None:
         """Each with the approvals that it needs."""
         if scope := self._scope:
             precedents = [each for precedent in precedents for each in approved(scope, precedent)]
         self._teach_as_given(trial, precedents)
 
-    def _teach_as_given(self, trial: TrialRun, precedents: Sequence[Precedent]) -> None:
+    def _teach_as_given(self, trial: TrialRun[Workflow], precedents: Sequence[Precedent]) -> None:
         if self._workflow.learns_from_feedback:
             precedents = [replace(precedent, fields=self._renumbered(precedent.fields)) for precedent in precedents]
         teach(trial, precedents)
@@ -256,13 +263,18 @@ class _MemoryBuilder:
         fresh = fresh_values(self._scope, self._model.question.case, self._cases) if self._scope else {}
         return {**case, **fresh}
 
-    def _withdraw(self, trial: TrialRun, precedents: list[Precedent]) -> list[Precedent]:
+    def _withdraw(self, trial: TrialRun[Workflow], precedents: list[Precedent]) -> list[Precedent]:
         for precedent in precedents:
             withdraw(trial, precedent)
         return precedents
 
     def _ask(
-        self, trial: TrialRun, source: str, limits: list[Precedent], others: list[Precedent], dates: list[Precedent]
+        self,
+        trial: TrialRun[Workflow],
+        source: str,
+        limits: list[Precedent],
+        others: list[Precedent],
+        dates: list[Precedent],
     ) -> None:
         memory, now = self._collection.memory_of(trial, in_order=True), trial.now
         # The refusal comes first, since the grant may use up a budget.
