@@ -12,6 +12,7 @@ from memtest._commands.mutate.suggestions import Suggester
 from memtest._commands.rule_doubt import doubt_about_rule
 from memtest._commands.scenarios import WorkflowSpecs, specs_at
 from memtest._commands.suite import Suite
+from memtest._core import spending
 from memtest._core.errors import SpecError
 from memtest._core.words import suggestion
 from memtest._results.result import Result
@@ -38,6 +39,9 @@ def measure_suite(suite: Suite, path: Path, skip: list[str]) -> Iterator[Result]
     try:
         run({folder: [mutation.clean] for folder, mutation in mutations.items() if mutation.specs.entries})
         run({folder: mutation.faulty() for folder, mutation in mutations.items()})
+        if spending.stopped():
+            yield Result("mutate", 3, "There is no score, since a fault that was not tried would count as missed.")
+            return
         for mutation in mutations.values():
             if mutation.selected and mutation.is_measured and mutation.missed():
                 progress.show("Trying a scenario for each fault that was missed")
