@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from memtest._commands.run.spec_index import ScenarioEntry, SpecIndex
+from memtest._core import spending
 from memtest._core.errors import SpecError
 from memtest._core.redaction import Redactor, without_credentials
 from memtest._results.commit import current_commit
@@ -58,12 +59,13 @@ def build_record(data: RunData, index: SpecIndex) -> Record:
             if options.release:
                 objections.append(f"{index.relative(workflow.folder / SIGN_OFF_NAME)}: {error}")
         workflows.append(tested.model_copy(update={"sign_off": sign_off}))
+    finished = data.complete and all(scenario.finished for scenario in scenarios if scenario.selected)
     run = Run.model_construct(
         memtest=version("pytest-memtest"),
         started=data.started.isoformat(timespec="seconds"),
         seconds=round(data.seconds, 3),
         commit=current_commit(index.root) if options.keeps_traces else None,
-        complete=data.complete and all(scenario.finished for scenario in scenarios if scenario.selected),
+        complete=finished and not spending.stopped(),
         partial=partial,
         shard=options.shard,
         release=options.release,
@@ -75,6 +77,8 @@ def build_record(data: RunData, index: SpecIndex) -> Record:
     )
     record = with_verdict(with_release_objections(run))
     record.verdict.notes.extend(file_notes())
+    if meter := spending.meter():
+        record.verdict.notes.append(f"{meter.summary()} {meter.stopped}".strip())
     for workflow in index.workflows():
         record.verdict.notes.extend(speaker_warnings([entry.compiled for entry in index.entries(workflow)], workflow))
     return record
