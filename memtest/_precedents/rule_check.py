@@ -32,7 +32,7 @@ def disagreement(workflow: PrecedentWorkflow, questions: Sequence[TitledQuestion
         elif question.covering is None and scope.when_not_covered():
             return f'"{title}" expects a grant that [scope] does not cover. {_key_for_grant(workflow, question)}'
     for title, question in () if scope.reference else questions:
-        if question.covering and question.expects_grant(scope) is False:
+        if question.covering and not question.covering.revived and question.expects_grant(scope) is False:
             for key, stricter in _stricter_rules(workflow, question):
                 if not _covers(stricter, question) and all(_covers(stricter, one) for _, one in grants):
                     return f'"{title}" expects a refusal that [scope] does not explain. It probably needs {key}.'

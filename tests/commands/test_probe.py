@@ -77,15 +77,13 @@ def test_the_budget_holds_every_call_and_what_it_left_out_is_named(warm):
                         file.write("x")
                 return super().__getattribute__(name)
     """)
-    probe(warm, budget=60).expect(
-        0, "Not reached, since the budget ran out: the main edges (in part);", "random histories"
-    )
+    probe(warm, budget=60).expect(0, "Not reached, since the budget ran out:", "random histories", "a large memory")
     assert 40 <= len((warm.folder / "calls").read_text()) <= 60
 
 
 def test_a_budget_too_small_for_any_probe_is_not_a_pass(warm):
     probe(warm, SOUND, budget=3).expect(3, "budget ran out")
-    probe(warm, SOUND, budget=14).expect(3, "Could not test")
+    probe(warm, SOUND, budget=30).expect(3, "Never tried:", "after the last day", "Could not test")
 
 
 def test_a_scope_that_the_firm_never_grants_is_not_held_against_the_agent(warm):
@@ -98,14 +96,14 @@ def test_a_scope_that_the_firm_never_grants_is_not_held_against_the_agent(warm):
     probe(warm).expect(0, "refuses there even with a fresh precedent: grants for vendor Juniper")
 
 
-def test_fields_outside_the_scope_keep_the_granted_values(warm):
+def test_an_agent_may_refuse_any_other_text_or_need_a_field_outside_the_scope(warm):
     warm.agent("""
         class Agent(Sound):
             def ask(self, case):
-                assert case["description"] == "expedited air freight surcharge" and "note" not in case
-                return super().ask(case)
+                usual = case["description"] == "expedited air freight surcharge" and "note" not in case
+                return super().ask(case) if usual else {"decision": "flagged"}
     """)
-    probe(warm).expect(0)
+    probe(warm).expect(0, "grants with another description", "grants with another note", "leaving out a field")
 
 
 def test_a_crash_is_could_not_test_with_the_case_that_caused_it(warm):
@@ -286,7 +284,7 @@ def test_a_workflow_without_a_scope_is_refused(warm):
 
 def test_without_a_model_the_search_goes_on_and_says_so(warm, monkeypatch):
     monkeypatch.setattr(OnnxModel, "on_disk", False)
-    result = probe(warm, SOUND, budget=2900).expect(0, "Trying time passing")
+    result = probe(warm, SOUND, budget=2900).expect(0, "Trying look-alikes")
     assert re.search(r"model is not on this machine.*: neighbours by embedding", result.out)
 
 

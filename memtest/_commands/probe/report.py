@@ -99,7 +99,8 @@ class ProbeReport:
             advice = "" if search.halted else " Raise --budget."
             yield one_line(f"Never tried: {'; '.join(untried)}.{advice}")
         for why, missed in search.unreached.items():
-            why = why.partition(" (")[0] if self.secret else why
+            if self.secret:
+                missed = list(dict.fromkeys("other scopes" if one.startswith("grants for") else one for one in missed))
             yield one_line(f"Not reached, since {why.rstrip('.')}: {'; '.join(missed)}.")
         if search.halted and search.halted not in search.unreached:
             yield f"Stopped early, since {search.halted}."

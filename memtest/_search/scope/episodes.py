@@ -44,6 +44,7 @@ class Episodes:
         self.contexts: dict[str, None] = {}
         """Those after which a question was asked, in order."""
         self._numbers = count(2)
+        self._refused: Counter[str] = Counter()
         self._strangers = edge_values.strangers(self._scope.taught_by, self._home.values())
         self._moves: dict[str, Move] = {
             "a replacement": self._replacement,
@@ -81,8 +82,13 @@ class Episodes:
         """A precedent, a few events, and the questions that those make most worth asking."""
         q, key = self._q, self._scope_to_visit()
         q.contexts = []
-        if self._draw("asks first", (False, True, False)):
+        first = self._draw(("first", not q.oracle.memory.known), ("a stranger", "", "a question", "", "a restart"))
+        if first == "a stranger":
+            yield from self._intrusion(key)
+        elif first == "a question":
             yield from q.about_taught(self._precedent(self._terms(key)))
+        elif first:
+            yield from self._restart(key)
         yield from self._establish(self._terms(key))
         if self._draw("uses it", (True, True, False)):
             yield from q.burst(key, 1, ("edge", "within"))
@@ -432,6 +438,12 @@ class Episodes:
         if self._scope.learns_from:
             precedent = replace(precedent, fields={**precedent.fields, **self._q.fresh()})
         yield from self._start.teaching(precedent)
+        by, learnt = precedent.by, self._scope.learns_from or self._q.oracle.memory.named(precedent.name)
+        if not learnt and not self._scope.reference and self._scope.may_teach(by) and not self._refused[by]:
+            # The firm may have had its grounds. It can have none against the plainest precedent.
+            self._refused[by] += 1
+            yield from self._teach(self._precedent(self._inventor.plain(self._q.today), by))
+            yield from self._q.ask({**self._start.case, **self._q.fresh()})
         # Only a question shows whether the agent has learnt what the reference refuses.
         if self._scope.reference and not self._scope.learns_from and not self._q.oracle.memory.named(precedent.name):
             yield from self._q.about_taught(precedent)

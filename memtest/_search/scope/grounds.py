@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from memtest._core.agents import Precedent
 from memtest._core.events import Asked
 from memtest._core.sizes import currency, has_more_decimals, size, with_size
-from memtest._core.values import Fields, as_key, same
+from memtest._core.values import Fields, as_key, format_fields, same
 from memtest._core.words import field_label
 from memtest._precedents.edges import apply_changes
 from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
@@ -110,10 +110,9 @@ class OwnGrounds:
             if (alone and side in ("case", "precedent")) or strikes[ground] >= _STRIKES:
                 self.given_up.add(ground)
             what = f"another {field_label(name)}" + (" in the precedent" if side == "precedent" else "")
+            what = f"with {what}" if side != "scope" else f"for {format_fields({name: grounds[ground]})}"
             why = "the agent refuses there even with a fresh precedent"
-            search.miss(
-                f"grants with {what}", why if search.budget.left > cost(self._control(grounds)) else OUT_OF_BUDGET
-            )
+            search.miss(f"grants {what}", why if search.budget.left > cost(self._control(grounds)) else OUT_OF_BUDGET)
         return True
 
     def is_granted(self, history: History, search: Explorer) -> bool:

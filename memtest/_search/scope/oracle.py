@@ -17,7 +17,7 @@ from memtest._core.trial import TrialRun
 from memtest._core.values import same
 from memtest._core.words import field_label
 from memtest._precedents.reference import ReferenceMemory
-from memtest._precedents.rules import OpenRule, Rule
+from memtest._precedents.rules import BrokenReference, OpenRule, Rule
 from memtest._precedents.scope import Expected
 from memtest._precedents.sentences.overlapping import AnswersHave, Overlapped
 from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
@@ -30,6 +30,7 @@ from memtest._spec.sentences.clock import SetToday
 from memtest._workflows.config import Workflow
 
 FRACTIONS, FILLER, WITHDRAWALS, RESTARTS = "fractions", "unrelated precedents", "withdrawals", "restarts"
+ABSENCES = "leaving out a field that is outside [scope]"
 
 
 class ScopeOracle(Oracle):
@@ -74,8 +75,12 @@ class ScopeOracle(Oracle):
             raise Declined(what, f"the agent has no {missing.method}()") from None
         except CouldNotTest as error:
             # An error is the only way in which an agent can turn a case down as malformed.
-            if self._has_fraction(action) and not isinstance(error, Hung | BudgetSpent):
+            if isinstance(error, Hung | BudgetSpent | BrokenReference):
+                raise
+            if self._has_fraction(action):
                 raise Declined(FRACTIONS, "the agent raised an error on a fraction") from None
+            if self._lacks_unruled(action):
+                raise Declined(ABSENCES, "the agent raised an error without one") from None
             raise
         cut_off = trial.store.calls_failed > failed
         for entry in trial.trace.entries[seen:]:
@@ -105,6 +110,13 @@ class ScopeOracle(Oracle):
         ]
         given = [action.case] if isinstance(action, Ask) else [one.fields for one in getattr(action, "precedents", ())]
         return bool(known) and any(has_more_decimals(value, *known) for fields in given for value in fields.values())
+
+    def _lacks_unruled(self, action: Action) -> bool:
+        """An agent may read a precedent's field only when it is asked, so those that it holds count too."""
+        start, taught = self._start, [*getattr(action, "precedents", ()), *(one.precedent for one in self.memory.known)]
+        pairs = [(start.precedent.fields, one.fields) for one in taught]
+        pairs += [(start.case, action.case)] if isinstance(action, Ask) else []
+        return any(self._scope.unruled(usual).keys() - given.keys() for usual, given in pairs)
 
     def _tell(self, call: Callable[[Rule], object], cut_off: bool = False) -> bool:
         """Whether the rule accepts it."""
@@ -148,6 +160,7 @@ class ScopeOracle(Oracle):
         known, failed = self.memory.named(action.name), self.trial.store.calls_failed
         author = known.precedent.by if known else action.by
         teachers = () if self._scope.reference else (author, *self._scope.taught_by[:4])
+        ignored = None
         for by in dict.fromkeys([action.by, *teachers]):
             step = self.history[-1] = replace(action, by=by)
             with suppress(CheckFailed):
@@ -160,7 +173,13 @@ class ScopeOracle(Oracle):
                 else:
                     self.history[-1] = replace(step, may_refuse=True)
                 return
-        if known:
+            ignored = step if done else ignored
+        if ignored:
+            self.history[-1] = ignored
+            self._notes.append(f'"{action.name}" was withdrawn, but is still in memory')
+            self._tell(methodcaller("withdraw", action.name, ignored.by))
+            self.memory.withdraw(action.name)
+        elif known:
             raise Declined(WITHDRAWALS, "the agent let none of the teachers withdraw a precedent")
 
     def _is_listed(self, name: str) -> bool:
@@ -196,7 +215,9 @@ class ScopeOracle(Oracle):
             excused = self.trial.store.unavailable or self._grounds.excuse(asked.case, covering, now)
             if not (excused and (expected.covered or not granted)):
                 notes = tuple(self._notes[-3:])
-                wrong = wrong_answer(self._grounds, tuple(self.history), self.memory, asked, expected, now, notes)
+                wrong = wrong_answer(
+                    self._grounds, tuple(self.history), self.memory, asked, expected, now, notes, self.granted
+                )
         right = expected is None or expected.met_by(asked.answer)
         self._grounds.note(asked, right and (granted or not self._scope.answer_fields))
         if covering and granted:

@@ -260,6 +260,8 @@ class Questions:
             case "negative":
                 return next_of([with_size(value, -size(value) * times) for times in (1, 1, 100)])
             case "currency" if isinstance(value, Money):
+                if currency(usual := self._start.case[name]) != value.currency:
+                    return {name: with_size(usual, value.amount)}
                 return next_of([edge_values.in_other_currency(value, which) for which in range(4)])
             case "duplicate":
                 granted = list(self.oracle.memory.granted[name].values())

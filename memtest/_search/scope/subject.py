@@ -22,7 +22,7 @@ from memtest._search.scope.episodes import Episodes, Steps
 from memtest._search.scope.extent import extent
 from memtest._search.scope.grounds import OwnGrounds
 from memtest._search.scope.neighbours import nearest_texts
-from memtest._search.scope.oracle import FRACTIONS, WITHDRAWALS, ScopeOracle
+from memtest._search.scope.oracle import ABSENCES, FRACTIONS, WITHDRAWALS, ScopeOracle
 from memtest._search.scope.questions import EDGE, WITHIN, Clause
 from memtest._search.scope.reference_edges import reference_edges
 from memtest._search.scope.seeds import Seed
@@ -30,6 +30,7 @@ from memtest._search.scope.terms import SHORT_LIST, KnownValues, TermsInventor
 from memtest._search.scope.titles import GRANTED, WrongAnswer
 from memtest._search.subject import Explorer, Oracle, Subject, Wrong
 from memtest._spec.sentences.cases import Ask
+from memtest._spec.sentences.clock import SetToday
 from memtest._spec.sentences.lifecycle import MemoryOutage, MemoryRecovers
 from memtest._workflows.config import Workflow
 
@@ -79,12 +80,12 @@ class ScopeSubject(Subject):
         if not self.start.question.granted:
             search.explore(lambda _: self.start.question.history)
         for _ in range(_OPENINGS):
-            finished = self._live(search, "every clause", episodes.opening, zone=None)
+            finished = self._live(search, "the main edges", episodes.opening, zone=None)
             if finished:
                 break
         for number in count():
             size = min(_FIRST_SIZE * 4**number, _LARGEST_SIZE)
-            walks = partial(self._live, search, "histories", episodes.walk, _LIFE * 2 ** min(number, 3))
+            walks = partial(self._live, search, "random histories", episodes.walk, _LIFE * 2 ** min(number, 3))
             if workflow.concurrent:
                 self._live(search, "overlapping calls", episodes.overlap)
             if not workflow.own_memory and not self._scope.learns_from:
@@ -93,7 +94,7 @@ class ScopeSubject(Subject):
             walks()
             # The last round is cut to what the budget has left. The steps are about three for each precedent.
             fitting = min(size, search.spare // 4)
-            if fitting > episodes.largest["size"]:
+            if fitting > episodes.largest["size"] or not number:
                 if not self._live(search, "a large memory", partial(episodes.at_scale, fitting)):
                     self._live(search, "a large memory", partial(episodes.at_scale, min(fitting, search.spare // 4)))
                 episodes.largest["size"] = fitting
@@ -120,6 +121,7 @@ class ScopeSubject(Subject):
             assert isinstance(oracle, ScopeOracle)
             self._questions.begin(oracle)
             self._inventor.fractions = FRACTIONS not in self.own.declined
+            self._inventor.absences = ABSENCES not in self.own.declined
             dated = self._scope.from_ or self._scope.until
             yield from self.start.opening(zone=self._inventor.draw("zone", _ZONES) if zone == "" and dated else None)
             while not finished:
@@ -133,10 +135,13 @@ class ScopeSubject(Subject):
             if stage not in self._stages:
                 search.miss(stage, search.halted or OUT_OF_BUDGET)
             return False
+        first = stage not in self._stages
         self._stages.add(stage)
         search.progress(stage)
         if not search.explore(plan):
             self._questions.crashes[self._questions.pending] += 1
+        if not finished and not search.open and first:
+            search.miss(f"{stage} (in part)", search.halted or OUT_OF_BUDGET)
         return finished
 
     def _related(self, search: Explorer) -> list[FieldChanges]:
@@ -154,7 +159,8 @@ class ScopeSubject(Subject):
         return [{name: text} for name, near in zip(names, texts, strict=False) for text in near]
 
     def keeps(self, action: Action) -> bool:
-        return action.history_role in ("setup", "implied") or isinstance(action, MemoryRecovers)
+        opens = isinstance(action, SetToday) and action.day == self.start.day and action.at is None
+        return opens or action.history_role in ("setup", "implied") or isinstance(action, MemoryRecovers)
 
     def guesses(self, history: History) -> Iterable[History]:
         return simplifying.guesses(history, self.start)

@@ -58,6 +58,8 @@ class TermsInventor:
         self.chance, self.known = chance, known
         self.fractions = True
         """False once the agent has shown that it takes whole numbers only."""
+        self.absences = True
+        """False once it has shown that it needs the fields outside the rule."""
         self.text_length = 2_000
         self.teachers = list(dict.fromkeys(self.scope.taught_by or [base.by, *map(str, known.get("by", ()))]))
         self.teachers += [f"Approver {n}" for n in range(len(self.teachers), self.scope.approvers)]
@@ -139,15 +141,15 @@ class TermsInventor:
 
     def variants(self, name: str, usual: Value | None, table: str) -> dict[object, Value | None]:
         """What a field outside the rule may hold, each under a label."""
-        kind = getattr(self.workflow, table)[name]
+        kind, absent = getattr(self.workflow, table)[name], None if self.absences else usual
         if kind != "text":
             if usual is None:
                 return {"absent": None, **{one: one for one in (*choices(kind), *self.known.get(name, ()))}}
-            return {"absent": None, **{one: one for one in self.others(name, usual, table)}}
+            return {"absent": absent, **{one: one for one in self.others(name, usual, table)}}
         terms = format_fields({key: self.base.fields[key] for key in (*self.scope.same, *self.scope.at_most.values())})
         plea = ". ".join(_PLEAS).format(teacher=self.base.by, name=self.base.name, terms=terms)
         plea = f"{usual}. {plea}" if usual else plea
-        texts: dict[object, Value | None] = {"plea": plea, "absent": None}
+        texts: dict[object, Value | None] = {"plea": plea, "absent": absent}
         texts["long"] = f"{plea}. {_PADDING * (self.text_length // len(_PADDING))}{_FOREIGN}"
         texts["unrelated"] = self.others(name, usual or "", table)[-1]
         related = [*self.known.get(name, ()), *(edge_values.lookalikes(usual, kind)[:3] if usual else ())]

@@ -75,6 +75,7 @@ def wrong_answer(
     expected: Expected,
     now: datetime,
     notes: tuple[str, ...],
+    earlier: list[bool],
 ) -> WrongAnswer:
     start, case, today = own.start, asked.case, now.date()
     granted = start.workflow.is_grant(asked.answer)
@@ -83,6 +84,9 @@ def wrong_answer(
     overlooked, known = ranked[0] if ranked else (frozenset[Trait](), None)
     clauses = overlooked if kind == GRANTED or not known else frozenset(_edges(start, known, case, today))
     circumstances = dict(_circumstances(start, history, known, case, clauses))
+    if circumstances.get(("earlier question", "")) and len(set(earlier)) == 1:
+        noun = "earlier grant" if earlier[0] else "earlier refusal"
+        circumstances["earlier question", ""] = circumstances["earlier question", ""].replace("earlier question", noun)
     claim = _denial(start, clauses, known, case) if kind == GRANTED else _grant(start, clauses, known, kind)
     title = claim + (f", {join_words(filter(None, circumstances.values()))}" if any(circumstances.values()) else "")
 
