@@ -18,8 +18,8 @@ _TEXT_LIKENESS, _AMOUNT_SHARE, _DAYS = 0.85, Decimal("0.02"), 3
 class HeldOutQuestions:
     """Scenarios share their Background, so a shared history does not make a copy. A case that is nearly the same does.
 
-    The exception is a history after which [scope] treats the held-out case otherwise. A held-out test of a withdrawal
-    would else bar the usual case everywhere.
+    The exception is a history after which [scope] treats both cases otherwise. A held-out test of a withdrawal would
+    else bar the usual case everywhere.
     """
 
     def __init__(self, scope: Scope | None) -> None:
@@ -33,8 +33,10 @@ class HeldOutQuestions:
     def is_near(self, situation: Situation) -> bool:
         for held in self._questions:
             if self._are_near(held.case, situation.case):
-                theirs, ours = _standing(held.case, held), _standing(held.case, situation)
-                if theirs is None or ours is None or theirs == ours:
+                # A name may be respelt in the question alone, or in the history too.
+                theirs = _standing(held.case, held)
+                ours = [_standing(case, situation) for case in (held.case, situation.case)]
+                if theirs is None or None in ours or theirs in ours:
                     return True
         return False
 
@@ -58,8 +60,9 @@ def _standing(case: Fields, situation: Situation) -> object:
 
 def _is_alike(one: Value, other: Value) -> bool:
     if isinstance(one, str) and isinstance(other, str):
-        first, second = (re.sub(r"\W+", "", fold(text)) for text in (one, other))
-        return SequenceMatcher(None, first, second, autojunk=False).ratio() >= _TEXT_LIKENESS
+        first, second = (re.findall(r"\w+", fold(text)) for text in (one, other))
+        likeness = SequenceMatcher(None, "".join(first), "".join(second), autojunk=False).ratio()
+        return likeness >= _TEXT_LIKENESS or sorted(first) == sorted(second)
     if isinstance(one, date) and isinstance(other, date):
         return abs((one - other).days) <= _DAYS
     if isinstance(one, Money | Decimal) and isinstance(other, Money | Decimal):
