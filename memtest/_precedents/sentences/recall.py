@@ -126,7 +126,7 @@ def _recalled(asked: Asked) -> tuple[Sequence[Recalled], Evidence]:
             "memtest cannot see what was recalled: the agent did not read memtest's store for this answer, "
             "and the answer has no `recalled` list."
         )
-    return asked.recalled, "self-reported" if asked.observed is None else "observed"
+    return asked.recalled, asked.recall_evidence
 
 
 def _touched(asked: Asked) -> list[str]:
