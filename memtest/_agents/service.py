@@ -8,7 +8,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx
 
-from memtest._agents.headers import Secrets
+from memtest._agents.headers import TRACEPARENT, Secrets
 from memtest._core.errors import CouldNotTest, SpecError
 from memtest._core.timeouts import Hung, Worker
 from memtest._core.words import truncate
@@ -63,6 +63,8 @@ class Service:
         if self._timeouts >= _MAX_TIMEOUTS:
             raise NoReply(f"{what} was not sent, because the last {_MAX_TIMEOUTS} calls to the agent all timed out.")
         headers = self._headers.copy()
+        if traceparent := TRACEPARENT.get():
+            headers["traceparent"] = traceparent
         if cookie:
             headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), cookie]))
         request = httpx.Request("POST", self._endpoint(method), headers=headers, content=body)
