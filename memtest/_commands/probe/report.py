@@ -13,7 +13,7 @@ from memtest._core.steps import Action
 from memtest._core.values import Fields
 from memtest._core.words import fold, nearest, one_line, pluralize, truncate
 from memtest._precedents.sentences.teaching import Teach
-from memtest._results.result import Finding
+from memtest._results.result import Finding, FindingStatus
 from memtest._search.budget import History
 from memtest._search.engine import Failure, Search
 from memtest._search.scope.seeds import Seed
@@ -88,8 +88,14 @@ class ProbeReport:
 
     def findings(self) -> Iterator[Finding]:
         for fault in self.faults:
-            status = "failed" if fault.accepted is None else "accepted"
-            yield Finding(status, fault.title, block="\n".join(self._details(fault)))  # type: ignore[arg-type]
+            status: FindingStatus = "failed" if fault.accepted is None else "accepted"
+            lines = [(label.capitalize(), text) for label, text in self._account(fault)]
+            if self.secret:
+                yield Finding(status, fault.title, lines)
+            else:
+                steps = "; ".join(map(str.strip, self._steps(fault.failure.wrong.history)))
+                scenario = "\n".join(self._scenario(fault.failure, _title(fault.failure)))
+                yield Finding(status, fault.title, [("In brief", steps), *lines], scenario)
         for title, details in self._obstacles():
             yield Finding("could-not-test", title, block="\n".join(details))
 
@@ -114,24 +120,30 @@ class ProbeReport:
     def gherkin(self) -> Iterator[str]:
         names: Counter[str] = Counter()
         for failure in self.scenarios:
-            wrong, usual = failure.wrong, _usual(failure.wrong.history)
-            name = one_line(wrong.title).replace("<", "‹").replace(">", "›")
+            name = _title(failure)
             names[name] += 1
-            steps = [*(_as_change(action, usual) for action in wrong.history), *wrong.checks]
             yield ""
-            title = name if names[name] == 1 else f"{name} ({names[name]})"
-            yield from scenario_lines(title, _tags(failure), steps, self.workflow)
+            yield from self._scenario(failure, name if names[name] == 1 else f"{name} ({names[name]})")
+
+    def _scenario(self, failure: Failure, title: str) -> Iterator[str]:
+        wrong, usual = failure.wrong, _usual(failure.wrong.history)
+        steps = [*(_as_change(action, usual) for action in wrong.history), *wrong.checks]
+        yield from scenario_lines(title, _tags(failure), steps, self.workflow)
 
     def _details(self, fault: Fault) -> Iterator[str]:
+        if not self.secret:
+            yield from self._steps(fault.failure.wrong.history)
+        yield from (one_line(f"     {label:<9} {text}") for label, text in self._account(fault))
+
+    def _account(self, fault: Fault) -> list[tuple[str, str]]:
         failure, wrong = fault.failure, fault.failure.wrong
         lines = [("expected", wrong.expected), ("got", wrong.got)]
         if not self.secret:
-            yield from self._steps(wrong.history)
             lines += [("extent", failure.extent), *(("note", note) for note in wrong.notes)]
         elif self.workflow.facts or set(self.workflow.redact) & set(self.workflow.answer):
             lines = []
         lines += [*(("also", title) for title in fault.symptoms), ("why", fault.accepted or "")]
-        yield from (one_line(f"     {label:<9} {truncate(text, _MOST_CHARACTERS)}") for label, text in lines if text)
+        return [(label, truncate(text, _MOST_CHARACTERS)) for label, text in lines if text]
 
     def _obstacles(self) -> Iterator[tuple[str, list[str]]]:
         for reason, obstacle in list(self.search.obstacles.items())[:_MOST_OBSTACLES]:
@@ -162,6 +174,10 @@ class ProbeReport:
             return written.text.removesuffix(":") + (f" with {text}" if text else "")
         rows = ", ".join(" ".join(row) for row in written.table or ())
         return f"{written.text} {written.docstring or rows}".strip()
+
+
+def _title(failure: Failure) -> str:
+    return one_line(failure.wrong.title).replace("<", "‹").replace(">", "›")
 
 
 def _tags(failure: Failure) -> list[str]:
