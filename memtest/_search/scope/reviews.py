@@ -81,7 +81,9 @@ class ReviewEpisodes:
         for by in signers:
             yield from self._yes(known, by)
         others = [self._draw("stranger", self._strangers)] if self._strangers else []
-        for by in others + ([signers[0], signers[0].upper()] if self._scope.approvers > 1 else []):
+        if self._scope.approvers > 1:
+            others.append(signers[0] if self._scope.taught_by else signers[0].upper())
+        for by in others:
             yield from self._yes(known, by)
         yield from self._q.ask(self._q.inside(known))
 
