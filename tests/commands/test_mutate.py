@@ -218,6 +218,21 @@ def test_what_a_reference_allows_is_no_fault(project, grants):
     assert not {"stretches-limit", "excludes-limit"} & set(found)
 
 
+@pytest.mark.slow
+def test_a_grant_that_only_the_reference_covers_is_built_on(project):
+    agent = """
+class Agent(Keyed):
+    def authorise(self, by):
+        if by != "Ann": raise memtest.Refused("no authority")
+    def rivals(self, case): return super().rivals({**case, "vendor": case.get("vendor", "").partition("/")[0]})"""
+    keyed_agent.set_up(project, keyed_agent.LIMITED + 'reference = "agent:Agent"', agent)
+    feature = (project.folder / "one.feature").read_text("utf-8")
+    project.write("one.feature", feature.replace("| Acme        |", "| Acme/North  |", 1))
+    assert "ignores-limit" in {
+        fault for _, faults in suggestions(project.memtest("mutate", ".").out) for fault in faults
+    }
+
+
 @pytest.fixture
 def assistant(project):
     config = (ROOT / "features/assistant/memtest.toml").read_text("utf-8")

@@ -1,11 +1,13 @@
 """`memtest doctor`."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+from memtest._agents.watcher_names import watch_advice
 from memtest._commands.console import mute_agent
 from memtest._commands.doctor.clock import ClockExperiment
 from memtest._commands.doctor.experiment import WiringCheck, verdict_of
@@ -47,6 +49,7 @@ def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
             f"{near_path(workflow.folder)} has no warm scenario to borrow.",
             "Add one that teaches the agent, asks it, and checks that the answer shows the teaching.",
         )
+    modules = set(sys.modules)
     with mute_agent(workflow), closing(WorkflowRuntime(workflow, [specs.root])) as runtime:
         experiments, teaching = _first_that_works(runtime, candidates[:_LESSONS_TO_TRY])
         lesson, checks = experiments.lesson, [teaching]
@@ -68,6 +71,8 @@ def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
         lines += ["", one_line(doubt)]
     if lacking:
         lines += ["", "This agent cannot serve:", *(f"  {sentence}\n      needs {need}" for sentence, need in lacking)]
+    if advice := watch_advice(workflow, sys.modules.keys() - modules):
+        lines += ["", advice]
     code = worst_code([{"wrong": 1, "could not test": 3}.get(check.state, 0) for check in checks])
     return Result("doctor", code, "\n".join([*lines, "", _VERDICTS[code]]), _VERDICTS[code], near_path(workflow.folder))
 

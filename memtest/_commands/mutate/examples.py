@@ -90,13 +90,16 @@ def _granted(result: TrialResult, scope: Scope) -> Iterator[tuple[int, WarmExamp
     workflow = result.workflow
     for question in result.questions():
         check = None if scope.answer_fields else _positive_check(question)
-        if not (question.covering and question.answer and (check or workflow.is_grant(question.answer.answer))):
+        teachings = [step for step in question.history if isinstance(step, Teach) and not step.may_refuse]
+        taught = [one for step in teachings for one in step.precedents if not scope.lacking(one.fields)]
+        # A reference may grant what the keys do not cover, as by a hierarchy.
+        bases = [question.covering.precedent] if question.covering else taught[-1:] if scope.reference else []
+        if not (bases and question.answer and (check or workflow.is_grant(question.answer.answer))):
             continue
-        precedent, today = question.covering.precedent, scope.day_of(question.case, question.now.date())
+        precedent, today = bases[0], scope.day_of(question.case, question.now.date())
         example = _scoped(workflow, scope, precedent, question.case, today, check)
         yield 1, example
         # A reference may need more than the one precedent that the keys point to.
-        teachings = [step for step in question.history if isinstance(step, Teach) and not step.may_refuse]
         others = [Teach((other,)) for step in teachings for other in step.precedents if other.name != precedent.name]
         if scope.reference and 0 < len(others) <= _MOST_EARLIER_TEACHINGS:
             yield 0, replace(example, stage=[*example.stage, *others])
