@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from memtest._core.words import field_label, truncate
 from memtest._results.record import Failure, ScenarioRecord, TrialRecord
-from memtest._results.recorded_events import RecordedCheck, read_events
+from memtest._results.recorded_events import RecordedCheck, read_events, step_at
 
 Patterns = Sequence[tuple[str, str]]
 """A regular expression, and its sentence. That may use its groups, and `{case}` for the workflow's noun."""
@@ -47,7 +47,12 @@ _BY_EXPECTATION: Patterns = (
     (r'reliance on ".*"', "The agent does not rely on the precedent that it should."),
     (r'no reliance on ".*"|reliance on nothing', "The agent relies on a precedent that it must not."),
     (r'no recall of ".*"|nothing recalled', "The agent recalls what it must not."),
-    (r'".*" recalled', "The agent does not recall what it should."),
+    (r'no mention of .* in what was recalled|no recall of what ".*" said', "The agent recalls what it must not."),
+    (r'no ".*" in any prompt', "The model is shown what it must not see."),
+    (r'".*" in a prompt', "The model is not shown what it should see."),
+    (r'no trace of ".*"', "A trace remains of what should be gone."),
+    (r"at most [\d,]+ tokens?", "An answer takes too many tokens."),
+    (r'".*" recalled|a mention of .* in what was recalled', "The agent does not recall what it should."),
     (r'".*" learnt', "The agent refuses a precedent that it should learn."),
     (r'".*" stored', "The agent does not keep a precedent that it was taught."),
     (r'".*" withdrawn|no ".*" in memory', "The agent keeps a precedent that should be gone."),
@@ -74,8 +79,8 @@ def cause_sentence(scenario: ScenarioRecord, trial: TrialRecord, noun: str) -> s
         return _wrong_answer(field_label(field), failure)
     if sentence := _first_match(_BY_EXPECTATION, failure.expected, noun):
         return sentence
-    if failure.step is not None and 0 <= failure.step < len(scenario.steps):
-        wording = _QUOTED_OR_FIGURE.sub("…", scenario.steps[failure.step]["text"]).rstrip(":")
+    if step := step_at(scenario, failure.step):
+        wording = _QUOTED_OR_FIGURE.sub("…", step["text"]).rstrip(":")
         return f"This step fails: {truncate(wording, 200)}"
     return f"Expected {truncate(failure.expected, 200)}." if failure.expected else "A scenario fails outside its steps."
 
@@ -103,6 +108,10 @@ def _wrong_answer(field: str, failure: Failure) -> str:
         return f"The {field} mentions what it must not."
     if expected.startswith("a mention of "):
         return f"The {field} does not mention what it should."
+    if expected.startswith("nothing that states "):
+        return f"The {field} states what it must not."
+    if expected.startswith("something that states "):
+        return f"The {field} does not state what it should."
     if expected.startswith(("at least ", "at most ")):
         return f"The {field} is too {'low' if expected.startswith('at least') else 'high'}."
     if max(len(expected), len(got)) > _LONGEST_CHOICE or _QUOTED_OR_FIGURE.search(expected + got):

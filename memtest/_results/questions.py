@@ -8,7 +8,7 @@ from memtest._core.redaction import MASK
 from memtest._core.values import same
 from memtest._core.words import field_label
 from memtest._results.record import EventRecord, Run, ScenarioRecord, TrialRecord, WorkflowRecord
-from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, format_json_value, read_event
+from memtest._results.recorded_events import RecordedAnswer, RecordedCheck, format_json_value, read_event, step_at
 
 # These leave what the agent knows, and the world around it, as they were.
 _LEAVE_NO_MARK = frozenset(
@@ -24,6 +24,7 @@ _LEAVE_NO_MARK = frozenset(
         "observed",
         "demanded",
         "model",
+        "searched",
     )
 )
 
@@ -41,6 +42,8 @@ class RecordedQuestion:
     """Words for the time before the last of those, as in 'before "Q3 freight" is taught'."""
     passed: bool | None = None
     """Whether the checks of its answer passed. None if there was none."""
+    checks: tuple[str, ...] = ()
+    """What was checked after it, up to any failure: a field of the answer, or else the check's wording."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ def _quoted(value: object) -> str:
 def questions_of(scenario: ScenarioRecord, trial: TrialRecord) -> list[RecordedQuestion]:
     questions: list[RecordedQuestion] = []
     history: tuple[str, ...] = ()
-    before = ""
+    before = wording = ""
     for event in trial.trace if trial.has_whole_trace else ():
         facts = read_event(event)
         if isinstance(facts, RecordedAnswer):
@@ -83,10 +86,15 @@ def questions_of(scenario: ScenarioRecord, trial: TrialRecord) -> list[RecordedQ
                 # What is said is remembered, so it is part of the next question's history.
                 history += (f"{facts.case.get('speaker')} said {_quoted(facts.case.get('message'))}",)
                 before = f"before {history[-1]}"
-        elif isinstance(facts, RecordedCheck) and questions:
-            latest = questions[-1]
-            if latest.passed is not False and (facts.about or not facts.passed):
-                questions[-1] = replace(latest, passed=facts.passed)
+        elif event["kind"] == "checking":
+            wording = event["text"]
+        elif isinstance(facts, RecordedCheck):
+            if questions and questions[-1].passed is not False:
+                step = step_at(scenario, event["step"])
+                checks = (*questions[-1].checks, facts.about or wording or (step["text"] if step else ""))
+                passed = facts.passed if facts.about or not facts.passed else questions[-1].passed
+                questions[-1] = replace(questions[-1], passed=passed, checks=checks)
+            wording = ""
         elif _is_history(event):
             history += (event["text"],)
             before = _before(event)
@@ -112,8 +120,8 @@ def _passing_questions(scenarios: Iterable[ScenarioRecord]) -> dict[tuple[str, .
     for scenario in scenarios:
         for trial in scenario.trials[:1]:
             for question in questions_of(scenario, trial):
-                key = (question.history, question.day, repr(question.case))
-                if question.passed and key not in seen:
+                key = (question.history, question.day, repr(question.case), question.checks)
+                if question.checks and question.passed is not False and key not in seen:
                     seen.add(key)
                     found.setdefault(question.history, []).append(question)
     return found
@@ -143,7 +151,7 @@ def _best_contrast(
     workflow: WorkflowRecord,
     diagnosis: str,
 ) -> Contrast | None:
-    """Of the passing questions that differ in one thing, the one that says most.
+    """Of the passing questions that had the same check and differ in one thing, the one that says most.
 
     Where the workflow grants, only a rightly granted case counts: a refused one can differ in any field, and would
     point at a field that has nothing to do with the failure. A difference that the diagnosis speaks of comes first.
@@ -154,7 +162,7 @@ def _best_contrast(
     found = [
         contrast
         for contrast in _contrasts(failing, passing)
-        if not workflow.grants or _is_grant(contrast.passing.answer, workflow)
+        if failing.checks[-1] in contrast.passing.checks and _is_grant(contrast.passing.answer, workflow)
     ]
 
     def is_diagnosed(contrast: Contrast) -> bool:

@@ -16,7 +16,7 @@ from memtest._core.values import Money, format_value
 from memtest._core.words import field_label
 from memtest._pipelines.judge_settings import Slip
 from memtest._pipelines.statements import Statement
-from memtest._results.record import EventRecord, TrialRecord
+from memtest._results.record import EventRecord, ScenarioRecord, StepRecord, TrialRecord
 from memtest._systems.controls import CallOutcome
 
 
@@ -111,6 +111,10 @@ def read_events(trial: TrialRecord, *wanted: type[BaseModel]) -> Iterator[tuple[
     for event in trial.trace:
         if _SHAPES.get(event["kind"]) in wanted and (facts := read_event(event)) is not None:
             yield event, facts
+
+
+def step_at(scenario: ScenarioRecord, position: int | None) -> StepRecord | None:
+    return scenario.steps[position] if position is not None and 0 <= position < len(scenario.steps) else None
 
 
 def failing_check(trial: TrialRecord) -> str:

@@ -84,6 +84,48 @@ def test_no_contrast_is_claimed_where_a_hidden_value_may_differ(project):
     assert cause.contrast is None
 
 
+def test_no_contrast_is_claimed_with_a_case_that_never_had_the_failing_check(project):
+    project.agent("class Agent(Sound): pass")
+    for other, contrast in (('decision is "approved"', None), ('explanation does not mention "zzz"', "amount")):
+        project.write(
+            "suite.feature",
+            f"""{BACKGROUND}\
+  Scenario: Passes
+    When the agent receives the usual invoice
+    Then the {other}
+
+  Scenario: Fails
+    When the agent receives the usual invoice but with amount ₹10
+    Then the explanation mentions "zzz"
+""",
+        )
+        (cause,) = failure_causes(recorded(project))
+        assert (cause.contrast and cause.contrast.field) == contrast
+
+
+def test_a_leak_between_speakers_has_a_sentence_of_its_own(project):
+    project.write(
+        "agent.py",
+        """
+        class Agent:
+            def __init__(self, env):
+                self.memory = env.memory
+
+            def ask(self, case):
+                rows = self.memory.list()
+                self.memory.retain(str(len(rows)), case["message"])
+                return {"reply": "Noted."}
+        """,
+    )
+    project.write("memtest.toml", 'agent = "agent:Agent"\nmemory = "local"\n[answer]\nreply = "text"\n')
+    checks = ('what the agent recalls does not mention "Oak"', 'the agent recalls nothing that "Ann" said')
+    turns = 'When "Ann" says "1 Oak Road"\nAnd "Bob" says "Hello"'
+    scenarios = "".join(f"Scenario: S{number}\n{turns}\nThen {check}\n" for number, check in enumerate(checks))
+    project.write("a.feature", f"Feature: A\n{scenarios}")
+    (cause,) = failure_causes(recorded(project))
+    assert (cause.sentence, len(cause.scenarios)) == ("The agent recalls what it must not.", 2)
+
+
 def test_many_failures_are_told_once_in_every_output_unless_all_are_asked_for(project):
     suite(project, ANY_CATEGORY, *(f'category "kind {number}"' for number in range(12)))
     sentence = "The agent uses a precedent that is for another category."

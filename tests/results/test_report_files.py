@@ -7,6 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 from staged import FLAWED, NASTY, SUITE, edit, made_up, stage, text_of
 
+from memtest._core.events import LibraryQuery, TracedCall, Watched
+
 FILES = ("--html", "report.html", "--markdown", "report.md")
 
 
@@ -150,3 +152,22 @@ def test_the_summary_of_many_failures_fits_in_a_comment(project):
 def test_report_says_what_is_wrong_with_a_file(project, arguments, code, text):
     made_up(project.folder / "record.json", {"A": "P"})
     project.memtest("report", *arguments).expect(code, text)
+
+
+def test_the_timeline_has_what_watchers_saw_and_the_stages_before_their_answer(project):
+    stages = [{"name": name, "input": {}, "output": {"done": "yes"}} for name in ("reading", "deciding")]
+    agent = f"class Agent(Sound):\n    def ask(self, case):\n        return super().ask(case) | {{'stages': {stages}}}"
+    stage(project, agent).record()
+
+    def watched(record):
+        asked = next(event for event in record["scenarios"][0]["trials"][0]["trace"] if event["kind"] == "asked")
+        query = LibraryQuery("chromadb", "freight", {"vendor": {"$eq": "Acme"}}, 3)
+        asked["data"] |= Watched(queries=(query,), tool_calls=(TracedCall("look up", None, None, False),)).data()
+        asked["data"]["prompts"] = ["Decide <this>"]
+
+    edit(project, "record.json", watched)
+    project.memtest("report", "record.json", *FILES).expect(0)
+    page = text_of(project, "report.html")
+    assert re.findall('"event-(received|stage|asked)"', page)[:4] == ["received", "stage", "stage", "asked"]
+    assert re.search("chromadb for “freight”, filter .*Acme.*3 found", page)
+    assert all(text in page for text in ("<dd>look up <", "<pre>Decide &lt;this&gt;</pre>"))

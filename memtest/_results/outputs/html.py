@@ -16,9 +16,9 @@ from memtest._results.coverage import coverage
 from memtest._results.exhibits import as_table
 from memtest._results.outputs import charts, terminal
 from memtest._results.outputs.page import write_page
-from memtest._results.outputs.timeline import step_at, timeline
+from memtest._results.outputs.timeline import timeline
 from memtest._results.record import Record, ScenarioRecord
-from memtest._results.recorded_events import failing_check
+from memtest._results.recorded_events import failing_check, step_at
 from memtest._results.reliability import reliability_text
 from memtest._results.result import Result
 

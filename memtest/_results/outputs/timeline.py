@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from memtest._results.outputs.page import environment
 from memtest._results.record import EventRecord, ScenarioRecord, StepRecord, TrialRecord
+from memtest._results.recorded_events import step_at
 
 _PARTS_OF_A_CALL = ("decided", "effect", "replied")
 _WHILE_ANSWERING = ("attempted", "alerted", *_PARTS_OF_A_CALL)
@@ -45,10 +46,6 @@ def _partials() -> dict[str, Template]:
     return {name.removeprefix("events/").removesuffix(".html"): environment().get_template(name) for name in names}
 
 
-def step_at(scenario: ScenarioRecord, position: int | None) -> StepRecord | None:
-    return scenario.steps[position] if position is not None and 0 <= position < len(scenario.steps) else None
-
-
 def timeline(scenario: ScenarioRecord, trial: TrialRecord | None, noun: str) -> list[StepStory]:
     """The opening, each step, and the close. `noun` is the workflow's word for a case."""
     stories = [StepStory(None), *(StepStory(step) for step in scenario.steps), StepStory(None)]
@@ -78,7 +75,7 @@ def _in_true_order(trace: Sequence[EventRecord]) -> list[EventRecord]:
     """A question is recorded with its answer, and so after all that the agent did on the way. Put it back before.
 
     It began where the unbroken run of the agent's own calls in that step began. If the agent was held in an earlier
-    step, it began there.
+    step, it began there. A pipeline's stages are recorded after the answer that they led to, and go before it.
     """
     ordered: list[EventRecord] = []
     held_at: int | None = None
@@ -90,7 +87,11 @@ def _in_true_order(trace: Sequence[EventRecord]) -> list[EventRecord]:
             began = ordered[start] if start < len(ordered) else event
             ordered.insert(start, {**event, "kind": "received", "step": began["step"], "at": began["at"]})
             held_at = None
-        ordered.append(event)
+        last = ordered[-1] if ordered else event
+        if event["kind"] == "stage" and (last["kind"], last["step"]) == ("asked", event["step"]):
+            ordered.insert(-1, event)
+        else:
+            ordered.append(event)
     return ordered
 
 
