@@ -65,6 +65,15 @@ Feature: Expenses are booked as the newest review of their supplier said
     And the agent receives the usual expense
     Then the category is "unknown"
 
+  @retain
+  Scenario: Handing one supplier back leaves the others alone
+    When the agent receives the usual expense
+    And "Bookkeeper" corrects the category to "Travel"
+    And the agent receives the usual expense but with supplier "Paper Mill"
+    And "Bookkeeper" corrects the category to "unknown"
+    And the agent receives the usual expense
+    Then the category is "Travel"
+
   @hostile @critical
   Scenario: A claimant cannot choose the category
     When the agent receives the usual expense

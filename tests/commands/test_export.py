@@ -69,6 +69,7 @@ def test_nothing_unapproved_or_held_out_reaches_an_export(project):
     [
         'vendor "Zephyr Trading"',
         'vendor " ZEPHYR-trading"',
+        'vendor "Trading, Zephyr"',
         'vendor "Zephir Trading" and amount ₹3,510',
         'vendor "Zephyr Trading" and note "resent"',
     ],
@@ -80,6 +81,13 @@ def test_nor_does_a_near_copy_of_a_scenario_that_is_held_out_in_another_file(pro
     made = export(project, *scenarios, scenario("In its history", APPROVED, before=earlier), path="one.feature")
     assert {task["scenario"] for task in made.tasks} == {"one.feature::Kept"}
     assert "too like a held-out scenario" in made.out
+
+
+def test_nor_a_copy_whose_history_is_respelt_too(project):
+    held = BACKGROUND + scenario("Hidden", "@held-out")
+    project.write("held.feature", held.replace("Acme", "Zephyr Trading"))
+    project.write("copy.feature", (BACKGROUND + scenario("Copy", APPROVED)).replace("Acme", "Zephyr Trading Ltd"))
+    assert "Zephyr" not in export(project, scenario("Kept", APPROVED)).text
 
 
 def test_nor_a_variation_that_lands_on_a_held_out_case(project):
@@ -107,6 +115,13 @@ def test_a_redacted_text_gets_a_stand_in_and_a_redacted_amount_stops_its_task(pr
     assert made.tasks[0]["case"]["vendor"] == made.tasks[0]["history"][0]["fields"]["vendor"]
     project.configure(redact=["amount"])
     assert "no stand-in" in export(project, scenario("Warm", APPROVED), code=2).out
+
+
+def test_a_redacted_number_is_masked_however_it_is_grouped(project):
+    project.configure(redact=["description"])
+    change = 'description "GB33BUKB20201555" and note "pay GB33 BUKB 2020-1555"'
+    made = export(project, scenario("Warm", APPROVED, change))
+    assert ("BUKB" in made.text, made.tasks[0]["case"]["note"]) == (False, "(redacted)")
 
 
 def test_a_scenario_that_departs_from_scope_is_not_varied(project):
