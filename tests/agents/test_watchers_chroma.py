@@ -4,6 +4,8 @@ import sys
 from importlib import metadata
 
 import pytest
+from harness import ROOT
+from services import examples
 from watched import ERASURE, LEAK, converse, events_in
 
 from memtest._agents import watchers
@@ -230,51 +232,38 @@ def test_an_unknown_watcher_is_a_mistake_in_the_settings(project):
     converse(project, "", ERASURE, watch=["chroma"]).run().expect(2, 'Did you mean "chromadb"?')
 
 
-PLUGIN = """
-from memtest import Memory
-
-class Shelf:
-    label = key = "the shelf"
-
-    def __init__(self, shelf):
-        self.shelf = shelf
-
-    def rows(self, ids, limit):
-        return [Memory(id, text) for id, text in self.shelf.items.items() if ids is None or id in ids]
-
-def watch(library):
-    def patch(module):
-        library.wrap(module.Shelf, "put", Shelf, lambda call: call.wrote([call.arguments["key"]]))
-        library.wrap(module.Shelf, "all", Shelf, lambda c: c.read(Memory(*row) for row in c.result{slip}), "reads")
-
-    library.when_imported("{name}_library", patch)
-"""
 SHELF = """
-class Shelf:
-    def __init__(self): self.items = {}
-    def put(self, key, text): self.items[key] = text
-    def all(self): return list(self.items.items())
+class Shelf(dict):
+    def put(self, id, text): self[id] = text
+    def drop(self, id): del self[id]
+    def find(self): return {found}
 """
 SHELVER = """
-from {name}_library import Shelf
+from {name} import Shelf
 
 class Agent:
     def reset(self): self.shelf = Shelf()
     def ask(self, case):
-        self.shelf.all()
+        self.shelf.find()
         self.shelf.put(case["speaker"], case["message"])
         return {{"reply": "Noted"}}
 """
 
 
 @pytest.mark.parametrize(
-    ("name", "slip", "code", "text"), [("shelf", "", 1, "12 Elm Street"), ("shelf2", ".rows", 3, "did not understand")]
+    ("name", "found", "code", "text"),
+    [("shelf_a", "dict(self)", 1, "12 Elm Street"), ("shelf_b", "list(self)", 3, "did not understand")],
 )
-def test_a_third_party_adds_a_watcher_through_an_entry_point(project, monkeypatch, name, slip, code, text):
-    project.write(f"{name}_watcher.py", PLUGIN.format(name=name, slip=slip))
-    project.write(f"{name}_library.py", SHELF)
+def test_the_documented_watcher_is_added_through_an_entry_point(project, monkeypatch, name, found, code, text):
+    watcher = examples("watching.md", "python")[1].replace('"shelf"', f'"{name}"')
+    project.write(f"{name}_watcher.py", f"import memtest\n{watcher}")
+    project.write(f"{name}.py", SHELF.format(found=found))
     project.write(f"{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1\n")
     project.write(f"{name}-1.dist-info/entry_points.txt", f"[memtest.watchers]\n{name} = {name}_watcher:watch\n")
     monkeypatch.setattr(sys, "path", [str(project.folder), *sys.path])
     steps = LEAK + 'Then the agent recalls nothing that "Ann" said'
     converse(project, SHELVER.format(name=name), steps, watch=[name]).run().expect(code, text)
+
+
+def test_the_documented_adapter_is_the_worked_one():
+    assert examples("watching.md", "python")[0] == (ROOT / "examples/watching/on_chroma/adapter.py").read_text()

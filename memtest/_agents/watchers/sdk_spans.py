@@ -22,7 +22,8 @@ class StartedSpans:
     def take(self) -> tuple[list[Span], bool]:
         """Those that have ended, and whether a sampler dropped any."""
         with self._lock:
-            ended, still_open = [], []
+            ended: list[tuple[Any, bool]] = []
+            still_open: list[tuple[Any, bool]] = []
             for entry in self._spans:
                 (still_open if entry[0].end_time is None else ended).append(entry)
             dropped, self._any_dropped, self._spans = self._any_dropped, False, still_open
