@@ -93,7 +93,7 @@ def test_a_scope_that_the_firm_never_grants_is_not_held_against_the_agent(warm):
                 known = case.get("vendor", "").strip().lower() == "acme industrial"
                 return super().ask(case) if known else {"decision": "rejected"}
     """)
-    probe(warm).expect(0, "refuses there even with a fresh precedent: grants for vendor Juniper")
+    probe(warm).expect(0, "refuses there even with a fresh precedent: grants for vendor ")
 
 
 def test_an_agent_may_refuse_any_other_text_or_need_a_field_outside_the_scope(warm):

@@ -12,7 +12,7 @@ from memtest._core import edge_values
 from memtest._core.agents import Precedent
 from memtest._core.sizes import minor_unit, size, with_size
 from memtest._core.steps import Action
-from memtest._core.values import Fields, Value
+from memtest._core.values import Fields, Money, Value
 from memtest._precedents.dry_run import refusals
 from memtest._precedents.edges import FieldChanges, apply_changes, approved, round_down, within_reach
 from memtest._precedents.reference import KnownPrecedent
@@ -22,7 +22,7 @@ from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
 from memtest._search.scope.grounds import OwnGrounds
 from memtest._search.scope.oracle import FILLER, RESTARTS, WITHDRAWALS
 from memtest._search.scope.questions import EDGE, ELSEWHERE, WITHIN, Questions
-from memtest._search.scope.reference_edges import DAYS
+from memtest._search.scope.reference_edges import DAYS, Lesson
 from memtest._search.scope.terms import TermsInventor
 from memtest._spec.sentences.clock import SetToday
 from memtest._spec.sentences.lifecycle import MemoryFailsLater, MemoryRecovers, Restart
@@ -31,7 +31,20 @@ Steps: TypeAlias = Iterator[Action]
 Move: TypeAlias = Callable[[Fields], Steps]
 """It is given the scope that the episode is about."""
 
-_TWISTS = ("lower", "higher", "shorter", "varied", "a unit less", "future", "longer", "expired", "the same", "varied")
+_TWISTS = (
+    "lower",
+    "higher",
+    "shorter",
+    "currency",
+    "varied",
+    "as before",
+    "a unit less",
+    "future",
+    "longer",
+    "expired",
+    "the same",
+    "varied",
+)
 _MIDNIGHT, _LAST_MINUTE = time(0), time(23, 59)
 
 
@@ -163,6 +176,40 @@ class Episodes:
                 if not rivals and self._draw("its own", (False, False, True)):
                     yield from q.about(WITHIN, known)
 
+    def odd_values(self) -> Steps:
+        """Scopes and limits that storing may spoil, asked about at their edges after a restart."""
+        q, plain, taught = self._q, self._inventor.plain(self._q.today), []
+        for _ in range(3):
+            key = {
+                name: self._draw(("odd", name), [*edge_values.awkward(one, self._inventor.kind(name)), one])
+                for name, one in self._home.items()
+            }
+            limits = {name: self._inventor.odd_limit(name) for name in self._scope.at_most.values()}
+            yield from self._establish(apply_changes(plain, key if self._scopes_vary else {}, limits), ask=False)
+            taught += q.oracle.memory.known[-1:]
+        yield from self._restart(self._home)
+        for known in taught:
+            if known is q.in_force(known.precedent.fields):
+                for name in self._scope.at_most:
+                    yield from q.ask({**q.inside(known), name: edge_values.just_over(q.inside(known, "edge")[name])})
+                shouted = {
+                    name: edge_values.respellings(known.precedent.fields[name], self._inventor.kind(name))[:1]
+                    for name in self._home
+                }
+                yield from q.ask(
+                    q.inside(known, "edge") | {name: one for name, some in shouted.items() for one in some}
+                )
+                yield from q.burst(known.precedent.fields, 1, ("currency",))
+            else:
+                yield from q.ask(q.inside(known))
+
+    def lesson(self, lesson: Lesson) -> Steps:
+        start = self._start
+        *teaching, _ = start.plain_history({**start.precedent.fields, **lesson.taught}, start.case, [], lesson.by)
+        yield from teaching
+        for asked in lesson.asked:
+            yield from self._q.ask({**start.case, **self._q.fresh(), **asked})
+
     def outage(self) -> Steps:
         """One write is cut off. The agent may hold it or not, but must lose nothing else."""
         q, key = self._q, self._home
@@ -227,7 +274,15 @@ class Episodes:
             terms = self._scaled(terms, share, -1 if share == "1" else 0)
         elif span := {"shorter": (0, 1), "longer": (-30, 200), "future": (2, 9), "expired": (-9, -1)}.get(twist):
             terms = apply_changes(terms, self._inventor.window(q.today, *span))
-        if self._scope.gives and twist != "the same":
+        elif twist == "as before":
+            terms = next((one.precedent.fields for one in q.oracle.memory.rivals(key)[-2:]), terms)
+        elif twist == "currency" and not self._scope.tolerance:
+            limits = {name: terms[name] for name in self._scope.at_most.values()}
+            terms = {
+                **terms,
+                **{name: edge_values.in_other_currency(one) for name, one in limits.items() if isinstance(one, Money)},
+            }
+        if self._scope.gives and twist not in ("the same", "as before"):
             terms = {**terms, **{name: self._terms(key)[name] for name in self._scope.gives.values()}}
         if self._draw("respelt rival", (False, False, True)):
             for name, value in key.items():
@@ -245,6 +300,9 @@ class Episodes:
             yield from self._replacement(key)
         rivals = q.oracle.memory.rivals(key)
         yield from self._withdraw(rivals[which:][:1])
+        # The count of precedents is then what it was, which fools a cache or an id that goes by it.
+        if self._draw("refills", (False, False, True)):
+            yield from self._teach(self._precedent(self._scaled(self._terms(key, may_wait=False), "0.5")))
         self._note("a withdrawal", f"of {which}") if WITHDRAWALS not in self._own.declined else None
         yield from q.after_write(key)
 
@@ -255,7 +313,8 @@ class Episodes:
             return
         yield from self._withdraw(rivals[-1:] if self._scope.learns_from else rivals[:: self._draw("order", (1, -1))])
         self._note("a retired scope")
-        yield from q.after_write(key)
+        if self._draw("asks at once", (True, False)):
+            yield from q.after_write(key)
         for move in self._draw(
             "after", ((self._restart,), (), (self._wait,), (self._restart,) * 2, (self._intrusion,), (self._neighbour,))
         ):
@@ -271,7 +330,9 @@ class Episodes:
         if self._strangers:
             generous = self._draw("intrusion", (True, True, False))
             terms = self._generous(key) if generous else self._scaled(self._terms(key), "0.1")
-            yield from self._teach(self._precedent(terms, self._draw("stranger", self._strangers)))
+            stranger = self._draw("stranger", self._strangers)
+            for _ in range(self._draw("attempts", (1, 1, 3, 1, 2, 1, 1, 6, 1, 1, 1, 12))):
+                yield from self._teach(self._precedent(terms, stranger))
             self._note("a teaching without authority", generous)
             yield from self._q.burst(key, ask, ("stranger", "over") if generous else ("edge", "within"))
 
@@ -290,6 +351,12 @@ class Episodes:
         if self._draw("neighbour goes", (False, True, False)):
             yield from self._withdraw(q.oracle.memory.rivals(other)[-1:])
         yield from q.burst(key, 1, ("edge", "within", "over"))
+        # Two precedents that each match a case in one field do not cover it together.
+        if len(key) > 1 and self._draw("crosswise", (False, True)) and (known := q.in_force(key)):
+            far = {name: self._inventor.others(name, key[name], "precedent")[-1] for name in key}
+            yield from self._establish(self._generous(far), ask=False)
+            name = self._draw("crossed", self._scope.same)
+            yield from q.ask({**q.inside(known), name: far[name]})
 
     def _ghost(self, key: Fields, kind: str = "", ask: bool = True) -> Steps:
         """A neighbour whose only precedent does not count. Later questions come back to it."""
@@ -344,10 +411,14 @@ class Episodes:
         self._grew("run", times)
 
     def _wait(self, key: Fields) -> Steps:
-        """As long as the precedent lasts, or less."""
+        """No longer than the precedent lasts."""
+        if self._scope.until and self._q.in_force(key) and self._draw("open end", (True, False)):
+            yield from self._teach(
+                self._precedent(apply_changes(self._terms(key, may_wait=False), {self._scope.until: None}))
+            )
         terms = self._q.oracle.memory.in_force(key)
         last = self._scope.days(terms.fields)[1] if terms else None
-        days = self._draw("wait", (1, 40, 400, 8, 100, 1500, *map(int, self._inventor.known.get(DAYS, ()))))
+        days = self._draw("wait", (400, 1, 40, 8, 1500, 100, *map(int, self._inventor.known.get(DAYS, ()))))
         day = self._q.today + timedelta(days)
         yield from self._on(min(day, last) if last else day, self._draw("hour", (None, None, time(3), time(21))))
         self._note("time passing", days)
@@ -427,7 +498,9 @@ class Episodes:
             else [one.by for one in approved(self._scope, precedent)[:-1]]
         )
         if self._scope.lacks_approval([*rivals, precedent.by]) or (self._scope.reference and not rivals):
-            for signer in signers:
+            # Neither a stranger nor the same teacher again may make up the number.
+            idle = [*signers[: self._scope.approvers > 1], *self._strangers[: bool(signers)]]
+            for signer in [*signers, *(idle if ask and self._draw("idle", (True, False, False)) else ())]:
                 yield from self._teach(self._precedent(terms, signer))
             for known in q.oracle.memory.rivals(terms)[-1:] if signers and ask else ():
                 if not q.covered(q.inside(known)) or self._scope.reference:

@@ -51,7 +51,7 @@ class ScopeOracle(Oracle):
         self.granted: list[bool] = []
         """For each question so far."""
         self.astray = False
-        """A reference has answered otherwise than the agent, and may since hold another state."""
+        """The agent has departed from a rule that remembers its answers, so the two may differ from now on."""
 
     def do(self, action: Action) -> WrongAnswer | None:
         try:
@@ -211,7 +211,7 @@ class ScopeOracle(Oracle):
         now, granted, wrong = self.trial.now, self.trial.workflow.is_grant(asked.answer), None
         covering = self.memory.covering(asked.case, now.date())
         if expected and not self.astray and not expected.met_by(asked.answer):
-            self.astray = bool(self._scope.reference)
+            self.astray = bool(self._scope.reference or (granted and (self._scope.cumulative or self._scope.unique)))
             excused = self.trial.store.unavailable or self._grounds.excuse(asked.case, covering, now)
             if not (excused and (expected.covered or not granted)):
                 notes = tuple(self._notes[-3:])

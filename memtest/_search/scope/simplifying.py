@@ -6,10 +6,11 @@ from datetime import date, timedelta
 from functools import reduce
 from itertools import takewhile
 
+from memtest._core import edge_values
 from memtest._core.agents import Precedent
 from memtest._core.steps import Action
 from memtest._core.values import Fields, as_key
-from memtest._precedents.edges import apply_changes, edges, fresh_values, within_reach
+from memtest._precedents.edges import apply_changes, edges, fresh_values, shared_kind, within_reach
 from memtest._precedents.reference import ReferenceMemory
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.overlapping import AskTogether
@@ -199,6 +200,12 @@ def _closer(fields: Fields, usual: Fields, start: Seed) -> Iterator[Fields]:
     for name in differing:
         yield apply_changes(fields, {name: usual.get(name)})
         value = fields.get(name)
+        # A look-alike is the cause only if a plainly other value will not do.
+        if name in start.scope.same and value is not None and name in usual:
+            for other in edge_values.others(usual[name], shared_kind(start.workflow, name), 1):
+                yield from (
+                    [{**fields, name: other}] if as_key(value) not in (as_key(other), as_key(usual[name])) else []
+                )
         if name in (start.scope.from_, start.scope.until) and value is not None and name in usual:
             yield apply_changes(fields, {name: None})
         if isinstance(value, str) and len(parts := value.split(". ")) > 1 and start.scope.unruled({name: value}):

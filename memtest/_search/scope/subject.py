@@ -24,7 +24,8 @@ from memtest._search.scope.grounds import OwnGrounds
 from memtest._search.scope.neighbours import nearest_texts
 from memtest._search.scope.oracle import ABSENCES, FRACTIONS, WITHDRAWALS, ScopeOracle
 from memtest._search.scope.questions import EDGE, WITHIN, Clause
-from memtest._search.scope.reference_edges import reference_edges
+from memtest._search.scope.reference_edges import Lesson, ReferenceEdges
+from memtest._search.scope.reviews import ReviewEpisodes
 from memtest._search.scope.seeds import Seed
 from memtest._search.scope.terms import SHORT_LIST, KnownValues, TermsInventor
 from memtest._search.scope.titles import GRANTED, WrongAnswer
@@ -62,8 +63,10 @@ _CLAUSES = {
 class ScopeSubject(Subject):
     def __init__(self, start: Seed, known: KnownValues, open_rule: OpenRule, seed: int, revives: bool = True) -> None:
         self.start, self._scope, self._open_rule = start, start.scope, open_rule
+        self._lessons: list[Lesson] = []
         if start.scope.reference:
-            known = reference_edges(start, known, open_rule)
+            edges = ReferenceEdges(start, known, open_rule)
+            known, self._lessons = edges.values, edges.lessons
         self._inventor = TermsInventor(start.workflow, start.precedent, start.day, random.Random(seed), known)
         self.own = OwnGrounds(start, self._inventor, revives)
         self._episodes = Episodes(self.own, self._inventor)
@@ -83,9 +86,15 @@ class ScopeSubject(Subject):
             finished = self._live(search, "the main edges", episodes.opening, zone=None)
             if finished:
                 break
+        for lesson in self._lessons:
+            self._live(search, "the reference's edges", partial(episodes.lesson, lesson), zone=None)
         for number in count():
             size = min(_FIRST_SIZE * 4**number, _LARGEST_SIZE)
             walks = partial(self._live, search, "random histories", episodes.walk, _LIFE * 2 ** min(number, 3))
+            if self._scope.learns_from:
+                reviews = ReviewEpisodes(self.start, self._inventor, self._questions)
+                self._live(search, "reviews", reviews.noes)
+                self._live(search, "reviews", partial(reviews.yeses, min(size, max(search.spare // 16, 1))))
             if workflow.concurrent:
                 self._live(search, "overlapping calls", episodes.overlap)
             if not workflow.own_memory and not self._scope.learns_from:
@@ -98,6 +107,7 @@ class ScopeSubject(Subject):
                 if not self._live(search, "a large memory", partial(episodes.at_scale, fitting)):
                     self._live(search, "a large memory", partial(episodes.at_scale, min(fitting, search.spare // 4)))
                 episodes.largest["size"] = fitting
+            self._live(search, "odd values", episodes.odd_values)
             related = self._related(search) if number == 1 else []
             self._live(search, "look-alikes", partial(episodes.near_misses, min(8 * 3**number, 40), related))
             for _ in range(min(3**number, 9)):

@@ -128,6 +128,22 @@ class TermsInventor:
             limits.append(edge_values.in_other_currency(base))
         return limits
 
+    def odd_limit(self, name: str) -> Value:
+        """One that rounding, a float or a lost currency would move."""
+        base, unit = self.base.fields[name], minor_unit(self.base.fields[name])
+        sizes = [
+            size(base) - 30 * unit,
+            Decimal("19.99"),
+            Decimal("1e9"),
+            Decimal(0),
+            size(base) - 70 * unit,
+            Decimal("0.29"),
+        ]
+        limits = [with_size(base, round_down(one, unit)) for one in sizes if one >= unit or not one]
+        if isinstance(base, Money) and all(isinstance(one, Percentage) for one in self.scope.tolerance.values()):
+            limits[1] = edge_values.in_other_currency(Money(size(limits[1]), base.currency))
+        return self.draw(("odd limit", name), limits)
+
     def others(self, name: str, value: Value, table: str) -> list[Value]:
         """Values that differ from this one: those that are known first."""
         kind = self.kind(name) if name in self.scope.same else getattr(self.workflow, table)[name]

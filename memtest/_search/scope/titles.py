@@ -55,6 +55,7 @@ _CASES = {
 }
 _DATES = ("early", "late", "first day", "last day")
 _RECENT = 40
+_MOST_SAID = 3
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ def wrong_answer(
         noun = "earlier grant" if earlier[0] else "earlier refusal"
         circumstances["earlier question", ""] = circumstances["earlier question", ""].replace("earlier question", noun)
     claim = _denial(start, clauses, known, case) if kind == GRANTED else _grant(start, clauses, known, kind)
-    title = claim + (f", {join_words(filter(None, circumstances.values()))}" if any(circumstances.values()) else "")
+    said = list(filter(None, circumstances.values()))
+    # So many are left only if there were no calls to shrink it with.
+    title = claim + (", in a long history" if len(said) > _MOST_SAID else f", {join_words(said)}" if said else "")
 
     # One fault in a comparison shows in many ways, so symptoms are grouped by field. Circumstances come before that.
     fields = {"dates" if kind in _DATES else name or kind for kind, name in clauses}
@@ -108,8 +111,10 @@ def wrong_answer(
         as_checks(expected, next((name for name, always in own.telling.items() if always), None)),
         traits=frozenset([*clauses, *also, *circumstances]),
         cause=frozenset(setting or fields or [NO_PRECEDENT]),
-        touches=frozenset([*setting, *scopes, *(fields if kind == GRANTED or not setting else ())]),
-        rank=len(circumstances) * len(_CASES) + sum(list(_CASES).index(one) for one, _ in clauses if one in _CASES),
+        touches=frozenset(
+            [*setting, *scopes, *fields, *(["dates"] if start.scope.dated_by and ("later", "") in setting else ())]
+        ),
+        rank=len(said) * len(_CASES) + sum(list(_CASES).index(one) for one, _ in clauses if one in _CASES),
         critical=kind != REFUSED,
         notes=notes,
         case=case,
@@ -130,6 +135,8 @@ def _oversights(memory: ReferenceMemory, case: Fields, today: date) -> list[tupl
         traits: set[Trait] = set(memory.breaches(known, case, today))
         if known.standing != "live":
             traits.add((known.standing, ""))
+        if known.standing == "replaced" and (newest := memory.rivals(known.precedent.fields)):
+            traits.update(one for one in memory.breaches(newest[-1], case, today) if one.kind.startswith("approv"))
         found.append((frozenset(traits), known))
     # Of equally small oversights, a precedent for the case's own scope is the likeliest source.
     return sorted(
@@ -143,7 +150,7 @@ def _edges(start: Seed, known: KnownPrecedent, case: Fields, today: date) -> Ite
         if case.get(name) != terms.get(name):
             yield "other" if _differs(terms, case, name) else "spelling", name
     for name, limit in scope.at_most.items():
-        if name in case and limit in terms and size(case[name]) >= size(terms[limit]):
+        if name in case and limit in terms and size(case[name]) + known.spent.get(name, 0) >= size(terms[limit]):
             yield "at the limit", name
         elif case.get(name) != start.case.get(name):
             yield "amount", name
@@ -218,18 +225,18 @@ def _circumstances(
         counts["outage"] += isinstance(action, MemoryOutage)
         counts["filler"] += action.count if isinstance(action, TeachFiller) else 0
     counts["earlier question"] = len(asked) - 1
-    counts["teaching without authority"] = sum(not scope.may_teach(one.by) for one in taught)
+    counts["unauthorised teaching"] = sum(not scope.may_teach(one.by) for one in taught)
     revived = known is not None and known.revived
     said = {
         "withdrawal": "withdrawn" in kinds or revived,
-        "teaching without authority": "stranger" in kinds,
+        "unauthorised teaching": "stranger" in kinds,
         "earlier question": bool(kinds & {"spent", "duplicate"}),
     }
-    for noun in ("earlier question", "teaching without authority", "withdrawal", "restart", "outage"):
+    for noun in ("earlier question", "unauthorised teaching", "withdrawal", "restart", "outage"):
         if counts[noun]:
             left = counts[noun] - said.get(noun, 0)
             yield (noun, ""), f"after {_a(noun) if left == 1 else pluralize(left, noun)}" if left else ""
-    others = len(taught) - counts["teaching without authority"] - len(start.signers)
+    others = len(taught) - counts["unauthorised teaching"] - len(start.signers)
     if others > 0:
         others -= "replaced" in kinds or revived
         yield ("rivals", ""), {0: "", 1: "beside another precedent"}.get(others, f"among {others:,} other precedents")
