@@ -9,6 +9,7 @@ from itertools import groupby
 
 from memtest._commands.probe.grouping import Fault, group
 from memtest._commands.rehearse.accepted import AcceptedChange
+from memtest._conversations.sentences.talking import AnotherSpeaker
 from memtest._core.steps import Action
 from memtest._core.values import Fields
 from memtest._core.words import fold, nearest, one_line, pluralize, truncate
@@ -158,6 +159,7 @@ class ProbeReport:
 
     def _steps(self, history: History) -> Iterator[str]:
         """In brief: only what differs from the starting point."""
+        history = tuple(action for action in history if not isinstance(action, AnotherSpeaker))
         usual, opening = _usual(history), self.start.opening() if self.start else []
         begun = next((at for at, action in enumerate(history) if action.involves_agent), len(history))
         told = (self._brief(one, usual) for at, one in enumerate(history) if at >= begun or one not in opening)
@@ -186,6 +188,9 @@ def _tags(failure: Failure) -> list[str]:
         # Enough trials for it to show 99 times in 100, even at half the rate that was seen.
         rate = failure.failures / failure.runs / 2
         tags += ["flaky", f"trials:{min(math.ceil(math.log(0.01) / math.log(1 - rate)), 1_000)}"]
+    elif any(action.unsaved == "at the same time" for action in failure.wrong.history):
+        # A race that was lost in every run so far may still be won in the next.
+        tags.append("trials:10")
     return [*tags, "critical" if failure.wrong.critical else "major"]
 
 
