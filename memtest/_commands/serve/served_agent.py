@@ -5,6 +5,7 @@ import inspect
 import threading
 from collections.abc import AsyncIterable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import date, datetime
 from decimal import Decimal
@@ -111,7 +112,7 @@ class ServedAgent:
             result = await result if inspect.isawaitable(result) else result
             return [item async for item in result] if collect and isinstance(result, AsyncIterable) else result
 
-        result = None if self._is_async else self._threads.submit(gathered).result()
+        result = None if self._is_async else self._threads.submit(copy_context().run, gathered).result()
         return asyncio.run_coroutine_threadsafe(finished(result), self._loop).result()
 
 

@@ -4,6 +4,8 @@ import json
 import pickle
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,6 +14,24 @@ from memtest._commands.serve.served_agent import ServedAgent, ServerSettings
 from memtest._commands.serve.served_env import ServedEnv, ServedTracer
 from memtest._core.errors import MissingMethod, Refused, SpecError
 from memtest._core.values import CURRENCY_SYMBOLS, Json
+
+
+@contextmanager
+def _in_trace(traceparent: str | None) -> Iterator[None]:
+    """If the agent uses OpenTelemetry, its spans join memtest's trace, and are sent before the reply."""
+    if traceparent is None or "opentelemetry.trace" not in sys.modules:
+        yield
+        return
+    from opentelemetry import trace
+    from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+    caller = TraceContextTextMapPropagator().extract({"traceparent": traceparent})
+    try:
+        with trace.get_tracer("memtest").start_as_current_span("memtest serve", caller, trace.SpanKind.SERVER):
+            yield
+    finally:
+        if flush := getattr(trace.get_tracer_provider(), "force_flush", None):
+            flush()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -34,7 +54,8 @@ class _Handler(BaseHTTPRequestHandler):
         if "Origin" in self.headers:
             return 403, {"error": "A web page may not call this agent."}
         try:
-            return 200, self.agent.call(self.path.removeprefix("/"), body)
+            with _in_trace(self.headers.get("traceparent")):
+                return 200, self.agent.call(self.path.removeprefix("/"), body)
         except MissingMethod:
             return 501, {"error": "The agent has no such method."}
         except Refused as refusal:
