@@ -12,7 +12,8 @@ from memtest._core.values import Fields, Value, same
 from memtest._core.words import fold, labelled_lines, nearest, pluralize
 from memtest._core.workflow import BaseWorkflow
 from memtest._spec.grammar import MatchedStep, read_name, split_list
-from memtest._spec.sentences.watching import require_all_seen
+from memtest._spec.relations import Relation, expectation, holds
+from memtest._spec.sentences.watching import readings, require_all_seen
 from memtest._systems.config import SystemsWorkflow
 from memtest._systems.events import call_text
 
@@ -68,6 +69,24 @@ def judge_traced(tool: str, arguments: Fields, negated: bool, trace: Trace, work
         raise CheckFailed(f"a call to {wanted}", got, _lines(alike or calls, workflow))
     if not calls:
         raise CouldNotTest("memtest saw no span of any tool for this answer, so the absence of one shows nothing.")
+
+
+def judge_results(texts: Sequence[str], relation: Relation, trace: Trace) -> None:
+    answers = _answers_since_last_check(trace)
+    calls = [call for asked in answers for call in asked.watched.tool_calls or ()]
+    results = " | ".join(reading for call in calls for reading in readings(call.result or ""))
+    negated, held = relation == "does not mention", holds(results, relation, texts)
+    expected = f"{expectation(relation, texts)} in a tool's reply"
+    if negated and not held:
+        raise CheckFailed(expected, "it was there")
+    if held and not negated:
+        return
+    if not calls or any(call.result is None for call in calls):
+        raise CouldNotTest("memtest saw no span of a tool for this answer, or one that leaves out the tool's result.")
+    for asked in answers:
+        require_all_seen(asked)
+    if not held:
+        raise CheckFailed(expected, "no such text")
 
 
 def _answers_since_last_check(trace: Trace) -> list[Asked]:

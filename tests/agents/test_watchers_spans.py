@@ -3,6 +3,7 @@
 import gzip
 import json
 import socket
+import sys
 import threading
 import urllib.request
 from urllib.error import HTTPError
@@ -50,7 +51,8 @@ class Agent:
             pass
         if text.endswith("?"):
             arguments = {{"customerId": who, "limit": 3}}
-            with span("execute_tool", {{"tool.call.arguments": arguments}}, tool__name="look_up") as call:
+            content = {{"tool.call.arguments": arguments, "tool.call.result": [who, found]}}
+            with span("execute_tool", content, tool__name="look_up") as call:
                 if FAULT == "tool fails":
                     call.set_attribute("error.type", "timeout")
         return {{"reply": "Noted"}}
@@ -59,6 +61,7 @@ NEGATIVES = [
     'the agent recalls nothing that "Ann" said',
     'what the agent recalls does not mention "Elm"',
     'the model is not shown "Elm"',
+    'the agent does not see "Elm"',
 ]
 
 
@@ -72,18 +75,18 @@ def test_the_sound_agent_passes_on_its_own_telemetry(project, way):
     checks = [*NEGATIVES, "the answer takes at most 40 tokens", 'the agent calls "look up" with customer id "Bo"']
     result, record = traced(project, way, "\nAnd ".join(checks)).record()
     result.expect(0)
-    assert [event["evidence"] for event in events_in(record, "checked")] == ["telemetry"] * 5
+    assert [event["evidence"] for event in events_in(record, "checked")] == ["telemetry"] * 6
 
 
 @pytest.mark.parametrize("fault", ["leak", "leak, no ids"])
 def test_a_leak_is_caught(project, fault):
-    traced(project, fault, *NEGATIVES).run().expect(1, "3 failed")
+    traced(project, fault, *NEGATIVES).run().expect(1, "4 failed")
 
 
 @pytest.mark.parametrize("fault", ["no content", "not sampled"])
 def test_a_span_with_no_content_cannot_be_tested(project, fault):
     check = 'the agent does not call "look_up" with limit 4'
-    traced(project, fault, *NEGATIVES, check).run().expect(3, "4 errors")
+    traced(project, fault, *NEGATIVES, check).run().expect(3, "5 errors")
 
 
 def test_a_prompt_that_was_cut_short_cannot_be_tested(project):
@@ -92,10 +95,11 @@ def test_a_prompt_that_was_cut_short_cannot_be_tested(project):
 
 def test_tool_spans_pass_and_fail_each_way(project):
     passing = ['calls "look_up" with limit 3', 'does not call "look_up" with limit 4', 'does not call "refund"']
+    passing.append('sees "Bo"')
     traced(project, "", "\nAnd ".join(f"the agent {check}" for check in passing)).run().expect(0)
-    failing = ['calls "look_up" with limit 4', 'does not call "look_up"', 'calls "refund"']
+    failing = ['calls "look_up" with limit 4', 'does not call "look_up"', 'calls "refund"', 'sees "Oak"']
     checks = [*(f"the agent {check}" for check in failing), "the answer takes at most 39 tokens"]
-    traced(project, "", *checks).run().expect(1, "4 failed")
+    traced(project, "", *checks).run().expect(1, "5 failed")
     traced(project, "tool fails", 'the agent calls "look_up"').run().expect(1, "none that succeeded")
 
 
@@ -203,3 +207,27 @@ def test_telemetry_that_is_absent_partial_or_garbled_cannot_be_tested(service, s
 def test_a_port_that_is_taken_is_named(service):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         service(lambda *_: None, port=taken.getsockname()[1]).expect(3, "Set `otlp_port`")
+
+
+EXPORTING = """
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+provider = TracerProvider()
+provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter("http://127.0.0.1:{port}/v1/traces")))
+trace.set_tracer_provider(provider)
+tracer = trace.get_tracer("agent")
+"""
+
+
+@pytest.mark.libraries
+def test_a_served_agent_is_watched_through_pythons_exporter(project):
+    source = AGENT.format(fault="leak") + EXPORTING.format(port=(port := free_port()))
+    steps = [f"{LEAK}Then {check}" for check in (*NEGATIVES, "the answer takes at most 40 tokens")]
+    converse(project, source, *steps, watch=["opentelemetry"], otlp_port=port)
+    with project.spawn("serve", "--python", sys.executable, "--port", "0") as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            project.run("--agent", url).expect(1, "4 failed", "1 passed")
+        finally:
+            server.terminate()

@@ -55,7 +55,7 @@ class _Trace:
 
     @property
     def has_orphans(self) -> bool:
-        known = {self.call, self.settle, *self.arrivals.spans}
+        known = {"", self.call, self.settle, *self.arrivals.spans}
         return any(span.parent not in known for span in self.arrivals.spans.values() if span.role or span.is_server)
 
 

@@ -21,7 +21,7 @@ from memtest._systems.events import call_text, since_last_check
 from memtest._systems.sentences.attempts import Force
 from memtest._systems.steps import WorldCheck, asks_agent, require_tools, with_tools, world_of
 from memtest._systems.tool_calls import call_lines, calls_in, read_call, sample_call, with_pairs
-from memtest._systems.traced_calls import is_traced, judge_traced, read_traced_call
+from memtest._systems.traced_calls import is_traced, judge_results, judge_traced, read_traced_call
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ class Calls(WorldCheck):
 class Sees(WorldCheck):
     texts: tuple[str, ...]
     relation: Literal["mentions", "mentions one of", "does not mention"]
+    traced: bool = False
 
     def resolve(self, state: ScenarioState) -> Check:
         state.require(
@@ -81,6 +82,9 @@ class Sees(WorldCheck):
         return self
 
     def judge(self, trace: Trace, workflow: BaseWorkflow) -> Evidence:
+        if self.traced:
+            judge_results(self.texts, self.relation, trace)
+            return "telemetry"
         replies = [
             (call, " | ".join(spellings(call.replied.reply)))
             for call in calls_in(since_last_check(trace))
@@ -111,9 +115,11 @@ def _write_calls(check: Calls, workflow: SystemsWorkflow) -> Sentence:
 
 
 def _read_sees(step: MatchedStep[SystemsWorkflow]) -> Sees:
-    require_tools(step)
+    traced = "opentelemetry" in step.workflow.watch and not step.workflow.tools
+    if not traced:
+        require_tools(step)
     relation, texts = read_mentions(step, bool(step["not"]), step["texts"])
-    return Sees(texts, cast(Any, relation))
+    return Sees(texts, cast(Any, relation), traced)
 
 
 def _write_sees(check: Sees, _: SystemsWorkflow) -> Sentence:
