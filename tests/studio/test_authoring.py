@@ -107,6 +107,7 @@ def test_after_an_outage_nobody_is_told_that_they_disagree_with_the_facts(projec
     "text",
     [
         "Vendor\tAmount\r\nAcme\t₹3,500\r\n",
+        "Source: ledger\nVendor\tAmount\nAcme\t₹3,500",
         'vendor,amount\nAcme,"₹3,500"',
         "\ufeffVENDOR;Amount\n\nAcme;₹3,500\n\n",
     ],

@@ -9,7 +9,7 @@ from memtest._conversations.sentences.talking import Say
 from memtest._conversations.transcripts import read_transcript
 from memtest._core.errors import Problem, SpecError
 from memtest._core.steps import ParsedStep
-from memtest._core.words import fold
+from memtest._core.words import field_label, fold
 from memtest._spec.sentences.cases import Ask
 from memtest._spec.sheets import read_rows
 from memtest._workflows.config import Workflow
@@ -26,9 +26,10 @@ def pasted_steps(text: str, agent_name: str, workflow: Workflow) -> list[ParsedS
     """A case for each row, or a message for each turn that is not the agent's."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     is_json = lines[0].startswith("{")
-    if not is_json and _TURN.fullmatch(lines[0]):
+    unsure = not is_json and not any(_names_fields(line, workflow) for line in lines)
+    if unsure and _TURN.fullmatch(lines[0]):
         text, is_json = _as_json_lines(lines), True
-    elif not is_json and (len(lines) == 1 or not re.search("[\t,;]", lines[0])) and len(workflow.fields) != 1:
+    elif unsure and (len(lines) == 1 or not re.search("[\t,;]", lines[0])) and len(workflow.fields) != 1:
         fix = 'Copy rows with their row of headings, or start each turn with a name, as in "Asha: Hello".'
         raise SpecError("The first line has no headings, and does not say who speaks.", fix)
     with tempfile.TemporaryDirectory() as folder:
@@ -43,6 +44,12 @@ def pasted_steps(text: str, agent_name: str, workflow: Workflow) -> list[ParsedS
     if len(steps) > MOST_STEPS:
         raise SpecError(f"That makes {len(steps):,} steps.", f"Paste at most {MOST_STEPS} at a time.")
     return steps
+
+
+def _names_fields(line: str, workflow: Workflow) -> bool:
+    """Whether it is a row of headings. Above that, a sheet may have a title such as "Source: ledger"."""
+    cells = {fold(field_label(cell.strip('" '))) for cell in re.split("[\t,;]", line)}
+    return sum(fold(field_label(name)) in cells for name in workflow.fields) > 1
 
 
 def _cases(path: Path, workflow: Workflow) -> list[ParsedStep]:
