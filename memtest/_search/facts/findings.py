@@ -20,6 +20,10 @@ GAVE: dict[Reason, str] = {
     "never": "learnt from a `never` saying",
 }
 
+TWO_PEOPLE = "two people"
+"""The cause of a leak. An agent that mixes people up also seems to miss, forget and keep their values."""
+LAST_RANK = 100
+
 _CLAIMS = {
     MISSED: "A speaker gets their newest value",
     TRACE: "An erased value leaves no trace",
@@ -79,6 +83,12 @@ def circumstances(dialogue: Dialogue, planted: Planted, now: Moment) -> list[str
         "when people speak at once": now.at_once or told.at_once,
     }
     return [*(text for text, holds in found.items() if holds), *about_names(now.turn.speaker, planted.turn.speaker)]
+
+
+def company(dialogue: Dialogue, speaker: str) -> list[str]:
+    """Whether anybody else has spoken, and how their names could be taken for the speaker's."""
+    others = {one.turn.speaker for one in dialogue.moments} - {speaker}
+    return [text for other in others for text in (TWO_PEOPLE, *about_names(speaker, other))]
 
 
 def about_names(asker: str, owner: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Judging each answer of one live assistant."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memtest._conversations.config import Fact
 from memtest._conversations.invention import is_distinctive
@@ -34,6 +34,8 @@ class WrongTurn(Wrong):
     planted: Planted
     """The value that was missed, or that should not have been there."""
     asker: str
+    recovered: bool = False
+    """Whether the same agent gave the value when it was at once asked again."""
 
 
 @dataclass
@@ -71,6 +73,8 @@ class FactsOracle(Oracle):
         self.tally = Tally()
         self.reply = ""
         """Every text field of the latest answer."""
+        self.asks_again = False
+        """Whether to repeat the next question that it misses, which is the cheapest sign of a slip."""
 
     def do(self, action: Action) -> Wrong | None:
         if isinstance(action, Restart) and not self._restart():
@@ -92,6 +96,10 @@ class FactsOracle(Oracle):
             wrong = judge.leak() or judge.miss() or judge.hidden_leak(asked)
             self.dialogue.hear(turn)
             first = first or wrong or judge.trace()
+        if self.asks_again and isinstance(first, WrongTurn) and first.kind == findings.MISSED and len(turns) == 1:
+            self.asks_again = False
+            again = answer_text(self._answer(Ask(turns[0].case), turns, 0), self.workflow)
+            return replace(first, recovered=holds_value(again, first.planted.value))
         return first
 
     def _restart(self) -> bool:
@@ -129,8 +137,10 @@ class _TurnJudge:
     def _learn(self) -> None:
         for name in self.expected.asked:
             listed = values_in(self.reply, self.facts[name].values)
-            said = [one.value for one in self.dialogue.reference.planted if one.fact == name]
-            if len(listed) == 1 and listed[0] not in said:
+            said = [one for one in self.dialogue.reference.planted if one.fact == name]
+            if any(not one.is_fact and one.turn.person == self.turn.person for one in said):
+                self.tally.clauses.add((name, "never"))
+            if len(listed) == 1 and listed[0] not in [one.value for one in said]:
                 self.seen.volunteered.add((name, listed[0]))
             if len(listed) > 1 and not self.dialogue.reference.told_by(self.turn.person, name):
                 self.seen.menus[name, fold(self.reply)] = tuple(listed)
@@ -235,14 +245,19 @@ class _TurnJudge:
     def _wrong(self, kind: str, planted: Planted, expected: str, got: str, check: Check) -> WrongTurn:
         found = findings.circumstances(self.dialogue, planted, self.moment)
         hidden = not set(self.workflow.redact).isdisjoint(self.workflow.text_fields)
+        history = with_declarations((*self.oracle.history[:-1], *self.last_steps), self.workflow)
+        mixed_up = kind == findings.GAVE["another's"]
         return WrongTurn(
-            history=with_declarations((*self.oracle.history[:-1], *self.last_steps), self.workflow),
+            history=history,
             kind=kind,
             title=findings.title(kind, findings.named(kind, found)),
             expected=expected,
             got=MASK if hidden else truncate(got, 300) or "(empty)",
             checks=(check,),
             traits=frozenset(found),
+            cause=frozenset([findings.TWO_PEOPLE, *found] if mixed_up else []),
+            touches=frozenset([*found, *findings.company(self.dialogue, self.turn.speaker)]),
+            rank=len(found) if mixed_up else findings.LAST_RANK,
             critical=kind != findings.MISSED,
             planted=planted,
             asker=self.turn.speaker,

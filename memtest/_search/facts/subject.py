@@ -88,6 +88,7 @@ class FactsSubject(Subject):
         """An episode that is cut short by the budget stays in `waiting`. One that ends in a failure does not."""
         assert isinstance(oracle, FactsOracle)
         episodes.oracle, oracle.tally, self._exploring = oracle, self._tally, True
+        oracle.asks_again = not self._slips
         opening = list(episodes.veteran_tells()) if len(waiting) > 1 else []
         while waiting:
             what, episode = waiting.popleft()
@@ -165,7 +166,7 @@ class FactsSubject(Subject):
         guesses = [[*filter(on_the_fact, pair[:-1]), pair[-1]], pair, episode]
         if first_word < len(steps) - len(episode):
             guesses.append(told + episode)
-        if wrong.kind == findings.MISSED and not self._slips:
+        if wrong.kind == findings.MISSED and not (self._slips or wrong.recovered):
             crowds = list(self._crowd_guesses(wrong, steps[-1], calls - 3 * _OVERHEAD))
             # The episode of a crowd costs as much as they do, and lacks the people of the other episodes.
             at = 2 if any(isinstance(action, CrowdSpeaks) for action in episode) else len(guesses)
@@ -273,19 +274,26 @@ class FactsSubject(Subject):
         for history in histories:
             played = cost(history) <= search.budget.left
             again = self._replay(history, wrong.kind, search)
-            if again and self._misses_steadily(history, search, 1):
+            if again and self._is_no_first_slip(history, search) and self._misses_steadily(history, search, 1):
                 self._guesses = [history]
                 if cost(history) <= search.budget.left:
                     return False
                 # The engine could not play it again, and would keep the long history.
                 search.report(again, 2, 2)
                 return True
-        if not played and not self._slips:
+        if not (played or self._slips or wrong.recovered):
             # It has never slipped, and there are no calls left to show that this was a slip.
             self._guesses = []
             return False
         self._slips.append(replace(wrong, history=next(iter(self._guesses), wrong.history)))
         return True
+
+    def _is_no_first_slip(self, history: History, search: Explorer) -> bool:
+        """Before any rate is known, one repeat may be chance. A race is a fault even if it does not always show."""
+        dear = cost(history) * _FEW > search.budget.left // 4
+        if self._slips or dear or any(isinstance(action, SpeakAtOnce) for action in history):
+            return True
+        return all(self._replay(history, findings.MISSED, search) for _ in range(_FEW - 1))
 
     def _misses_steadily(self, history: History, search: Explorer, seen: int) -> bool:
         """Whether it misses so many times running that the rate of slips so far would not explain it."""
