@@ -2,9 +2,9 @@
 
 from memtest._core.agents import Precedent
 from memtest._core.edge_values import others
-from memtest._core.fields import choices
 from memtest._core.values import Value, same
 from memtest._precedents.config import PrecedentWorkflow
+from memtest._precedents.dry_run import sound_answer
 from memtest._precedents.scope import Scope
 
 
@@ -15,12 +15,7 @@ def granting_answer(scope: Scope, precedent: Precedent) -> dict[str, Value]:
 
 def refusing_answer(workflow: PrecedentWorkflow) -> dict[str, Value]:
     """A right answer that is no grant. Empty if [scope] knows of none."""
-    assert workflow.scope is not None
-    for name in workflow.scope.grants:
-        for value in choices(workflow.answer[name]) or ["refused"]:
-            if not workflow.scope.is_granting(name, value):
-                return {name: value}
-    return dict(workflow.scope.otherwise)
+    return sound_answer(None, workflow)
 
 
 def other_answer(workflow: PrecedentWorkflow, precedent: Precedent) -> dict[str, Value]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from memtest._commands.mutate.mutation_run import MutantResult, MutationRun
 from memtest._commands.mutate.suggestions import Suggestion
+from memtest._core.redaction import without_credentials
 from memtest._core.words import join_words, one_line, pluralize
 from memtest._results.result import Finding, FindingStatus, Result
 from memtest._spec.problems import near_path
@@ -30,7 +31,12 @@ def mutation_result(mutation: MutationRun) -> Result:
         findings.append(Finding("could-not-test", "Only the general faults could be tried", [("Do", _DECLARE)]))
     clean = f"{pluralize(mutation.passed, 'scenario')} passed with no fault" if mutation.passed else "no scenario yet"
     lines = [f"{one_line(where)}: {clean}.", "", *_fates(mutation), *_missed(mutation), "", *notes, verdict]
-    return Result("mutate", mutation.code, "\n".join(lines), verdict, where, [("Suite", clean)], findings, notes)
+    facts = [_agent(mutation), ("Suite", clean)]
+    return Result("mutate", mutation.code, "\n".join(lines), verdict, where, facts, findings, notes)
+
+
+def _agent(mutation: MutationRun) -> tuple[str, str]:
+    return "Agent", without_credentials(mutation.workflow.agent)
 
 
 def _fates(mutation: MutationRun) -> Iterator[str]:
@@ -89,7 +95,7 @@ def _unmeasured(mutation: MutationRun, where: str) -> Result:
     lines = [*(f"{result.message}\n" for result in mutation.unclean[:_MOST_FAILURES]), verdict]
     if mutation.unclean:
         lines.append("Fix the agent or the scenarios, or leave those scenarios out with -m or -k.")
-    return Result("mutate", mutation.code, "\n".join(lines), verdict, where, (), findings)
+    return Result("mutate", mutation.code, "\n".join(lines), verdict, where, [_agent(mutation)], findings)
 
 
 def _fate(mutant: MutantResult) -> str:
