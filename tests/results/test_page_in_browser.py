@@ -29,7 +29,7 @@ def report(project):
 @pytest.fixture(scope="module")
 def payments(tmp_path_factory):
     page = tmp_path_factory.mktemp("payments") / "report.html"
-    Project(ROOT).run("features/payments", "--memory", "local", "--html", page).expect(0)
+    Project(ROOT).run("features/payments", "features/reconciliation", "--memory", "local", "--html", page).expect(0)
     return page
 
 
@@ -82,7 +82,7 @@ def test_the_agent_receives_its_task_before_it_acts(visit, payments):
             .map(li => /forced by the scenario|queued earlier/.test(li.textContent) ? "" : li.className).join(" "))""",
     )
     working = [kinds for kinds in timelines if "event-asked" in kinds and "event-attempted" in kinds]
-    assert len(working) > 25
+    assert len(working) > 60
     for kinds in working:
         outside_tasks = re.sub("event-received.*?event-asked", "", kinds)
         assert "event-attempted" not in outside_tasks

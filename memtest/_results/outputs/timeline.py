@@ -99,6 +99,9 @@ def _start_of_work(events: Sequence[EventRecord], step: int | None) -> int:
     start = len(events)
     for position in reversed(range(len(events))):
         event = events[position]
+        if event["kind"] == "filled":
+            # A system may change under the agent while it works.
+            continue
         if event["step"] != step or event["kind"] not in _WHILE_ANSWERING:
             break
         if event["data"].get("forced") or event["data"].get("queued"):
