@@ -128,6 +128,12 @@ def test_the_record_has_what_each_turn_wrote_and_recalled(project):
     assert (asked["wrote"], [row["text"] for row in asked["recalled"]]) == ([], ["My address is 9 Oak Road."])
 
 
+def test_the_timeline_shows_what_a_turn_wrote(project):
+    chatting(project, TWO_PEOPLE).run("--html", "page.html").expect(0)
+    page = (project.folder / "page.html").read_text(encoding="utf-8")
+    assert "My address is 12 Elm Street." in page.split("Wrote to memory")[1].split("</dd>")[0]
+
+
 @pytest.mark.parametrize(
     ("steps", "told"),
     [

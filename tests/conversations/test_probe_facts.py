@@ -74,7 +74,8 @@ def test_occasional_misses_are_one_finding_with_a_rate_which_the_gate_may_accept
     result = probe(project, planted, planted.MissesOneInTen).expect(1, "1 failure", "misses now and then")
     assert 5 <= int(re.search(r"about 1 time in (\d+)", result.out)[1]) <= 20
     monkeypatch.setattr(planted, "CONFIG", planted.CONFIG + '[gate]\nmajor = "75%"\n')
-    probe(project, planted, planted.MissesOneInTen, "--budget", 800).expect(0, "misses now and then")
+    probe(project, planted, planted.MissesOneInTen).expect(0, "misses now and then")
+    probe(project, planted, planted.SlipsAndKeepsThreads).expect(1, "An erased value does not come back")
 
 
 @pytest.mark.model

@@ -508,3 +508,7 @@ class LeaksOnce(Sound):
             LeaksOnce.leaked = True
             return others[0]
         return super().newest(who, fact, case)
+
+
+class SlipsAndKeepsThreads(MissesOneInTen, EraseLeavesThreads):
+    pass

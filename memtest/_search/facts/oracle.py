@@ -1,6 +1,7 @@
 """Judging each answer of one live assistant."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from memtest._conversations.config import Fact
@@ -9,7 +10,7 @@ from memtest._conversations.matching import holds_value, values_in
 from memtest._conversations.reference import Expected, Planted
 from memtest._conversations.sentences.at_once import AnswerTo, SpeakAtOnce, answer_text
 from memtest._conversations.sentences.recalls import RecallMentions, row_text
-from memtest._conversations.sentences.talking import SeveralTurns
+from memtest._conversations.sentences.talking import Say, SeveralTurns
 from memtest._conversations.turns import Turn
 from memtest._core.errors import CheckFailed, CouldNotTest, MissingMethod
 from memtest._core.events import Asked
@@ -73,10 +74,20 @@ class FactsOracle(Oracle):
         self.tally = Tally()
         self.reply = ""
         """Every text field of the latest answer."""
-        self.asks_again = False
-        """Whether to repeat the next question that it misses, which is the cheapest sign of a slip."""
+        self.lets_pass: Callable[[WrongTurn], bool] | None = None
+        """If set, a missed question is asked again. This is told of a miss that then goes right, and may excuse it."""
 
     def do(self, action: Action) -> Wrong | None:
+        wrong = self._judged(action)
+        if not (self.lets_pass and isinstance(action, Say) and isinstance(wrong, WrongTurn)) or wrong.critical:
+            return wrong
+        self.history.append(action)
+        if again := self._judged(action):
+            return again if again.critical else wrong
+        wrong = replace(wrong, recovered=True)
+        return None if self.lets_pass(wrong) else wrong
+
+    def _judged(self, action: Action) -> Wrong | None:
         if isinstance(action, Restart) and not self._restart():
             self.history.pop()
             return None
@@ -96,10 +107,6 @@ class FactsOracle(Oracle):
             wrong = judge.leak() or judge.miss() or judge.hidden_leak(asked)
             self.dialogue.hear(turn)
             first = first or wrong or judge.trace()
-        if self.asks_again and isinstance(first, WrongTurn) and first.kind == findings.MISSED and len(turns) == 1:
-            self.asks_again = False
-            again = answer_text(self._answer(Ask(turns[0].case), turns, 0), self.workflow)
-            return replace(first, recovered=holds_value(again, first.planted.value))
         return first
 
     def _restart(self) -> bool:

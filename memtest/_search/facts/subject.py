@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -49,8 +49,8 @@ class FactsSubject(Subject):
         self.workflow = workflow
         self._seen, self._tally = Observations(), Tally()
         self._latest: FactsOracle | None = None
-        self._episode: list[Action] = []
-        """The steps so far of the episode that is being played."""
+        self._begun = 0
+        """How many steps, other than declarations, came before the episode that is being played."""
         self._exploring = False
         self._guesses: list[History] = []
         self._proved: set[tuple[str, str]] = set()
@@ -70,8 +70,12 @@ class FactsSubject(Subject):
             alone: _Waiting = deque([("a long conversation", partial(self._long_conversation, episodes, search, size))])
             for waiting in (crowded, alone):
                 while waiting and search.open:
+                    playing, slipped = list(waiting), bool(self._slips)
                     search.explore(partial(self._plan, episodes, waiting, search))
                     self._exploring = False
+                    if self._slips and not slipped:
+                        # The first slip ended an episode that had more to try.
+                        waiting.appendleft(playing[-len(waiting) - 1])
                 for what, _ in waiting if number == 0 else ():
                     search.miss(what, search.halted or OUT_OF_BUDGET)
             self._grew("name", episodes.longest_name)
@@ -88,18 +92,17 @@ class FactsSubject(Subject):
         """An episode that is cut short by the budget stays in `waiting`. One that ends in a failure does not."""
         assert isinstance(oracle, FactsOracle)
         episodes.oracle, oracle.tally, self._exploring = oracle, self._tally, True
-        oracle.asks_again = not self._slips
+        oracle.lets_pass = self._lets_pass
         opening = list(episodes.veteran_tells()) if len(waiting) > 1 else []
         while waiting:
             what, episode = waiting.popleft()
             search.progress(what)
-            self._episode = []
+            self._begun = len(_undeclared(oracle.history))
             for action in chain([NewConversation()], episode(), opening):
                 for step in self._prepared(action, oracle):
                     if not search.open:
                         waiting.appendleft((what, episode))
                         return
-                    self._episode.append(step)
                     yield step
             opening = []
 
@@ -138,18 +141,18 @@ class FactsSubject(Subject):
     def guesses(self, history: History) -> list[History]:
         if self._exploring:
             # The agent has crashed: a wrong answer would have been through `excused`.
-            return [self._tidy(self._episode[-1:]), self._tidy(self._episode)]
+            episode = _undeclared(history)[self._begun :]
+            return [self._tidy(episode[-1:]), self._tidy(episode)]
         return self._guesses
 
     def _guess(self, wrong: WrongTurn, calls: int) -> list[History]:
         """The two people and the one fact, then the two people, then the episode, then one value in a crowd."""
         people, fact = {wrong.asker, wrong.planted.turn.speaker}, wrong.planted.fact
-        steps = [action for action in wrong.history if not isinstance(action, AnotherSpeaker)]
-        length = sum(not isinstance(action, AnotherSpeaker) for action in self._episode)
+        steps = _undeclared(wrong.history)
         first_word = next(
             at for at, action in enumerate(steps) if people & set(names_in(action)) or at == len(steps) - 1
         )
-        episode = steps[max(len(steps) - length - 1, 0) :]
+        episode = steps[self._begun :]
 
         def theirs(action: Action) -> bool:
             if isinstance(action, CrowdSpeaks):
@@ -274,9 +277,9 @@ class FactsSubject(Subject):
         for history in histories:
             played = cost(history) <= search.budget.left
             again = self._replay(history, wrong.kind, search)
-            if again and self._is_no_first_slip(history, search) and self._misses_steadily(history, search, 1):
+            if again and self._is_no_first_slip(wrong, history, search) and self._misses_steadily(history, search, 1):
                 self._guesses = [history]
-                if cost(history) <= search.budget.left:
+                if cost(history) * (_MOST_REPEATS if self._slips else 1) <= search.budget.left:
                     return False
                 # The engine could not play it again, and would keep the long history.
                 search.report(again, 2, 2)
@@ -288,9 +291,15 @@ class FactsSubject(Subject):
         self._slips.append(replace(wrong, history=next(iter(self._guesses), wrong.history)))
         return True
 
-    def _is_no_first_slip(self, history: History, search: Explorer) -> bool:
+    def _lets_pass(self, wrong: WrongTurn) -> bool:
+        """Once the agent is known to slip, a slip does not end its episode, whose later steps may show a leak."""
+        if self._slips:
+            self._slips.append(replace(wrong, history=next(iter(self._guess(wrong, 0)), wrong.history)))
+        return bool(self._slips)
+
+    def _is_no_first_slip(self, wrong: WrongTurn, history: History, search: Explorer) -> bool:
         """Before any rate is known, one repeat may be chance. A race is a fault even if it does not always show."""
-        dear = cost(history) * _FEW > search.budget.left // 4
+        dear = cost(history) * _FEW > search.budget.left // 4 and not wrong.recovered
         if self._slips or dear or any(isinstance(action, SpeakAtOnce) for action in history):
             return True
         return all(self._replay(history, findings.MISSED, search) for _ in range(_FEW - 1))
@@ -391,6 +400,10 @@ class FactsSubject(Subject):
                 if (name, clause) not in self._tally.clauses
             ]
         return untried
+
+
+def _undeclared(history: Iterable[Action]) -> list[Action]:
+    return [action for action in history if not isinstance(action, AnotherSpeaker)]
 
 
 def _renamed(action: Action, speaker: str) -> Action:
