@@ -52,7 +52,7 @@ app = typer.Typer(
 )
 for _command in chain.from_iterable(_JOBS.values()):
     # These three print as they go, and give no Result.
-    _wrap = refusing_exit if _command in (conform, serve, studio) else as_command
+    _wrap: Callable[..., Any] = refusing_exit if _command in (conform, serve, studio) else as_command
     _limited = with_cost_limit(_command) if _command in (run, probe, mutate, backtest) else _command
     app.command(context_settings={"ignore_unknown_options": _command is run})(_wrap(_limited))
 

@@ -52,7 +52,10 @@ class PythonTestTrial(ItemTrial):
     def close(self, error: BaseException | None) -> None:
         if (stack := self._open) is not None:
             self._open = None
-            stack.__exit__(error and type(error), error, error and error.__traceback__)
+            if error is None:
+                stack.close()
+            else:
+                stack.__exit__(type(error), error, error.__traceback__)
 
     def require_agent(self) -> None:
         if not self._running().state.begun:
@@ -150,8 +153,8 @@ class PythonTestsPlugin:
         labels, errors = read_labels(levels, listed)
         if labels.held_out:
             errors.append(SpecError("A Python test cannot be held out.", "Write it as a scenario."))
-        for error in errors:
-            self._report(SpecError.of(replace(one, path=item.path, line=line, at="") for one in error.problems))
+        for mistake in errors:
+            self._report(SpecError.of(replace(one, path=item.path, line=line, at="") for one in mistake.problems))
         return None if errors else labels
 
     def _report(self, error: SpecError) -> None:

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import memtest
 from memtest._commands.serve.served_agent import ServedAgent, ServerSettings
 from memtest._commands.serve.served_env import ServedEnv, ServedTracer
 from memtest._core.errors import MissingMethod, Refused, SpecError
@@ -72,7 +71,7 @@ def main() -> None:
     settings: ServerSettings = pickle.load(sys.stdin.buffer)
     CURRENCY_SYMBOLS.update(settings.symbols)
     # An agent's annotations may name these, and the real ones need memtest's dependencies.
-    vars(memtest).update(Env=ServedEnv, Tracer=ServedTracer)
+    vars(sys.modules["memtest"]).update(Env=ServedEnv, Tracer=ServedTracer)
     try:
         _Handler.agent = ServedAgent(settings)
     except SpecError as error:
