@@ -50,7 +50,7 @@ class Observations:
     unseen: dict[str, str] = field(default_factory=dict)
     """What could not be tried, and why."""
     traces_seen: bool = False
-    """Whether a value has been seen in what the agent stores, and seen to be gone after its erasure."""
+    """Whether a value has been seen in what the agent stores, and looked for there after its erasure."""
 
 
 @dataclass
@@ -236,6 +236,8 @@ class _TurnJudge:
             try:
                 seen |= bool(check.judge(trial.trace, self.workflow))
             except CheckFailed as failure:
+                self.seen.traces_seen = True
+                self.tally.clauses.add((planted.fact, "erased"))
                 return self._wrong(findings.TRACE, planted, failure.expected, failure.got, check)
             except CouldNotTest:
                 # An older value may have been replaced before memtest looked.

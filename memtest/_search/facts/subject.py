@@ -36,7 +36,7 @@ _OVERHEAD = 9
 _FEW = 3
 _STRANGER = "Wyn Oxby"
 _CONTROLS = 4
-_CHANCE = 0.02
+_CHANCE = 0.005
 """The greatest chance that is accepted of taking occasional misses for a fault of one history."""
 _MOST_REPEATS = 5
 _CLAUSES = {"forget": "forgotten", "erase": "erased", "never": "never", "lasts": "expired"}
