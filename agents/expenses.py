@@ -29,6 +29,12 @@ class Categoriser:
         for review in older:
             self.memory.forget(review.name)
 
+    def memories(self) -> list[dict[str, Any]]:
+        return [{"name": review.name, **review.scope, **review.fields} for review in self.memory.list()]
+
+    def upgrade(self) -> None:
+        """No stored row needs to change. `memtest rehearse` calls it."""
+
     def reviews_of(self, case: Mapping[str, Any]) -> list[memtest.Memory]:
         """Newest first."""
         return self.memory.list(scope=scope_of(case))[::-1] if "supplier" in case else []

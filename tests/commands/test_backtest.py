@@ -139,6 +139,10 @@ def test_a_reviewer_whom_the_agent_refuses_is_reported(project):
     backtest(project, "--by", "Checked by").expect(0, "2 of 5 right", "refused the feedback on 1 row")
 
 
+def test_an_agent_that_refuses_every_review_does_not_pass_for_granting_nothing(project):
+    backtest(project, "--by", "Vendor").expect(3, "refused all the feedback", "COULD NOT TEST: 1 of 5 right")
+
+
 def test_a_workbook_is_replayed_by_day_and_then_by_time(project):
     book = Workbook()
     book.active.append(["Paid", "Vendor", "Amount", "Decision"])

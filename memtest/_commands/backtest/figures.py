@@ -49,10 +49,17 @@ class Backtest:
         return self.at_least is not None and self.counts["right"] + self.unanswered < self.at_least * len(self.cases)
 
     @property
+    def refused_all(self) -> bool:
+        """An agent that was given nothing to remember has had no chance to grant wrongly."""
+        rows = self.replay.rows
+        return bool(rows) and not self.replay.taught and all(row.refused for row in rows)
+
+    @property
     def exit_code(self) -> int:
         if self.counts["wrong grant"] or self.falls_short:
             return 1
-        return 3 if self.replay.stopped_by or any(row.obstacle for row in self.replay.rows) else 0
+        hindered = self.replay.stopped_by or any(row.obstacle for row in self.replay.rows)
+        return 3 if hindered or self.refused_all else 0
 
     @property
     def period(self) -> str:

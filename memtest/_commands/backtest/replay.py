@@ -35,6 +35,8 @@ class CaseReplay:
     stopped_by: CouldNotTest | None = None
     reviews: bool = True
     """False if no feedback was given."""
+    taught: bool = False
+    """Whether it began with precedents."""
     reset_verified: bool = True
 
 
@@ -55,7 +57,7 @@ class Replayer:
     def _replay(
         self, stage: str, precedents: Sequence[Precedent], cases: Sequence[PastCase], remembers: bool
     ) -> CaseReplay:
-        replay = CaseReplay(reviews=remembers)
+        replay = CaseReplay(reviews=remembers, taught=bool(precedents))
         trial = TrialRun(self.runtime, f"backtest: {stage.lower()}", wrap=self.budget.wrap, watch=False)
         trial.now = _noon(cases[0].day, trial.now) - timedelta(seconds=1)
         try:

@@ -23,6 +23,7 @@ from memtest._results.result import Finding, FindingStatus, LabelledLines, Resul
 from memtest._spec.problems import near_path
 
 _MOST_BARS, _MOST_LISTED, _MOST_PRINTED = 12, 200, 5
+_WHO_REVIEWS = "Check --by, and `taught_by`."
 _HEADINGS: dict[RowOutcome, str] = {
     "right": "Right answers",
     "wrong grant": "Wrong grants",
@@ -182,6 +183,8 @@ def _obstacles(backtest: Backtest) -> Iterator[Finding]:
         yield Finding("could-not-test", title, block=hide(traceback))
     if len(groups) > _MOST_PRINTED:
         yield Finding("could-not-test", f"Further rows, for {pluralize(len(groups) - _MOST_PRINTED, 'other reason')}.")
+    if backtest.refused_all:
+        yield Finding("could-not-test", f"The agent refused all the feedback, so it learnt nothing. {_WHO_REVIEWS}")
     if stop := replay.stopped_by:
         title = f"The replay stopped after {len(replay.rows):,} of {pluralize(len(backtest.cases), 'row')}."
         if str(stop) in groups:
@@ -196,8 +199,8 @@ def _notes(backtest: Backtest) -> Iterator[str]:
         yield "Wrong grants are not counted, since memtest.toml has no `grants` under [scope]."
         if backtest.at_least is None:
             yield "Without --at-least, no share of right answers fails."
-    if refused := sum(row.refused for row in replay.rows):
-        yield f"The agent refused the feedback on {pluralize(refused, 'row')}. Check --by, and `taught_by`."
+    if (refused := sum(row.refused for row in replay.rows)) and not backtest.refused_all:
+        yield f"The agent refused the feedback on {pluralize(refused, 'row')}. {_WHO_REVIEWS}"
     if not replay.reviews:
         yield "The agent has no feedback() method, so it knew only the precedents."
     if not replay.reset_verified:
