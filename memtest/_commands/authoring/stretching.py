@@ -175,7 +175,9 @@ class Stretch:
         if not isinstance(self._steps[-1], Say):
             return [*earlier, DefineUsual(self._case())]
         # Within one conversation, an agent could answer without its memory.
-        return earlier if isinstance(earlier[-1], NewConversation) else [*earlier, NewConversation()]
+        if not isinstance(earlier[-1], NewConversation):
+            earlier.append(NewConversation())
+        return [*earlier]
 
     def _asking(self, column: VariedColumn, cell: str) -> list[str]:
         question = self._steps[-1]
