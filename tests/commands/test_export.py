@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import datetime
 from types import SimpleNamespace
 
+import learners
 import pytest
 from harness import BACKGROUND, ROOT
 
@@ -45,6 +46,15 @@ def test_a_task_has_its_history_its_case_and_an_answer_that_can_be_checked(proje
     at_limit, over = (next(one for one in varied if amounts([one]) == {amount}) for amount in ("4000", "4000.01"))
     assert [memtest.score_task(one, {"decision": "approved"}) for one in (at_limit, over)] == [True, False]
     assert not memtest.score_task(over, {"decision": "gibberish"})
+
+
+def test_a_task_holds_its_reviews_by_name(project):
+    learners.set_up(project, learners.CountingApprover)
+    project.write("warm.feature", f"{APPROVED}\n{learners.WORKFLOWS['counting'][1]}")
+    project.memtest("export", ".", "-o", "tasks.jsonl").expect(0)
+    ask, review = json.loads((project.folder / "tasks.jsonl").read_bytes().splitlines()[0])["history"]
+    assert (ask["call"], review["call"], review["right"]) == ("ask", "feedback", {"decision": "approved"})
+    assert review["names"] == ["Review 1", "Review 2", "Review 3"]
 
 
 def test_a_task_of_a_newer_format_is_not_scored(project):

@@ -37,8 +37,8 @@ def _events(at: datetime, action: Action) -> Iterator[Json]:
             yield event("withdraw", name=name, by=by)
         case Ask(case):
             yield event("ask", case=case)
-        case Review(by, changes, note, times):
-            yield event("feedback", by=by, right=changes, note=note, times=times)
+        case Review(by, changes, note):
+            yield event("feedback", names=action.names, by=by, right=changes, note=note)
         case _:
             yield event("restart")
 
