@@ -65,7 +65,7 @@ class FactsSubject(Subject):
     def run(self, search: Explorer) -> None:
         for number in count():
             episodes, size = Episodes(self.workflow, search.seed, number), min(_FIRST_SIZE * 2**number, _LARGEST_SIZE)
-            crowded = deque([*episodes.short(), ("a crowd", partial(self._crowd, episodes, search, size))])
+            crowded: _Waiting = deque([*episodes.short(), ("a crowd", partial(self._crowd, episodes, search, size))])
             # On an agent of its own, so that its history is short even if no calls are left to shrink it.
             alone: _Waiting = deque([("a long conversation", partial(self._long_conversation, episodes, search, size))])
             for waiting in (crowded, alone):
