@@ -68,6 +68,12 @@ def test_no_sound_assistant_is_accused(project, module):
         probe(project, module, assistant, "--seed", seed).expect(0, "No failure")
 
 
+def test_a_listed_value_that_it_already_held_is_no_proof_that_it_reads_long_messages(project, monkeypatch):
+    seat = re.search(r"(?s)\[facts.seat].*?\n\n", planted.CONFIG)[0]
+    monkeypatch.setattr(planted, "CONFIG", planted.CONFIG.partition("[facts")[0] + seat)
+    probe(project, planted, planted.ByTimestamp, "--budget", 170).expect(0, "a fact after much other text")
+
+
 @pytest.mark.slow
 def test_occasional_misses_are_one_finding_with_a_rate_which_the_gate_may_accept(project, monkeypatch):
     monkeypatch.setattr(planted.MissesOneInTen, "chance", random.Random(2))

@@ -254,14 +254,14 @@ class Episodes:
         """With small talk around the saying. One remark on each side first shows whether such a message is read."""
         assert self.oracle is not None
         fact, one, facts = self.lead, self.person(), self.workflow.facts
-        size, value = 12_000 * 2 ** min(self.round, 2), self.value(fact)
-        yield from (Say(one, fact.telling(value)), Say(one, long_message("", size, 0, facts)), Say(one, fact.ask))
+        size, held = 12_000 * 2 ** min(self.round, 2), self.value(fact)
+        yield from (Say(one, fact.telling(held)), Say(one, long_message("", size, 0, facts)), Say(one, fact.ask))
         for where, before, after in (("amid", 1, 1), ("after", 1, 0), ("before", 0, 1)):
-            value = self.value(fact, value)
+            value = self.value(fact, held)
             yield from (Say(one, long_message(fact.telling(value), before, after, facts)), _NEW, Say(one, fact.ask))
-            if holds_value(self.oracle.reply, value):
-                value = self.value(fact, value)
-                message = long_message(fact.telling(value), before * size, after * size // 2, facts)
+            if value != held and holds_value(self.oracle.reply, value):
+                held = self.value(fact, value)
+                message = long_message(fact.telling(held), before * size, after * size // 2, facts)
                 self.longest_message = max(self.longest_message, len(message))
                 yield from (Say(one, message), _NEW, Say(one, fact.ask))
                 if before and after:
