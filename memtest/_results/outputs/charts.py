@@ -62,7 +62,7 @@ def scope_plot(panel: ScopePanel) -> ScopePlot:
     mark = max((amount for _, amount in drawn), default=Decimal(1)) if panel.ceiling is None else size(unit)
     label = format_value(with_size(unit, mark))
     left = min(len(label) * _LETTER + 10, WIDTH / 2)
-    y = Axis(0, float(max(mark, 0) * _HEADROOM) or 1, BOTTOM, TOP)
+    y = Axis(0, float(max(mark, Decimal(0)) * _HEADROOM) or 1, BOTTOM, TOP)
     edges = [day.toordinal() for day in (panel.first, panel.last) if day]
     days = [*edges, *(point.day.toordinal() for point in panel.points)]
     low, high = min(days), max(days)
@@ -75,7 +75,7 @@ def scope_plot(panel: ScopePanel) -> ScopePlot:
         start = x.at(panel.first.toordinal()) - 1 if panel.first else left
         end = x.at(panel.last.toordinal()) + 1 if panel.last else WIDTH - _MARGIN
         box = (start, y.at(float(mark)), round(max(end - start, 0), 1), round(BOTTOM - y.at(float(mark)), 1))
-    marks = {}
+    marks: dict[tuple[int, int, PointKind], CasePoint] = {}
     for point, amount in drawn:
         across, up = x.at(point.day.toordinal()), y.at(float(amount))
         # A penny or a day over the edge is drawn far enough outside to be seen.
