@@ -206,3 +206,13 @@ def test_the_workflows_own_price_comes_first(project, model):
     steps = 'When "Ann" says "Hi"\nThen the model is shown "Hi"'
     record = calling(project, model, CLIENTS["urllib"], steps, tables=prices).record()[1]
     assert events_in(record, "asked")[0]["usage"]["cost"] == 5 + 2 * 4
+
+
+def test_an_embedding_has_its_price_but_is_no_prompt(project, model):
+    sent = '{"model": "text-embedding-3-small", "input": text}'
+    way = "import requests", f'reply = "ok"; requests.post(URL + "/v1/embeddings", json={sent})'
+    result, record = calling(project, model, way, LEAK + 'Then the model is not shown "Elm"').record()
+    result.expect(3, "saw no call to a language model")
+    usage = events_in(record, "asked")[0]["usage"]
+    assert (usage["embedding_tokens"], usage["input_tokens"]) == (6, 0)
+    assert usage["cost"] > 0

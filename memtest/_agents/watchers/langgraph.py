@@ -209,11 +209,18 @@ def _threads(ids: Iterable[str]) -> list[str]:
 def _state_rows(thread: object, values: Mapping[str, Any]) -> Iterator[Memory]:
     for value in values.values():
         for item in value if isinstance(value, list | tuple) else [value]:
-            parts = members(item) or {}
-            content = [parts["content"], parts.get("tool_calls")] if "content" in parts else item
-            if text := " | ".join(spellings(contents_of(content).data, keys=False)):
+            if item is not None and (text := _text_of(item)):
                 digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
                 yield Memory(f"{thread}{_SEPARATOR}{digest}", text)
+
+
+def _text_of(item: object) -> str:
+    # Most are plain messages, and each is met again at every step of its thread.
+    if isinstance(content := getattr(item, "content", None), str) and not getattr(item, "tool_calls", None):
+        return content
+    parts = members(item) or {}
+    content = [parts["content"], parts.get("tool_calls")] if "content" in parts else item
+    return " | ".join(spellings(contents_of(content).data, keys=False))
 
 
 def _loaded(call: LibraryCall) -> None:
