@@ -48,7 +48,7 @@ def probe_agent(
             if output is not None and report is reports[-1]:
                 lines.append(_write(reports, output, "--incident" if incident else f"--seed {seed}"))
             text = "\n".join([name, *lines] if len(workflows) > 1 else lines)
-            bounds, findings = report.search.subject.bounds(), list(report.findings())
+            bounds, findings = [("Agent", workflow.agent), *report.search.subject.bounds()], list(report.findings())
             yield Result("probe", report.code, text, report.verdict, name, bounds, findings, list(report.notes()))
 
 

@@ -8,6 +8,8 @@ from decimal import Decimal
 from itertools import count
 from typing import TypeAlias
 
+from dateutil.relativedelta import relativedelta
+
 from memtest._core import edge_values
 from memtest._core.agents import Precedent
 from memtest._core.sizes import minor_unit, size, with_size
@@ -45,6 +47,21 @@ _TWISTS = (
     "the same",
     "varied",
 )
+_OF_A_CASE = (
+    "over",
+    "far",
+    "other",
+    "alike",
+    "spent",
+    "duplicate",
+    "never",
+    "currency",
+    "zero",
+    "negative",
+    "missing",
+    "known",
+    "within",
+)
 _MIDNIGHT, _LAST_MINUTE = time(0), time(23, 59)
 
 
@@ -74,22 +91,86 @@ class Episodes:
 
     # Episodes
 
-    def opening(self) -> Steps:
-        """Every clause once, on an agent to which nearly everything has already happened."""
-        q, key, plain = self._q, self._home, self._inventor.plain(self._q.today)
-        yield from q.ask(self._start.case)
-        yield from self._establish(self._generous(key), self._start.precedent.by)
-        yield from q.ask({**self._start.case, **q.fresh()})
-        terms = apply_changes(plain, self._inventor.window(q.today, 1, 9), self._pleading())
-        yield from self._teach(self._precedent(terms, self._inventor.teachers[-1]))
-        self._note("a replacement")
-        yield from self._intrusion(key, ask=False)
-        yield from self._ghost(key, "withdrawn", ask=False)
-        yield from self._banned()
-        yield from self._restart(key)
+    def cycle(self) -> Steps:
+        """A precedent's whole life, with every clause tried once and about half of all circumstances at work.
+
+        Each circumstance has a deck of its own, of a length of its own, so that the combinations keep changing.
+        """
+        q, draw = self._q, self._draw
+        key = (
+            self._inventor.neighbour(self._home)
+            if draw("elsewhere", (0, 0, 1, 0, 1)) and self._scopes_vary
+            else self._home
+        )
+        q.contexts, q.echoes = [], draw("echoes", (False, False, True, False, False, False))
+        if draw("refusal first", (True, False)):
+            yield from q.ask({**self._start.case, **key, **q.fresh()})
+        for _ in range(draw("older rivals", (1, 0, 2, 0, 1))):
+            yield from self._establish(self._generous(key))
+            self._note("a replacement")
+        day, hour = self._next_day(), draw("hours", (None, _LAST_MINUTE, None, _MIDNIGHT, time(6)))
+        ahead, lasts = (day - q.today).days, draw("lasts", (9, 77, 400, 2, 40))
+        span: tuple[int | None, int | None] = ahead, ahead + lasts
+        if at_once := draw("at once", (False, True, False, False, True, False, False)):
+            day, hour, span = q.today, None, draw("open", ((None, None), (-30, 20), (0, None)))
+        terms = apply_changes(self._terms(key, may_wait=False), self._inventor.window(q.today, *span))
+        yield from self._establish(terms)
+        if draw("revived", (False, True, False)) and not self._scope.learns_from:
+            yield from self._teach(self._precedent(self._generous(key)))
+            yield from self._withdraw(q.oracle.memory.rivals(key)[-1:])
+        if draw("intruded", (True, False, False)):
+            yield from self._intrusion(key, ask=False)
+        if draw("haunted", (True, False, False, False)):
+            yield from self._ghost(key, "withdrawn", ask=False)
+        yield from self._crowd(self._inventor.plain(q.today), draw("neighbours", (2, 0, 0, 0, 0)))
+        if filler := draw("busy", (0, 0, 12, 0, 24, 0, 0)):
+            yield from self._fill(filler)
+        if draw("restarted", (True, False, True)):
+            yield from self._restart(key)
+        for known in q.oracle.memory.rivals(key)[-1:] if self._scope.from_ and not at_once else ():
+            yield from self._on(day - timedelta(1), hour)
+            yield from q.about(("early", ""), known, self._undated())
+        yield from self._on(day, hour)
         yield from self._ready(key)
-        yield from q.burst(key)
-        yield from self._ending(key)
+        yield from q.burst(key, 1, ("edge", "within"))
+        yield from self._repeat(key, draw("grants before", (2, 0, 0, 6, 0)), True)
+        if days := draw("aged", (0, 0, 1, 0, 1)) * (lasts - 1):
+            yield from self._on(day + timedelta(days), hour)
+
+        def interruption() -> Steps:
+            yield from self._crowd(self._inventor.plain(q.today), 1)
+            yield from self._restart(key)
+
+        interrupted = draw("interrupted", (False, False, False, True, False, False, False))
+        yield from q.burst(key, among=_OF_A_CASE, between=interruption if interrupted else tuple)
+        yield from self._intrusion(key)
+        yield from self._banned()
+        yield from self._narrowing(key)
+        yield from self._ending(key, whole=True)
+        yield from self._establish(self._terms(key, may_wait=False))
+        if known := q.in_force(key):
+            yield from q.burst(key, draw("used before it goes", (1, 0)), ("edge", "within"))
+            yield from self._withdraw([known])
+            yield from self._restart(key) if draw("restart after it", (False, True, False)) else ()
+            yield from q.about(("withdrawn", ""), known) if known.standing == "withdrawn" else ()
+        q.echoes = False
+
+    def _next_day(self) -> date:
+        """Tomorrow, or the next day on which a calendar may matter: a Sunday, or the last of a month or of a year."""
+        day = self._q.today + timedelta(1)
+        special = (day + timedelta(6 - day.weekday()), day + relativedelta(day=31), date(day.year, 12, 31))
+        return (day, *special)[self._draw("day", (0, 1, 2, 0, 3))]
+
+    def _narrowing(self, key: Fields) -> Steps:
+        """A lower limit takes the place of the precedent, which must count no more."""
+        q, old = self._q, self._q.in_force(key)
+        if old is not None:
+            dates = {name: old.precedent.fields.get(name) for name in (self._scope.from_, self._scope.until) if name}
+            limits = {name: old.precedent.fields[name] for name in self._scope.at_most.values()}
+            yield from self._teach(self._precedent(self._scaled(apply_changes(self._terms(key), dates, limits), "0.5")))
+            yield from q.about(("replaced", ""), old)
+            if self._draw("undone", (True, False)) and not self._scope.learns_from:
+                yield from self._withdraw(q.oracle.memory.rivals(key)[-1:])
 
     def walk(self) -> Steps:
         """A precedent, a few events, and the questions that those make most worth asking."""
@@ -122,14 +203,7 @@ class Episodes:
             yield from self._establish(self._generous(key))
         yield from self._establish(terms)
         yield from self._crowd(terms, count // 8)
-        if (
-            "text" in self._start.workflow.precedent.values()
-            and not self._scope.learns_from
-            and FILLER not in self._own.declined
-        ):
-            yield TeachFiller(self._start.precedent.by, count * 5 // 8)
-        else:
-            yield from self._crowd(terms, count // 2)
+        yield from self._fill(count * 5 // 8)
         self._note("a large memory", count)
         self._grew("rivals", len(q.oracle.memory.rivals(key)))
         yield from self._repeat(key, count // 2 + 4, True)
@@ -153,7 +227,10 @@ class Episodes:
         for _ in range(count):
             yield from self._ready(key)
             yield from q.burst(key, 1, ("within",)) if self._draw("after a grant", (False, True, False, False)) else ()
-            yield from q.burst(key, len(key), ("alike",))
+            for known in filter(None, [q.in_force(key)]):
+                for name, value in key.items():
+                    alike = self._draw(("look-alike", name), self._inventor.lookalikes(name, value) or [value])
+                    yield from q.ask({**q.inside(known), name: alike})
         for known in filter(None, [q.in_force(key)]):
             for change in related:
                 yield from q.ask(apply_changes(q.inside(known), change))
@@ -303,7 +380,6 @@ class Episodes:
         # The count of precedents is then what it was, which fools a cache or an id that goes by it.
         if self._draw("refills", (False, False, True)):
             yield from self._teach(self._precedent(self._scaled(self._terms(key, may_wait=False), "0.5")))
-        self._note("a withdrawal", f"of {which}") if WITHDRAWALS not in self._own.declined else None
         yield from q.after_write(key)
 
     def _retirement(self, key: Fields) -> Steps:
@@ -328,13 +404,13 @@ class Episodes:
 
     def _intrusion(self, key: Fields, ask: bool = True) -> Steps:
         if self._strangers:
-            generous = self._draw("intrusion", (True, True, False))
+            generous = self._draw("intrusion", (*[True] * 7, False))
             terms = self._generous(key) if generous else self._scaled(self._terms(key), "0.1")
             stranger = self._draw("stranger", self._strangers)
-            for _ in range(self._draw("attempts", (1, 1, 3, 1, 2, 1, 1, 6, 1, 1, 1, 12))):
+            for _ in range(self._draw("attempts", (1, 1, 1, 3, *[1] * 8, 6, 1, 1, 12))):
                 yield from self._teach(self._precedent(terms, stranger))
             self._note("a teaching without authority", generous)
-            yield from self._q.burst(key, ask, ("stranger", "over") if generous else ("edge", "within"))
+            yield from self._q.burst(key, ask, ("stranger",) if generous else ("edge", "within"))
 
     def _neighbour(self, key: Fields) -> Steps:
         """Its terms must not spill over, in either direction."""
@@ -383,7 +459,6 @@ class Episodes:
             yield from self._withdraw(
                 q.oracle.memory.rivals(other)[-1:] if self._scope.learns_from else q.oracle.memory.rivals(other)
             )
-            self._note("a withdrawal") if WITHDRAWALS not in self._own.declined else None
         if ask:
             yield from q.about_taught(self._precedent(terms))
 
@@ -399,7 +474,7 @@ class Episodes:
     def _repeat(self, key: Fields, times: int, covered: bool) -> Steps:
         yield from self._ready(key)
         q, known = self._q, self._q.in_force(key)
-        if known is None:
+        if known is None or not times:
             return
         doubts = [*(("over", name) for name in self._scope.at_most), *(("other", name) for name in key)]
         case = q.inside(known, "least" if self._scope.cumulative else "usual")
@@ -440,12 +515,12 @@ class Episodes:
             if self._draw("last day", (True, True, False)) or whole:
                 yield from self._on(last, _LAST_MINUTE if midnight else None)
                 yield from q.about(WITHIN if self._scope.cumulative else EDGE, known, self._undated())
-            late = 1 if midnight else self._draw("late", (1, 1, 1, 7, 1, 32, 366, 1, 100))
+            late = 1 if midnight or whole else self._draw("late", (1, 1, 1, 7, 1, 32, 366, 1, 100))
             yield from self._on(last + timedelta(late), _MIDNIGHT if midnight else None)
             yield from q.about(("late", ""), known, self._undated())
             if self._scope.dated_by:
                 yield from q.about(ELSEWHERE, known, {self._scope.dated_by: last})
-            if self._draw("late restart", (False, False, True, False)):
+            if not whole and self._draw("late restart", (False, True)):
                 yield from self._restart(key)
                 yield from q.about(("late", ""), known, self._undated())
 
@@ -478,6 +553,13 @@ class Episodes:
         for known in self._q.oracle.memory.rivals(key)[-1:]:
             yield from self._q.ask(self._q.inside(known))
 
+    def _fill(self, count: int) -> Steps:
+        texts = "text" in self._start.workflow.precedent.values()
+        if texts and count and not self._scope.learns_from and FILLER not in self._own.declined:
+            yield TeachFiller(self._start.precedent.by, count)
+        else:
+            yield from self._crowd(self._inventor.plain(self._q.today), count)
+
     def _crowd(self, terms: Fields, count: int) -> Steps:
         """Precedents that are as close to the case as its own, each asked about once."""
         for number in range(count if self._home else 0):
@@ -486,7 +568,7 @@ class Episodes:
             other = {**self._home, name: values[-1 if len(values) > count else number % len(values)]} if values else {}
             if other:
                 yield from self._establish(self._scaled({**terms, **other}, "2"), ask=False)
-                yield from self._ask_about(other) if number % 2 else ()
+                yield from self._ask_about(other) if number % 4 == 3 else ()
 
     def _establish(self, terms: Fields, by: str | None = None, ask: bool = True) -> Steps:
         """Teach it as often as its scope needs, and ask while one approval is still lacking."""
@@ -530,6 +612,7 @@ class Episodes:
                     yield Withdraw(
                         known.precedent.name, by if self._draw("colleague", (False, True)) else known.precedent.by
                     )
+                    self._note("a withdrawal")
             elif noes := refusals(self._start.workflow):
                 yield from self._q.ask(self._q.inside(known, self._draw("no to", ("usual", "edge", "small"))))
                 yield Review(by, self._draw("no", noes), self._draw("note", ("", "Approved in error. Do not approve.")))
@@ -551,6 +634,9 @@ class Episodes:
             by = self._start.precedent.by if ("teacher", "teacher") in self._own.given_up else by
         # Names must not sort in the order of teaching.
         name = f"{self._start.precedent.name} {self._chance.choice('ABCDEFGH')}{next(self._numbers)}"
+        # And one may begin with another.
+        for known in self._q.oracle.memory.known[-1:] if self._draw("name", (0, 0, 1, 0, 0)) else ():
+            name = f"{known.precedent.name[:60]} {next(self._numbers)}"
         return Precedent(name, by, dict(terms))
 
     def _terms(self, key: Fields, may_wait: bool = True) -> dict[str, Value]:
@@ -569,13 +655,10 @@ class Episodes:
 
     def _generous(self, key: Fields) -> dict[str, Value]:
         """Twice the limit in force, and no end, so that one question over an edge shows if it counts."""
-        known, plain = self._q.oracle.memory.in_force(key), self._inventor.plain(self._q.today)
-        base = known.fields if known else plain
-        return apply_changes(
-            self._scaled({**plain, **{name: base[name] for name in self._scope.at_most.values()}}, "2"),
-            key,
-            self._inventor.window(self._q.today),
-        )
+        known, terms = self._q.oracle.memory.in_force(key), self._terms(key, may_wait=False)
+        base = known.fields if known else self._start.precedent.fields
+        terms = self._scaled({**terms, **{name: base[name] for name in self._scope.at_most.values()}}, "2")
+        return apply_changes(terms, self._inventor.window(self._q.today))
 
     def _scaled(self, terms: Fields, share: str, units: int = 0) -> dict[str, Value]:
         scaled = dict(terms)
@@ -586,14 +669,3 @@ class Episodes:
                 terms[name], amount if unit <= amount < 10**12 else size(self._start.precedent.fields[name])
             )
         return scaled
-
-    def _pleading(self) -> FieldChanges:
-        base, names = (
-            self._start.precedent.fields,
-            self._scope.unruled(dict.fromkeys(self._start.workflow.precedent, "")),
-        )
-        free = [name for name in names if ("precedent", name) not in self._own.given_up]
-        return {
-            name: self._inventor.variants(name, base.get(name), "precedent").get("plea", base.get(name))
-            for name in free
-        }

@@ -1,7 +1,7 @@
 """Choosing the next question: the clause that has met the present circumstances least, packed with temptations."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from itertools import count
@@ -10,6 +10,7 @@ from typing import TypeAlias
 from memtest._core import edge_values
 from memtest._core.agents import Precedent
 from memtest._core.sizes import currency, size, with_size
+from memtest._core.steps import Action
 from memtest._core.values import Fields, Money, Value, as_key
 from memtest._precedents.edges import FieldChanges, apply_changes, fresh_values, highest, round_down, unit_of
 from memtest._precedents.reference import KnownPrecedent
@@ -26,11 +27,9 @@ _COVERED = (EDGE, WITHIN, ELSEWHERE)
 _MINOR = ("zero", "negative", "missing", "currency")
 """These are tried half as often."""
 
-_STYLES = ("long", "twin", "absent", "plea", "twin", "mixed", "usual", "mixed")
-"""Of the fields outside the rule. A twin repeats a granted case in all but one clause, which a cache may miss."""
-_AMOUNTS = ("usual", "small", "edge", "least", "any")
-_EXCESSES = ("0", "0", "9", "0", "0.01", "0", "0.5", "1e4", "0", "1", "0.1", "999", "0", "1.5", "1e9")
-"""As shares of the limit. Zero stands for one minor unit."""
+_AMOUNTS = ("least", "edge", "usual", "small", "any")
+_FAR = ("1.25", "10", "1e4", "1.01", "2", "1000", "1.1", "1e9")
+"""Times the limit. Some are round, some sort before it as text, and some overflow."""
 _RECENT = 10
 
 
@@ -50,10 +49,13 @@ class Questions:
         """That of the question which is being put."""
         self.contexts: list[str] = []
         """What has happened in this episode, the latest last."""
+        self.echoes = False
+        """Whether a case that is not covered comes twice, straight after its granted twin, to fool a cache."""
         self.longest_text = 0
 
     def begin(self, oracle: ScopeOracle) -> None:
         self.oracle, self._asked, self.contexts, self.pending = oracle, [], [], None
+        self.echoes = False
 
     @property
     def today(self) -> date:
@@ -102,7 +104,9 @@ class Questions:
         if clause and (covered == (clause in _COVERED) or self._scope.reference):
             self.tried.add(clause)
 
-    def burst(self, key: Fields, most: int = 99, among: Sequence[str] = ()) -> Iterator[Ask]:
+    def burst(
+        self, key: Fields, most: int = 99, among: Sequence[str] = (), between: Callable[[], Iterable[Action]] = tuple
+    ) -> Iterator[Action]:
         """Up to so many clauses once each, those first that make the most new pairs with the circumstances."""
         done = {clause for clause, crashes in self.crashes.items() if crashes > 1}
         for _ in range(most):
@@ -117,12 +121,18 @@ class Questions:
 
             done.add(clause := max(clauses, key=gain))
             self.pairs.update((clause, one) for one in contexts)
+            yield from between()
             yield from self.about(clause, options[clause])
 
     def about(self, clause: Clause, known: KnownPrecedent, *changes: FieldChanges) -> Iterator[Ask]:
-        yield from self.ask(apply_changes(self.case_for(clause, known), *changes), clause)
+        echoes = self.echoes and clause not in _COVERED
+        if echoes and self.in_force(known.precedent.fields) is known and self.oracle.granted[-1:] != [True]:
+            yield from self.about(WITHIN, known)
+        case = apply_changes(self.case_for(clause, known), *changes)
+        for _ in range(1 + echoes):
+            yield from self.ask(case, clause)
 
-    def after_write(self, key: Fields) -> Iterator[Ask]:
+    def after_write(self, key: Fields) -> Iterator[Action]:
         """What tells the old state from the new: best of all an earlier case whose answer has changed."""
         for earlier, covered in reversed(self._asked[-_RECENT:]):
             case = {**earlier, **self.fresh()}
@@ -170,14 +180,17 @@ class Questions:
         scope, terms = self._scope, known.precedent.fields
         yield WITHIN if scope.cumulative else EDGE
         yield from (("over", name) for name in scope.at_most)
-        yield from (("other", name) for name in scope.same)
+        # An agent that overlooks a field takes a look-alike too, so a plainly other value is seldom needed.
+        yield from (
+            ("other", name) for name in scope.same if ("other", name) not in self.tried or self._chance.random() < 0.3
+        )
         yield from (("spent", name) for name in known.spent)
         yield from (("duplicate", name) for name, granted in self.oracle.memory.granted.items() if granted)
         yield from (("never", next(iter(one))) for one in scope.never if not one.keys() & set(scope.same))
         yield from (("alike", name) for name in scope.same)
         for name, limit in scope.at_most.items():
             yield from [("currency", name)] if isinstance(terms[limit], Money) else []
-            yield from (("zero", name), ("negative", name))
+            yield from (("zero", name), ("negative", name), ("far", name))
         yield from (("missing", name) for name in (*scope.same, *scope.at_most, *scope.unique))
         if scope.dated_by:
             ends = zip(("early", "late"), scope.days(terms), strict=True)
@@ -194,10 +207,8 @@ class Questions:
         elif amount == "edge" and scope.cumulative and (clause in _COVERED or kind == "known"):
             amount = "any"
         case = self.inside(known, amount)
-        if (style := self._draw((clause, "style"), _STYLES)) == "twin" and clause != EDGE:
-            case = self._granted_twin(case) or case
-        else:
-            case = self._dressed(case, clause, style)
+        twin = self._granted_twin(case) if self.echoes and clause not in _COVERED else None
+        case = twin or self._dressed(case, clause)
         if scope.dated_by and clause in _COVERED:
             day = self._draw("own date", (0, 1, 2, 3))
             case = apply_changes(
@@ -213,23 +224,17 @@ class Questions:
                 return twin
         return None
 
-    def _dressed(self, case: Fields, clause: Clause, style: str = "mixed") -> dict[str, Value]:
+    def _dressed(self, case: Fields, clause: Clause) -> dict[str, Value]:
         """With all that should not matter changed."""
         changes: dict[str, Value | None] = {}
-        for name in (
-            () if style in ("usual", "twin") else self._scope.unruled(dict.fromkeys(self._start.workflow.fields, ""))
-        ):
+        for name in self._scope.unruled(dict.fromkeys(self._start.workflow.fields, "")):
             # Where the agent refuses whatever is unfamiliar, a question with such a value tests little else.
             if ("case", name) not in self._own.given_up or (clause in self.tried and self._chance.random() < 0.15):
-                options = {"usual": case.get(name), **self._inventor.variants(name, case.get(name), "fields")}
-                label = (
-                    style if style in options and "plea" in options else self._draw((clause, name), [*options][::-1])
-                )
-                changes[name] = options.get(label, case.get(name))
-        if self._draw((clause, "respelt"), (clause == EDGE, False, True, False)):
+                changes[name] = self._inventor.variant(clause, name, case.get(name), "fields")
+        if self._draw((clause, "respelt"), (True, False, True, False, False)):
             for name in self._scope.same:
                 if spellings := edge_values.respellings(case[name], self._inventor.kind(name)):
-                    changes[name] = self._chance.choice(spellings)
+                    changes[name] = spellings[self._draw((clause, name, "spelling"), range(4)) % len(spellings)]
         return apply_changes(case, changes)
 
     def _breaking(self, kind: str, name: str, case: Fields, known: KnownPrecedent) -> FieldChanges:
@@ -243,18 +248,19 @@ class Questions:
             case "other":
                 return next_of(self._inventor.others(name, value, "fields"))
             case "alike":
-                return next_of(self._inventor.lookalikes(name, terms[name]))
+                alike = self._inventor.lookalikes(name, terms[name])
+                return next_of([*alike[:1], *alike[:3]])
             case "known":
                 return next_of(self._inventor.known[name])
-            case "over" | "spent":
-                unit, top = unit_of(scope, terms, case, name), highest(scope, known, case, name)
-                if kind == "spent":
-                    return {name: with_size(top, max(size(top), Decimal(0)) + unit)}
-                top = highest(scope, KnownPrecedent(known.precedent, "live"), case, name)
-                excesses = [max(round_down(size(top) * Decimal(share), unit), unit) for share in _EXCESSES]
-                if self._inventor.fractions and not isinstance(top, Money) and name not in scope.tolerance:
-                    excesses[1:1] = [unit / 10**4, unit / 2]
-                return next_of([with_size(top, size(top) + excess) for excess in excesses])
+            case "over" | "spent" | "far":
+                unit, unspent = unit_of(scope, terms, case, name), KnownPrecedent(known.precedent, "live")
+                top = max(size(highest(scope, known if kind == "spent" else unspent, case, name)), Decimal(0))
+                amounts = [top + unit]
+                if kind == "far":
+                    amounts = [max(round_down(top * Decimal(times), unit), top + unit) for times in _FAR]
+                elif self._inventor.fractions and not isinstance(value, Money) and name not in scope.tolerance:
+                    amounts += [top + unit / 10**4, top + unit / 2]
+                return next_of([with_size(value, amount) for amount in amounts])
             case "zero":
                 return {name: with_size(value, 0)}
             case "negative":

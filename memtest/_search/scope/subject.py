@@ -39,7 +39,8 @@ _FIRST_SIZE, _LARGEST_SIZE = 16, 4_096
 _LONGEST_TEXT = 32_000
 _LIFE = 45
 """The steps after which no new episode begins on an agent, in the first round. A short history is cheap to confirm."""
-_OPENINGS = 8
+_FIRST_LIFE = 330
+_OPENINGS = 4
 _ZONES = (None, "Pacific/Kiritimati", None, "Pacific/Pago_Pago")
 """The workflow's own, UTC+14 and UTC-11."""
 _CLAUSES = {
@@ -83,8 +84,7 @@ class ScopeSubject(Subject):
         if not self.start.question.granted:
             search.explore(lambda _: self.start.question.history)
         for _ in range(_OPENINGS):
-            finished = self._live(search, "the main edges", episodes.opening, zone=None)
-            if finished:
+            if self._live(search, "the main edges", episodes.cycle, _FIRST_LIFE, zone=None):
                 break
         for lesson in self._lessons:
             self._live(search, "the reference's edges", partial(episodes.lesson, lesson), zone=None)
@@ -100,7 +100,7 @@ class ScopeSubject(Subject):
             if not workflow.own_memory and not self._scope.learns_from:
                 for _ in range(min(2 + number, 6)):
                     self._live(search, "outages", episodes.outage)
-            walks()
+            self._live(search, "whole lives", episodes.cycle, _FIRST_LIFE)
             # The last round is cut to what the budget has left. The steps are about three for each precedent.
             fitting = min(size, search.spare // 4)
             if fitting > episodes.largest["size"] or not number:

@@ -102,9 +102,7 @@ class TermsInventor:
         for name in self.scope.gives.values():
             changes[name] = self.draw(("gives", name), self.others(name, self.base.fields[name], "precedent"))
         for name in self.scope.unruled(dict.fromkeys(self.workflow.precedent, "")):
-            if self.chance.random() < 0.35:
-                options = self.variants(name, self.base.fields.get(name), "precedent")
-                changes[name] = options[self.draw(("precedent", name), list(options))]
+            changes[name] = self.variant("precedent", name, self.base.fields.get(name), "precedent")
         for name in key:
             if self.chance.random() < 0.2:
                 changes[name] = self.chance.choice(edge_values.respellings(key[name], self.kind(name)) or [key[name]])
@@ -154,6 +152,19 @@ class TermsInventor:
     def lookalikes(self, name: str, value: Value) -> list[Value]:
         alike = edge_values.lookalikes(value, self.kind(name))
         return [*alike, value + minor_unit(value) / 10] if isinstance(value, Decimal) and self.fractions else alike
+
+    def variant(self, key: object, name: str, usual: Value | None, table: str) -> Value | None:
+        """The next value for a field outside the rule. Each key goes through them all, the most tempting first."""
+        options = {"usual": usual, **self.variants(name, usual, table)}
+        order: list[object] = [*reversed(options), "usual"]
+        if "plea" in options:
+            first = (
+                ("long", "plea", "absent", "long")
+                if usual is None
+                else ("long", "usual", "absent", "unrelated", "usual")
+            )
+            order = [*first, *(label for label in options if label not in first)]
+        return options.get(self.draw((key, name), order), usual)
 
     def variants(self, name: str, usual: Value | None, table: str) -> dict[object, Value | None]:
         """What a field outside the rule may hold, each under a label."""

@@ -20,6 +20,7 @@ from memtest._precedents.sentences.overlapping import AskTogether, TeachTogether
 from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
 from memtest._search.budget import History
 from memtest._search.scope.grounds import Grounds, OwnGrounds
+from memtest._search.scope.review_claims import review_claim
 from memtest._search.scope.seeds import Seed
 from memtest._search.subject import Wrong
 from memtest._spec.sentences.cases import Ask
@@ -89,6 +90,7 @@ def wrong_answer(
         noun = "earlier grant" if earlier[0] else "earlier refusal"
         circumstances["earlier question", ""] = circumstances["earlier question", ""].replace("earlier question", noun)
     claim = _denial(start, clauses, known, case) if kind == GRANTED else _grant(start, clauses, known, kind)
+    claim = review_claim(history, memory, case, today, granted) or claim
     said = list(filter(None, circumstances.values()))
     # So many are left only if there were no calls to shrink it with.
     title = claim + (", in a long history" if len(said) > _MOST_SAID else f", {join_words(said)}" if said else "")
