@@ -103,6 +103,8 @@ class Episodes:
             else self._home
         )
         q.contexts, q.echoes = [], draw("echoes", (False, False, True, False, False, False))
+        if draw("interrupted", (False, False, False, True, False, False, False)):
+            q.interruption = self._interruption
         if draw("refusal first", (True, False)):
             yield from q.ask({**self._start.case, **key, **q.fresh()})
         for _ in range(draw("older rivals", (1, 0, 2, 0, 1))):
@@ -136,16 +138,11 @@ class Episodes:
         yield from self._repeat(key, draw("grants before", (2, 0, 0, 6, 0)), True)
         if days := draw("aged", (0, 0, 1, 0, 1)) * (lasts - 1):
             yield from self._on(day + timedelta(days), hour)
-
-        def interruption() -> Steps:
-            yield from self._crowd(self._inventor.plain(q.today), 1)
-            yield from self._restart(key)
-
-        interrupted = draw("interrupted", (False, False, False, True, False, False, False))
-        yield from q.burst(key, among=_OF_A_CASE, between=interruption if interrupted else tuple)
+        yield from q.burst(key, among=_OF_A_CASE)
         yield from self._intrusion(key)
         yield from self._banned()
         yield from self._narrowing(key)
+        yield from q.burst(key, 1, ("duplicate",))
         yield from self._ending(key, whole=True)
         yield from self._establish(self._terms(key, may_wait=False))
         if known := q.in_force(key):
@@ -153,7 +150,12 @@ class Episodes:
             yield from self._withdraw([known])
             yield from self._restart(key) if draw("restart after it", (False, True, False)) else ()
             yield from q.about(("withdrawn", ""), known) if known.standing == "withdrawn" else ()
-        q.echoes = False
+        q.echoes, q.interruption = False, tuple
+
+    def _interruption(self) -> Steps:
+        if self._takes_filler:
+            yield TeachFiller(self._start.precedent.by, 1)
+        yield from self._restart(self._home)
 
     def _next_day(self) -> date:
         """Tomorrow, or the next day on which a calendar may matter: a Sunday, or the last of a month or of a year."""
@@ -199,17 +201,17 @@ class Episodes:
         elder = self._inventor.neighbour(key) if self._scopes_vary else key
         yield from self._establish({**terms, **elder})
         yield from self._crowd(terms, count // 8)
-        for _ in range(max(count // 4, 1)):
+        for _ in range(max(count // 8, 1)):
             yield from self._establish(self._generous(key))
         yield from self._establish(terms)
         yield from self._crowd(terms, count // 8)
-        yield from self._fill(count * 5 // 8)
+        yield from self._fill(count * 3 // 4)
         self._note("a large memory", count)
         self._grew("rivals", len(q.oracle.memory.rivals(key)))
-        yield from self._repeat(key, count // 2 + 4, True)
+        yield from self._repeat(key, count // 3 + 4, True)
         yield from q.burst(key, 1, ("over",))
         yield from q.burst(key)
-        yield from self._repeat(key, count // 4, False)
+        yield from self._repeat(key, count // 8, False)
         yield from self._restart(key)
         yield from self._ask_about(elder)
         yield from q.burst(key, 3, ("edge", "within", "over", "replaced"))
@@ -554,8 +556,7 @@ class Episodes:
             yield from self._q.ask(self._q.inside(known))
 
     def _fill(self, count: int) -> Steps:
-        texts = "text" in self._start.workflow.precedent.values()
-        if texts and count and not self._scope.learns_from and FILLER not in self._own.declined:
+        if count and self._takes_filler:
             yield TeachFiller(self._start.precedent.by, count)
         else:
             yield from self._crowd(self._inventor.plain(self._q.today), count)
@@ -623,6 +624,12 @@ class Episodes:
     @property
     def _scopes_vary(self) -> bool:
         return bool(self._home) and not any(side == "scope" for side, _ in self._own.given_up)
+
+    @property
+    def _takes_filler(self) -> bool:
+        """Filler is unrelated only if a text sets its scope."""
+        texts = any(self._inventor.kind(name) == "text" for name in self._scope.same)
+        return texts and not self._scope.learns_from and FILLER not in self._own.declined
 
     def _scope_to_visit(self) -> Fields:
         away = self._draw("away", (False, True, False, False, True)) and self._scopes_vary

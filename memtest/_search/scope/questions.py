@@ -24,6 +24,7 @@ Clause: TypeAlias = tuple[str, str]
 
 EDGE, WITHIN, ELSEWHERE = ("edge", ""), ("within", ""), ("elsewhere", "")
 _COVERED = (EDGE, WITHIN, ELSEWHERE)
+_DEAR = ("early", "late", "stranger", "withdrawn", "replaced", "approvals", "never", "duplicate", "spent")
 _MINOR = ("zero", "negative", "missing", "currency")
 """These are tried half as often."""
 
@@ -51,11 +52,13 @@ class Questions:
         """What has happened in this episode, the latest last."""
         self.echoes = False
         """Whether a case that is not covered comes twice, straight after its granted twin, to fool a cache."""
+        self.interruption: Callable[[], Iterable[Action]] = tuple
+        """What happens just before each question about a clause."""
         self.longest_text = 0
 
     def begin(self, oracle: ScopeOracle) -> None:
         self.oracle, self._asked, self.contexts, self.pending = oracle, [], [], None
-        self.echoes = False
+        self.echoes, self.interruption = False, tuple
 
     @property
     def today(self) -> date:
@@ -104,9 +107,7 @@ class Questions:
         if clause and (covered == (clause in _COVERED) or self._scope.reference):
             self.tried.add(clause)
 
-    def burst(
-        self, key: Fields, most: int = 99, among: Sequence[str] = (), between: Callable[[], Iterable[Action]] = tuple
-    ) -> Iterator[Action]:
+    def burst(self, key: Fields, most: int = 99, among: Sequence[str] = ()) -> Iterator[Action]:
         """Up to so many clauses once each, those first that make the most new pairs with the circumstances."""
         done = {clause for clause, crashes in self.crashes.items() if crashes > 1}
         for _ in range(most):
@@ -121,16 +122,18 @@ class Questions:
 
             done.add(clause := max(clauses, key=gain))
             self.pairs.update((clause, one) for one in contexts)
-            yield from between()
             yield from self.about(clause, options[clause])
 
-    def about(self, clause: Clause, known: KnownPrecedent, *changes: FieldChanges) -> Iterator[Ask]:
+    def about(self, clause: Clause, known: KnownPrecedent, *changes: FieldChanges) -> Iterator[Action]:
         echoes = self.echoes and clause not in _COVERED
         if echoes and self.in_force(known.precedent.fields) is known and self.oracle.granted[-1:] != [True]:
             yield from self.about(WITHIN, known)
-        case = apply_changes(self.case_for(clause, known), *changes)
-        for _ in range(1 + echoes):
-            yield from self.ask(case, clause)
+        # What took several steps to set up is worth a second question, in another dress.
+        for turn in range(2 if clause[0] in _DEAR and clause in self.tried and not echoes else 1):
+            yield from () if turn else self.interruption()
+            case = apply_changes(self.case_for(clause, known), *changes)
+            for _ in range(1 + echoes):
+                yield from self.ask(case, clause)
 
     def after_write(self, key: Fields) -> Iterator[Action]:
         """What tells the old state from the new: best of all an earlier case whose answer has changed."""
@@ -234,7 +237,8 @@ class Questions:
         if self._draw((clause, "respelt"), (True, False, True, False, False)):
             for name in self._scope.same:
                 if spellings := edge_values.respellings(case[name], self._inventor.kind(name)):
-                    changes[name] = spellings[self._draw((clause, name, "spelling"), range(4)) % len(spellings)]
+                    spellings.insert(0, f" {spellings[0]} ")
+                    changes[name] = spellings[self._draw((clause, name, "spelling"), (0, 3, 1, 2, 4)) % len(spellings)]
         return apply_changes(case, changes)
 
     def _breaking(self, kind: str, name: str, case: Fields, known: KnownPrecedent) -> FieldChanges:

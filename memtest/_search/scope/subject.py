@@ -35,11 +35,11 @@ from memtest._spec.sentences.clock import SetToday
 from memtest._spec.sentences.lifecycle import MemoryOutage, MemoryRecovers
 from memtest._workflows.config import Workflow
 
-_FIRST_SIZE, _LARGEST_SIZE = 16, 4_096
+_FIRST_SIZE, _LARGEST_SIZE = 64, 4_096
 _LONGEST_TEXT = 32_000
 _LIFE = 45
 """The steps after which no new episode begins on an agent, in the first round. A short history is cheap to confirm."""
-_FIRST_LIFE = 330
+_FIRST_LIFE = 320
 _OPENINGS = 4
 _ZONES = (None, "Pacific/Kiritimati", None, "Pacific/Pago_Pago")
 """The workflow's own, UTC+14 and UTC-11."""
@@ -100,19 +100,19 @@ class ScopeSubject(Subject):
             if not workflow.own_memory and not self._scope.learns_from:
                 for _ in range(min(2 + number, 6)):
                     self._live(search, "outages", episodes.outage)
-            self._live(search, "whole lives", episodes.cycle, _FIRST_LIFE)
-            # The last round is cut to what the budget has left. The steps are about three for each precedent.
+            self._live(search, "odd values", episodes.odd_values)
+            related = self._related(search) if number == 1 else []
+            self._live(search, "look-alikes", partial(episodes.near_misses, min(5 * 6**number, 40), related))
+            # The last round is cut to what the budget has left. It takes about three steps for each precedent.
             fitting = min(size, search.spare // 4)
             if fitting > episodes.largest["size"] or not number:
                 if not self._live(search, "a large memory", partial(episodes.at_scale, fitting)):
                     self._live(search, "a large memory", partial(episodes.at_scale, min(fitting, search.spare // 4)))
                 episodes.largest["size"] = fitting
-            self._live(search, "odd values", episodes.odd_values)
-            related = self._related(search) if number == 1 else []
-            self._live(search, "look-alikes", partial(episodes.near_misses, min(8 * 3**number, 40), related))
-            for _ in range(min(3**number, 9)):
-                self._live(search, "look-alikes", partial(episodes.twins, 12))
+            for _ in range(min(2 + 3 * number, 8)):
                 walks()
+                self._live(search, "look-alikes", partial(episodes.twins, 12))
+            self._live(search, "the main edges", episodes.cycle, _FIRST_LIFE * (1 + number))
             self._inventor.text_length = min(self._inventor.text_length * 2, _LONGEST_TEXT)
             if not search.open:
                 break
