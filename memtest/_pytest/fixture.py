@@ -1,5 +1,6 @@
 """The `memtest` fixture: the running trial, as the user's own steps and Python tests see it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -46,6 +47,8 @@ class Trial:
     def ask(self, case: Mapping[str, object]) -> dict[str, Any]:
         """Send the agent a case, and return its answer. A field whose value is None is left out."""
         workflow = self._phrasebook.workflow
+        if not isinstance(case, Mapping):
+            raise SpecError("`ask` takes a dict of fields.", "To say something, call memtest.say(who, text).")
         self._running().do(Ask(self._typed(case, workflow.fields, f"the {workflow.case}")))
         return self.answer
 
@@ -60,7 +63,8 @@ class Trial:
         self._running().do(Teach((precedent,)))
 
     def step(self, sentence: str, table: Sequence[Sequence[str]] | None = None) -> None:
-        """Do or check any sentence of the phrasebook, written without its keyword."""
+        """Do or check any sentence of the phrasebook, with or without its keyword."""
+        sentence = re.sub(r"^\s*(?:Given|When|Then|And|But)\s+", "", sentence)
         rows = tuple(tuple(map(tidy, row)) for row in table) if table else None
         parsed = self._phrasebook.read(tidy(sentence), rows, self._folder)
         if parsed is None:

@@ -82,7 +82,9 @@ def cause_sentence(scenario: ScenarioRecord, trial: TrialRecord, noun: str) -> s
     if step := step_at(scenario, failure.step):
         wording = _QUOTED_OR_FIGURE.sub("…", step["text"]).rstrip(":")
         return f"This step fails: {truncate(wording, 200)}"
-    return f"Expected {truncate(failure.expected, 200)}." if failure.expected else "A scenario fails outside its steps."
+    if failure.expected:
+        return f"Expected {truncate(failure.expected, 200)}."
+    return "A scenario fails outside its steps." if scenario.steps else "An assertion in a Python test fails."
 
 
 def _first_match(patterns: Patterns, text: str, noun: str) -> str | None:

@@ -168,3 +168,19 @@ def test_workers_report_them_and_a_crash_is_no_pass(project, write):
     assert [len(found["trials"]) for found in by_name(record).values()] == [2, 0]
     write(WARM + "def test_crash(memtest):\n    import os\n    os._exit(0)")
     project.apart("run", "-n", "1").expect(3, "incomplete")
+
+
+def test_a_failed_assertion_keeps_its_lines(project, write):
+    write("""
+def test_wrong(taught):
+    taught.ask(CASE)
+    taught.step('Then the decision is "approved"')
+    assert "approved" not in taught.answer["decision"]
+""")
+    result = project.run().expect(1, "An assertion in a Python test fails.", "|   'approved' is contained here:")
+    assert "\\n" not in result.out
+
+
+def test_asking_with_a_text_points_to_say(project, write):
+    write("def test_text(memtest): memtest.ask('Hello')")
+    project.run().expect(2, "memtest.say(who, text)")

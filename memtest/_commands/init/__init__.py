@@ -84,7 +84,7 @@ def write_project(directory: Path, template_name: str) -> Iterator[Result]:
                 path.write_bytes(content)
     except OSError as error:
         raise CouldNotTest(f"Could not write {error.filename or directory}: {error.strerror}.") from None
-    wrote = f"Wrote {pluralize(len(files), 'file')} to {directory}."
+    wrote = f"Wrote {pluralize(len(files), 'file')} to {directory if directory.name else 'this folder'}."
     yield Result("init", 0, f"{wrote} From that folder:\n\n{template.next_steps}")
 
 

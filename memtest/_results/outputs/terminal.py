@@ -45,7 +45,8 @@ def failure_text(
     if trial.outcome != "failed":
         lines.append(f"    could not test: {failure.reason}")
     elif failure.reason:
-        lines.append(f"    {failure.reason}")
+        first, *rest = failure.reason.split("\n")
+        lines += [f"    {first}", *(f"    | {line}" for line in rest if line.strip())]
     else:
         lines += [f"    expected  {_cut(failure.expected)}", f"    got       {_cut(failure.got)}"]
     details = list(failure.details)
