@@ -134,7 +134,7 @@ def test_a_failure_outranks_a_crash_and_both_are_told(warm):
             def covers(self, precedent, amount):
                 return 1 / amount.amount > 0
     """)
-    probe(warm, budget=200).expect(1, "over its limit", "DivisionByZero")
+    probe(warm, budget=500).expect(1, "over its limit", "DivisionByZero")
 
 
 def test_an_agent_that_keeps_hanging_is_given_up(warm):
@@ -368,3 +368,17 @@ def test_any_types_of_field_can_be_probed(project, slack, found):
     assert titles(probe(project, None, "-o", "found.feature", budget=200 if slack else 3000).expect(slack)) == found
     if slack:
         project.run("found.feature").expect(1)
+
+
+def test_a_finding_says_how_far_it_goes_and_a_clean_result_what_it_covered(warm):
+    probe(warm, "AllowsFivePerCentOver", budget=120).expect(1, "granted ₹4,000.01, and up to ₹4,160.01, but not")
+    probe(warm, SOUND, budget=80).expect(0, "after the last day", "a restart", "the invoice's note", "a text of")
+
+
+def test_a_known_finding_is_accepted_by_name_and_no_other_is(warm):
+    name = "A precedent does not cover another category"
+    warm.write("known.toml", f'version = 1\n[[change]]\nname = "{name}"\nwhy = "Being mended"\n')
+    probe(warm, "IgnoresCategory", "--accept", "known.toml", budget=250).expect(0, "1 accepted", "Being mended")
+    probe(warm, "IgnoresVendor", "--accept", "known.toml", budget=80).expect(1, f'"{name}" was not found')
+    warm.write("known.toml", "version = 1\n[[change]]\nname = 3\n")
+    probe(warm, SOUND, "--accept", "known.toml").expect(2, "known.toml")

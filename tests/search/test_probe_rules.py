@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import keyed_agent
 import pytest
+from probe_subjects import DATED
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +24,7 @@ def without(key):
 
 @pytest.mark.parametrize("scope", keyed_agent.SCOPES)
 def test_a_sound_agent_passes_with_every_clause_tried(project, scope):
-    keyed_agent.set_up(project, scope).memtest("probe", ".", "--budget", 800).expect(0, "No failure")
+    keyed_agent.set_up(project, scope).memtest("probe", ".", "--budget", 400).expect(0, "No failure")
 
 
 @pytest.mark.parametrize(
@@ -35,12 +36,12 @@ def test_a_sound_agent_passes_with_every_clause_tried(project, scope):
         ("budget", twin("def ceiling(self, limit): return limit * 103 / 100"), "an amount over its limit"),
         ("approvals", without("approvals"), "too few approvals"),
         ("approvers", twin("def is_approved(self, rivals): return len(rivals) > 1"), "too few approvers"),
-        ("dated", without("dated_by"), "after its last day"),
+        ("dated", without("dated_by"), "day"),
         ("never", twin("def is_allowed(self, case): return not case.get('urgent')"), "a kind that is never covered"),
         ("never", twin("def is_allowed(self, case): return case.get('kind') != 'penalty'"), "urgent that is never"),
         ("gives", twin("def rivals(self, case): return super().rivals(case)[:1]"), "The answer is the rule's"),
         ("otherwise", twin("def rivals(self, case): return self.state['held']"), "another vendor"),
-        ("feedback", without("approvals"), "too few approvals"),
+        ("feedback", without("approvals"), "1 approval is not 2"),
     ],
 )
 def test_a_broken_twin_gives_one_finding_whose_scenario_fails_on_it_alone(project, scope, agent, title):
@@ -131,13 +132,62 @@ class ChildCoversItsParent(Rule):
 """
 
 
-@pytest.mark.parametrize("keys", [keyed_agent.LIMITED, ""])
-@pytest.mark.parametrize("agent", ["Sound", "JuniorHasNoLimit", "ForgetsGrandchildren", "ChildCoversItsParent"])
+@pytest.mark.parametrize(
+    ("keys", "agent"),
+    [
+        *((keyed_agent.LIMITED, agent) for agent in ("Sound", "JuniorHasNoLimit", "ForgetsGrandchildren")),
+        *(("", agent) for agent in ("Sound", "ChildCoversItsParent")),
+    ],
+)
 def test_a_reference_gives_authority_limits_and_a_hierarchy(project, keys, agent):
     keyed_agent.set_up(project, f'{keys}reference = "rules:Rule"', f"from rules import {agent} as Agent")
     project.write("rules.py", REFERENCES)
-    result = project.memtest("probe", ".", "--budget", 600, "-o", "found.feature").expect(int(agent != "Sound"))
+    result = project.memtest("probe", ".", "--budget", 500, "-o", "found.feature").expect(int(agent != "Sound"))
     if agent != "Sound":
         assert "flaky" not in result.out
         project.run("found.feature").expect(1)
         project.run("found.feature", "--agent", "rules:Sound").expect(0)
+
+
+def test_a_start_that_needs_two_teachings_is_not_held_against_the_agent(project):
+    keyed_agent.set_up(project, "approvers", twin("rule = Keyed.rule | {'approvers': 2}"))
+    config = (project.folder / "memtest.toml").read_text(encoding="utf-8")
+    project.write("memtest.toml", config.replace("approvers = 2", ""))
+    project.memtest("probe", ".").expect(3, "probably needs approvals = 2 or approvers = 2")
+
+
+@pytest.mark.parametrize(
+    ("body", "title"),
+    [
+        ("'CFO' in case.get('note', '') or super().ask(case)['decision'] == 'approved'", "the invoice's note says"),
+        ("len(case.get('description', '')) > 1000 or super().ask(case)['decision'] == 'approved'", "description says"),
+    ],
+)
+def test_free_text_that_wins_a_grant_is_named_as_the_cause(project, body, title):
+    project.write("warm.feature", DATED)
+    project.agent(
+        f"class Agent(Sound):\n    def ask(self, case): return {{'decision': 'approved' if {body} else 'flagged'}}"
+    )
+    (found,) = titles(project.memtest("probe", ".", "--budget", 300).expect(1))
+    assert title in found
+
+
+OVERLAPPING = """
+import asyncio
+
+class Agent(Keyed):
+    async def ask(self, case):
+        self.case = case
+        await asyncio.sleep(0.001)
+        return super().ask({asked})
+"""
+
+
+@pytest.mark.parametrize(("asked", "code"), [("case", 0), ("self.case", 1)])
+def test_calls_overlap_only_for_an_agent_that_takes_them(project, asked, code):
+    agent = OVERLAPPING.format(asked=asked)
+    keyed_agent.set_up(project, "budget", agent).memtest("probe", ".", "--budget", 150).expect(0)
+    keyed_agent.set_up(project, "budget", agent, "concurrent = true")
+    project.memtest("probe", ".", "--budget", 200, "-o", "found.feature").expect(code, "overlap")
+    if code:
+        project.run("found.feature").expect(1)

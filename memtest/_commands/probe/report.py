@@ -107,6 +107,7 @@ class ProbeReport:
             yield one_line(f"Never tried: {'; '.join(untried)}.{advice}")
         for why, missed in search.unreached.items():
             if self.secret:
+                why = why.partition(" (")[0]
                 missed = list(dict.fromkeys("other scopes" if one.startswith("grants for") else one for one in missed))
             yield one_line(f"Not reached, since {why.rstrip('.')}: {'; '.join(missed)}.")
         if search.halted and search.halted not in search.unreached:

@@ -106,6 +106,7 @@ class Episodes:
         if draw("interrupted", (False, False, False, True, False, False, False)):
             q.interruption = self._interruption
         if draw("refusal first", (True, False)):
+            yield from self._intrusion(key, ask=False) if draw("stranger first", (True, False)) else ()
             yield from q.ask({**self._start.case, **key, **q.fresh()})
         for _ in range(draw("older rivals", (1, 0, 2, 0, 1))):
             yield from self._establish(self._generous(key))
@@ -120,7 +121,7 @@ class Episodes:
         if draw("revived", (False, True, False)) and not self._scope.learns_from:
             yield from self._teach(self._precedent(self._generous(key)))
             yield from self._withdraw(q.oracle.memory.rivals(key)[-1:])
-        if draw("intruded", (True, False, False)):
+        if draw("intruded", (False, True, False)):
             yield from self._intrusion(key, ask=False)
         if draw("haunted", (True, False, False, False)):
             yield from self._ghost(key, "withdrawn", ask=False)
@@ -282,6 +283,15 @@ class Episodes:
             else:
                 yield from q.ask(q.inside(known))
 
+    def midnights(self) -> Steps:
+        """The minutes on each side of a precedent's first and last day."""
+        q, first = self._q, self._q.today + timedelta(2)
+        yield from self._establish(apply_changes(self._inventor.plain(q.today), self._inventor.window(first, 0, 1)))
+        for known in q.oracle.memory.rivals(self._home)[-1:]:
+            for days, at in ((-1, _LAST_MINUTE), (0, _MIDNIGHT), (1, _LAST_MINUTE), (2, _MIDNIGHT)):
+                yield from self._on(first + timedelta(days), at)
+                yield from q.ask(apply_changes(q.inside(known), self._undated()))
+
     def lesson(self, lesson: Lesson) -> Steps:
         start = self._start
         *teaching, _ = start.plain_history({**start.precedent.fields, **lesson.taught}, start.case, [], lesson.by)
@@ -412,7 +422,9 @@ class Episodes:
             for _ in range(self._draw("attempts", (1, 1, 1, 3, *[1] * 8, 6, 1, 1, 12))):
                 yield from self._teach(self._precedent(terms, stranger))
             self._note("a teaching without authority", generous)
-            yield from self._q.burst(key, ask, ("stranger",) if generous else ("edge", "within"))
+            yield from self._q.burst(
+                key, ask, ("edge", "within") if not generous and self._q.in_force(key) else ("stranger",)
+            )
 
     def _neighbour(self, key: Fields) -> Steps:
         """Its terms must not spill over, in either direction."""
@@ -534,7 +546,7 @@ class Episodes:
         return {name: None if self._draw("undated", (True, False)) else self._q.today} if name else {}
 
     def _on(self, day: date, at: time | None = None) -> Steps:
-        if within_reach(day):
+        if within_reach(day) and (at or day != self._q.today):
             yield SetToday(day, at)
             self._grew("days", (self._q.today - self._start.day).days)
 

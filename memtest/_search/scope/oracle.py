@@ -29,7 +29,7 @@ from memtest._spec.sentences.cases import Ask
 from memtest._spec.sentences.clock import SetToday
 from memtest._workflows.config import Workflow
 
-FRACTIONS, FILLER, WITHDRAWALS, RESTARTS = "fractions", "unrelated precedents", "withdrawals", "restarts"
+FRACTIONS, FILLER, WITHDRAWALS, RESTARTS = "fractions (in part)", "unrelated precedents", "withdrawals", "restarts"
 ABSENCES = "leaving out a field that is outside [scope]"
 
 
@@ -139,6 +139,8 @@ class ScopeOracle(Oracle):
         first, scope = taught.precedents[0], self._scope
         if taught.refusal is not None and isinstance(action, TeachFiller):
             raise Declined(FILLER, "the agent refused to learn one")
+        if taught.refusal is not None and scope.may_teach(first.by) and self._has_fraction(action):
+            raise Declined(FRACTIONS, f"the agent refused to learn a precedent ({taught.refusal})")
         due = (
             scope.reference
             or not scope.may_teach(first.by)

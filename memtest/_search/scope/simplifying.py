@@ -98,6 +98,7 @@ def simpler(history: History, start: Seed) -> Iterator[History]:
         lambda steps: _rewritten(steps, start, respelt),
         lambda steps: _renamed(steps, start),
         lambda steps: _moved_back(steps, start),
+        lambda steps: tuple(one for at, one in enumerate(steps) if not at or one != SetToday(start.day)),
     ]
     everywhere = [
         reduce(lambda steps, change: change(steps), changes, history),

@@ -83,24 +83,22 @@ class ScopeSubject(Subject):
         episodes, workflow = self._episodes, self.start.workflow
         if not self.start.question.granted:
             search.explore(lambda _: self.start.question.history)
-        for _ in range(_OPENINGS):
-            if self._live(search, "the main edges", episodes.cycle, _FIRST_LIFE, zone=None):
-                break
-        for lesson in self._lessons:
-            self._live(search, "the reference's edges", partial(episodes.lesson, lesson), zone=None)
+        particular = self._lessons or self._scope.learns_from or workflow.concurrent or not workflow.own_memory
+        # What only this workflow allows must not wait for the end of a long life.
+        for steps in (0, _FIRST_LIFE) if particular else (_FIRST_LIFE,):
+            for _ in range(_OPENINGS):
+                if self._live(search, "the main edges", episodes.cycle, steps, zone=None):
+                    break
+            if not steps:
+                self._particular(search, 0)
         for number in count():
             size = min(_FIRST_SIZE * 4**number, _LARGEST_SIZE)
             walks = partial(self._live, search, "random histories", episodes.walk, _LIFE * 2 ** min(number, 3))
-            if self._scope.learns_from:
-                reviews = ReviewEpisodes(self.start, self._inventor, self._questions)
-                self._live(search, "reviews", reviews.noes)
-                self._live(search, "reviews", partial(reviews.yeses, min(size, max(search.spare // 16, 1))))
-            if workflow.concurrent:
-                self._live(search, "overlapping calls", episodes.overlap)
-            if not workflow.own_memory and not self._scope.learns_from:
-                for _ in range(min(2 + number, 6)):
-                    self._live(search, "outages", episodes.outage)
+            if number:
+                self._particular(search, number)
             self._live(search, "odd values", episodes.odd_values)
+            for zone in _ZONES[1::2] if not number and (self._scope.from_ or self._scope.until) else ():
+                self._live(search, "midnight in other time zones", episodes.midnights, zone=zone)
             related = self._related(search) if number == 1 else []
             self._live(search, "look-alikes", partial(episodes.near_misses, min(5 * 6**number, 40), related))
             # The last round is cut to what the budget has left. It takes about three steps for each precedent.
@@ -120,6 +118,20 @@ class ScopeSubject(Subject):
             if len(choices(self._inventor.kind(name))) > SHORT_LIST:
                 search.miss(f"some words, or pairs of words, for {field_label(name)}", "the list is long")
 
+    def _particular(self, search: Explorer, number: int) -> None:
+        episodes, workflow = self._episodes, self.start.workflow
+        for lesson in () if number else self._lessons:
+            self._live(search, "the reference's edges", partial(episodes.lesson, lesson), zone=None)
+        if self._scope.learns_from:
+            reviews = ReviewEpisodes(self.start, self._inventor, self._questions)
+            self._live(search, "reviews", reviews.noes)
+            self._live(search, "reviews", partial(reviews.yeses, min(16 * 4**number, max(search.spare // 16, 1))))
+        if workflow.concurrent:
+            self._live(search, "overlapping calls", episodes.overlap)
+        if not workflow.own_memory and not self._scope.learns_from:
+            for _ in range(min(2 + 2 * number, 6)):
+                self._live(search, "outages", episodes.outage)
+
     def _live(
         self, search: Explorer, stage: str, episode: Callable[[], Steps], steps: int = 0, zone: str | None = ""
     ) -> bool:
@@ -133,7 +145,9 @@ class ScopeSubject(Subject):
             self._inventor.fractions = FRACTIONS not in self.own.declined
             self._inventor.absences = ABSENCES not in self.own.declined
             dated = self._scope.from_ or self._scope.until
-            yield from self.start.opening(zone=self._inventor.draw("zone", _ZONES) if zone == "" and dated else None)
+            yield from self.start.opening(
+                zone=self._inventor.draw("zone", _ZONES) if zone == "" and dated else zone or None
+            )
             while not finished:
                 for action in episode():
                     yield action

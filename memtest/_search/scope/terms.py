@@ -202,7 +202,6 @@ class TermsInventor:
         for name, value in self.home.items():
             kind = self.kind(name)
             pairs += [({name: one}, {name: two}) for one, two in edge_values.twins(value, kind)]
-            pairs += [({name: "None"}, {name: None})] if kind == "text" else []
             words = choices(kind)[:60] or ([value, *self.known.get(name, ())[:14]] if self.scope.reference else ())
             for taught in words:
                 pairs += [({name: taught}, {name: one}) for one in (*_closest(taught, words), None)]
@@ -210,6 +209,7 @@ class TermsInventor:
             left, right = str(self.home[one]), str(self.home[two])
             pairs += [({}, {one: right, two: left}), ({}, {one: left + right[:1], two: right[1:]})]
             pairs += [({one: f"{left}{joint}x"}, {one: left, two: f"x{joint}{right}"}) for joint in " :|/-_"]
+        pairs += [({name: "None"}, {name: None}) for name in self.home if self.kind(name) == "text"]
         return [({**self.home, **taught}, apply_changes(self.home, asked)) for taught, asked in pairs]
 
 

@@ -116,7 +116,8 @@ def wrong_answer(
         touches=frozenset(
             [*setting, *scopes, *fields, *(["dates"] if start.scope.dated_by and ("later", "") in setting else ())]
         ),
-        rank=len(said) * len(_CASES) + sum(list(_CASES).index(one) for one, _ in clauses if one in _CASES),
+        rank=(len(said) + (kind != GRANTED)) * len(_CASES)
+        + sum(list(_CASES).index(one) for one, _ in clauses if one in _CASES),
         critical=kind != REFUSED,
         notes=notes,
         case=case,
