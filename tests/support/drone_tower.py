@@ -59,7 +59,7 @@ class Tower:
         self.held = HELD.setdefault(env.namespace, [])
 
     def key(self, fields):
-        return [str(fields.get(name)).strip().casefold() for name in self.same]
+        return [name in fields and str(fields[name]).strip().casefold() for name in self.same]
 
     def within(self, altitude, ceiling):
         return 0 < altitude <= ceiling
