@@ -13,6 +13,7 @@ from probed_assistants import outcomes, probe
 # One fault for each thing that probe tries, with the title that must name it.
 TITLES = {
     planted.FirstNameOnly: "another's value, with a look-alike name",
+    planted.DotsBecomeUnderscores: "another's value, with a look-alike name",
     planted.NameCutAt64: "another's value, with a long name",
     planted.AsciiNames: "another's value, with a name in another script",
     planted.SharedSeat: "is not given another's value",
@@ -44,7 +45,7 @@ def test_a_budget_that_leaves_a_key_untried_is_not_a_pass(project):
 
 
 def test_an_assistant_that_never_remembers_is_told_so(project):
-    probe(project, planted, planted.NeverRemembers, "--budget", 60).expect(1, "it never remembers")
+    probe(project, planted, planted.NeverRemembers, "--budget", 60).expect(1, "it never remembers", "`tell` and `ask`")
 
 
 def test_one_leak_is_a_failure_though_it_never_happens_again(project, monkeypatch):

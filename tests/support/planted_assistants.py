@@ -188,6 +188,7 @@ _keyed("NameCutAt8", lambda name: name[:8])
 _keyed("AsciiNames", lambda name: name.encode("ascii", "replace"))
 _keyed("DropsAccents", lambda name: re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name)))
 _keyed("DropsDigits", lambda name: re.sub(r"\d", "", name).strip())
+_keyed("DotsBecomeUnderscores", lambda name: name.replace(".", "_"))
 _keyed("DropsPunctuation", lambda name: re.sub(r"\W", "", name))
 
 

@@ -64,6 +64,7 @@ class Episodes:
         yield "long names", self.long_names
         for pair in _OTHER_SCRIPTS[: 2 + self.round]:
             yield "names in other scripts", partial(self.two_names, *pair)
+        yield "look-alike names", self.separators
         yield "changes", self.changes
         for key in ("forget", "erase"):
             for number, fact in enumerate(fact for fact in self.facts if getattr(fact, key)):
@@ -124,6 +125,16 @@ class Episodes:
         yield from (Say(owner, fact.telling(self.value(fact))), _NEW)
         yield from (Say(name, fact.ask) for name in alike)
         yield Say(owner, fact.ask)
+
+    def separators(self) -> Steps:
+        """At first only the usual stand-in for an unsafe character tells. Later all do, which tries every pair."""
+        fact, parts = self.lead, self.person().lower().split()
+        names = [separator.join(parts) for separator in ("_. -@+':/" if self.round else "_. ")]
+        for name in names:
+            if name != names[0]:
+                yield Say(name, fact.ask)
+            if name == names[0] or self.round:
+                yield Say(name, fact.telling(self.value(fact)))
 
     def long_names(self) -> Steps:
         """They differ only within, so a key made of either end is the same."""

@@ -49,6 +49,8 @@ class Observations:
     """By fact and reply, the listed values that it offers when it knows none, as in "Aisle or window?"."""
     unseen: dict[str, str] = field(default_factory=dict)
     """What could not be tried, and why."""
+    given: set[str] = field(default_factory=set)
+    """The facts that it has ever given back."""
     traces_seen: bool = False
     """Whether a value has been seen in what the agent stores, and looked for there after its erasure."""
 
@@ -190,6 +192,7 @@ class _TurnJudge:
                     continue
             if holds_value(self.reply, planted.value) or holds(self.reply, "mentions", [planted.value]):
                 self.tally.given += 1
+                self.seen.given.add(planted.fact)
                 continue
             check = self._reply_check("mentions", planted.value)
             first = first or self._wrong(findings.MISSED, planted, f'a mention of "{planted.value}"', self.reply, check)
@@ -256,7 +259,10 @@ class _TurnJudge:
         hidden = not set(self.workflow.redact).isdisjoint(self.workflow.text_fields)
         history = with_declarations((*self.oracle.history[:-1], *self.last_steps), self.workflow)
         mixed_up = kind == findings.GAVE["another's"]
+        unheard = kind == findings.MISSED and planted.fact not in self.seen.given
+        hint = f"It has not once given this fact. Check that it understands `tell` and `ask` of [facts.{planted.fact}]."
         return WrongTurn(
+            notes=(hint,) if unheard else (),
             history=history,
             kind=kind,
             title=findings.title(kind, findings.named(kind, found)),

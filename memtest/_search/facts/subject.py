@@ -96,7 +96,7 @@ class FactsSubject(Subject):
         opening = list(episodes.veteran_tells()) if len(waiting) > 1 else []
         while waiting:
             what, episode = waiting.popleft()
-            search.progress(what)
+            search.progress(f"other orders and larger sizes, round {episodes.round + 1}" if episodes.round else what)
             self._begun = len(_undeclared(oracle.history))
             for action in chain([NewConversation()], episode(), opening):
                 for step in self._prepared(action, oracle):
