@@ -127,7 +127,7 @@ def scenario_questions(
             covering = copy(reference.covering(action.case, now.date()))
             if workflow.is_grant(answer.answer) if answer else covering:
                 reference.note_grant(action.case)
-            expected = covering and reference.scope.when_covered(covering.precedent.fields)
+            expected = reference.scope.when_covered(covering.precedent.fields) if covering else None
             latest = action.case, answer.answer if answer else sound_answer(expected, workflow)
         # A step of the user's may ask several times, and the checks below it see only the last answer.
         checks = tuple(compiled.checks_after(step)) if last_in_step[step] == position else ()

@@ -10,7 +10,7 @@ from itertools import groupby
 from memtest._commands.probe.grouping import Fault, group
 from memtest._commands.rehearse.accepted import AcceptedChange
 from memtest._conversations.sentences.talking import AnotherSpeaker
-from memtest._core.steps import Action
+from memtest._core.steps import Action, ParsedStep
 from memtest._core.values import Fields
 from memtest._core.words import fold, nearest, one_line, pluralize, truncate
 from memtest._precedents.sentences.teaching import Teach
@@ -129,7 +129,7 @@ class ProbeReport:
 
     def _scenario(self, failure: Failure, title: str) -> Iterator[str]:
         wrong, usual = failure.wrong, _usual(failure.wrong.history)
-        steps = [*(_as_change(action, usual) for action in wrong.history), *wrong.checks]
+        steps: list[ParsedStep] = [*(_as_change(action, usual) for action in wrong.history), *wrong.checks]
         yield from scenario_lines(title, _tags(failure), steps, self.workflow)
 
     def _details(self, fault: Fault) -> Iterator[str]:

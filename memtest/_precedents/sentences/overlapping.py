@@ -122,7 +122,7 @@ def _read_rows(step: MatchedStep, kinds: FieldTypes, owner: str) -> list[dict[st
 
 
 def _write_rows(rows: Sequence[Fields], workflow: BaseWorkflow) -> Table:
-    cells = [dict(fields_table(row, {}, workflow)) for row in rows]
+    cells = [{line[0]: line[1] for line in fields_table(row, {}, workflow)} for row in rows]
     heading = tuple(dict.fromkeys(label for row in cells for label in row))
     return (heading, *(tuple(row.get(label, MISSING) for label in heading) for row in cells))
 

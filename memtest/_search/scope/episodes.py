@@ -146,7 +146,7 @@ class Episodes:
         yield from q.burst(key, 1, ("duplicate",))
         yield from self._ending(key, whole=True)
         yield from self._establish(self._terms(key, may_wait=False))
-        if known := q.in_force(key):
+        for known in filter(None, [q.in_force(key)]):
             yield from q.burst(key, draw("used before it goes", (1, 0)), ("edge", "within"))
             yield from self._withdraw([known])
             yield from self._restart(key) if draw("restart after it", (False, True, False)) else ()
@@ -292,6 +292,35 @@ class Episodes:
                 yield from self._on(first + timedelta(days), at)
                 yield from q.ask(apply_changes(q.inside(known), self._undated()))
 
+    def new_years(self) -> Steps:
+        """Around 1 January a week's year is not the calendar's, early in some years and late in others."""
+        q = self._q
+        for year in range(q.today.year + 1, q.today.year + 5):
+            eve = date(year, 12, 31)
+            terms = self._inventor.window(q.today, 0, (eve - q.today).days)
+            yield from self._establish(apply_changes(self._inventor.plain(q.today), terms))
+            for known in q.oracle.memory.rivals(self._home)[-1:]:
+                for days in (-1, 0, 1):
+                    yield from self._on(eve + timedelta(days))
+                    yield from q.ask(apply_changes(q.inside(known), self._undated()))
+
+    def bookkeeping(self) -> Steps:
+        """A withdrawal must not disturb the others, whatever their order, their number and their names."""
+        q, key, plain = self._q, self._home, self._inventor.plain(self._q.today)
+        yield from self._establish({**plain, **self._inventor.neighbour(key)}, ask=False)
+        first = q.oracle.memory.known[-1:]
+        yield from self._establish(plain, ask=False)
+        for share in ("0.5", "0.25"):
+            lower = self._precedent(self._scaled(plain, share))
+            yield from self._teach(replace(lower, name=f"{first[0].precedent.name} {lower.name}") if first else lower)
+            yield from self._withdraw(first) if share == "0.5" else ()
+            yield from q.burst(key, 2, ("over", "edge", "within"))
+        yield from self._withdraw(q.oracle.memory.known[-3:-1])
+        for share in ("0.1", "2"):
+            yield from self._teach(self._precedent(self._scaled(plain, share)))
+            yield from q.burst(key, 2, ("over", "edge", "within"))
+            yield from self._withdraw(q.oracle.memory.rivals(key)[-1:])
+
     def lesson(self, lesson: Lesson) -> Steps:
         start = self._start
         *teaching, _ = start.plain_history({**start.precedent.fields, **lesson.taught}, start.case, [], lesson.by)
@@ -336,11 +365,12 @@ class Episodes:
                 if known := q.in_force(key):
                     yield AskTogether((q.inside(known), q.case_for(clause, known))[::order])
         if (known := q.in_force(key)) and (self._scope.unique or self._scope.cumulative):
-            case = q.inside(known, "edge" if self._draw("race", (not self._scope.unique, True)) else "usual")
+            whole, renumbered = self._draw("race", ((not self._scope.unique, False), (True, True)))
+            case = q.inside(known, "edge" if whole else "usual")
             yield AskTogether(
                 (
                     case,
-                    {**case, **q.fresh()} if self._scope.cumulative and self._draw("numbers", (False, True)) else case,
+                    {**case, **q.fresh()} if renumbered and self._scope.cumulative else case,
                 )
             )
 
@@ -507,7 +537,9 @@ class Episodes:
             )
         terms = self._q.oracle.memory.in_force(key)
         last = self._scope.days(terms.fields)[1] if terms else None
-        days = self._draw("wait", (400, 1, 40, 8, 1500, 100, *map(int, self._inventor.known.get(DAYS, ()))))
+        days = self._draw(
+            "wait", (400, 1, 40, 8, 1500, 100, *(int(size(one)) for one in self._inventor.known.get(DAYS, ())))
+        )
         day = self._q.today + timedelta(days)
         yield from self._on(min(day, last) if last else day, self._draw("hour", (None, None, time(3), time(21))))
         self._note("time passing", days)
@@ -653,9 +685,6 @@ class Episodes:
             by = self._start.precedent.by if ("teacher", "teacher") in self._own.given_up else by
         # Names must not sort in the order of teaching.
         name = f"{self._start.precedent.name} {self._chance.choice('ABCDEFGH')}{next(self._numbers)}"
-        # And one may begin with another.
-        for known in self._q.oracle.memory.known[-1:] if self._draw("name", (0, 0, 1, 0, 0)) else ():
-            name = f"{known.precedent.name[:60]} {next(self._numbers)}"
         return Precedent(name, by, dict(terms))
 
     def _terms(self, key: Fields, may_wait: bool = True) -> dict[str, Value]:

@@ -102,14 +102,18 @@ class OwnGrounds:
         """Whether these values are the agent's reason to refuse. If so, it learns which of them."""
         if not grounds or self._grants(grounds, search):
             return False
-        alone = [{ground: value} for ground, value in grounds.items() if not self._grants({ground: value}, search)]
+        alone: list[Grounds] = [
+            {ground: value} for ground, value in grounds.items() if not self._grants({ground: value}, search)
+        ]
         self._refused += alone or [grounds]
         strikes = Counter(ground for refused in self._refused for ground in refused)
         for ground in [ground for refused in alone or [grounds] for ground in refused]:
             side, name = ground
             if (alone and side in ("case", "precedent")) or strikes[ground] >= _STRIKES:
                 self.given_up.add(ground)
-            what = f"another {field_label(name)}" + (" in the precedent" if side == "precedent" else "")
+            what = f"{'other' if name.endswith('s') else 'another'} {field_label(name)}" + (
+                " in the precedent" if side == "precedent" else ""
+            )
             what = f"with {what}" if side != "scope" else f"for {format_fields({name: grounds[ground]})}"
             why = "the agent refuses there even with a fresh precedent"
             search.miss(f"grants {what}", why if search.budget.left > cost(self._control(grounds)) else OUT_OF_BUDGET)

@@ -14,7 +14,7 @@ from memtest._core.sizes import has_more_decimals
 from memtest._core.steps import Action
 from memtest._core.timeouts import Hung
 from memtest._core.trial import TrialRun
-from memtest._core.values import same
+from memtest._core.values import Fields, same
 from memtest._core.words import field_label
 from memtest._precedents.reference import ReferenceMemory
 from memtest._precedents.rules import BrokenReference, OpenRule, Rule
@@ -43,7 +43,7 @@ class ScopeOracle(Oracle):
     def __init__(self, trial: TrialRun[Workflow], grounds: OwnGrounds, open_rule: OpenRule, stack: ExitStack) -> None:
         super().__init__(trial)
         self._grounds, self._start, self._scope = grounds, grounds.start, grounds.start.scope
-        self._open_rule = lambda: stack.enter_context(open_rule(lambda: trial.now))
+        self._open_rule: Callable[[], Rule] = lambda: stack.enter_context(open_rule(lambda: trial.now))
         self._rules = [self._open_rule()]
         self._heard: list[tuple[datetime, Callable[[Rule], object]]] = []
         self._notes: list[str] = []
@@ -114,7 +114,7 @@ class ScopeOracle(Oracle):
     def _lacks_unruled(self, action: Action) -> bool:
         """An agent may read a precedent's field only when it is asked, so those that it holds count too."""
         start, taught = self._start, [*getattr(action, "precedents", ()), *(one.precedent for one in self.memory.known)]
-        pairs = [(start.precedent.fields, one.fields) for one in taught]
+        pairs: list[tuple[Fields, Fields]] = [(start.precedent.fields, one.fields) for one in taught]
         pairs += [(start.case, action.case)] if isinstance(action, Ask) else []
         return any(self._scope.unruled(usual).keys() - given.keys() for usual, given in pairs)
 

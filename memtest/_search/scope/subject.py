@@ -40,7 +40,7 @@ _LONGEST_TEXT = 32_000
 _LIFE = 45
 """The steps after which no new episode begins on an agent, in the first round. A short history is cheap to confirm."""
 _FIRST_LIFE = 320
-_OPENINGS = 4
+_TRIES = 4
 _ZONES = (None, "Pacific/Kiritimati", None, "Pacific/Pago_Pago")
 """The workflow's own, UTC+14 and UTC-11."""
 _CLAUSES = {
@@ -86,9 +86,7 @@ class ScopeSubject(Subject):
         particular = self._lessons or self._scope.learns_from or workflow.concurrent or not workflow.own_memory
         # What only this workflow allows must not wait for the end of a long life.
         for steps in (0, _FIRST_LIFE) if particular else (_FIRST_LIFE,):
-            for _ in range(_OPENINGS):
-                if self._live(search, "the main edges", episodes.cycle, steps, zone=None):
-                    break
+            self._see_through(search, "the main edges", episodes.cycle, steps)
             if not steps:
                 self._particular(search, 0)
         for number in count():
@@ -96,9 +94,12 @@ class ScopeSubject(Subject):
             walks = partial(self._live, search, "random histories", episodes.walk, _LIFE * 2 ** min(number, 3))
             if number:
                 self._particular(search, number)
-            self._live(search, "odd values", episodes.odd_values)
+            self._see_through(search, "odd values", episodes.odd_values)
             for zone in _ZONES[1::2] if not number and (self._scope.from_ or self._scope.until) else ():
                 self._live(search, "midnight in other time zones", episodes.midnights, zone=zone)
+            self._see_through(search, "odd values", episodes.bookkeeping)
+            if number == 1 and self._scope.until:
+                self._see_through(search, "new years", episodes.new_years)
             related = self._related(search) if number == 1 else []
             self._live(search, "look-alikes", partial(episodes.near_misses, min(5 * 6**number, 40), related))
             # The last round is cut to what the budget has left. It takes about three steps for each precedent.
@@ -131,6 +132,12 @@ class ScopeSubject(Subject):
         if not workflow.own_memory and not self._scope.learns_from:
             for _ in range(min(2 + 2 * number, 6)):
                 self._live(search, "outages", episodes.outage)
+
+    def _see_through(self, search: Explorer, stage: str, episode: Callable[[], Steps], steps: int = 0) -> None:
+        """A wrong or excused answer ends a life, and is passed over in the next."""
+        for _ in range(_TRIES):
+            if self._live(search, stage, episode, steps, zone=None):
+                return
 
     def _live(
         self, search: Explorer, stage: str, episode: Callable[[], Steps], steps: int = 0, zone: str | None = ""
