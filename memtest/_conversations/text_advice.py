@@ -25,7 +25,7 @@ def misspelt_texts(suite: Sequence[CompiledScenario], workflow: ConversationWork
             elif isinstance(step, ReplayTranscript):
                 said += [fold(message) for _, message in step.lines]
             # A claim is judged by its meaning, and may differ from what was said on purpose.
-            elif isinstance(step, Check) and step.negated and said and not hasattr(step, "claim"):
+            elif isinstance(step, Check) and getattr(step, "negated", False) and not hasattr(step, "claim"):
                 for _, text in step.looks_for():
                     if close := _nearly_said(text, said):
                         slip = "Somebody says nearly that." if workflow.redact else f'It has "{close}", not "{text}".'
