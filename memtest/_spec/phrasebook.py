@@ -153,6 +153,7 @@ class Phrasebook(Generic[W]):
         return personal if self.matches(personal) else shapes[close]
 
     def _reworded(self, text: str) -> str | None:
+        text = re.sub(r'^(?!The )([A-Z][^"]*?) (?:says|asks) "', r'"\1" says "', text)
         for said, meant in _REWORDINGS:
             text = said.sub(lambda found, meant=meant: found[0] if found["said"] is None else meant, text)  # type: ignore[misc]
         attempts = [text, re.sub(r"(?i)(?<!but) (?:but|with) (?!with)", " but with ", text, count=1)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from memtest._conversations.speaker_advice import misspelt_speakers
+from memtest._conversations.text_advice import misspelt_texts
 from memtest._core.compiled import CompiledScenario
 from memtest._core.errors import Problem
 from memtest._core.steps import Action, Check
@@ -26,13 +27,14 @@ def advise(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[Proble
         found += _time_reversed(compiled, workflow)
     found += _lone_negative_checks(visible, workflow)
     found += misspelt_speakers(visible, workflow)
+    found += misspelt_texts(visible, workflow)
     return list(dict.fromkeys(found))
 
 
 def speaker_warnings(suite: Sequence[CompiledScenario], workflow: Workflow) -> list[str]:
-    """The one piece of advice that a run gives too, since that slip turns a scenario into a pass."""
+    """The advice that a run gives too, since a misspelt speaker or text turns a scenario into a pass."""
     visible = [compiled for compiled in suite if not compiled.scenario.labels.held_out]
-    problems = dict.fromkeys(misspelt_speakers(visible, workflow))
+    problems = dict.fromkeys([*misspelt_speakers(visible, workflow), *misspelt_texts(visible, workflow)])
     return [f"{near_path(one.path or workflow.folder)}:{one.line}: {one.cause} {one.fix}" for one in problems]
 
 
