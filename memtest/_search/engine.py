@@ -7,6 +7,7 @@ that are left are then known, and a later wrong answer that has them all is pass
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,9 +29,15 @@ _CRASHED = "crashed"
 _REPEATS = 2
 _FLAKY_RUNS = 12
 _SHRINKING_CALLS = 600
+_SHRINKING_STEPS = 40_000
+"""In all the histories that are weighed, since even one that costs no call takes time."""
 _MOST_TIME_OUTS = 3
 _MOST_CRASHES = 20
 _CRASHES_TO_SHRINK = 3
+
+
+class _EnoughShrinking(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -241,12 +248,15 @@ class Search:
         return runs
 
     def _shrunk(self, wrong: Wrong, tries: int) -> Wrong:
-        best, passed = wrong, set[str]()
+        best, passed, steps_left = wrong, set[str](), _SHRINKING_STEPS
         last_call = self.budget.used + max(_SHRINKING_CALLS, 8 * cost(wrong.history))
 
         def fails(history: History) -> bool:
-            nonlocal best
-            if self.budget.used > last_call or (key := repr(history)) in passed:
+            nonlocal best, steps_left
+            steps_left -= len(history)
+            if self.budget.used > last_call or steps_left < 0:
+                raise _EnoughShrinking
+            if (key := repr(history)) in passed:
                 return False
             if again := self._fails(history, wrong, tries):
                 best = again
@@ -254,7 +264,8 @@ class Search:
                 passed.add(key)
             return again is not None
 
-        shrink(wrong.history, fails, self.subject.keeps, self.subject.simpler)
+        with suppress(_EnoughShrinking):
+            shrink(wrong.history, fails, self.subject.keeps, self.subject.simpler)
         return best
 
     def _valid(self, history: History) -> History:
