@@ -207,6 +207,8 @@ class Episodes:
         yield from self._establish(terms)
         yield from self._crowd(terms, count // 8)
         yield from self._fill(count * 3 // 4)
+        yield from self._crowd(terms, 1)
+        youngest = q.oracle.memory.known[-1].precedent.fields if q.oracle.memory.known else key
         self._note("a large memory", count)
         self._grew("rivals", len(q.oracle.memory.rivals(key)))
         yield from self._repeat(key, count // 3 + 4, True)
@@ -215,6 +217,7 @@ class Episodes:
         yield from self._repeat(key, count // 8, False)
         yield from self._restart(key)
         yield from self._ask_about(elder)
+        yield from self._ask_about(youngest)
         yield from q.burst(key, 3, ("edge", "within", "over", "replaced"))
         yield from self._intrusion(key)
         yield from self._ending(key, whole=True)
