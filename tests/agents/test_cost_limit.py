@@ -41,7 +41,9 @@ def test_a_run_within_the_limit_passes(project, model):
     spender(project, model).run("--max-cost", "9").expect(0, "Model calls cost 4 (observed), of the 9 allowed")
 
 
-@pytest.mark.parametrize("command", ["run", "probe", pytest.param("mutate", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "command", ["run", *(pytest.param(name, marks=pytest.mark.slow) for name in ("probe", "mutate"))]
+)
 def test_a_command_stops_in_time_and_is_never_green(project, model, command):
     limit = 6.5 if command == "mutate" else 2.5
     spender(project, model).memtest(command, ".", "--max-cost", limit).expect(3, "leaves no room")
@@ -72,6 +74,7 @@ def test_a_limit_must_be_an_amount(project, amount):
     project.run("--max-cost", amount).expect(2)
 
 
+@pytest.mark.slow
 def test_a_backtest_stops_in_time(project, model):
     rows = "".join(f"2024-07-{day},Acme,freight,₹10,flagged\n" for day in range(10, 20))
     project.write("past.csv", f"day,vendor,category,amount,decision\n{rows}")

@@ -96,7 +96,7 @@ SDKS = {
     ),
 }
 EACH = [
-    *(pytest.param(*way, id=name) for name, way in CLIENTS.items()),
+    *(pytest.param(*way, id=name, marks=() if name == "urllib" else pytest.mark.slow) for name, way in CLIENTS.items()),
     *(pytest.param(*way, id=name, marks=pytest.mark.libraries) for name, way in SDKS.items()),
 ]
 

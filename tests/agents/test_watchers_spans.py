@@ -190,6 +190,7 @@ def test_a_span_that_comes_too_late_spoils_its_trial(service):
     service(send, steps * 2).expect(3, "after memtest had stopped waiting")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("send", "reason"),
     [
