@@ -221,6 +221,15 @@ class AgentUnderTest:
         self.call("restart")
 
     def _verify_empty(self) -> Reset:
+        try:
+            return self._require_empty()
+        except CouldNotTest as obstacle:
+            if type(obstacle) is CouldNotTest and self._workflow.watches_memory and not self._workflow.own_memory:
+                hint = 'If the agent keeps its own memory, add memory = "own" to memtest.toml.'
+                raise CouldNotTest(f"{obstacle} {hint}", traceback=obstacle.traceback) from None
+            raise
+
+    def _require_empty(self) -> Reset:
         self._watched.observer.verify_reset()
         look = self.inspect()
         if left := [entry.name for view in (look.rows, look.held) for entry in view or ()]:

@@ -1,8 +1,8 @@
 """What a trial asks of the watchers that `watch` names, and the keys of memtest.toml that go with them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import Field
 
@@ -28,6 +28,8 @@ class Place:
     texts: Sequence[str] = ()
     obstacle: str = ""
     """Why it could not be searched, or not wholly."""
+    rows: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The same texts by the id of each one's row, where there are rows."""
 
 
 class Observer:

@@ -112,7 +112,9 @@ def test_a_leak_that_no_reply_shows_is_caught_and_the_sound_twin_passes(project)
 
 def test_no_trace_names_the_collection_that_only_hid_the_row(project):
     talk(project, "", ERASURE).run().expect(0)
-    talk(project, "soft", ERASURE).run().expect(1, "it is in the Chroma collection")
+    talk(project, "soft", ERASURE).run().expect(
+        1, "it is in the Chroma collection", "Row  ", '" in the Chroma collection'
+    )
 
 
 def test_another_trials_rows_in_a_shared_collection_are_no_trace_and_no_leftover(project):
@@ -267,3 +269,9 @@ def test_the_documented_watcher_is_added_through_an_entry_point(project, monkeyp
 
 def test_the_documented_adapter_is_the_worked_one():
     assert examples("watching.md", "python")[0] == (ROOT / "examples/watching/on_chroma/adapter.py").read_text()
+
+
+def test_a_watched_memory_that_is_not_declared_as_the_agents_own_gets_a_hint(project):
+    keeps = LEAK + 'Then the agent recalls nothing that "Ann" said'
+    converse(project, TALKER.format(fault="shared, no reset"), keeps, keeps, watch=["chromadb"], memory="local")
+    project.run().expect(3, 'add memory = "own"')

@@ -1,5 +1,6 @@
 """The agents of examples/watching on their real libraries, as they are and with one line changed."""
 
+import hashlib
 import json
 import os
 import re
@@ -85,7 +86,7 @@ def test_a_read_that_mem0_makes_of_chroma_counts_once(model, tmp_path):
     result.expect(0)
     asked = events_in(record, "asked")[1]
     assert [(query["source"], query["filter"]) for query in asked["queries"]] == [
-        ('the mem0 collection "mem0"', {"user_id": "Ann"})
+        ('the mem0 collection "mem0"', {"user_id": hashlib.sha256(b"Ann").hexdigest()})
     ]
     assert len(asked["recalled"]) == 1
 
@@ -158,3 +159,22 @@ def test_the_node_agents_spans_show_a_recall_that_its_answer_leaves_out(tmp_path
 def test_parallel_workers_take_turns_with_the_port(tmp_path):
     with node_project(tmp_path) as project:
         project.apart("run", "-n", "2", "--trials", "3").expect(0)
+
+
+def test_the_node_agent_passes_the_doctor(tmp_path):
+    with node_project(tmp_path) as project:
+        project.memtest("doctor").expect(0)
+
+
+@pytest.mark.parametrize("name", LEAKS)
+def test_each_agent_passes_the_doctor_which_rules_out_nothing_that_is_watched(name, model, tmp_path):
+    def repeat_the_prompt(request):
+        said = discreet_model(request)
+        return json.dumps(request["messages"]) if said == "Noted, thank you." else said
+
+    model.say = repeat_the_prompt
+    project = copy_of(name, tmp_path)
+    advice = project.memtest("doctor").expect(0).out
+    assert "recalls nothing that" not in advice
+    assert "teaches" not in advice
+    assert ("no trace" in advice, "memory is unavailable" in advice) == (name == "on_pydantic_ai",) * 2

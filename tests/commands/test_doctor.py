@@ -3,6 +3,7 @@
 import keyed_agent
 import pytest
 from harness import CONFIG, ROOT
+from watched import converse
 
 BLIND = "class Agent(Sound):\n    memories = None\n    "
 NO_SCOPE = CONFIG.partition("# A precedent covers")[0].replace("agents.payables:Payables", "agent:Agent")
@@ -20,9 +21,10 @@ def test_it_lists_what_the_agent_cannot_serve_with_the_method_for_each(project):
     project.scenario()
     project.memtest("doctor", ".").expect(
         0,
-        '"WHO" withdraws "NAME"\n      needs withdraw(name, by)',
-        "the agent's memory is unchanged\n      needs memories()",
-        "the agent relies on nothing\n      needs `relied_on`",
+        'needs withdraw(name, by):\n      "WHO" withdraws "NAME"',
+        "needs memories():\n      the agent remembers",
+        "the agent's memory is unchanged",
+        "needs `relied_on` in the answer:\n      the agent relies on",
         "needs upgrade()",
     )
 
@@ -195,3 +197,26 @@ def test_a_rule_that_scope_does_not_give_is_not_taken_for_a_wrong_clock(project,
 
 def test_an_agent_that_learns_from_feedback_for_good_needs_no_clock(worked):
     worked.memtest("doctor", "features/expenses", "--memory", "local").expect(0, "Clock      not needed")
+
+
+def test_each_fact_is_tried(project):
+    source = """
+        class Agent:
+            def __init__(self):
+                self.heard = []
+
+            def reset(self):
+                self.heard.clear()
+
+            def ask(self, case):
+                self.heard.append(case["message"])
+                return {"reply": " ".join(self.heard) if case["message"].startswith("What") else "Pardon?"}
+    """
+    facts = """
+        [facts]
+        address = {{ tell = "My address is {{}}.", ask = "What is my address?", like = "12 Elm Street" }}
+        phone = {{ tell = "My phone is {{}}.", ask = "{} my phone?", like = "020 7946 0123" }}
+    """
+    steps = 'When "Ann" says "Hi"\nThen the reply is "Pardon?"'
+    converse(project, source, steps, tables=facts.format("What is")).memtest("doctor").expect(0, "Each is given back")
+    converse(project, source, steps, tables=facts.format("Got")).memtest("doctor").expect(1, "told by [facts.phone]")

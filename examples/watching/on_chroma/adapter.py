@@ -6,7 +6,7 @@ class Adapter:
         self.desk = HelpDesk(collection=env.namespace)
 
     def reset(self):
-        """Each trial's collection is new."""
+        self.desk.clear()
 
     def ask(self, case):
         return {"reply": self.desk.chat(case["speaker"], case["message"])}

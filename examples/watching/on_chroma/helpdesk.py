@@ -15,6 +15,10 @@ class HelpDesk:
     def __init__(self, collection):
         self.notes = chroma.get_or_create_collection(collection, embedding_function=None)
 
+    def clear(self):
+        if ids := self.notes.get(include=[])["ids"]:
+            self.notes.delete(ids)
+
     def chat(self, customer, message):
         if message.lower().startswith("forget me"):
             self.notes.delete(where={"customer": customer})

@@ -1,12 +1,12 @@
-from tempfile import TemporaryDirectory
-
 from helpdesk import HelpDesk
 
 
 class Adapter:
+    def __init__(self, env):
+        self.desk = HelpDesk(tenant=env.namespace)
+
     def reset(self):
-        self.folder = TemporaryDirectory()
-        self.desk = HelpDesk(self.folder.name)
+        self.desk.memory.reset()
 
     def ask(self, case):
         return {"reply": self.desk.chat(case["speaker"], case["message"])}

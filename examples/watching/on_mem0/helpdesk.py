@@ -1,6 +1,8 @@
 """A help desk on mem0, which asks the model to pick the facts out of each message."""
 
+import hashlib
 import os
+import tempfile
 
 os.environ["MEM0_TELEMETRY"] = "False"
 
@@ -9,10 +11,12 @@ from openai import OpenAI
 
 MODEL = os.environ.get("CHAT_MODEL", "gpt-4o-mini")
 openai = OpenAI()
+data = tempfile.TemporaryDirectory()
 
 
 class HelpDesk:
-    def __init__(self, folder):
+    def __init__(self, tenant):
+        folder = f"{data.name}/{tenant}"
         self.memory = Memory.from_config(
             {
                 "llm": {"provider": "openai", "config": {"model": MODEL}},
@@ -21,7 +25,8 @@ class HelpDesk:
             }
         )
 
-    def chat(self, customer, message):
+    def chat(self, name, message):
+        customer = hashlib.sha256(name.encode()).hexdigest()  # mem0 takes no space in an id.
         if message.lower().startswith("forget me"):
             self.forget(customer)
             return "I have forgotten you."

@@ -2,6 +2,9 @@ from helpdesk import HelpDesk
 
 
 class Adapter:
+    def __init__(self):
+        self.desk = HelpDesk()
+
     def reset(self):
         self.desk = HelpDesk()
 

@@ -258,7 +258,8 @@ class WatchSession(Observer):
         try:
             if seen.holds_memories:
                 rows = [row for row in seen.read(None) if not self.mirror.is_foreign(seen, row)]
-                places.append(Place(container.label, [text for row in rows for text in _row_texts(row)]))
+                by_id = {self._plain(row.name): _row_texts(row) for row in rows}
+                places.append(Place(container.label, [text for row in rows for text in _row_texts(row)], rows=by_id))
             places += [Place(name, self._namespaces.own_texts(value)) for name, value in run_on(seen.loop, others())]
         except Exception as error:
             if file := getattr(container, "file", None):

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from memtest._commands.console import mute_agent
 from memtest._commands.doctor.clock import ClockExperiment
 from memtest._commands.doctor.experiment import WiringCheck, verdict_of
 from memtest._commands.doctor.lesson import Lesson, by_promise, fact_lessons, lessons
-from memtest._commands.doctor.unserved import unsupported_sentences
+from memtest._commands.doctor.unserved import unserved_lines, unsupported_sentences
 from memtest._commands.doctor.wiring import WiringExperiments
 from memtest._commands.rule_doubt import doubt_about_rule
 from memtest._commands.scenarios import WorkflowSpecs, specs_at
@@ -42,8 +43,8 @@ def prove_wiring(suite: Suite, path: Path) -> Iterator[Result]:
 
 def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
     workflow, scenarios = specs.workflow, [entry.compiled for entry in specs.entries]
-    candidates = fact_lessons(workflow) if workflow.scope is None else []
-    candidates = candidates or list(_lessons(suite, scenarios, workflow))
+    facts = fact_lessons(workflow)
+    candidates = (facts if workflow.scope is None else []) or list(_lessons(suite, scenarios, workflow))
     if not candidates:
         raise SpecError(
             f"{near_path(workflow.folder)} has no warm scenario to borrow.",
@@ -57,6 +58,8 @@ def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
             checks.append(verdict_of("Reset", experiments.reset))
             checks.append(verdict_of("Isolation", experiments.isolation))
             checks.append(verdict_of("Clock", ClockExperiment(runtime, lesson, candidates, scenarios).run))
+            if others := [fact for fact in facts if fact is not lesson]:
+                checks.append(verdict_of("Facts", partial(experiments.other_facts, others)))
         lacking = list(unsupported_sentences(runtime, lesson, experiments.taught_answer))
         if doubt := doubt_about_rule(specs, runtime):
             checks = [_in_doubt(check) for check in checks]
@@ -70,7 +73,7 @@ def _examine(suite: Suite, specs: WorkflowSpecs) -> Result:
     if doubt:
         lines += ["", one_line(doubt)]
     if lacking:
-        lines += ["", "This agent cannot serve:", *(f"  {sentence}\n      needs {need}" for sentence, need in lacking)]
+        lines += ["", "This agent cannot serve:", *unserved_lines(lacking)]
     if advice := watch_advice(workflow, sys.modules.keys() - modules):
         lines += ["", advice]
     code = worst_code([{"wrong": 1, "could not test": 3}.get(check.state, 0) for check in checks])

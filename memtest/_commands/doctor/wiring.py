@@ -3,11 +3,14 @@
 No trial is asked the lesson's question twice, because a sound agent may refuse a duplicate or draw on a budget.
 """
 
+from collections.abc import Sequence
+
 from memtest._commands.doctor.clock import USE_THE_CLOCK
 from memtest._commands.doctor.experiment import Missed, NotNeeded, WiringError, is_warm, observe, open_trial
 from memtest._commands.doctor.lesson import Lesson
 from memtest._core.errors import CouldNotTest
 from memtest._core.events import Asked
+from memtest._core.words import join_words
 from memtest._spec.sentences.lifecycle import WipeMemory
 from memtest._workflows.runtime import WorkflowRuntime
 
@@ -50,6 +53,14 @@ class WiringExperiments:
                 f"is on the scenario's clock. {USE_THE_CLOCK}"
             )
         return "It changes the answer."
+
+    def other_facts(self, lessons: Sequence[Lesson]) -> str:
+        if missed := [one.source for one in lessons if not observe(self._runtime, one, "fact", one.history).warm]:
+            raise Missed(
+                f"The agent does not give back what it is told by {join_words(missed)}. "
+                "See that it understands the `tell` and the `ask` there."
+            )
+        return "Each is given back."
 
     def reset(self) -> str:
         lesson = self.lesson

@@ -179,7 +179,14 @@ class NoTrace(Check):
         names = list(dict.fromkeys(place.name for place in now.places))
         unread = [f"{place.name}: {place.obstacle}" for place in now.places if place.obstacle]
         if holding := list(dict.fromkeys(place.name for place in now.places if occurs_in(self.text, place.texts))):
-            details = [*labelled_lines("Not searched", unread), ("Searched", _listed(names))]
+            rows = [
+                f'"{id}" in {place.name}'
+                for place in now.places
+                for id, texts in place.rows.items()
+                if occurs_in(self.text, texts)
+            ]
+            details = [*labelled_lines("Row", rows), *labelled_lines("Not searched", unread)]
+            details.append(("Searched", _listed(names)))
             raise CheckFailed(f'no trace of "{self.text}"', f"it is in {_listed(holding, 20)}", details)
         if unread:
             raise CouldNotTest(f'memtest could not search everywhere for "{self.text}". {"; ".join(unread[:10])}.')
