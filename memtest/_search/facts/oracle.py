@@ -84,7 +84,11 @@ class FactsOracle(Oracle):
         if not (self.lets_pass and isinstance(action, Say) and isinstance(wrong, WrongTurn)) or wrong.critical:
             return wrong
         self.history.append(action)
-        if again := self._judged(action):
+        counts = self.tally.owed, self.tally.given
+        again = self._judged(action)
+        # The rate is of first answers.
+        self.tally.owed, self.tally.given = counts
+        if again:
             return again if again.critical else wrong
         wrong = replace(wrong, recovered=True)
         return None if self.lets_pass(wrong) else wrong
