@@ -36,10 +36,14 @@ def read_examples(path: Path) -> tuple[LabelledExample, ...]:
 
 
 def has_labels(path: Path) -> bool:
+    """Whether a reviewer has been at work on it, even if some of that work has mistakes."""
+    from memtest._spec.sheets.rows import read_table
+
     try:
-        return bool(read_examples(path))
+        table = read_table(path, dict.fromkeys(_COLUMNS, "text"), {}, None)
     except (OSError, SpecError):
         return False
+    return any(column in fields for _, fields in table.rows for column in _LABELS)
 
 
 @lru_cache(maxsize=8)

@@ -42,11 +42,12 @@ def test_each_output_replaces_an_older_one(project):
         project.memtest("report", "r.json", "--issues", "r.csv").expect(0)
 
 
-def test_a_table_of_issues_that_a_reviewer_has_labelled_is_kept(project):
+@pytest.mark.parametrize("label", ["yes", "perhaps"])
+def test_a_table_of_issues_that_a_reviewer_has_labelled_is_kept(project, label):
     project.agent("class Agent(Sound): pass")
     project.scenario()
     project.record()
-    table = project.write("issues.csv", "source,summary,adds\nIt rained.,It snowed.,yes\n")
+    table = project.write("issues.csv", f"source,summary,adds\nIt rained.,It snowed.,{label}\n")
     project.memtest("report", "record.json", "--issues", "issues.csv").expect(2, "labels")
     assert "snowed" in table.read_text(encoding="utf-8")
 
