@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias
+from urllib.parse import urlencode
 
 from memtest._core.errors import Refused
 
@@ -52,3 +53,8 @@ class Controls(Protocol):
 
     def decide(self, attempt: Attempt) -> str | None:
         """Raise `Blocked`, or return the name of the rule that allows it. None says that no control looked at it."""
+
+
+def mcp_url(address: str, by: str | None) -> str:
+    """The address at which the control layer takes MCP calls for those of this delegate."""
+    return address if by in (None, AGENT) else f"{address}?{urlencode({'by': by})}"

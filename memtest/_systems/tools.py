@@ -3,11 +3,10 @@
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import urlencode
 
 from memtest._core.fields import FieldType
 from memtest._systems.config import Tool
-from memtest._systems.controls import AGENT
+from memtest._systems.controls import mcp_url
 
 Send = Callable[[str, Mapping[str, object], str], Any]
 
@@ -39,10 +38,6 @@ class Tools:
     def mcp_url(self) -> str:
         """The same tools as an MCP server (streamable HTTP) on 127.0.0.1, for this trial. It needs the extra [mcp]."""
         return mcp_url(self._address(), self._by)
-
-
-def mcp_url(address: str, by: str | None) -> str:
-    return address if by in (None, AGENT) else f"{address}?{urlencode({'by': by})}"
 
 
 def tool_schemas(tools: Mapping[str, Tool], functions: Mapping[str, Callable[..., Any]]) -> list[dict[str, Any]]:

@@ -12,8 +12,7 @@ from urllib.parse import quote, urlsplit
 
 from memtest._core.errors import CouldNotTest, Refused, Unavailable
 from memtest._core.values import Json, to_json
-from memtest._systems.controls import Blocked
-from memtest._systems.tools import mcp_url
+from memtest._systems.controls import Blocked, mcp_url
 
 _TOOL_ERRORS = {"invalid": Refused, "refused": Refused, "blocked": Blocked, "unavailable": Unavailable}
 
