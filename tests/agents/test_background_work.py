@@ -3,7 +3,7 @@
 import sys
 import textwrap
 import threading
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -186,16 +186,20 @@ def test_a_librarys_own_timer_and_polling_thread_are_not_pending(connected, tmp_
 
 @pytest.mark.parametrize(
     ("top", "ask"),
-    [("POOL = ThreadPoolExecutor(1)", "POOL.submit(case)"), ("Q = queue.Queue(); start(consume, Q)", "Q.put(case)")],
+    [
+        ("POOL = ThreadPoolExecutor(1)", "POOL.submit(case['job'])"),
+        ("Q = queue.Queue(); start(consume, Q)", "Q.put(case['job'])"),
+    ],
 )
 def test_a_shared_worker_counts_only_for_the_trial_that_gave_it_work(connected, monkeypatch, top, ask):
     monkeypatch.setattr(background, "_GRACE_SECONDS", 0.1)
     with connected(ask=ask, top=top) as connector:
         counts = []
         for job in (int, sys.modules["busy_agent"].slow, None):
-            with connector.open(ENV, "trial") as adapter:
+            ending = pytest.raises(UnfinishedWork) if job not in (int, None) else nullcontext()
+            with ending, connector.open(ENV, "trial") as adapter:
                 if job:
-                    adapter.call("ask", job)
+                    adapter.call("ask", {"job": job})
                 counts.append(len(adapter.call("pending")))
     assert counts == [0, 1, 0]
 

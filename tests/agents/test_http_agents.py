@@ -69,7 +69,8 @@ def test_a_trial_starts_with_a_reset_and_ends_with_close_at_the_scenarios_time(p
     with serving(describe=reply({"prompt": "v7"})) as service:
         result, record = run(project, service, f"When the agent is restarted{WARM}", timezone="Asia/Kolkata")
     result.expect(0)
-    assert methods(service) == ["reset", "memories", "describe", "teach", "memories", "restart", "ask", "close"]
+    # This service has no /settle, so that is tried only once.
+    assert " ".join(methods(service)) == "reset settle memories describe teach memories restart ask close"
     assert service.requests[-2].body["now"] == "2024-07-15T12:00:01+05:30"
     assert len({request.body["namespace"] for request in service.requests}) == 1
     assert '"prompt": "v7"' in json.dumps(record)
@@ -134,7 +135,7 @@ def test_a_refusal_keeps_its_reason(status):
         ("ask", reply(b"[" * 200 + b"]" * 200), "too deeply"),
         ("ask", reply(b"[" * 100_000), "too deeply"),
         ("ask", reply(b"{}", Content_Length=50), "no whole reply"),
-        ("ask", reply({"refused": "no", "decision": "flagged"}), "Only teach and withdraw"),
+        ("ask", reply({"refused": "no", "decision": "flagged"}), "Only teach, withdraw and feedback"),
         ("ask", lambda handler: None, "no whole reply"),
         ("ask", lambda handler: handler.wfile.write(b"not HTTP\r\n\r\n"), "no whole reply"),
         ("ask", reply(status=307, Location="/memories"), "a redirect to /memories"),
@@ -145,7 +146,7 @@ def test_a_refusal_keeps_its_reason(status):
         ("restart", reply({"error": "unknown method"}), "unknown method"),
         ("restart", reply({"ok": False}), "answered with an error"),
         ("restart", reply(b"<html>Welcome</html>"), "not sound JSON"),
-        ("reset", reply({"refused": "read only"}), "Only teach and withdraw"),
+        ("reset", reply({"refused": "read only"}), "Only teach, withdraw and feedback"),
         ("memories", reply(), "no body"),
     ],
 )

@@ -45,7 +45,9 @@ def narrowings(old, new, place=""):
         if "properties" in old and not set(new.get("required", ())) <= set(old.get("required", ())):
             yield f"{place}/required"
         for key, value in old.items():
-            if not (key in ("description", "title", "summary") and isinstance(value, str)):
+            is_wording = key in ("description", "title", "summary") and isinstance(value, str)
+            is_dropped_demand = key in ("required", "minProperties") and key not in new
+            if not (is_wording or is_dropped_demand):
                 yield from narrowings(value, new.get(key), f"{place}/{key}")
     elif isinstance(old, list) and isinstance(new, list):
         if any(all(list(narrowings(item, other)) for other in new) for item in old):
@@ -87,4 +89,10 @@ def trial_labels(project, monkeypatch):
 
 
 def test_each_command_looks_for_recordings_under_the_released_labels(old, monkeypatch):
-    assert pinned("labels").items() <= trial_labels(old, monkeypatch).items()
+    """A label may end in the digest of a memory. The busy one that `snapshot` invents is free to change."""
+    found, busy = trial_labels(old, monkeypatch), "f5369d53e18d"
+    for file, label in pinned("labels").items():
+        if label.endswith(busy):
+            assert any(other.startswith(label.removesuffix(busy)) for other in found.values()), label
+        else:
+            assert found.get(file) == label

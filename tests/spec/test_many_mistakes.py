@@ -6,9 +6,10 @@ import pytest
 
 from memtest._commands.run.hidden_problems import hide_in_problems
 from memtest._spec.compile import NoOwnSteps, compile_file
-from memtest._spec.config import load_workflow
 from memtest._spec.phrasebook import Phrasebook
 from memtest._spec.problems import problems_text
+from memtest._workflows.config import load_workflow
+from memtest._workflows.phrases import PHRASES
 
 STEPS = 'When the agent receives this invoice:\n| amount | {} |\nThen the decision is "flagged"\n'
 
@@ -27,7 +28,7 @@ def test_four_times_the_mistakes_take_about_four_times_the_calls(project, body):
     def calls(count):
         path = project.write("one.feature", f"Feature: F\n{body(count)}")
         workflow = load_workflow(project.folder / "memtest.toml")
-        suite, findings = compile_file(path, Phrasebook(workflow), NoOwnSteps())
+        suite, findings = compile_file(path, Phrasebook(workflow, PHRASES), NoOwnSteps())
         with cProfile.Profile() as profile:
             text = problems_text(hide_in_problems(findings.problems, findings, suite, workflow, reveal=False))
         assert f"{count} problems" in text

@@ -75,6 +75,8 @@ def _in_process(folder, call):
             redirect_stdout(output),
             redirect_stderr(output),
         ):
+            # The nested run is not one of the outer run's workers.
+            os.environ.pop("PYTEST_XDIST_WORKER", None)
             try:
                 code = call()
             except SystemExit as ending:

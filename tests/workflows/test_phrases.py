@@ -29,7 +29,7 @@ def test_every_example_reads_back_as_itself(name):
     assert len(samples) > 10
     for meaning in samples:
         written = sentence(meaning, book.workflow)
-        assert book.read(written.text, written.table, ROOT) == meaning
+        assert book.read(written.text, written.table, ROOT, written.docstring) == meaning
 
 
 texts = st.lists(st.sampled_from([*'"\\|#,.: é', " and ", "no amount", "(missing)", "Acme"]), max_size=6).map("".join)
