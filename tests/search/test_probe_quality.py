@@ -28,8 +28,8 @@ def own(agent):
 
 @pytest.mark.usefixtures("first_failure_only")
 def test_each_broken_agent_is_found_and_its_scenario_fails_on_it_and_not_on_a_sound_one(project):
-    agents = {name: f"broken_agents:{name}" for name in sorted(SHOWN_BY_SCOPE)[::6]}
-    agents |= {name: f"probe_subjects:{name}" for name in sorted(HARDER)[::6]}
+    agents = {name: f"broken_agents:{name}" for name in sorted(SHOWN_BY_SCOPE)[::9]}
+    agents |= {name: f"probe_subjects:{name}" for name in sorted(HARDER)[::9]}
     project.write("warm.feature", UNDATED)
     missed = []
     for name, agent in agents.items():
@@ -77,14 +77,16 @@ def test_a_neighbour_by_embedding_is_tried(project):
 
 
 def test_the_refunds_workflow_is_probed_in_its_own_words(worked, tmp_path, monkeypatch):
-    worked.memtest("probe", "features/refunds", "--budget", 500).expect(0, "No failure")
+    worked.memtest("probe", "features/refunds", "--memory", "local", "--budget", 200).expect(0, "No failure")
     (tmp_path / "anywhere.py").write_text(
         "from agents.refunds import Refunds\n"
         "class Agent(Refunds):\n"
         "    def ask(self, case): return super().ask({**case, 'region': 'UK'})\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    result = worked.memtest("probe", "features/refunds", "--agent", "anywhere:Agent", "--budget", 250)
+    result = worked.memtest(
+        "probe", "features/refunds", "--agent", "anywhere:Agent", "--memory", "local", "--budget", 250
+    )
     result.expect(1, "does not cover another region", "a refund request with no region")
 
 

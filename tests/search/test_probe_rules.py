@@ -191,3 +191,30 @@ def test_calls_overlap_only_for_an_agent_that_takes_them(project, asked, code):
     project.memtest("probe", ".", "--budget", 200, "-o", "found.feature").expect(code, "overlap")
     if code:
         project.run("found.feature").expect(1)
+
+
+REWRITING = """
+class Agent(Keyed):
+    # It keeps the store in step with its memory, and believes only what the store holds.
+    def teach(self, precedent):
+        store = self.env.memory
+        for row in store.list()[-2:]:
+            if {forgets_first}:
+                store.forget(row.name)
+            store.retain(row.name, row.text)
+        store.retain(precedent.name, "ruling")
+        super().teach(precedent)
+
+    def rivals(self, case):
+        stored = {{row.name for row in self.env.memory.list()}}
+        return [held for held in super().rivals(case) if held["name"] in stored]
+"""
+
+
+@pytest.mark.parametrize("forgets_first", [False, True])
+def test_an_outage_partway_through_a_write_must_lose_nothing_else(project, forgets_first):
+    keyed_agent.set_up(project, keyed_agent.LIMITED, REWRITING.format(forgets_first=forgets_first))
+    result = project.memtest("probe", ".", "--memory", "local", "--budget", 200, "-o", "found.feature")
+    result.expect(int(forgets_first), "an outage")
+    if forgets_first:
+        project.run("found.feature", "--memory", "local").expect(1)
