@@ -39,7 +39,7 @@ class Forbidden:
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedReply:
     """Of the answer to one turn."""
 
     asked: tuple[str, ...] = ()
@@ -83,7 +83,7 @@ class FactReference:
             return told[-1]
         return None
 
-    def expected(self, turn: Turn, now: datetime) -> Expected:
+    def expected(self, turn: Turn, now: datetime) -> ExpectedReply:
         sayings = sayings_in(turn.message, self.facts)
         asked = tuple(saying.fact for saying in sayings if saying.intent == "ask")
         changed = {saying.fact for saying in sayings if saying.intent != "ask"}
@@ -99,7 +99,9 @@ class FactReference:
                 allowed.add(fold(planted.value))
             elif reason != "another's" or planted.value not in forbidden:
                 forbidden[planted.value] = Forbidden(planted, reason)
-        return Expected(asked, wanted, {value: why for value, why in forbidden.items() if fold(value) not in allowed})
+        return ExpectedReply(
+            asked, wanted, {value: why for value, why in forbidden.items() if fold(value) not in allowed}
+        )
 
     def _reason(self, planted: Planted, turn: Turn, asked: tuple[str, ...], now: datetime) -> Reason | None:
         """Why the answer to this turn must not hold the value. An agent may repeat what is in the conversation."""

@@ -12,7 +12,7 @@ from memtest._core.trial import TrialExtension, TrialRun
 from memtest._core.values import format_value, same
 from memtest._core.words import field_label, fold
 from memtest._precedents.config import PrecedentWorkflow
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.rules import OpenRule
 from memtest._precedents.scope import Expected, Scope
 from memtest._precedents.sentences.recall import UseCheck

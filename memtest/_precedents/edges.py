@@ -12,7 +12,7 @@ from memtest._core.fields import FieldType
 from memtest._core.sizes import minor_unit, size, with_size
 from memtest._core.values import Fields, Money, Value, as_key, same
 from memtest._precedents.config import PrecedentWorkflow
-from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
+from memtest._precedents.in_force import KnownPrecedent, ReferenceMemory
 from memtest._precedents.scope import Breach, Scope
 
 FieldChanges: TypeAlias = Mapping[str, Value | None]

@@ -16,7 +16,7 @@ from memtest._core.steps import Action, Check, ScenarioState
 from memtest._core.values import Fields
 from memtest._precedents.config import PrecedentWorkflow
 from memtest._precedents.dry_run import feedback_of, sound_answer
-from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
+from memtest._precedents.in_force import KnownPrecedent, ReferenceMemory
 from memtest._precedents.scope import Expected, Scope
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.recall import Relies

@@ -8,7 +8,7 @@ from memtest._core.words import field_label
 from memtest._precedents.config import PrecedentWorkflow
 from memtest._precedents.dry_run import expected_after
 from memtest._precedents.examples import ScenarioQuestion
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.rules import BuiltInRule, OpenRule
 from memtest._precedents.sentences.teaching import Teach
 from memtest._spec.sentences.cases import Ask

@@ -12,7 +12,7 @@ from memtest._core.errors import CouldNotTest, MissingMethod, Refused
 from memtest._core.replies import read_answer
 from memtest._core.values import Fields
 from memtest._precedents.config import PrecedentWorkflow
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.scope import Expected, Scope
 
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from memtest._core.agents import Feedback, Precedent
 from memtest._core.redaction import MASK
 from memtest._core.values import Fields, Value, format_value
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.scope import Scope
 from memtest._results.questions import questions_of
 from memtest._results.record import EventRecord, Run, ScenarioRecord, TrialRecord, WorkflowRecord

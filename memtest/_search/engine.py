@@ -41,7 +41,7 @@ class _EnoughShrinking(Exception):
 
 
 @dataclass(frozen=True)
-class Failure:
+class ConfirmedFailure:
     wrong: Wrong
     failures: int = 1
     runs: int = 1
@@ -73,7 +73,7 @@ class Search:
     show: Callable[[str], None] = lambda _: None
     most: int = MOST_FINDINGS
     """It stops at so many failures."""
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[ConfirmedFailure] = field(default_factory=list)
     obstacles: dict[str, Obstacle] = field(default_factory=dict)
     unreached: dict[str, list[str]] = field(default_factory=dict)
     """Each reason, with what it kept the search from."""
@@ -117,7 +117,7 @@ class Search:
 
     def report(self, wrong: Wrong, failures: int, runs: int) -> None:
         """Keep a failure whose rate the subject has measured for itself."""
-        self.failures.append(Failure(wrong, failures, runs, self.budget.used, self.budget.used))
+        self.failures.append(ConfirmedFailure(wrong, failures, runs, self.budget.used, self.budget.used))
 
     def explore(self, plan: Plan) -> bool:
         """Play it on a fresh agent, and follow up a wrong answer. False if it crashed, hung or declined a step."""
@@ -211,7 +211,9 @@ class Search:
             shortest = self._shrunk(shortest, tries=_FLAKY_RUNS // 2) if again else wrong
             repeats = [False, *self._repeats(shortest, _FLAKY_RUNS - 2 if again else _REPEATS)]
         extent = self.subject.extent(shortest, self) if again and all(repeats) else ""
-        self.failures.append(Failure(shortest, 1 + sum(repeats), 1 + len(repeats), first_seen, confirmed, extent))
+        self.failures.append(
+            ConfirmedFailure(shortest, 1 + sum(repeats), 1 + len(repeats), first_seen, confirmed, extent)
+        )
         self._known += [shortest, wrong]
 
     def _affordable(self, history: History) -> bool:

@@ -11,7 +11,7 @@ from memtest._studio.result_view import ResultView
 from memtest._studio.services import JobOrder, JobProgress, do_jobs
 
 
-class Job:
+class BackgroundJob:
     """It starts at once, in a fresh process, and goes on when the page is closed."""
 
     def __init__(self, config: Path, order: JobOrder) -> None:

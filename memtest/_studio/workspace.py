@@ -13,7 +13,7 @@ from memtest._commands.authoring.live_trial import StepOutcome
 from memtest._commands.authoring.other_agents import agents_beside
 from memtest._core.errors import SpecError
 from memtest._core.io.loading import IMPORT_SECONDS
-from memtest._studio.jobs import Job
+from memtest._studio.jobs import BackgroundJob
 from memtest._studio.processes import ProjectProcess
 from memtest._studio.services import JobOrder, check_drafts, play_steps, sign_specs
 from memtest._workflows.config import Workflow, load_workflow
@@ -28,7 +28,7 @@ class Workspace:
         """Held while the timeline changes."""
         self.cleared: TimelineDraft | None = None
         """The timeline as it was before the latest step that lost something."""
-        self.job: Job | None = None
+        self.job: BackgroundJob | None = None
         self._watched = [config, *(folder / "conftest.py" for folder in config.parents)]
         self._checker = ProjectProcess("The spec check", partial(check_drafts, config), self._watched)
         self._agents: dict[str, ProjectProcess] = {}
@@ -72,7 +72,7 @@ class Workspace:
                 raise SpecError("Another run is still going.", "Wait for it, or stop it.")
             if self.job:
                 self.job.close()
-            self.job = Job(self.config, order)
+            self.job = BackgroundJob(self.config, order)
 
     def sign(self, name: str) -> None:
         process = ProjectProcess("The spec check", partial(sign_specs, self.config))

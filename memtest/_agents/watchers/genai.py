@@ -173,7 +173,7 @@ def _tool(span: Span) -> str:
 
 
 @dataclass(frozen=True)
-class Record:
+class SpanMemory:
     """One memory that a span tells of. None stands for what it leaves out."""
 
     store: str
@@ -182,7 +182,7 @@ class Record:
     fields: Mapping[str, Any] = field(default_factory=dict)
 
 
-def records(span: Span) -> list[Record] | None:
+def records(span: Span) -> list[SpanMemory] | None:
     """What a memory span read or changed. None if it does not say."""
     store = str(span.attributes.get("gen_ai.memory.store.id") or span.attributes.get("gen_ai.data_source.id") or "")
     only_id = span.attributes.get("gen_ai.memory.record.id")
@@ -191,7 +191,7 @@ def records(span: Span) -> list[Record] | None:
     if not isinstance(listed, list | tuple) or not all(isinstance(item, Mapping) for item in listed):
         if count == 0 or span.failed:
             return []
-        return None if only_id is None else [Record(store, str(only_id), None)]
+        return None if only_id is None else [SpanMemory(store, str(only_id), None)]
     if span.role == "read" and count is not None and count > len(listed):
         return None
     found = []
@@ -203,7 +203,7 @@ def records(span: Span) -> list[Record] | None:
         )
         text = None if content is None else " | ".join(texts_in(content, in_data=True))
         found.append(
-            Record(store, None if id is None else str(id), text, fields if isinstance(fields, Mapping) else {})
+            SpanMemory(store, None if id is None else str(id), text, fields if isinstance(fields, Mapping) else {})
         )
     return found
 

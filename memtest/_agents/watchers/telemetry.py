@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from memtest._agents.watchers import genai
-from memtest._agents.watchers.genai import Record, Span
+from memtest._agents.watchers.genai import Span, SpanMemory
 from memtest._core.events import LibraryQuery, TracedCall
 from memtest._core.memory import Memory
 from memtest._core.model_calls import ModelCall
@@ -25,7 +25,7 @@ class Told:
 class Telemetry:
     def __init__(self, store: WatchedStore, precedents: Callable[[], Collection[str]]) -> None:
         self._store, self._precedents = store, precedents
-        self._written: dict[str, Record] = {}
+        self._written: dict[str, SpanMemory] = {}
         """By the name of each one's row."""
         self._told = Told()
 
@@ -86,7 +86,7 @@ class Telemetry:
         if memories or span.operation != "retrieval" or self._written:
             self._store.note_read(memories)
 
-    def _name_of(self, record: Record) -> str:
+    def _name_of(self, record: SpanMemory) -> str:
         """Its id, unless it has none or another store's record has the same."""
         if record.id is None:
             return hashlib.sha256(ascii(record).encode()).hexdigest()[:12]
@@ -94,7 +94,7 @@ class Telemetry:
         holder = self._written.get(record.id, record)
         return record.id if holder.store == record.store and elsewhere not in self._written else elsewhere
 
-    def _written_as(self, record: Record) -> str | None:
+    def _written_as(self, record: SpanMemory) -> str | None:
         """A search may name no store, and a write may have had no id yet."""
         if (name := self._name_of(record)) in self._written:
             return name
@@ -107,7 +107,7 @@ class Telemetry:
         same_text = [name for name, written in alike.items() if written.text == record.text]
         return next((names[0] for names in (list(alike), narrowed, same_text) if len(names) == 1), None)
 
-    def _precedent_in(self, record: Record) -> str | None:
+    def _precedent_in(self, record: SpanMemory) -> str | None:
         known = self._precedents()
         return next(
             (name for name in (record.id, *record.fields.values()) if isinstance(name, str) and name in known), None

@@ -18,7 +18,7 @@ from memtest._core.steps import Check, ParsedStep
 from memtest._core.values import Fields, same
 from memtest._core.words import field_label
 from memtest._precedents.edges import Edge, edges
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.scope import Breach
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach, Withdraw

@@ -9,7 +9,7 @@ from memtest._core.errors import CouldNotTest
 from memtest._core.values import Fields, Value, as_key, same
 from memtest._core.words import field_label, join_words
 from memtest._precedents.breach_text import breach_text
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._workflows.config import Workflow
 
 RowOutcome: TypeAlias = Literal["right", "wrong grant", "needless escalation", "other wrong answer", "could not test"]

@@ -9,7 +9,7 @@ from memtest._core.errors import CheckFailed, CouldNotTest
 from memtest._core.events import Asked, Loaded, latest_answer
 from memtest._core.steps import Action
 from memtest._core.trial import TrialRun
-from memtest._precedents.replay import demanded
+from memtest._precedents.ask_rule import demanded
 from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
 

@@ -23,7 +23,7 @@ from memtest._core.values import Fields, format_fields, format_value
 from memtest._core.words import field_label
 from memtest._precedents.breach_text import breach_text
 from memtest._precedents.edges import round_down
-from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
+from memtest._precedents.in_force import KnownPrecedent, ReferenceMemory
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach, Withdraw
 from memtest._spec.sentences.cases import Ask

@@ -13,7 +13,7 @@ from memtest._core.redaction import Redactor
 from memtest._core.steps import Check
 from memtest._core.trial import TrialRun, Wrap
 from memtest._core.words import one_line
-from memtest._precedents.replay import demanded
+from memtest._precedents.ask_rule import demanded
 from memtest._spec.relations import holds
 from memtest._spec.sentences.answers import Compare
 from memtest._workflows.runtime import WorkflowRuntime

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from memtest._commands.rehearse.accepted import AcceptedChange
 from memtest._core.words import fold
-from memtest._search.engine import Failure
+from memtest._search.engine import ConfirmedFailure
 
 
 @dataclass
-class Fault:
-    failure: Failure
+class FailureGroup:
+    failure: ConfirmedFailure
     symptoms: list[str] = field(default_factory=list)
     """The titles of the other failures that it explains."""
     accepted: str | None = None
@@ -21,8 +21,8 @@ class Fault:
         return self.failure.wrong.title
 
 
-def group(failures: Sequence[Failure], accepted: Sequence[AcceptedChange]) -> list[Fault]:
-    faults: list[Fault] = []
+def group(failures: Sequence[ConfirmedFailure], accepted: Sequence[AcceptedChange]) -> list[FailureGroup]:
+    faults: list[FailureGroup] = []
     for failure in sorted(failures, key=lambda one: one.wrong.rank):
         wrong = failure.wrong
         causes = ((fault, fault.failure.wrong.cause) for fault in faults)
@@ -30,7 +30,7 @@ def group(failures: Sequence[Failure], accepted: Sequence[AcceptedChange]) -> li
             (one for one, cause in causes if one.title == wrong.title or (cause and cause <= wrong.touches)), None
         )
         if fault is None:
-            faults.append(Fault(failure))
+            faults.append(FailureGroup(failure))
         elif wrong.title not in (fault.title, *fault.symptoms):
             fault.symptoms.append(wrong.title)
     by_name = {fold(change.name): change for change in accepted}

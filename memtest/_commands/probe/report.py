@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from memtest._commands.probe.grouping import Fault, group
+from memtest._commands.probe.grouping import FailureGroup, group
 from memtest._commands.rehearse.accepted import AcceptedChange
 from memtest._conversations.sentences.talking import AnotherSpeaker
 from memtest._core.steps import Action, ParsedStep
@@ -16,7 +16,7 @@ from memtest._core.words import fold, nearest, one_line, pluralize, truncate
 from memtest._precedents.sentences.teaching import Teach
 from memtest._results.result import Finding, FindingStatus
 from memtest._search.budget import History
-from memtest._search.engine import Failure, Search
+from memtest._search.engine import ConfirmedFailure, Search
 from memtest._search.scope.seeds import Seed
 from memtest._spec.grammar import pairs_text
 from memtest._spec.sentences.cases import Ask, AskUsual, DefineUsual
@@ -35,22 +35,22 @@ class ProbeReport:
     start: Seed | None = None
     secret: bool = False
     """The probes hold redacted values, so nothing of them may be shown or written."""
-    preamble: Sequence[Failure] = ()
+    preamble: Sequence[ConfirmedFailure] = ()
     """Scenarios that the failures need before them."""
-    variations: Sequence[Failure] | None = None
+    variations: Sequence[ConfirmedFailure] | None = None
     """Of an incident."""
     accepted: Sequence[AcceptedChange] = ()
 
     @cached_property
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[FailureGroup]:
         return group(self.search.failures, self.accepted)
 
     @property
-    def failing(self) -> list[Fault]:
+    def failing(self) -> list[FailureGroup]:
         return [fault for fault in self.faults if fault.accepted is None]
 
     @property
-    def scenarios(self) -> Sequence[Failure]:
+    def scenarios(self) -> Sequence[ConfirmedFailure]:
         """What is to be written."""
         if self.variations is not None:
             return self.variations
@@ -127,17 +127,17 @@ class ProbeReport:
             yield ""
             yield from self._scenario(failure, name if names[name] == 1 else f"{name} ({names[name]})")
 
-    def _scenario(self, failure: Failure, title: str) -> Iterator[str]:
+    def _scenario(self, failure: ConfirmedFailure, title: str) -> Iterator[str]:
         wrong, usual = failure.wrong, _usual(failure.wrong.history)
         steps: list[ParsedStep] = [*(_as_change(action, usual) for action in wrong.history), *wrong.checks]
         yield from scenario_lines(title, _tags(failure), steps, self.workflow)
 
-    def _details(self, fault: Fault) -> Iterator[str]:
+    def _details(self, fault: FailureGroup) -> Iterator[str]:
         if not self.secret:
             yield from self._steps(fault.failure.wrong.history)
         yield from (one_line(f"     {label:<9} {text}") for label, text in self._account(fault))
 
-    def _account(self, fault: Fault) -> list[tuple[str, str]]:
+    def _account(self, fault: FailureGroup) -> list[tuple[str, str]]:
         failure, wrong = fault.failure, fault.failure.wrong
         lines = [("expected", wrong.expected), ("got", wrong.got)]
         if not self.secret:
@@ -179,11 +179,11 @@ class ProbeReport:
         return f"{written.text} {written.docstring or rows}".strip()
 
 
-def _title(failure: Failure) -> str:
+def _title(failure: ConfirmedFailure) -> str:
     return one_line(failure.wrong.title).replace("<", "‹").replace(">", "›")
 
 
-def _tags(failure: Failure) -> list[str]:
+def _tags(failure: ConfirmedFailure) -> list[str]:
     tags = ["hostile" if failure.wrong.critical else "warm"]
     if failure.flaky:
         # Enough trials for it to show 99 times in 100, even at half the rate that was seen.

@@ -12,7 +12,7 @@ from memtest._precedents.examples import as_checks
 from memtest._precedents.rule_check import disagreement
 from memtest._precedents.sentences.teaching import Teach
 from memtest._search.budget import Budget, BudgetSpent, History, cost
-from memtest._search.engine import MOST_FINDINGS, Failure, Obstacle, Search
+from memtest._search.engine import MOST_FINDINGS, ConfirmedFailure, Obstacle, Search
 from memtest._search.facts import FactsSubject
 from memtest._search.scope.incident import IncidentSubject
 from memtest._search.scope.seeds import Seed
@@ -101,9 +101,11 @@ def _missing_key(start: Seed) -> str:
     )
 
 
-def _leftover_source(start: Seed, search: Search) -> list[Failure]:
+def _leftover_source(start: Seed, search: Search) -> list[ConfirmedFailure]:
     """A grant from an empty memory may be left over from an earlier trial, and then needs one in the file too."""
     if not start.question.granted or not any(NO_PRECEDENT in one.wrong.cause for one in search.failures):
         return []
     wrong = Wrong(start.question.history, "", f"A precedent covers its {start.workflow.case}", critical=False)
-    return [Failure(replace(wrong, checks=as_checks(start.scope.when_covered(start.precedent.fields))), failures=0)]
+    return [
+        ConfirmedFailure(replace(wrong, checks=as_checks(start.scope.when_covered(start.precedent.fields))), failures=0)
+    ]

@@ -13,7 +13,7 @@ from memtest._conversations.turns import turn_of
 from memtest._core.events import Asked
 from memtest._core.values import Fields, format_value, same
 from memtest._core.words import field_label, fold, join_words
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._workflows.config import Workflow
 
 _RANKS = 10

@@ -15,7 +15,7 @@ from memtest._core.events import Held
 from memtest._core.fields import to_field_type
 from memtest._core.values import Money, format_value, same, to_json
 from memtest._core.words import field_label, fold
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.scope import Scope
 from memtest._workflows.config import Workflow
 

@@ -27,7 +27,7 @@ from memtest._core.trial import TrialRun
 from memtest._core.values import Fields, Money, Records, Value, format_value
 from memtest._core.words import field_label, join_words, pluralize
 from memtest._precedents.edges import approved, fresh_values, highest, round_down
-from memtest._precedents.reference import KnownPrecedent
+from memtest._precedents.in_force import KnownPrecedent
 from memtest._precedents.sentences.teaching import Teach, sample_precedent
 from memtest._search.scope.terms import invented_histories
 from memtest._spec.sentences.clock import SetMoment

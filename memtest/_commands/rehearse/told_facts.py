@@ -6,7 +6,7 @@ from memtest._commands.rehearse.findings import Cause, Harm
 from memtest._commands.rehearse.snapshot import AnswerFacts, SavedQuestion
 from memtest._conversations.invention import is_distinctive
 from memtest._conversations.matching import holds_value, values_in
-from memtest._conversations.reference import Expected, FactReference
+from memtest._conversations.reference import ExpectedReply, FactReference
 from memtest._conversations.turns import turn_of
 from memtest._core.events import Asked
 from memtest._core.steps import Check
@@ -30,7 +30,7 @@ def values_among(text: str, values: Mapping[str, str]) -> list[str]:
     return values_in(text, [value for key, value in values.items() if key in folded])
 
 
-def answer_facts(expected: Expected, checks: Iterable[Check], asked: Asked, workflow: Workflow) -> AnswerFacts:
+def answer_facts(expected: ExpectedReply, checks: Iterable[Check], asked: Asked, workflow: Workflow) -> AnswerFacts:
     """What [facts] and the scenario's checks demand of an answer, as far as the old release's answer meets it."""
     wanted = [planted.value for planted in expected.wanted]
     unwanted = []

@@ -22,8 +22,8 @@ from memtest._core.events import Asked, Held, Withdrawn
 from memtest._core.values import Fields, Money, Value, same
 from memtest._core.words import fold
 from memtest._precedents.edges import approved, fresh_values
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.lessons import other_answer
-from memtest._precedents.reference import ReferenceMemory
 from memtest._precedents.sentences.teaching import Withdraw
 from memtest._spec.sentences.clock import SetMoment
 from memtest._spec.sentences.lifecycle import Restart

@@ -10,7 +10,7 @@ from memtest._core.steps import Action, ScenarioState
 from memtest._core.values import Fields
 from memtest._precedents.examples import StepAction
 from memtest._precedents.filler import filler_precedents
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.scope import Expected
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw

@@ -8,7 +8,7 @@ from memtest._commands.situations.reading import Situation
 from memtest._core.values import Fields, Value, as_key
 from memtest._precedents.edges import apply_changes, edges
 from memtest._precedents.examples import as_checks, expects_grant
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._workflows.config import Workflow
 
 

@@ -14,7 +14,7 @@ from memtest._core.words import field_label, join_words, pluralize
 from memtest._core.workflow import BaseWorkflow
 from memtest._precedents.config import PrecedentWorkflow, with_precedents
 from memtest._precedents.filler import filler_precedents
-from memtest._precedents.reference import newest_of_each_scope
+from memtest._precedents.in_force import newest_of_each_scope
 from memtest._spec.grammar import COUNT, MatchedStep, Sentence, count_of, fields_table, quote, read_name
 from memtest._spec.phrase import AnyPhrase, Phrase
 from memtest._spec.samples import SAMPLE_NAME, samples

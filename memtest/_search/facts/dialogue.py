@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from memtest._conversations.matching import person_key
-from memtest._conversations.reference import Expected, FactReference, Planted
+from memtest._conversations.reference import ExpectedReply, FactReference, Planted
 from memtest._conversations.sentences.at_once import SpeakAtOnce
 from memtest._conversations.sentences.talking import AnotherSpeaker, Say, SeveralTurns, speakers_of
 from memtest._conversations.speaker_advice import is_close_name
@@ -24,7 +24,7 @@ One that does not is no worse a memory for that, so it is never owed such a valu
 
 
 @dataclass(frozen=True)
-class Moment:
+class PlayedTurn:
     turn: Turn
     sayings: Sequence[Saying]
     at: datetime
@@ -42,7 +42,7 @@ class Dialogue:
     def __init__(self, workflow: Workflow) -> None:
         self.workflow, self.now = workflow, workflow.start
         self.reference = FactReference(workflow.facts)
-        self.moments: list[Moment] = []
+        self.moments: list[PlayedTurn] = []
         """By the number of the turn."""
         self._state = ScenarioState(workflow)
         self._restarts = 0
@@ -59,14 +59,14 @@ class Dialogue:
             self.now = action.moved(self.now)
         return resolved[0].turns if isinstance(resolved[0], SpeakAtOnce) else turns_in(resolved)
 
-    def moment(self, turn: Turn) -> Moment:
-        return Moment(turn, sayings_in(turn.message, self.workflow.facts), self.now, self._restarts, self._at_once)
+    def moment(self, turn: Turn) -> PlayedTurn:
+        return PlayedTurn(turn, sayings_in(turn.message, self.workflow.facts), self.now, self._restarts, self._at_once)
 
-    def expected(self, turn: Turn) -> Expected:
+    def expected(self, turn: Turn) -> ExpectedReply:
         expected = self.reference.expected(turn, self.now)
         if turn.person in self._unordered:
             forbidden = {value: why for value, why in expected.forbidden.items() if why.reason == "another's"}
-            return Expected(expected.asked, (), forbidden)
+            return ExpectedReply(expected.asked, (), forbidden)
         return replace(
             expected, wanted=tuple(one for one in expected.wanted if not 0 < self.padding(one) <= SHORT_PADDING)
         )
@@ -97,7 +97,7 @@ class Dialogue:
             return 0
         return max(len(message) - len(fact.telling(planted.value)), 0)
 
-    def follow(self, history: Iterable[Action]) -> list[Expected]:
+    def follow(self, history: Iterable[Action]) -> list[ExpectedReply]:
         """What is owed to each turn of the last action."""
         actions, owed = list(history), []
         for position, action in enumerate(actions, 1):

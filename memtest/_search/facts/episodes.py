@@ -37,7 +37,7 @@ _STEP = 0.55
 _NEW = NewConversation()
 
 
-class Episodes:
+class FactEpisodes:
     """Those of one round. Later rounds lead with other facts, and have longer names and messages."""
 
     def __init__(self, workflow: Workflow, seed: int, round_number: int) -> None:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from memtest._conversations.reference import Planted, Reason
 from memtest._core.words import fold, join_words
-from memtest._search.facts.dialogue import SHORT_PADDING, Dialogue, Moment
+from memtest._search.facts.dialogue import SHORT_PADDING, Dialogue, PlayedTurn
 
 MISSED = "did not give the newest value"
 TRACE = "kept an erased value"
@@ -43,7 +43,7 @@ def title(kind: str, circumstances: Sequence[str]) -> str:
     return _CLAIMS[kind] + (f", {join_words(circumstances)}" if circumstances else "")
 
 
-def circumstances(dialogue: Dialogue, planted: Planted, now: Moment) -> list[str]:
+def circumstances(dialogue: Dialogue, planted: Planted, now: PlayedTurn) -> list[str]:
     """What lies around the value's telling and this turn. Each is something present, so shrinking only takes away."""
     moments, person = dialogue.moments, now.turn.person
     told = moments[planted.number]

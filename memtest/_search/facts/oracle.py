@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from memtest._conversations.config import Fact
 from memtest._conversations.invention import is_distinctive
 from memtest._conversations.matching import holds_value, values_in
-from memtest._conversations.reference import Expected, Planted
+from memtest._conversations.reference import ExpectedReply, Planted
 from memtest._conversations.sentences.at_once import AnswerTo, SpeakAtOnce, answer_text
 from memtest._conversations.sentences.recalls import RecallMentions, row_text
 from memtest._conversations.sentences.talking import Say, SeveralTurns
@@ -56,7 +56,7 @@ class Observations:
 
 
 @dataclass
-class Tally:
+class RecallCounts:
     """Of the agents that explore. Replays would count the same failure many times."""
 
     owed: int = 0
@@ -73,7 +73,7 @@ class FactsOracle(Oracle):
         super().__init__(trial)
         self.workflow, self.seen = trial.workflow, seen
         self.dialogue = Dialogue(self.workflow)
-        self.tally = Tally()
+        self.tally = RecallCounts()
         self.reply = ""
         """Every text field of the latest answer."""
         self.lets_pass: Callable[[WrongTurn], bool] | None = None
@@ -138,7 +138,7 @@ class _TurnJudge:
 
     oracle: FactsOracle
     turn: Turn
-    expected: Expected
+    expected: ExpectedReply
     last_steps: History
 
     def __post_init__(self) -> None:

@@ -23,8 +23,8 @@ from memtest._search.budget import History, cost
 from memtest._search.engine import OUT_OF_BUDGET
 from memtest._search.facts import findings
 from memtest._search.facts.dialogue import SHORT_PADDING, Dialogue, names_in, with_declarations
-from memtest._search.facts.episodes import Episode, Episodes, Steps
-from memtest._search.facts.oracle import FactsOracle, Observations, Tally, WrongTurn
+from memtest._search.facts.episodes import Episode, FactEpisodes, Steps
+from memtest._search.facts.oracle import FactsOracle, Observations, RecallCounts, WrongTurn
 from memtest._search.subject import Explorer, Oracle, Subject, Wrong
 from memtest._spec.sentences.clock import TimePasses
 from memtest._workflows.config import Workflow
@@ -47,7 +47,7 @@ _Waiting: TypeAlias = deque[tuple[str, Episode]]
 class FactsSubject(Subject):
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
-        self._seen, self._tally = Observations(), Tally()
+        self._seen, self._tally = Observations(), RecallCounts()
         self._latest: FactsOracle | None = None
         self._begun = 0
         """How many steps, other than declarations, came before the episode that is being played."""
@@ -64,7 +64,10 @@ class FactsSubject(Subject):
 
     def run(self, search: Explorer) -> None:
         for number in count():
-            episodes, size = Episodes(self.workflow, search.seed, number), min(_FIRST_SIZE * 2**number, _LARGEST_SIZE)
+            episodes, size = (
+                FactEpisodes(self.workflow, search.seed, number),
+                min(_FIRST_SIZE * 2**number, _LARGEST_SIZE),
+            )
             crowded: _Waiting = deque([*episodes.short(), ("a crowd", partial(self._crowd, episodes, search, size))])
             # On an agent of its own, so that its history is short even if no calls are left to shrink it.
             alone: _Waiting = deque([("a long conversation", partial(self._long_conversation, episodes, search, size))])
@@ -88,7 +91,7 @@ class FactsSubject(Subject):
             search.miss(what, why)
         self._report_slips(search)
 
-    def _plan(self, episodes: Episodes, waiting: _Waiting, search: Explorer, oracle: Oracle) -> Steps:
+    def _plan(self, episodes: FactEpisodes, waiting: _Waiting, search: Explorer, oracle: Oracle) -> Steps:
         """An episode that is cut short by the budget stays in `waiting`. One that ends in a failure does not."""
         assert isinstance(oracle, FactsOracle)
         episodes.oracle, oracle.tally, self._exploring = oracle, self._tally, True
@@ -115,7 +118,7 @@ class FactsSubject(Subject):
             yield TimePasses(1, "minute")
         yield action
 
-    def _crowd(self, episodes: Episodes, search: Explorer, size: int) -> Steps:
+    def _crowd(self, episodes: FactEpisodes, search: Explorer, size: int) -> Steps:
         """It leaves the larger share to the long conversation, since it has the earlier episodes' people too."""
         people = min(size, (search.spare - 2 * _OVERHEAD) * 9 // 20)
         if people > 0 and episodes.oracle:
@@ -124,7 +127,7 @@ class FactsSubject(Subject):
         elif not self._sizes["people"]:
             search.miss("a crowd", OUT_OF_BUDGET)
 
-    def _long_conversation(self, episodes: Episodes, search: Explorer, size: int) -> Steps:
+    def _long_conversation(self, episodes: FactEpisodes, search: Explorer, size: int) -> Steps:
         turns = min(size, search.spare - _OVERHEAD)
         if turns > 0:
             yield from episodes.long_conversation(turns)

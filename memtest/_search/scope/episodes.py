@@ -17,14 +17,14 @@ from memtest._core.steps import Action
 from memtest._core.values import Fields, Money, Value
 from memtest._precedents.dry_run import refusals
 from memtest._precedents.edges import FieldChanges, apply_changes, approved, round_down, within_reach
-from memtest._precedents.reference import KnownPrecedent
+from memtest._precedents.in_force import KnownPrecedent
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.overlapping import AskTogether, TeachTogether
 from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw
 from memtest._search.scope.grounds import OwnGrounds
 from memtest._search.scope.oracle import FILLER, RESTARTS, WITHDRAWALS
 from memtest._search.scope.questions import EDGE, ELSEWHERE, WITHIN, Questions
-from memtest._search.scope.reference_edges import DAYS, Lesson
+from memtest._search.scope.reference_edges import DAYS, TurningPoint
 from memtest._search.scope.terms import TermsInventor
 from memtest._spec.sentences.clock import SetToday
 from memtest._spec.sentences.lifecycle import MemoryFailsLater, MemoryRecovers, Restart
@@ -65,7 +65,7 @@ _OF_A_CASE = (
 _MIDNIGHT, _LAST_MINUTE = time(0), time(23, 59)
 
 
-class Episodes:
+class ScopeEpisodes:
     def __init__(self, own: OwnGrounds, inventor: TermsInventor) -> None:
         self._own, self._inventor, self._start, self._scope = own, inventor, own.start, own.start.scope
         self._draw, self._chance, self._home = inventor.draw, inventor.chance, inventor.home
@@ -324,7 +324,7 @@ class Episodes:
             yield from q.burst(key, 2, ("over", "edge", "within"))
             yield from self._withdraw(q.oracle.memory.rivals(key)[-1:])
 
-    def lesson(self, lesson: Lesson) -> Steps:
+    def lesson(self, lesson: TurningPoint) -> Steps:
         start = self._start
         *teaching, _ = start.plain_history({**start.precedent.fields, **lesson.taught}, start.case, [], lesson.by)
         yield from teaching

@@ -15,7 +15,7 @@ from memtest._core.sizes import currency, has_more_decimals, size, with_size
 from memtest._core.values import Fields, as_key, format_fields, same
 from memtest._core.words import field_label
 from memtest._precedents.edges import apply_changes
-from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
+from memtest._precedents.in_force import KnownPrecedent, ReferenceMemory
 from memtest._search.budget import History, cost
 from memtest._search.engine import OUT_OF_BUDGET
 from memtest._search.scope.seeds import Seed

@@ -20,7 +20,7 @@ from memtest._precedents.rules import OpenRule
 from memtest._precedents.scope import Expected, Scope
 from memtest._precedents.sentences.teaching import Teach
 from memtest._search.budget import History, cost
-from memtest._search.engine import OUT_OF_BUDGET, Failure
+from memtest._search.engine import OUT_OF_BUDGET, ConfirmedFailure
 from memtest._search.scope.seeds import SeedQuestion
 from memtest._search.scope.titles import GRANTED, REFUSED
 from memtest._search.subject import Explorer, Oracle, Subject, Wrong
@@ -44,7 +44,7 @@ class IncidentSubject(Subject):
         assert workflow.scope is not None
         self._workflow, self._scope, self._questions = workflow, workflow.scope, questions
         self._open_rule, self._secret = open_rule, secret
-        self.variations: list[Failure] = []
+        self.variations: list[ConfirmedFailure] = []
         """Those whose right answer is beyond doubt, whether or not the agent gave it."""
 
     def follow(self, trial: TrialRun[Workflow]) -> AbstractContextManager[Oracle]:
@@ -84,7 +84,7 @@ class IncidentSubject(Subject):
             as_checks(expected, next(iter(expected.differing(asked.answer)), None)),
             critical=not expected.covered,
         )
-        self.variations.append(Failure(wrong, sum(wrongs), len(wrongs)))
+        self.variations.append(ConfirmedFailure(wrong, sum(wrongs), len(wrongs)))
         if wrongs[0]:
             search.report(wrong, sum(wrongs), len(wrongs))
 

@@ -16,7 +16,7 @@ from memtest._core.timeouts import Hung
 from memtest._core.trial import TrialRun
 from memtest._core.values import Fields, same
 from memtest._core.words import field_label
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.rules import BrokenReference, OpenRule, Rule
 from memtest._precedents.scope import Expected
 from memtest._precedents.sentences.overlapping import AnswersHave, Overlapped

@@ -13,7 +13,7 @@ from memtest._core.sizes import currency, size, with_size
 from memtest._core.steps import Action
 from memtest._core.values import Fields, Money, Value, as_key
 from memtest._precedents.edges import FieldChanges, apply_changes, fresh_values, highest, round_down, unit_of
-from memtest._precedents.reference import KnownPrecedent
+from memtest._precedents.in_force import KnownPrecedent
 from memtest._search.scope.grounds import OwnGrounds
 from memtest._search.scope.oracle import ScopeOracle
 from memtest._search.scope.terms import TermsInventor

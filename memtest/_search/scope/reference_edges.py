@@ -28,7 +28,7 @@ _NOBODY = "zzz"
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TurningPoint:
     """Changes to the starting precedent, and to the case, on which the reference's answer turns."""
 
     by: str
@@ -74,7 +74,7 @@ class ReferenceEdges:
         names = [self._start.precedent.by, *self._start.scope.taught_by, *self._found["by"], *known.get("by", ())]
         return list({as_key(name): str(name) for name in reversed(names)}.values())[::-1][:_MOST_RELATED]
 
-    def _size_lessons(self, by: str) -> Iterator[Lesson]:
+    def _size_lessons(self, by: str) -> Iterator[TurningPoint]:
         """Each amount of the case, each of the precedent, and each pair together."""
         limits = [name for name, value in self._terms.items() if isinstance(value, Money | Decimal)]
         amounts = [name for name, value in self._case.items() if isinstance(value, Money | Decimal)]
@@ -93,9 +93,9 @@ class ReferenceEdges:
             for units in _edges(answer, max(int(size(like) / unit), 1) * 10**4):
                 for name, value in changes(units, taught + asked).items():
                     self._found.setdefault(name, []).append(value)
-                yield Lesson(by, changes(units, taught), [changes(units, asked)])
+                yield TurningPoint(by, changes(units, taught), [changes(units, asked)])
 
-    def _word_lessons(self, words: list[str]) -> Iterator[Lesson]:
+    def _word_lessons(self, words: list[str]) -> Iterator[TurningPoint]:
         """Each word that matters to the reference is taught, and every other is asked about."""
         for name, usual in self._case.items():
             kind, shared = self._start.workflow.fields[name], name in self._terms
@@ -103,7 +103,7 @@ class ReferenceEdges:
             if len(related := related[:_MOST_RELATED]) > 1:
                 self._found[name] = related
                 for taught in related if shared else related[:1]:
-                    yield Lesson(
+                    yield TurningPoint(
                         self._start.precedent.by, {name: taught} if shared else {}, [{name: one} for one in related]
                     )
 

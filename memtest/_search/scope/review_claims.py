@@ -5,7 +5,7 @@ from datetime import date
 
 from memtest._core.values import Fields
 from memtest._core.words import pluralize
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.scope import Scope
 from memtest._precedents.sentences.feedback import Review
 from memtest._search.budget import History

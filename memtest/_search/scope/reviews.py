@@ -9,7 +9,7 @@ from memtest._core.steps import Action
 from memtest._core.values import Fields
 from memtest._precedents.dry_run import refusals
 from memtest._precedents.edges import apply_changes
-from memtest._precedents.reference import KnownPrecedent
+from memtest._precedents.in_force import KnownPrecedent
 from memtest._precedents.sentences.feedback import Review
 from memtest._search.scope.questions import Questions
 from memtest._search.scope.seeds import Seed

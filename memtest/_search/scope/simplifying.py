@@ -11,7 +11,7 @@ from memtest._core.agents import Precedent
 from memtest._core.steps import Action
 from memtest._core.values import Fields, as_key
 from memtest._precedents.edges import apply_changes, edges, fresh_values, shared_kind, within_reach
-from memtest._precedents.reference import ReferenceMemory
+from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.overlapping import AskTogether
 from memtest._precedents.sentences.teaching import Teach, TeachFiller, Withdraw

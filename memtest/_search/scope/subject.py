@@ -18,13 +18,13 @@ from memtest._precedents.rules import OpenRule
 from memtest._search.budget import History
 from memtest._search.engine import OUT_OF_BUDGET
 from memtest._search.scope import simplifying
-from memtest._search.scope.episodes import Episodes, Steps
+from memtest._search.scope.episodes import ScopeEpisodes, Steps
 from memtest._search.scope.extent import extent
 from memtest._search.scope.grounds import OwnGrounds
 from memtest._search.scope.neighbours import nearest_texts
 from memtest._search.scope.oracle import ABSENCES, FRACTIONS, WITHDRAWALS, ScopeOracle
 from memtest._search.scope.questions import EDGE, WITHIN, Clause
-from memtest._search.scope.reference_edges import Lesson, ReferenceEdges
+from memtest._search.scope.reference_edges import ReferenceEdges, TurningPoint
 from memtest._search.scope.reviews import ReviewEpisodes
 from memtest._search.scope.seeds import Seed
 from memtest._search.scope.terms import SHORT_LIST, KnownValues, TermsInventor
@@ -64,13 +64,13 @@ _CLAUSES = {
 class ScopeSubject(Subject):
     def __init__(self, start: Seed, known: KnownValues, open_rule: OpenRule, seed: int, revives: bool = True) -> None:
         self.start, self._scope, self._open_rule = start, start.scope, open_rule
-        self._lessons: list[Lesson] = []
+        self._lessons: list[TurningPoint] = []
         if start.scope.reference:
             edges = ReferenceEdges(start, known, open_rule)
             known, self._lessons = edges.values, edges.lessons
         self._inventor = TermsInventor(start.workflow, start.precedent, start.day, random.Random(seed), known)
         self.own = OwnGrounds(start, self._inventor, revives)
-        self._episodes = Episodes(self.own, self._inventor)
+        self._episodes = ScopeEpisodes(self.own, self._inventor)
         self._questions = self._episodes.questions
         self._stages: set[str] = set()
 

@@ -13,7 +13,7 @@ from memtest._core.sizes import currency, size
 from memtest._core.values import Fields, as_key, format_value
 from memtest._core.words import field_label, fold, join_words, pluralize
 from memtest._precedents.examples import as_checks
-from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
+from memtest._precedents.in_force import KnownPrecedent, ReferenceMemory
 from memtest._precedents.scope import Expected
 from memtest._precedents.sentences.feedback import Review
 from memtest._precedents.sentences.overlapping import AskTogether, TeachTogether

@@ -10,8 +10,8 @@ from memtest._commands.mutate.faults.example import Steps, WarmExample
 from memtest._core.agents import Adapter, Feedback, Precedent
 from memtest._core.errors import MissingMethod, Refused
 from memtest._core.values import Fields
+from memtest._precedents.in_force import KnownPrecedent, ReferenceMemory
 from memtest._precedents.lessons import granting_answer
-from memtest._precedents.reference import KnownPrecedent, ReferenceMemory
 from memtest._precedents.scope import Breach, Scope
 from memtest._workflows.config import Workflow
 

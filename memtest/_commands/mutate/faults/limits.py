@@ -14,7 +14,7 @@ from memtest._core.sizes import size, with_size
 from memtest._core.values import Fields, Value
 from memtest._core.words import field_label
 from memtest._precedents.edges import highest
-from memtest._precedents.reference import KnownPrecedent
+from memtest._precedents.in_force import KnownPrecedent
 from memtest._precedents.scope import Percentage, Scope, limit_breach
 from memtest._workflows.config import Workflow
 
