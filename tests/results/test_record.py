@@ -242,7 +242,7 @@ class Agent(Sound):
 
 
 @pytest.mark.filterwarnings("ignore:odd")
-@pytest.mark.parametrize("command", ["doctor .", "probe . --budget 50"])
+@pytest.mark.parametrize("command", ["doctor .", "probe . --budget 100"])
 def test_what_an_agent_prints_shows_no_redacted_value(project, command):
     project.agent(LOUD, redact=["vendor", "amount"])
     project.scenario()

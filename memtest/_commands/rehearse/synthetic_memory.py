@@ -29,7 +29,7 @@ from memtest._core.words import field_label, join_words, pluralize
 from memtest._precedents.edges import approved, fresh_values, highest, round_down
 from memtest._precedents.in_force import KnownPrecedent
 from memtest._precedents.sentences.teaching import Teach, sample_precedent
-from memtest._search.scope.terms import invented_histories
+from memtest._search.scope.rival_histories import SHAPES, invented_histories
 from memtest._spec.sentences.clock import SetMoment
 from memtest._workflows.config import Workflow
 from memtest._workflows.runtime import WorkflowRuntime
@@ -38,7 +38,6 @@ _CENTS = ("0.29", "0.57", "0.01", "0.99", "0.10", "0.58", "0")
 _REMARKS = ("Agreed by telephone", "Zoë O'Neill's “one-off” ruling")
 _WORDY = "of the northern and southern regions together with all of their outlying depots and agencies"
 _SINGLES, _CROWD = 12, 11
-_FEWEST_HISTORIES, _MOST_HISTORIES = 12, 48
 
 
 def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, count: int) -> None:
@@ -60,7 +59,7 @@ def add_synthetic_memories(runtime: WorkflowRuntime, collection: SavedMemories, 
     for number, precedents in enumerate(builder.unusual_memories(), 1):
         builder.fill_unusual(open_trial(f"invented oddities {number}"), precedents, refused)
     if scope := collection.workflow.scope:
-        histories = min(max(count // 20, _FEWEST_HISTORIES), _MOST_HISTORIES)
+        histories = min(max(count // 20, len(SHAPES)), 4 * len(SHAPES))
         try:
             builder.fill_histories(open_trial("invented histories"), histories, refused)
         except CouldNotTest as error:
@@ -180,10 +179,6 @@ class _MemoryBuilder:
         if self._scope and self._scope.from_ not in self._model.precedent.fields:
             base.fields.pop(self._scope.from_ or "", None)
         histories = list(islice(invented_histories(self._workflow, base, self._start.date()), count))
-        # There and back again: a migration that merges equal precedents may keep the place of the first.
-        for history in histories[::4]:
-            if isinstance(first := history[0], Teach):
-                history.append(Teach(tuple(replace(one, name=f"{one.name}, again") for one in first.precedents)))
         taught: dict[str, Precedent] = {}
         with self._past_crashes(trial_run) as (trial, declined):
             for step in (step for turn in zip_longest(*histories) for step in turn if step):

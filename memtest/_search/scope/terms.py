@@ -2,11 +2,10 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 from difflib import SequenceMatcher
-from itertools import count, permutations
+from itertools import permutations
 from typing import TypeAlias, TypeVar
 
 from memtest._core import edge_values
@@ -15,9 +14,8 @@ from memtest._core.fields import FieldType, choices
 from memtest._core.sizes import minor_unit, size, with_size
 from memtest._core.values import Fields, Money, Value, as_key, format_fields
 from memtest._precedents.config import PrecedentWorkflow
-from memtest._precedents.edges import FieldChanges, apply_changes, approved, round_down, shared_kind, within_reach
+from memtest._precedents.edges import FieldChanges, apply_changes, round_down, shared_kind, within_reach
 from memtest._precedents.scope import Percentage
-from memtest._precedents.sentences.teaching import Teach, Withdraw
 
 T = TypeVar("T")
 KnownValues: TypeAlias = Mapping[str, Sequence[Value]]
@@ -219,36 +217,3 @@ def _closest(word: Value, words: Sequence[Value]) -> list[Value]:
     if len(words) <= SHORT_LIST:
         return others
     return sorted(others, key=lambda one: -SequenceMatcher(None, str(word), str(one)).ratio())[:3]
-
-
-def invented_histories(
-    workflow: PrecedentWorkflow, precedent: Precedent, today: date, seed: int = 0
-) -> Iterator[list[Teach | Withdraw]]:
-    """Histories of one scope each, with the clock standing still. Scopes repeat only when `same` allows no more."""
-    chance = random.Random(seed)
-    inventor = TermsInventor(workflow, precedent, today, chance, {})
-    inventor.fractions, inventor.text_length = False, 200
-    scope, names = inventor.scope, count(1)
-    for number in count(1):
-        key = dict(inventor.home)
-        for name, value in key.items():
-            values = edge_values.others(value, inventor.kind(name), number) or [value]
-            key[name] = values[-1] if len(values) == number else chance.choice(values)
-        taught: list[Precedent] = []
-        for _ in range(inventor.draw("rivals", (2, 1, 3, 2, 4, 1))):
-            terms = inventor.varied(key, today)
-            twist = inventor.draw("twist", ("", "expired", "repeated", "", "future", "odd"))
-            if twist == "repeated" and taught:
-                terms = taught[0].fields
-            elif twist in ("expired", "future"):
-                terms = apply_changes(terms, inventor.window(today, *((-60, -1) if twist == "expired" else (1, 60))))
-            for name in scope.at_most.values() if twist == "odd" else ():
-                terms[name] = with_size(terms[name], minor_unit(terms[name]) * chance.randrange(1, 10**6))
-            # Names must not sort in the order of teaching.
-            name = f"{precedent.name} {chance.choice('ABCDEFGH')}{next(names)}"
-            taught.append(replace(precedent, name=name, by=chance.choice(inventor.teachers), fields=terms))
-        steps: list[Teach | Withdraw] = [Teach((one,)) for one in (*approved(scope, taught[0]), *taught[1:])]
-        if inventor.draw("withdraws", (False, False, True)):
-            gone = chance.choice(taught)
-            steps.append(Withdraw(gone.name, gone.by))
-        yield steps
