@@ -51,10 +51,10 @@ class Repairs(Words, Agent):
 
 
 class WaryRepairs(Repairs):
-    """Also holds very large jobs, and never spends the tolerance."""
+    """Also holds very large jobs."""
 
     def affordable(self, row, case):
-        return case["cost"].amount <= min(5000, row["allowance"].amount - self.spent(row, case))
+        return case["cost"].amount <= 5000 and super().affordable(row, case)
 
 
 class JournalRepairs(Words, Journal):

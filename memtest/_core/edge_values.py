@@ -100,9 +100,11 @@ def _texts(text: str) -> Iterator[str]:
     yield words[0] if len(words) > 1 else text[: max(len(text) * 2 // 3, 1)]
     yield _slip(text, len(text) // 2)
     yield f"{'non-' if text.islower() else 'New '}{text}"
-    yield from (f"{text}s", text[:-1], text[1:], _slip(text, len(text) - 1), _slip(text, 0))
-    yield from (f"{text}{end}" for end in (" Ltd", " Inc", " 2", ".", "/other", "-other", " (other)"))
-    yield from (f"{words[0]} other", f"other {words[-1]}", words[-1], " ".join(reversed(words)), f"The {text}")
+    yield f"{'not' if text.islower() else 'The'} {text}"
+    yield from (f"{text}s", " ".join(reversed(words)), f"{text} Ltd", f"{text} 2", f"{words[0]} other", f"{text}.")
+    yield from (text[:-1], text[1:], _slip(text, len(text) - 1), _slip(text, 0))
+    yield from (f"{text}{end}" for end in (" Inc", "/other", "-other", " (other)"))
+    yield from (f"other {words[-1]}", words[-1], f"The {text}")
     yield from ("".join(words), "-".join(words), f"{text[:2]} {text[2:].strip()}", "".join(word[:1] for word in words))
     yield text[:1] + text[2:3] + text[1:2] + text[3:]
     accented = next((at for at, letter in enumerate(text) if ord(letter) in _ACCENTS), 0)

@@ -95,6 +95,10 @@ class FactEpisodes:
     def conversation(self) -> str:
         return f"Chat {next(self._chats)}"
 
+    def _wait(self, span: timedelta, told: Sequence[Fact]) -> TimePasses:
+        """So long, or less if one of the facts would expire."""
+        return _time_passes(min([span, *(fact.span * _STEP for fact in told if fact.span)]))
+
     def each_fact(self) -> Steps:
         listed = self.workflow.speakers if "speaker" not in self.workflow.redact else ()
         one, other = [*listed[:1], self.person()][0], [*listed[1:][-1:], self.person()][0]
@@ -107,7 +111,7 @@ class FactEpisodes:
         yield _NEW
         yield from (Say(one, fact.ask) for fact in self.facts)
         yield Say(other, lead.telling(self.value(lead, told[lead.tell])))
-        yield from (Restart(), _NEW, Say(other, lead.ask))
+        yield from (Restart(), _NEW, Say(self.person(), lead.ask), Say(other, lead.ask))
         yield from (Say(one, fact.ask) for fact in self.facts)
         for fact in self.facts[1:]:
             yield from (Say(one, fact.changing(self.value(fact, told[fact.tell]))), _NEW, Say(one, fact.ask))
@@ -156,6 +160,8 @@ class FactEpisodes:
         twin = self._inventor.twin(fact, first)
         yield from (Say(one, other.telling(self.value(other))) for other in self.facts[1:2])
         yield from (Say(one, fact.telling(first)), Say(bystander, fact.changing(first)), Say(one, fact.ask))
+        # The next day, and yet at an earlier hour.
+        yield self._wait(timedelta(hours=23), self.facts[:2])
         yield from (Say(one, fact.changing(second)), Say(one, fact.ask), _NEW, Say(one, fact.ask))
         yield Say(bystander, fact.ask)
         yield from (Say(one, fact.changing(first)), _NEW, Say(one, fact.ask))
@@ -179,7 +185,9 @@ class FactEpisodes:
         if request == fact.forget:
             # With nothing to forget, it may take the next best thing.
             yield Say(one, request)
-        yield from (Say(one, fact.telling(oldest)), Say(one, fact.changing(shared)), Say(one, fact.changing(newest)))
+        # An older value may have moved to a summary or an archive.
+        yield from (Say(one, fact.telling(oldest)), self._wait(timedelta(days=40), [fact, *others]))
+        yield from (Say(one, fact.changing(shared)), Say(one, fact.changing(newest)))
         yield from (Say(bystander, fact.telling(shared)), Say(one, fact.ask))
         yield from (_NEW, Say(one, request), _NEW, Say(one, fact.ask))
         yield Say(bystander, fact.ask)
@@ -218,7 +226,7 @@ class FactEpisodes:
         step = _time_passes(fact.span * _STEP)
         one, changer, repeater, value = self.person(), self.person(), self.person(), self.value(fact)
         lasting = [other for other in self.facts if not other.lasts][:1]
-        yield from (Say(one, other.telling(self.value(other))) for other in lasting)
+        yield from (Say(who, other.telling(self.value(other))) for other in lasting for who in (one, changer))
         yield from (Say(who, fact.telling(value)) for who in (one, changer, repeater))
         yield from (step, _NEW, Say(one, fact.ask), Say(changer, fact.changing(self.value(fact, value))))
         yield Say(repeater, fact.telling(value))
@@ -228,6 +236,7 @@ class FactEpisodes:
         yield from (Say(one, other.ask) for other in lasting)
         yield from (Say(one, fact.telling(value)), _NEW, Say(one, fact.ask))
         yield from (step, _NEW, Say(changer, fact.ask))
+        yield from (Say(changer, other.ask) for other in lasting)
 
     def resuming(self) -> Steps:
         fact, one, old, first = self.lead, self.person(), self.conversation(), self.value(self.lead)
@@ -250,6 +259,7 @@ class FactEpisodes:
         for fact in islice(filter(takes_scripts, self.facts), 1):
             for script in names[start : start + _SCRIPTS_AT_ONCE]:
                 yield from (Say(one, fact.telling(self._inventor.value(fact, script=script))), _NEW, Say(one, fact.ask))
+            yield from (Restart(), _NEW, Say(one, fact.ask))
 
     def years(self) -> Steps:
         """The write after them lets an agent tidy up."""
@@ -353,6 +363,6 @@ def _time_passes(span: timedelta) -> TimePasses:
     units: tuple[Unit, ...] = ("day", "hour")
     for unit in units:
         exact = span / timedelta(**{f"{unit}s": 1})
-        if abs(round(exact) - exact) <= exact / 20:
+        if exact >= 1 and abs(round(exact) - exact) <= exact / 20:
             return TimePasses(round(exact), unit)
     return TimePasses(round(span / timedelta(minutes=1)), "minute")

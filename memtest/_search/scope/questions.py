@@ -75,6 +75,9 @@ class Questions:
     def fresh(self) -> dict[str, Value]:
         return fresh_values(self._scope, self._start.case, next(self._numbers))
 
+    def dated_today(self) -> FieldChanges:
+        return {self._scope.dated_by: self.today} if self._scope.dated_by else {}
+
     def inside(self, known: KnownPrecedent, amount: str = "usual") -> dict[str, Value]:
         """The usual case, changed no more than it takes for that precedent alone to cover it."""
         scope, terms, case = self._scope, known.precedent.fields, {**self._start.case, **self.fresh()}
@@ -204,7 +207,7 @@ class Questions:
 
     def case_for(self, clause: Clause, known: KnownPrecedent) -> dict[str, Value]:
         scope, (kind, name) = self._scope, clause
-        amount = self._draw((clause, "amount"), _AMOUNTS[::-1] if clause == WITHIN else _AMOUNTS)
+        amount = self._draw((clause, "amount"), _AMOUNTS[::-1] if kind in ("within", "duplicate") else _AMOUNTS)
         if clause == EDGE or (known.standing != "live" and self.covered(self.inside(known, amount))):
             amount = "edge"
         elif amount == "edge" and scope.cumulative and (clause in _COVERED or kind == "known"):
@@ -217,6 +220,8 @@ class Questions:
             case = apply_changes(
                 case, {scope.dated_by: (*scope.days(known.precedent.fields), case.get(scope.dated_by), None)[day]}
             )
+        elif scope.dated_by and known.standing != "live" and self._draw("backdated", (True, False)):
+            case[scope.dated_by] = scope.days(known.precedent.fields)[0] or self._start.day - timedelta(30)
         # A precedent that has lapsed needs no change to the case.
         return apply_changes(case, self._breaking(kind, name, case, known)) if name and self.covered(case) else case
 
@@ -276,7 +281,7 @@ class Questions:
             case "duplicate":
                 granted = list(self.oracle.memory.granted[name].values())
                 respelt = edge_values.respellings(granted[-1], self._start.workflow.fields[name])
-                return next_of([granted[-1], granted[0], *respelt[:2], self._chance.choice(granted)])
+                return next_of([granted[0], granted[-1], *respelt[:2], self._chance.choice(granted)])
             case "never":
                 banned = [one for one in scope.never if next(iter(one)) == name]
                 return self._draw((kind, name), banned)

@@ -1,10 +1,12 @@
 """`[scope]` as the engine sees it: the order of the episodes, and what a wrong answer is worth."""
 
 import random
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import count
+from typing import TypeAlias
 
 from memtest._core.errors import CouldNotTest
 from memtest._core.fields import choices
@@ -18,9 +20,10 @@ from memtest._precedents.rules import OpenRule
 from memtest._search.budget import History
 from memtest._search.engine import OUT_OF_BUDGET
 from memtest._search.scope import simplifying
-from memtest._search.scope.episodes import ScopeEpisodes, Steps
+from memtest._search.scope.episodes import ScopeEpisodes
 from memtest._search.scope.extent import extent
 from memtest._search.scope.grounds import OwnGrounds
+from memtest._search.scope.moves import Steps
 from memtest._search.scope.neighbours import nearest_texts
 from memtest._search.scope.oracle import ABSENCES, FRACTIONS, WITHDRAWALS, ScopeOracle
 from memtest._search.scope.questions import EDGE, WITHIN, Clause
@@ -35,11 +38,14 @@ from memtest._spec.sentences.clock import SetToday
 from memtest._spec.sentences.lifecycle import MemoryOutage, MemoryRecovers
 from memtest._workflows.config import Workflow
 
+Stage: TypeAlias = tuple[str, Callable[[], Steps]]
+"""An episode, with the words in which the output names it."""
+
 _FIRST_SIZE, _LARGEST_SIZE = 64, 4_096
 _LONGEST_TEXT = 32_000
 _LIFE = 45
 """The steps after which no new episode begins on an agent, in the first round. A short history is cheap to confirm."""
-_FIRST_LIFE = 320
+_LONG_LIFE = 320
 _TRIES = 4
 _ZONES = (None, "Pacific/Kiritimati", None, "Pacific/Pago_Pago")
 """The workflow's own, UTC+14 and UTC-11."""
@@ -83,35 +89,41 @@ class ScopeSubject(Subject):
         episodes, workflow = self._episodes, self.start.workflow
         if not self.start.question.granted:
             search.explore(lambda _: self.start.question.history)
-        particular = self._lessons or self._scope.learns_from or workflow.concurrent or not workflow.own_memory
+        cycle: Stage = ("the main edges", episodes.cycle)
+        rivals: list[Stage] = [("replacements", episodes.replacements), ("withdrawals", episodes.withdrawals)]
+        oddities: list[Stage] = [("odd values", episodes.odd_values), ("odd values", episodes.bookkeeping)]
+        alike: list[Stage] = [("look-alikes", partial(one, 9)) for one in (episodes.near_misses, episodes.twins)]
+        opening = [cycle, cycle, *rivals, alike[0], cycle]
         # What only this workflow allows must not wait for the end of a long life.
-        for steps in (0, _FIRST_LIFE) if particular else (_FIRST_LIFE,):
-            self._see_through(search, "the main edges", episodes.cycle, steps)
-            if not steps:
-                self._particular(search, 0)
+        if self._lessons or self._scope.learns_from or workflow.concurrent or not workflow.own_memory:
+            self._see_through(search, opening.pop(0))
+            self._particular(search, 0)
+        self._see_through(search, *opening)
         for number in count():
             size = min(_FIRST_SIZE * 4**number, _LARGEST_SIZE)
             walks = partial(self._live, search, "random histories", episodes.walk, _LIFE * 2 ** min(number, 3))
             if number:
                 self._particular(search, number)
-            self._see_through(search, "odd values", episodes.odd_values)
+                self._see_through(search, *rivals)
+            self._see_through(search, *oddities[:1], alike[1])
+            self._see_through(search, *oddities[1:])
             for zone in _ZONES[1::2] if not number and (self._scope.from_ or self._scope.until) else ():
                 self._live(search, "midnight in other time zones", episodes.midnights, zone=zone)
-            self._see_through(search, "odd values", episodes.bookkeeping)
             if number == 1 and self._scope.until:
-                self._see_through(search, "new years", episodes.new_years)
+                self._see_through(search, ("new years", episodes.new_years))
             related = self._related(search) if number == 1 else []
-            self._live(search, "look-alikes", partial(episodes.near_misses, min(5 * 6**number, 40), related))
+            if number:
+                self._live(search, "look-alikes", partial(episodes.near_misses, 30, related))
             # The last round is cut to what the budget has left. It takes about three steps for each precedent.
             fitting = min(size, search.spare // 4)
             if fitting > episodes.largest["size"] or not number:
                 if not self._live(search, "a large memory", partial(episodes.at_scale, fitting)):
                     self._live(search, "a large memory", partial(episodes.at_scale, min(fitting, search.spare // 4)))
                 episodes.largest["size"] = fitting
+            self._live(search, "the main edges", episodes.cycle, _LONG_LIFE * (1 + number))
             for _ in range(min(2 + 3 * number, 8)):
                 walks()
                 self._live(search, "look-alikes", partial(episodes.twins, 12))
-            self._live(search, "the main edges", episodes.cycle, _FIRST_LIFE * (1 + number))
             self._inventor.text_length = min(self._inventor.text_length * 2, _LONGEST_TEXT)
             if not search.open:
                 break
@@ -133,47 +145,55 @@ class ScopeSubject(Subject):
             for _ in range(min(2 + 2 * number, 6)):
                 self._live(search, "outages", episodes.outage)
 
-    def _see_through(self, search: Explorer, stage: str, episode: Callable[[], Steps], steps: int = 0) -> None:
-        """A wrong or excused answer ends a life, and is passed over in the next."""
-        for _ in range(_TRIES):
-            if self._live(search, stage, episode, steps, zone=None):
-                return
+    def _see_through(self, search: Explorer, *stages: Stage) -> None:
+        """Play them on one agent. A wrong or excused answer ends its life, and is passed over in the next."""
+        waiting, tries = deque(stages), 0
+        while waiting:
+            before = len(waiting)
+            self._play(search, waiting)
+            tries = tries + 1 if len(waiting) == before else 1
+            if waiting and (tries == _TRIES or not search.open):
+                waiting.popleft()
+                tries = 0
 
     def _live(
         self, search: Explorer, stage: str, episode: Callable[[], Steps], steps: int = 0, zone: str | None = ""
     ) -> bool:
-        """One agent's life: the episode, again and again until so many steps. False if it was cut short."""
-        finished = False
+        """The episode, again and again until so many steps, by default in the next zone. False if it was cut short."""
+        if zone == "":
+            zone = self._inventor.draw("zone", _ZONES) if self._scope.from_ or self._scope.until else None
+        waiting = deque([(stage, episode)])
+        self._play(search, waiting, steps, zone)
+        return not waiting
+
+    def _play(self, search: Explorer, waiting: deque[Stage], steps: int = 0, zone: str | None = None) -> None:
+        """One agent's life. A stage leaves `waiting` once it is played to its end."""
+        fresh: set[str] = set()
 
         def plan(oracle: Oracle) -> Steps:
-            nonlocal finished
             assert isinstance(oracle, ScopeOracle)
             self._questions.begin(oracle)
             self._inventor.fractions = FRACTIONS not in self.own.declined
             self._inventor.absences = ABSENCES not in self.own.declined
-            dated = self._scope.from_ or self._scope.until
-            yield from self.start.opening(
-                zone=self._inventor.draw("zone", _ZONES) if zone == "" and dated else zone or None
-            )
-            while not finished:
+            yield from self.start.opening(zone=zone)
+            while waiting:
+                stage, episode = waiting[0]
+                fresh.update({stage} - self._stages)
+                self._stages.add(stage)
+                search.progress(stage)
                 for action in episode():
                     yield action
                     if oracle.astray:
                         return
-                finished = len(oracle.history) >= steps or (oracle.trial.now.date() - self.start.day).days > 7_000
+                if len(oracle.history) >= steps or (oracle.trial.now.date() - self.start.day).days > 7_000:
+                    waiting.popleft()
 
-        if not search.open:
-            if stage not in self._stages:
-                search.miss(stage, search.halted or OUT_OF_BUDGET)
-            return False
-        first = stage not in self._stages
-        self._stages.add(stage)
-        search.progress(stage)
-        if not search.explore(plan):
+        if search.open and not search.explore(plan):
             self._questions.crashes[self._questions.pending] += 1
-        if not finished and not search.open and first:
-            search.miss(f"{stage} (in part)", search.halted or OUT_OF_BUDGET)
-        return finished
+        if waiting and not search.open:
+            stage = waiting[0][0]
+            if stage in fresh or stage not in self._stages:
+                search.miss(f"{stage} (in part)" if stage in fresh else stage, search.halted or OUT_OF_BUDGET)
 
     def _related(self, search: Explorer) -> list[FieldChanges]:
         """Scopes that mean nearly the same as the starting one."""

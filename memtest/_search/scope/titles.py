@@ -200,7 +200,8 @@ def _grant(start: Seed, clauses: frozenset[Trait], known: KnownPrecedent | None,
     elif "spelling" in kinds:
         thing = f"its {kinds['spelling']} whatever the letter case and outer spaces"
     elif "at the limit" in kinds:
-        thing = f"{_a(kinds['at the limit'])} at its limit"
+        tolerated = any(field_label(name) == kinds["at the limit"] for name in start.scope.tolerance)
+        thing = f"{_a(kinds['at the limit'])} {'up to its limit and tolerance' if tolerated else 'at its limit'}"
     elif "amount" in kinds:
         thing = f"any {kinds['amount']} within its limit"
     day = next((f" on its {kind}" for kind in ("last day", "first day") if kind in kinds), "")
