@@ -5,6 +5,7 @@ import json
 import pytest
 
 OUTPUTS = {"--record": "r.json", "--html": "r.html", "--markdown": "r.md", "--junitxml": "r.xml"}
+GREEN = {"r.html": "<title>Passed", "r.md": "PASSED"}
 FLAGS = [word for pair in OUTPUTS.items() for word in pair]
 EXITS = {
     "sys.exit": "import sys\nsys.exit()",
@@ -22,12 +23,13 @@ def asking(project, body, **keys):
 def green_outputs(project):
     asking(project, "return super().ask(case)")
     project.run(*FLAGS).expect(0)
+    assert all(sign in (project.folder / name).read_text(encoding="utf-8") for name, sign in GREEN.items())
 
 
 def assert_nothing_is_green(project):
     assert json.loads((project.folder / "r.json").read_bytes())["verdict"]["exit_code"] != 0
-    for name in ("r.html", "r.md"):
-        assert "1 of 1" not in (project.folder / name).read_text(encoding="utf-8")
+    for name, sign in GREEN.items():
+        assert sign not in (project.folder / name).read_text(encoding="utf-8")
     assert "<error" in (project.folder / "r.xml").read_text(encoding="utf-8")
 
 

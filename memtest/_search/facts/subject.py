@@ -51,7 +51,7 @@ class FactsSubject(Subject):
         self._latest: FactsOracle | None = None
         self._begun = 0
         """How many steps, other than declarations, came before the episode that is being played."""
-        self._exploring = False
+        self._exploring = self._cut_by_slip = False
         self._guesses: list[History] = []
         self._proved: set[tuple[str, str]] = set()
         self._slips: list[Wrong] = []
@@ -64,21 +64,24 @@ class FactsSubject(Subject):
 
     def run(self, search: Explorer) -> None:
         for number in count():
-            episodes, size = (
-                FactEpisodes(self.workflow, search.seed, number),
-                min(_FIRST_SIZE * 2**number, _LARGEST_SIZE),
-            )
+            episodes = FactEpisodes(self.workflow, search.seed, number)
+            size = min(_FIRST_SIZE * 2**number, _LARGEST_SIZE)
             crowded: _Waiting = deque([*episodes.short(), ("a crowd", partial(self._crowd, episodes, search, size))])
             # On an agent of its own, so that its history is short even if no calls are left to shrink it.
             alone: _Waiting = deque([("a long conversation", partial(self._long_conversation, episodes, search, size))])
             for waiting in (crowded, alone):
+                repeated = []
                 while waiting and search.open:
-                    playing, slipped = list(waiting), bool(self._slips)
+                    playing, slipped, self._cut_by_slip = list(waiting), bool(self._slips), False
                     search.explore(partial(self._plan, episodes, waiting, search))
                     self._exploring = False
-                    if self._slips and not slipped:
-                        # The first slip ended an episode that had more to try.
-                        waiting.appendleft(playing[-len(waiting) - 1])
+                    if not self._cut_by_slip:
+                        continue
+                    # The episode had more to try. After the first slip, only those of a key are worth the calls.
+                    cut = playing[-len(waiting) - 1]
+                    if not slipped or (cut[0].strip("`") in _CLAUSES and cut not in repeated):
+                        repeated.append(cut)
+                        waiting.appendleft(cut)
                 for what, _ in waiting if number == 0 else ():
                     search.miss(what, search.halted or OUT_OF_BUDGET)
             self._grew("name", episodes.longest_name)
@@ -292,6 +295,7 @@ class FactsSubject(Subject):
             self._guesses = []
             return False
         self._slips.append(replace(wrong, history=next(iter(self._guesses), wrong.history)))
+        self._cut_by_slip = True
         return True
 
     def _lets_pass(self, wrong: WrongTurn) -> bool:
