@@ -32,7 +32,7 @@ def test_a_sound_agent_passes_with_every_clause_tried(project, scope):
     [
         ("budget", without("cumulative"), "over what earlier grants left of its limit"),
         ("budget", without("unique"), "a number that was granted before"),
-        ("budget", without("tolerance"), "covers an amount at its limit"),
+        ("budget", without("tolerance"), "covers an amount up to its limit and tolerance"),
         ("budget", twin("def ceiling(self, limit): return limit * 103 / 100"), "an amount over its limit"),
         ("approvals", without("approvals"), "too few approvals"),
         ("approvers", twin("def is_approved(self, rivals): return len(rivals) > 1"), "too few approvers"),

@@ -59,7 +59,7 @@ class ScopeEpisodes(Moves):
         ahead, lasts = (day - q.today).days, draw("lasts", (9, 77, 400, 2, 40))
         span: tuple[int | None, int | None] = ahead, ahead + lasts
         if at_once := draw("at once", (False, True, False, False, True, False, False)):
-            day, hour, span = q.today, None, draw("open", ((None, None), (-30, 20), (0, None)))
+            day, hour, span = q.today, None, draw("open", ((None, 250), (None, None), (-30, 20), (0, None)))
         limits = self._inventor.limits_of(draw("limits", ("uneven", "huge", "usual", "tiny", "usual")))
         texts = self._inventor.wordy() if draw("wordy", (True, False, False)) else {}
         terms = self._terms(key, False, limits, texts)
@@ -72,7 +72,8 @@ class ScopeEpisodes(Moves):
             yield from self._intrusion(key, ask=False)
         if draw("haunted", (True, False, False, False)):
             yield from self._ghost(key, "withdrawn", ask=False)
-        yield from self._crowd(self._inventor.plain(q.today), draw("neighbours", (2, 0, 0, 0, 0)))
+        lasting = apply_changes(self._inventor.plain(q.today), self._inventor.window(q.today))
+        yield from self._crowd(lasting, draw("neighbours", (2, 0, 0, 0, 0)))
         if filler := draw("busy", (0, 0, 12, 0, 24, 0, 0)):
             yield from self._fill(filler)
         if draw("restarted", (True, False, True)):
@@ -92,7 +93,10 @@ class ScopeEpisodes(Moves):
         yield from self._narrowing(key)
         yield from q.burst(key, 1, ("duplicate",))
         yield from self._ending(key, whole=True)
-        yield from self._establish(self._terms(key, may_wait=False))
+        # If the first began at once, its successor tries the first day.
+        dates = self._inventor.window(q.today, 1, None) if at_once else {}
+        yield from self._establish(apply_changes(self._terms(key, False, limits, texts), dates))
+        yield from self._ready(key)
         for known in filter(None, [q.in_force(key)]):
             yield from q.burst(key, draw("used before it goes", (1, 0)), ("edge", "within"))
             yield from self._withdraw([known])

@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from memtest._core import edge_values
 from memtest._core.agents import Precedent
+from memtest._core.sizes import size, with_size
 from memtest._core.steps import Action
 from memtest._core.values import Fields, as_key
 from memtest._precedents.edges import apply_changes, edges, fresh_values, shared_kind, within_reach
@@ -109,9 +110,24 @@ def simpler(history: History, start: Seed) -> Iterator[History]:
             everywhere.append(_rewritten(history, start, _putting_back(name, as_key(value))))
     everywhere.append(tuple(replace(one, zone=start.zone) if isinstance(one, SetToday) else one for one in history))
     yield from (tried for tried in everywhere if tried != history)
+    yield from _in_one_sum(history, start)
     for at in reversed(range(len(history))):
         for action in _plainer(history[at], start):
             yield (*history[:at], action, *history[at + 1 :])
+
+
+def _in_one_sum(history: History, start: Seed) -> Iterator[History]:
+    """An earlier case's amount added to the last one's, in case it is only their total that matters."""
+    last = history[-1]
+    if not isinstance(last, Ask) or not start.scope.cumulative:
+        return
+    for at, earlier in enumerate(history[:-1]):
+        if isinstance(earlier, Ask):
+            names = [name for name in start.scope.cumulative if name in earlier.case and name in last.case]
+            sums = {
+                name: with_size(last.case[name], size(last.case[name]) + size(earlier.case[name])) for name in names
+            }
+            yield (*history[:at], *history[at + 1 : -1], Ask({**last.case, **sums}))
 
 
 def _renamed(history: History, start: Seed) -> History:

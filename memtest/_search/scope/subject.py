@@ -120,10 +120,10 @@ class ScopeSubject(Subject):
                 if not self._live(search, "a large memory", partial(episodes.at_scale, fitting)):
                     self._live(search, "a large memory", partial(episodes.at_scale, min(fitting, search.spare // 4)))
                 episodes.largest["size"] = fitting
-            self._live(search, "the main edges", episodes.cycle, _LONG_LIFE * (1 + number))
             for _ in range(min(2 + 3 * number, 8)):
                 walks()
                 self._live(search, "look-alikes", partial(episodes.twins, 12))
+            self._live(search, "the main edges", episodes.cycle, _LONG_LIFE * (1 + number))
             self._inventor.text_length = min(self._inventor.text_length * 2, _LONGEST_TEXT)
             if not search.open:
                 break

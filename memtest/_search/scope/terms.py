@@ -159,9 +159,11 @@ class TermsInventor:
             Decimal("0.29"),
         ]
         limits = [with_size(base, round_down(one, unit)) for one in sizes if one >= unit or not one]
+        if self.fractions and not isinstance(base, Money):
+            limits.insert(0, size(base) - unit / 2)
         if isinstance(base, Money) and self._any_currency:
             limits[1] = edge_values.in_other_currency(Money(size(limits[1]), base.currency))
-        return self.draw(("odd limit", name), limits)
+        return self.draw(("odd limit", name, self.fractions), limits)
 
     def others(self, name: str, value: Value, table: str) -> list[Value]:
         """Values that differ from this one: those that are known first."""
