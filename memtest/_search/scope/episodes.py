@@ -74,6 +74,10 @@ class ScopeEpisodes(Moves):
             yield from self._ghost(key, "withdrawn", ask=False)
         lasting = apply_changes(self._inventor.plain(q.today), self._inventor.window(q.today))
         yield from self._crowd(lasting, draw("neighbours", (2, 0, 0, 0, 0)))
+        if draw("crosswise", (True, False, False, False)) and len(key) > 1 and self._scopes_vary:
+            # Two precedents that each match a case in one field do not cover it together.
+            far = {name: self._inventor.others(name, value, "fields")[0] for name, value in key.items()}
+            yield from self._establish(self._scaled({**lasting, **far}, "2"), ask=False)
         if filler := draw("busy", (0, 0, 12, 0, 24, 0, 0)):
             yield from self._fill(filler)
         if draw("restarted", (True, False, True)):

@@ -169,7 +169,7 @@ class Moves:
             yield from self._withdraw(q.oracle.memory.rivals(other)[-1:])
         yield from q.burst(key, 1, ("edge", "within", "over"))
         # Two precedents that each match a case in one field do not cover it together.
-        if len(key) > 1 and self._draw("crosswise", (False, True)) and (known := q.in_force(key)):
+        if len(key) > 1 and self._draw("crosses", (False, True)) and (known := q.in_force(key)):
             far = {name: self._inventor.others(name, key[name], "precedent")[-1] for name in key}
             yield from self._establish(self._generous(far), ask=False)
             name = self._draw("crossed", self._scope.same)

@@ -29,8 +29,8 @@ _MINOR = ("zero", "negative", "missing", "currency")
 """These are tried half as often."""
 
 _AMOUNTS = ("least", "edge", "usual", "small", "any")
-_FAR = ("1.25", "10", "1e4", "1.01", "2", "1000", "1.1", "1e9")
-"""Times the limit. Some are round, some sort before it as text, and some overflow."""
+_FAR = ("1.25", "1e4", "1.01", "2", "1000", "1.1", "1e9")
+"""Times the limit. Some are round, and some overflow."""
 _RECENT = 10
 
 
@@ -267,6 +267,8 @@ class Questions:
                 amounts = [top + unit]
                 if kind == "far":
                     amounts = [max(round_down(top * Decimal(times), unit), top + unit) for times in _FAR]
+                    # The next power of ten sorts before the limit as text.
+                    amounts.insert(0, Decimal(10 ** len(str(int(top)))))
                 elif self._inventor.fractions and not isinstance(value, Money) and name not in scope.tolerance:
                     amounts += [top + unit / 10**4, top + unit / 2]
                 return next_of([with_size(value, amount) for amount in amounts])
