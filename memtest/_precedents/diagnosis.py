@@ -11,6 +11,7 @@ from memtest._core.steps import Check
 from memtest._core.trial import TrialExtension, TrialRun
 from memtest._core.values import format_value, same
 from memtest._core.words import field_label, fold
+from memtest._precedents.ask_rule import demanded
 from memtest._precedents.config import PrecedentWorkflow
 from memtest._precedents.in_force import ReferenceMemory
 from memtest._precedents.rules import OpenRule
@@ -87,26 +88,9 @@ class MemoryDiagnosis(TrialExtension):
         return None
 
     def _replay(self, history: _History, without: str | None) -> Expected | None:
-        trial, now = self._trial, self._trial.now
-        with self._open_rule(lambda: trial.now) as rule:
-            try:
-                for entry in history.before:
-                    trial.set_clock(entry.at)
-                    match entry.event:
-                        case Taught(precedents):
-                            for precedent in precedents:
-                                if precedent.name != without:
-                                    rule.teach(precedent)
-                        case Withdrawn(name, by) if name != without:
-                            rule.withdraw(name, by)
-                        case Reviewed(feedback) if feedback.name != without:
-                            rule.review(feedback)
-                        case Asked(case):
-                            rule.ask(case)
-                trial.set_clock(history.now)
-                return rule.ask(history.asked.case)
-            finally:
-                trial.set_clock(now)
+        return demanded(
+            self._trial, self._open_rule, [*history.before, Entry(history.asked, history.now, None)], without
+        )
 
     def _look(self) -> Inspected | None:
         try:

@@ -1,5 +1,7 @@
 """Having pytest run scenarios and nothing else, from the working directory if no path is given."""
 
+import gc
+import os
 import sys
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from memtest._commands.run.incomplete import write_refusal
+from memtest._core import supervision
 from memtest._core.errors import CouldNotTest
 from memtest._core.shell import unescape_target
 from memtest._core.workflow import CONFIG_NAME
@@ -58,6 +61,11 @@ class _Outcome:
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
         self.only_looking = is_only_looking(config)
         return (yield)
+
+    def pytest_collection_finish(self) -> None:
+        """All that is loaded by now lives to the end, so pytest's closing collections need not visit it."""
+        if supervision.FOLDER in os.environ:
+            gc.freeze()
 
 
 def _as_argument(word: str) -> str:

@@ -26,14 +26,14 @@ from memtest._stores.server import Server
 _INDEX_SETTINGS = {
     "hnsw:space": "cosine",
     # Each write replays the log since the last sync, so with the default of 1,000 a write takes 3 ms and then 30.
-    "hnsw:sync_threshold": 20,
+    "hnsw:sync_threshold": 40,
     "hnsw:batch_size": 20,
     # A small graph is quick to build, and a row that its search misses is filled in.
     "hnsw:construction_ef": 16,
     "hnsw:M": 8,
     "hnsw:num_threads": 1,
 }
-_ROWS_BETWEEN_RESETS = 200
+_ROWS_BETWEEN_RESETS = 500
 
 
 class EmbeddedChroma(Driver):
@@ -48,15 +48,19 @@ class EmbeddedChroma(Driver):
         self._client = chromadb.PersistentClient(self._folder.name, isolated_settings(allow_reset=True))
         self._collection = _create_collection(self._client, "memtest")
         self._numbers = itertools.count()
-        self._open: set[str] = set()
+        self._open: dict[str, ChromaTable] = {}
+        self._dead_rows = 0
 
     def create(self, name: str) -> "ChromaTable":
-        if not self._open and self._collection.count() >= _ROWS_BETWEEN_RESETS:
+        if not self._open and self._dead_rows >= _ROWS_BETWEEN_RESETS:
             self._client.reset()
-            self._collection = _create_collection(self._client, "memtest")
+            self._collection, self._dead_rows = _create_collection(self._client, "memtest"), 0
         namespace = str(next(self._numbers))
-        self._open.add(namespace)
-        return ChromaTable(self._collection, namespace, self._open.remove)
+        self._open[namespace] = ChromaTable(self._collection, namespace, self._ended)
+        return self._open[namespace]
+
+    def _ended(self, namespace: str) -> None:
+        self._dead_rows += self._open.pop(namespace).added
 
     def close(self) -> None:
         with self._folder:
@@ -116,10 +120,12 @@ class ChromaTable:
 
     def __init__(self, collection: Any, namespace: str, on_drop: Callable[[str], None]) -> None:
         self._collection, self._namespace, self._on_drop = collection, namespace, on_drop
+        self.added = 0
 
     def add(self, rows: Sequence[StoredRow], vectors: Vectors) -> None:
         metadata = [{"row": row.payload, "namespace": self._namespace, **self._labels(row.labels)} for row in rows]
         self._collection.add(ids=self._ids([row.id for row in rows]), embeddings=vectors, metadatas=metadata)
+        self.added += len(rows)
 
     def delete(self, ids: Sequence[str]) -> None:
         self._collection.delete(ids=self._ids(ids))
