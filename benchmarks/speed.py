@@ -8,15 +8,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from lifecycles import measure, write_project
+from lifecycles import Cost, measure, write_project
 
 
 def baseline_project(folder: Path, count: int) -> Path:
     shutil.copytree(Path(__file__).with_name("baseline"), folder)
     subprocess.run([sys.executable, "gen.py", str(count), "features"], cwd=folder, check=True)
     return folder
+
+
+def median_of_three(run: Callable[[], Cost]) -> Cost:
+    """Short runs are the most disturbed by other work on the machine."""
+    return sorted((run() for _ in range(3)), key=lambda cost: cost.cpu)[1]
 
 
 def main(counts: list[int]) -> None:
@@ -27,8 +34,8 @@ def main(counts: list[int]) -> None:
             passed, cache = f"{count} passed", str(Path(scratch, "cache"))
             theirs, ours = baseline_project(Path(scratch, "a"), count), write_project(Path(scratch, "b"), count)
             baseline = measure(theirs, "pytest", expect=passed, OMP_NUM_THREADS="1")
-            cold, warm = (measure(ours, "memtest", "run", expect=passed, MEMTEST_CACHE_DIR=cache) for _ in range(2))
-            local = measure(ours, "memtest", "run", "--memory", "local", expect=passed, MEMTEST_CACHE_DIR=cache)
+            run = partial(measure, ours, "memtest", "run", expect=passed, MEMTEST_CACHE_DIR=cache)
+            cold, warm, local = run(), median_of_three(run), median_of_three(partial(run, "--memory", "local"))
         ratios = [f"{cost}: **{baseline.cpu / cost.cpu:.1f}×**" for cost in (cold, warm, local)]
         print(f"| {count:,} | {baseline} | {' | '.join(ratios)} |", flush=True)
 

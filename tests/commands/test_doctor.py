@@ -105,6 +105,20 @@ def test_one_global_memory_is_accepted_only_if_declared(project, settings, code)
     keyed_agent.set_up(project, "dated", agent, settings).memtest("doctor", ".").expect(code, "isolated = false")
 
 
+def test_a_crash_beside_another_trial_names_the_setting(project):
+    agent = """
+class Agent(Keyed):
+    def reset(self):
+        Agent.owner = self.env.namespace
+        super().reset()
+
+    def ask(self, case):
+        assert Agent.owner == self.env.namespace, "the collection is gone"
+        return super().ask(case)
+"""
+    keyed_agent.set_up(project, "dated", agent).memtest("doctor", ".").expect(3, "is gone", "isolated = false")
+
+
 def test_a_cache_of_answers_that_all_trials_share_is_found(project):
     agent = """
 CACHE = set()

@@ -75,6 +75,15 @@ class WiringExperiments:
     def isolation(self) -> str:
         if not self._runtime.workflow.isolated:
             raise NotNeeded("With isolated = false, trials run one at a time.")
+        try:
+            return self._two_at_once()
+        except CouldNotTest as error:
+            if not error.traceback:
+                raise
+            advice = f"{error}\nTwo trials were open at once. {_USE_THE_NAMESPACE}"
+            raise CouldNotTest(advice, traceback=error.traceback) from None
+
+    def _two_at_once(self) -> str:
         lesson = self.lesson
         crossed = WiringError(f"What one trial was taught changed the answer in another. {_USE_THE_NAMESPACE}")
         with open_trial(self._runtime, "one") as one, open_trial(self._runtime, "other") as other:
