@@ -25,6 +25,7 @@ def check(scratch: Path) -> None:
     """`memtest check` beside pytest-bdd's bare collection of the same 1,000 scenarios. The best of three."""
     project = write_project(scratch / "check", 1_000)
     ours = min(measure(project, "memtest", "check", expect="1,000 scenarios").cpu for _ in range(3))
+    (project / "memtest.toml").unlink()
     (project / "test_bare.py").write_text("from pytest_bdd import scenarios\nscenarios('.')\n")
     command = ("pytest", "--collect-only", "-q", "-W", "ignore")
     bare = min(measure(project, *command, expect="1000 tests collected").cpu for _ in range(3))
