@@ -19,8 +19,7 @@ def replace_old_outputs(paths: Mapping[str, Path], sources: Iterable[Path] = ())
     """A file that must not be overwritten is left alone. The command then says why."""
     free, taken = {}, list(sources)
     for name, path in paths.items():
-        # That table holds no verdict, and may hold a reviewer's labels.
-        if name == "issues":
+        if not OUTPUTS[name].has_verdict:
             continue
         with suppress(SpecError):
             require_free({OUTPUTS[name].noun: path}, taken)

@@ -23,6 +23,8 @@ class Output:
     module: str
     """In this package. Its `write(results, path)` writes the file."""
     commands: tuple[str, ...]
+    has_verdict: bool = True
+    """If so, an older file is replaced by one that says "incomplete" before the command starts."""
 
 
 _OTHERS = ("rehearse", "probe", "mutate", "backtest", "compare")
@@ -30,7 +32,7 @@ OUTPUTS = {
     "record": Output("record", "Write the record of the run, as JSON.", "json_record", ("run", "report", "backtest")),
     "html": Output("report", "Write the report, as one page.", "html", ("run", "report", *_OTHERS)),
     "markdown": Output("summary", "Write a summary for a pull request.", "markdown", ("run", "report", *_OTHERS)),
-    "issues": Output("table", "Write the slips of summaries, as CSV.", "summaries", ("report",)),
+    "issues": Output("table", "Write the slips of summaries, as CSV.", "summaries", ("report",), has_verdict=False),
     # For `run`, pytest has this flag itself.
     "junitxml": Output("JUnit file", "Write the findings as JUnit XML.", "junit", _OTHERS),
 }
