@@ -62,7 +62,7 @@ class ScopeEpisodes(Moves):
             day, hour, span = q.today, None, draw("open", ((None, 250), (None, None), (-30, 20), (0, None)))
         limits = self._inventor.limits_of(draw("limits", ("uneven", "huge", "usual", "tiny", "usual")))
         texts = self._inventor.wordy() if draw("wordy", (True, False, False)) else {}
-        terms = self._terms(key, False, limits, texts)
+        terms = self._terms(key, limits, texts, may_wait=False)
         terms = apply_changes(terms, self._inventor.window(q.today, *span))
         yield from self._establish(terms)
         if draw("revived", (False, True, False)) and not self._scope.learns_from:
@@ -99,7 +99,7 @@ class ScopeEpisodes(Moves):
         yield from self._ending(key, whole=True)
         # If the first began at once, its successor tries the first day.
         dates = self._inventor.window(q.today, 1, None) if at_once else {}
-        yield from self._establish(apply_changes(self._terms(key, False, limits, texts), dates))
+        yield from self._establish(apply_changes(self._terms(key, limits, texts, may_wait=False), dates))
         yield from self._ready(key)
         for known in filter(None, [q.in_force(key)]):
             yield from q.burst(key, draw("used before it goes", (1, 0)), ("edge", "within"))
@@ -128,7 +128,7 @@ class ScopeEpisodes(Moves):
             lowered = self._lowered(old.precedent.fields, self._draw("narrowed", list(limits))) if limits else {}
             yield from self._teach(self._precedent(apply_changes(self._terms(key), dates, limits, lowered)))
             yield from q.about(("replaced", ""), old)
-            for new in filter(None, [q.in_force(key)] if self._scope.cumulative else []):
+            if self._scope.cumulative and (new := q.in_force(key)):
                 yield from self._spend(new)
             if self._draw("undone", (True, False)) and not self._scope.learns_from:
                 yield from self._withdraw(q.oracle.memory.rivals(key)[-1:])
@@ -173,10 +173,11 @@ class ScopeEpisodes(Moves):
                 cases = [q.inside(one, amount) for amount in ("least", "edge") for one in rivals]
                 yield from q.ask(next((case for case in cases if not q.covered(case)), cases[-1]))
             yield from self._restart(key)
-            yield from (step for known in rivals[-1:] for step in q.about(("withdrawn", ""), known))
+            if rivals:
+                yield from q.about(("withdrawn", ""), rivals[-1])
 
     def _unused_scope(self) -> Fields:
-        """The starting one, if there is no such."""
+        """A neighbour that has no precedent and is not barred. If none turns up, the starting scope."""
         keys = (self._inventor.neighbour(self._home) for _ in range(20 * self._scopes_vary))
         for key in keys:
             barred = any(banned.items() & key.items() for banned in self._scope.never)
@@ -335,11 +336,11 @@ class ScopeEpisodes(Moves):
             yield from q.burst(key, 2, ("over", "edge", "within"))
             yield from self._withdraw(q.oracle.memory.rivals(key)[-1:])
 
-    def lesson(self, lesson: TurningPoint) -> Steps:
+    def turning_point(self, point: TurningPoint) -> Steps:
         start = self._start
-        *teaching, _ = start.plain_history({**start.precedent.fields, **lesson.taught}, start.case, [], lesson.by)
+        *teaching, _ = start.plain_history({**start.precedent.fields, **point.taught}, start.case, [], point.by)
         yield from teaching
-        for asked in lesson.asked:
+        for asked in point.asked:
             yield from self._q.ask({**start.case, **self._q.fresh(), **asked})
 
     def outage(self) -> Steps:

@@ -395,7 +395,7 @@ class Moves:
         name = f"{self._start.precedent.name} {self._chance.choice('ABCDEFGH')}{next(self._numbers)}"
         return Precedent(name, by, dict(terms))
 
-    def _terms(self, key: Fields, may_wait: bool = True, *changes: FieldChanges) -> dict[str, Value]:
+    def _terms(self, key: Fields, *changes: FieldChanges, may_wait: bool = True) -> dict[str, Value]:
         today, plain = self._q.today, {**self._inventor.plain(self._q.today), **key}
         terms = apply_changes(self._inventor.varied(key, today), *changes)
         for side, name in self._own.given_up:

@@ -44,7 +44,7 @@ class ReferenceEdges:
         written = [*_texts_of(start.scope.reference or ""), *(one for some in known.values() for one in some)]
         words = [word for word in dict.fromkeys(written) if isinstance(word, str) and word.strip()][:_MOST_WORDS]
         teachers = self._teachers(words, known)
-        self.lessons = [*self._word_lessons(words), *(one for by in teachers for one in self._size_lessons(by))]
+        self.turning_points = [*self._word_points(words), *(one for by in teachers for one in self._size_points(by))]
         self.values = {
             name: list(dict.fromkeys([*self._found.get(name, ()), *known.get(name, ())]))
             for name in {**known, **self._found}
@@ -74,7 +74,7 @@ class ReferenceEdges:
         names = [self._start.precedent.by, *self._start.scope.taught_by, *self._found["by"], *known.get("by", ())]
         return list({as_key(name): str(name) for name in reversed(names)}.values())[::-1][:_MOST_RELATED]
 
-    def _size_lessons(self, by: str) -> Iterator[TurningPoint]:
+    def _size_points(self, by: str) -> Iterator[TurningPoint]:
         """Each amount of the case, each of the precedent, and each pair together."""
         limits = [name for name, value in self._terms.items() if isinstance(value, Money | Decimal)]
         amounts = [name for name, value in self._case.items() if isinstance(value, Money | Decimal)]
@@ -95,7 +95,7 @@ class ReferenceEdges:
                     self._found.setdefault(name, []).append(value)
                 yield TurningPoint(by, changes(units, taught), [changes(units, asked)])
 
-    def _word_lessons(self, words: list[str]) -> Iterator[TurningPoint]:
+    def _word_points(self, words: list[str]) -> Iterator[TurningPoint]:
         """Each word that matters to the reference is taught, and every other is asked about."""
         for name, usual in self._case.items():
             kind, shared = self._start.workflow.fields[name], name in self._terms

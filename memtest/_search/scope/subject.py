@@ -70,10 +70,10 @@ _CLAUSES = {
 class ScopeSubject(Subject):
     def __init__(self, start: Seed, known: KnownValues, open_rule: OpenRule, seed: int, revives: bool = True) -> None:
         self.start, self._scope, self._open_rule = start, start.scope, open_rule
-        self._lessons: list[TurningPoint] = []
+        self._turning_points: list[TurningPoint] = []
         if start.scope.reference:
             edges = ReferenceEdges(start, known, open_rule)
-            known, self._lessons = edges.values, edges.lessons
+            known, self._turning_points = edges.values, edges.turning_points
         self._inventor = TermsInventor(start.workflow, start.precedent, start.day, random.Random(seed), known)
         self.own = OwnGrounds(start, self._inventor, revives)
         self._episodes = ScopeEpisodes(self.own, self._inventor)
@@ -91,11 +91,9 @@ class ScopeSubject(Subject):
             search.explore(lambda _: self.start.question.history)
         cycle: Stage = ("the main edges", episodes.cycle)
         rivals: list[Stage] = [("replacements", episodes.replacements), ("withdrawals", episodes.withdrawals)]
-        oddities: list[Stage] = [("odd values", episodes.odd_values), ("odd values", episodes.bookkeeping)]
-        alike: list[Stage] = [("look-alikes", partial(one, 9)) for one in (episodes.near_misses, episodes.twins)]
-        opening = [cycle, cycle, *rivals, alike[0], cycle]
+        opening: list[Stage] = [cycle, cycle, *rivals, ("look-alikes", partial(episodes.near_misses, 9)), cycle]
         # What only this workflow allows must not wait for the end of a long life.
-        if self._lessons or self._scope.learns_from or workflow.concurrent or not workflow.own_memory:
+        if self._turning_points or self._scope.learns_from or workflow.concurrent or not workflow.own_memory:
             self._see_through(search, opening.pop(0))
             self._particular(search, 0)
         self._see_through(search, *opening)
@@ -105,14 +103,14 @@ class ScopeSubject(Subject):
             if number:
                 self._particular(search, number)
                 self._see_through(search, *rivals)
-            self._see_through(search, *oddities[:1], alike[1])
-            self._see_through(search, *oddities[1:])
+            self._see_through(search, ("odd values", episodes.odd_values), ("look-alikes", partial(episodes.twins, 9)))
+            self._see_through(search, ("odd values", episodes.bookkeeping))
             for zone in _ZONES[1::2] if not number and (self._scope.from_ or self._scope.until) else ():
                 self._live(search, "midnight in other time zones", episodes.midnights, zone=zone)
             if number == 1 and self._scope.until:
                 self._see_through(search, ("new years", episodes.new_years))
-            related = self._related(search) if number == 1 else []
             if number:
+                related = self._related(search) if number == 1 else []
                 self._live(search, "look-alikes", partial(episodes.near_misses, 30, related))
             # The last round is cut to what the budget has left. It takes about three steps for each precedent.
             fitting = min(size, search.spare // 4)
@@ -133,8 +131,8 @@ class ScopeSubject(Subject):
 
     def _particular(self, search: Explorer, number: int) -> None:
         episodes, workflow = self._episodes, self.start.workflow
-        for lesson in () if number else self._lessons:
-            self._live(search, "the reference's edges", partial(episodes.lesson, lesson), zone=None)
+        for point in () if number else self._turning_points:
+            self._live(search, "the reference's edges", partial(episodes.turning_point, point), zone=None)
         if self._scope.learns_from:
             reviews = ReviewEpisodes(self.start, self._inventor, self._questions)
             self._live(search, "reviews", reviews.noes)
