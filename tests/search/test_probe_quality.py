@@ -28,8 +28,8 @@ def own(agent):
 
 @pytest.mark.usefixtures("first_failure_only")
 def test_each_broken_agent_is_found_and_its_scenario_fails_on_it_and_not_on_a_sound_one(project):
-    agents = {name: f"broken_agents:{name}" for name in sorted(SHOWN_BY_SCOPE)[::9]}
-    agents |= {name: f"probe_subjects:{name}" for name in sorted(HARDER)[::9]}
+    agents = {name: f"broken_agents:{name}" for name in sorted(SHOWN_BY_SCOPE)[::6]}
+    agents |= {name: f"probe_subjects:{name}" for name in sorted(HARDER)[::6]}
     project.write("warm.feature", UNDATED)
     missed = []
     for name, agent in agents.items():
@@ -77,16 +77,14 @@ def test_a_neighbour_by_embedding_is_tried(project):
 
 
 def test_the_refunds_workflow_is_probed_in_its_own_words(worked, tmp_path, monkeypatch):
-    worked.memtest("probe", "features/refunds", "--memory", "local", "--budget", 200).expect(0, "No failure")
+    worked.memtest("probe", "features/refunds", "--budget", 500).expect(0, "No failure")
     (tmp_path / "anywhere.py").write_text(
         "from agents.refunds import Refunds\n"
         "class Agent(Refunds):\n"
         "    def ask(self, case): return super().ask({**case, 'region': 'UK'})\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    result = worked.memtest(
-        "probe", "features/refunds", "--agent", "anywhere:Agent", "--memory", "local", "--budget", 250
-    )
+    result = worked.memtest("probe", "features/refunds", "--agent", "anywhere:Agent", "--budget", 250)
     result.expect(1, "does not cover another region", "a refund request with no region")
 
 
@@ -94,3 +92,35 @@ def test_the_example_in_the_manual_is_what_probe_prints(worked):
     page = (ROOT / "docs/probe.md").read_text(encoding="utf-8")
     command, *shown = re.search(r"```console\n\$ memtest (.*?)```", page, re.DOTALL)[1].splitlines()
     worked.memtest(*shlex.split(command)).expect(1, *(line for line in shown if line != "..."))
+
+
+@pytest.mark.usefixtures("first_failure_only")
+@pytest.mark.parametrize(
+    ("folder", "agent"),
+    [
+        ("refund_desk", "refunds_tuning:UndoSkipsLiveness"),
+        ("refund_desk", "refunds_tuning:MergesSameCeiling"),
+        ("refund_desk", "refunds_tuning:OpenEndSkipsStart"),
+        ("course_requests", "courses_tuning:CitesOwnBookings"),
+        ("course_requests", "courses_tuning:HonoursBackdating"),
+        ("course_requests", "courses_tuning:CrossesPrecedents"),
+        ("course_requests", "courses_tuning:DaysAsText"),
+        ("building_repairs", "repairs_tuning:SignedOnceAndForAll"),
+    ],
+)
+def test_a_fault_of_one_term_or_one_order_is_found_on_a_small_budget(worked, folder, agent):
+    arguments = [f"benchmarks/blind_faults/{folder}", "--agent", f"benchmarks.blind_faults.{agent}"]
+    worked.memtest("probe", *arguments, "--budget", 500).expect(1, "1 failure")
+
+
+@pytest.mark.parametrize(
+    ("agent", "kind"),
+    [
+        ("NightlySummary", "gave a forgotten value"),
+        ("ExpiresWholeProfile", "did not give the newest value"),
+        ("ReloadsAsLatin1", "did not give the newest value"),
+    ],
+)
+def test_an_assistant_that_goes_wrong_with_time_or_a_restart_is_found(worked, agent, kind):
+    arguments = ["benchmarks/blind_assistants/clinic", "--agent", f"benchmarks.blind_assistants.tuning:{agent}"]
+    worked.memtest("probe", *arguments, "--budget", 400).expect(1, kind)
